@@ -1,0 +1,1 @@
+"""The built-in predictors. They are ordinary plug-ins, found through entry points."""

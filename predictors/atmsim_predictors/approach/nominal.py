@@ -1,0 +1,27 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from atmsim.api import Questions
+from atmsim.units import KT, NM
+
+# Ground speed by distance to go: the middle of the range of medians at eight real airports, which
+# docs/validation.md lists.
+_TO_GO_M = np.array([2, 5, 10, 20, 30, 40]) * NM
+_USUAL_MPS = np.array([135, 150, 187, 228, 259, 288]) * KT
+_SHARES = (np.arange(32) + 0.5) / 32
+
+
+class Nominal:
+    """The rest of the planned route, undelayed, slowing down as real arrivals do."""
+
+    task = "approach"
+    stateless = True
+    columns = ("route_to_go_m", "groundspeed_mps", "report_age_s")
+
+    def predict(self, questions: Questions) -> NDArray[np.float64]:
+        to_go_m = questions["route_to_go_m"]
+        usual_mps = np.interp(to_go_m[:, None] * _SHARES, _TO_GO_M, _USUAL_MPS)
+        present_mps = np.maximum(questions["groundspeed_mps"], _USUAL_MPS[0])[:, None]
+        pace_s_per_m = (1 / np.minimum(usual_mps, present_mps)).mean(axis=1)
+        remaining_s: NDArray[np.float64] = to_go_m * pace_s_per_m - questions["report_age_s"]
+        return np.maximum(remaining_s, 0.0)

@@ -1,0 +1,1 @@
+"""Predictors of entry into the protection zone."""

@@ -1,0 +1,35 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from atmsim.api import Questions
+from atmsim_predictors.motion import STATE_COLUMNS, present_state
+
+
+class ClosestApproach:
+    """Both flights keep their reported velocities; it alerts if they would then enter the zone.
+
+    The probability falls smoothly with the distance at closest approach, through one half at the
+    zone's edge. `softness` is the width of that fall, in units of the zone; 0 answers 0 or 1.
+    """
+
+    task = "conflict"
+    stateless = True
+    columns = (*STATE_COLUMNS, *(f"other_{name}" for name in STATE_COLUMNS))
+
+    def __init__(self, softness: float = 0.25) -> None:
+        if not softness >= 0:
+            raise ValueError("softness must be 0 or more")
+        self.softness = softness
+
+    def predict(self, questions: Questions) -> NDArray[np.float64]:
+        (own, own_velocity), (other, other_velocity) = (
+            present_state(questions),
+            present_state(questions, "other_"),
+        )
+        context = questions.context
+        least = context.zone.least_distance(
+            other - own, other_velocity - own_velocity, context.lookahead_s
+        )
+        if self.softness == 0:
+            return (least < 1).astype(float)
+        return (1 + np.tanh((1 - least) / (2 * self.softness))) / 2

@@ -1,0 +1,20 @@
+"""Straight, steady flight from the latest report."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmsim.api import Questions
+
+_POSITION = ("x_m", "y_m", "altitude_m")
+_VELOCITY = ("east_mps", "north_mps", "vertical_rate_mps")
+STATE_COLUMNS = (*_POSITION, *_VELOCITY, "report_age_s")
+
+
+def present_state(
+    questions: Questions, prefix: str = ""
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Position, brought forward to the question's time, and velocity; each of shape (n, 3)."""
+    position, velocity = (
+        questions.stack(*(prefix + name for name in names)) for names in (_POSITION, _VELOCITY)
+    )
+    return position + velocity * questions[f"{prefix}report_age_s"][:, None], velocity

@@ -1,0 +1,1 @@
+"""Predictors of the phase of flight."""

@@ -1,0 +1,3 @@
+from atmsim.cli import app
+
+app(prog_name="atmsim")

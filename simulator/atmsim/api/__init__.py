@@ -1,0 +1,7 @@
+"""All that a plug-in sees of atmsim: questions, answers and the contract."""
+
+from atmsim.api.phases import PHASES, SCORED_PHASES
+from atmsim.api.predictor import Answers, Learner, Predictor
+from atmsim.api.questions import Context, Questions
+
+__all__ = ["PHASES", "SCORED_PHASES", "Answers", "Context", "Learner", "Predictor", "Questions"]

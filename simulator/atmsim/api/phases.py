@@ -1,0 +1,4 @@
+"""The phases of flight."""
+
+PHASES = ("ground", "takeoff", "climb", "cruise", "descent", "landing")
+SCORED_PHASES = PHASES[1:]

@@ -1,0 +1,50 @@
+"""The contract. A plug-in needs no base class."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from numpy.typing import ArrayLike, NDArray
+
+from atmsim.api.questions import Questions
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Answers with more than a value. Each part has a row for each question."""
+
+    value: ArrayLike
+    low: ArrayLike | None = None
+    """With `high`: the 10 % and 90 % quantiles of an approach time."""
+    high: ArrayLike | None = None
+    abstain: ArrayLike | None = None
+    """True where the plug-in declines to answer. Its value there is not read."""
+
+
+class Predictor(Protocol):
+    """A plug-in may also declare these attributes, shown with their defaults.
+
+    stateless = False    if True, one call may hold questions from many instants
+    columns = None       the columns that it needs; None gives all that the source has
+    history_length = 0   how many reports it wants in `Questions.history`
+    traffic_count = 0    how many other flights in `Questions.traffic`
+    route_length = 0     how many points in `Questions.route`
+    """
+
+    @property
+    def task(self) -> str:
+        """One of approach, trajectory, phase and conflict."""
+
+    def predict(self, questions: Questions) -> Answers | ArrayLike:
+        """Answer by task:
+
+        approach     (n,) seconds from the question's time until landing
+        trajectory   (n, horizons, 3) x, y and altitude in metres
+        phase        (n,) names from SCORED_PHASES
+        conflict     (n,) probabilities of zone entry within the look-ahead
+        """
+
+
+@runtime_checkable
+class Learner(Protocol):
+    def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """Called each 15 simulated minutes with the questions whose labels have become known."""

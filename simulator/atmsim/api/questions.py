@@ -1,0 +1,70 @@
+"""A batch of questions, by column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from atmsim.errors import unknown
+from atmsim.geometry import Ellipsoid, LocalFrame
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is the same for every question of a run."""
+
+    frame: LocalFrame
+    horizons_s: tuple[int, ...]
+    """When a trajectory is wanted, counted from the question's time."""
+    zone: Ellipsoid
+    lookahead_s: int
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Row i of every array belongs to question i. The arrays are the plug-in's own copies.
+
+    `history`, `traffic` and `route` have a second axis, padded with NaN, and are empty unless the
+    plug-in asks for them.
+    """
+
+    context: Context
+    columns: Columns
+    history: Columns = field(default_factory=dict)
+    """The flight's last reports, oldest first."""
+    traffic: Columns = field(default_factory=dict)
+    """The latest reports of other flights, nearest first."""
+    route: Columns = field(default_factory=dict)
+    """The points of the planned route that lie ahead, in order."""
+
+    def __len__(self) -> int:
+        return len(self.columns["time_s"])
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self.columns:
+            problem = unknown("column", name, self.columns)
+            raise KeyError(f"{problem} (a plug-in that declares `columns` gets only those)")
+        return self.columns[name]
+
+    def stack(self, *names: str) -> NDArray[np.float64]:
+        """Numeric columns side by side, in an array of shape (questions, names)."""
+        return np.stack([self[name] for name in names], axis=1, dtype=np.float64)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """Copies of the questions at these indices."""
+        index = np.asarray(rows)
+
+        def taken(columns: Columns) -> Columns:
+            return {name: values[index] for name, values in columns.items()}
+
+        return replace(
+            self,
+            columns=taken(self.columns),
+            history=taken(self.history),
+            traffic=taken(self.traffic),
+            route=taken(self.route),
+        )

@@ -1,0 +1,23 @@
+"""The errors that users see, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input, found before anything was written. The command exits with status 2."""
+
+
+class SimulationError(RuntimeError):
+    """The work could not be finished. The command exits with status 1."""
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    """Say that `name` is no known `what`, and offer the nearest valid name."""
+    by_lowercase = {candidate.lower(): candidate for candidate in valid}
+    nearest = get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.5)
+    if nearest:
+        return f"unknown {what} {name!r}; did you mean {by_lowercase[nearest[0]]!r}?"
+    names = sorted(by_lowercase.values())
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    return f"unknown {what} {name!r}; " + (f"choose from {listed}" if names else "none is defined")

@@ -1,0 +1,1 @@
+"""Find plug-ins, ask them, hold their answers until the labels are known, and score them."""

@@ -1,0 +1,6 @@
+"""Geometry that the simulator and the predictors share."""
+
+from atmsim.geometry.frame import LocalFrame
+from atmsim.geometry.zones import Ellipsoid
+
+__all__ = ["Ellipsoid", "LocalFrame"]

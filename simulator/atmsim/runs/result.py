@@ -1,0 +1,61 @@
+"""What a run returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from atmsim.datasets.folder import scan_table
+
+_SCORES_SCHEMA = {"predictor": pl.String, "task": pl.String, "metric": pl.String} | dict.fromkeys(
+    ("value", "low", "high", "baseline"), pl.Float64
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    """Tables are Polars data frames, read from the folder on first use."""
+
+    folder: Path
+    flights: pl.DataFrame = field(repr=False)
+    manifest: dict[str, Any] = field(repr=False)
+    records: list[dict[str, Any]] = field(repr=False)
+    """The entries of `scores.json`, with the counts of questions."""
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        """A row for each predictor and metric, with its 95 % interval and the baseline's value."""
+        rows = [
+            (
+                record["predictor"],
+                record["task"],
+                name,
+                *estimate.values(),
+                record["baseline"]["metrics"][name]["value"],
+            )
+            for record in self.records
+            for name, estimate in record["metrics"].items()
+        ]
+        return pl.DataFrame(rows, _SCORES_SCHEMA, orient="row")
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The first error of each predictor that failed."""
+        return {record["predictor"]: record["error"] for record in self.records if record["error"]}
+
+    @cached_property
+    def tracks(self) -> pl.DataFrame:
+        return self.table("tracks")
+
+    @cached_property
+    def truth(self) -> pl.DataFrame:
+        return self.table("truth")
+
+    @cached_property
+    def answers(self) -> pl.DataFrame:
+        return self.table("answers")
+
+    def table(self, name: str) -> pl.DataFrame:
+        return scan_table(self.folder, name).collect()

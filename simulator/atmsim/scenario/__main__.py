@@ -1,0 +1,5 @@
+import json
+
+from atmsim.scenario.schema import json_schema
+
+print(json.dumps(json_schema(), separators=(",", ":")))

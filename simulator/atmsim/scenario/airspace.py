@@ -1,0 +1,145 @@
+"""Schema of the `airspace` section: what is drawn on the chart."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from atmsim.geometry.frame import Floats, LocalFrame
+from atmsim.scenario.fields import (
+    Bearing,
+    ClockTime,
+    Fraction,
+    Latitude,
+    LevelM,
+    Longitude,
+    Name,
+    OneOrMore,
+    Section,
+    SpeedKt,
+    Weight,
+)
+
+
+class Position(Section):
+    latitude_deg: Latitude
+    longitude_deg: Longitude
+
+    def in_frame(self, frame: LocalFrame) -> Floats:
+        return np.array(frame.to_local(self.latitude_deg, self.longitude_deg))
+
+
+class Runway(Position):
+    """One direction of a runway, placed at its threshold."""
+
+    heading_deg: Bearing
+    """True, not magnetic."""
+    length_m: float = Field(ge=800, le=6000)
+    elevation_m: float = Field(ge=-400, le=4500)
+    glide_path_deg: float = Field(3.0, ge=2.5, le=4.5)
+
+
+class RouteFix(Section):
+    fix: Name
+    level_m: LevelM | None = None
+    """An arriving flight aims to cross the fix at this altitude."""
+    speed_kt: SpeedKt | None = None
+    """The highest calibrated airspeed of an arriving flight from this fix on."""
+
+
+def _named_fix(value: object) -> object:
+    return {"fix": value} if isinstance(value, str) else value
+
+
+class Hold(Section):
+    """A stack at a fix. Its inbound course is that of the route which leads to it."""
+
+    turn: Literal["right", "left"] = "right"
+    speed_kt: SpeedKt = 230
+    lowest_m: LevelM
+    highest_m: LevelM
+
+
+class Shortcut(Section):
+    """A direct-to that controllers may offer when it is quiet."""
+
+    leave: Name
+    rejoin: Name
+
+
+class Route(Section):
+    """An arrival has `lands`, a departure `departs`, a whole flight both, an overflight neither."""
+
+    stream: Name
+    """Demand is given by stream. A flight takes one of its stream's routes that are in use."""
+    share: Weight = 1
+    """Its weight among those routes."""
+    departs: Name | None = None
+    lands: Name | None = None
+    fixes: list[
+        Annotated[RouteFix, BeforeValidator(_named_fix, json_schema_input_type=RouteFix | Name)]
+    ] = Field(min_length=1, max_length=100)
+    entry: Name | None = None
+    """Where approach time starts: by default the first fix (of a whole flight, within 60 NM)."""
+    entry_abeam: Name | None = None
+    """Instead of `entry`: enter at the point of the route that is nearest to this fix."""
+    levels_m: OneOrMore[LevelM]
+    """Each flight draws one: its level at entry, or the level that it climbs to."""
+    speed_kt: SpeedKt | None = None
+    """Mean calibrated airspeed at entry. By default, the type's descent speed."""
+    speed_sd_kt: float = Field(8, ge=0, le=40)
+    holds: list[Name] = []
+    shortcuts: list[Shortcut] = Field([], max_length=8)
+    """Each flight draws one, which it may then be offered."""
+
+
+class Configuration(Section):
+    """The runways that are in use together."""
+
+    land: list[Name] = []
+    depart: list[Name] = []
+
+
+class ActiveHours(Section):
+    start: ClockTime
+    end: ClockTime
+    """Local time. An end at or before the start falls on the next day."""
+    share_of_days: Fraction = 1
+
+
+class Area(Section):
+    """A restricted area, which no flight enters while it is active."""
+
+    kind: Name = "restricted"
+    outline: list[Position] = Field(min_length=3, max_length=100)
+    bottom_m: LevelM = -400
+    top_m: LevelM = 15_000
+    active: list[ActiveHours] = Field([ActiveHours(start="00:00", end="24:00")], max_length=24)
+
+
+class Airspace(Section):
+    reference: Position
+    """The centre of the local frame."""
+    runways: dict[Name, Runway] = {}
+    fixes: dict[Name, Position]
+    holds: dict[Name, Hold] = {}
+    """By the name of their fix."""
+    routes: dict[Name, Route] = Field(min_length=1)
+    configurations: dict[Name, Configuration] = {}
+    """With none, all routes are always in use."""
+    areas: dict[Name, Area] = Field({}, max_length=50)
+    lead_in_nm: float = Field(10, ge=1, le=50)
+    """Flights start this far before their entry, so that they enter with a history."""
+
+    def frame(self) -> LocalFrame:
+        return LocalFrame(self.reference.latitude_deg, self.reference.longitude_deg)
+
+    def routes_in_use(self, configuration: str | None) -> dict[str, Route]:
+        if configuration is None:
+            return self.routes
+        runways = self.configurations[configuration]
+        return {
+            name: route
+            for name, route in self.routes.items()
+            if route.lands in (None, *runways.land) and route.departs in (None, *runways.depart)
+        }

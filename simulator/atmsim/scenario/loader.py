@@ -1,0 +1,111 @@
+"""From a file or a bundled name to a validated scenario."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from atmsim.errors import InputError, unknown
+from atmsim.scenario.demand_table import read_demand
+from atmsim.scenario.document import Document, read_file, read_value
+from atmsim.scenario.fields import BadValueError
+from atmsim.scenario.messages import explain
+from atmsim.scenario.references import check_references
+from atmsim.scenario.schema import Scenario
+
+
+@dataclass(frozen=True)
+class LoadedScenario:
+    name: str
+    scenario: Scenario
+    document: Document
+    """Says where a key was written, for errors that are found later."""
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # In a checkout they lie beside the source roots; a wheel holds them inside the package.
+    folder = (
+        package / "scenarios"
+        if (package / "scenarios").is_dir()
+        else package.parents[1] / "scenarios"
+    )
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_scenario(
+    source: str | PathLike[str], overrides: Mapping[str, object] | None = None
+) -> LoadedScenario:
+    """Read `source` and what it extends. Overrides map dotted keys to values or to YAML text."""
+    path = _find(str(source), Path())
+    document = _read_with_bases(path, ())
+    for name, value in (overrides or {}).items():
+        key = tuple(name.split("."))
+        text = value if isinstance(value, str) else json.dumps(value, default=str)
+        document.assign(key, read_value(text, f"option {name}={text}", key))
+    if "extends" in document.data:
+        raise document.error(("extends",), "can be set only in a file")
+    _read_demand_table(document)
+    try:
+        try:
+            scenario = Scenario.model_validate(document.data)
+        except ValidationError as error:
+            raise explain(error, Scenario) from None
+        check_references(scenario)
+    except BadValueError as error:
+        raise document.error(error.key, str(error)) from None
+    return LoadedScenario(path.stem, scenario, document)
+
+
+def _find(name: str, folder: Path, other_than: Path | None = None) -> Path:
+    path, bundled = folder / name, bundled_scenarios()
+    if path.is_file() and path.resolve() != other_than:
+        return path
+    if name.removesuffix(".yaml") in bundled:
+        return bundled[name.removesuffix(".yaml")]
+    if path.exists():
+        return path
+    beside = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
+    raise InputError(unknown("scenario", name, [*beside, *bundled]))
+
+
+def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
+    document = read_file(path)
+    if not isinstance(document.data, dict):
+        problem = "is empty" if document.data is None else "is no mapping of keys to values"
+        raise InputError(f"{path}:1: the file {problem}; a scenario needs 'airspace' and 'demand'")
+    demand = document.data.get("demand")
+    if isinstance(demand, dict) and isinstance(demand.get("table"), str):
+        demand["table"] = str(path.parent / demand["table"])
+    if "extends" not in document.data:
+        return document
+    name, chain = document.data.pop("extends"), (*chain, path.resolve())
+    if not isinstance(name, str):
+        raise document.error(("extends",), "should be one file or bundled name")
+    try:
+        base_path = _find(name, path.parent, other_than=chain[-1])
+    except InputError as error:
+        raise document.error(("extends",), str(error)) from None
+    if base_path.resolve() in chain:
+        raise document.error(("extends",), f"{name} leads back to this file")
+    base = _read_with_bases(base_path, chain)
+    base.extend(document)
+    return base
+
+
+def _read_demand_table(document: Document) -> None:
+    """Move the table's rows into `flights`, so that the resolved scenario stands alone."""
+    demand = document.data.get("demand")
+    if not isinstance(demand, dict) or not isinstance(demand.get("table"), str):
+        return
+    path, flights = Path(demand.pop("table")), demand.setdefault("flights", [])
+    if not path.is_file():
+        raise document.error(("demand", "table"), f"there is no file {path}")
+    if isinstance(flights, list):
+        document.places.setdefault(("demand", "flights"), str(path))
+        for place, row in read_demand(path):
+            document.places["demand", "flights", len(flights)] = place
+            flights.append(row)

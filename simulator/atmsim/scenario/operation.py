@@ -1,0 +1,123 @@
+"""Schema of the `separation`, `control` and `runway_use` sections: how traffic is handled."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from atmsim.scenario.fields import (
+    ClockTime,
+    Fraction,
+    LevelM,
+    Name,
+    OneOrMore,
+    Seconds,
+    Section,
+    SpeedKt,
+)
+from atmsim.scenario.traffic import Wake
+
+
+class Separation(Section):
+    """The defaults are China's minima of March 2019 (CCAR-93TM)."""
+
+    radar_km: float = Field(6, ge=3, le=20)
+    vertical_m: float = Field(300, ge=150, le=700)
+    wake_km: dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]] = {
+        "J": {"H": 11.1, "M": 13.0, "L": 14.8},
+        "H": {"H": 7.4, "M": 9.3, "L": 11.1},
+        "M": {"L": 9.3},
+    }
+    """On final, by leader and then by follower. Other pairs keep the radar minimum."""
+    departure_wake_s: dict[Wake, dict[Wake, Seconds]] = {
+        "J": {"H": 120, "M": 180, "L": 180},
+        "H": {"M": 120, "L": 120},
+        "M": {"L": 120},
+    }
+    """Between take-offs, by leader and then by follower."""
+    dependent_runways_m: float = Field(760, ge=0, le=5000)
+    """Runways that come this near to each other are worked as one."""
+
+
+class ScheduledSpeed(Section):
+    to_go_nm: float = Field(gt=0, le=200)
+    speed_kt: SpeedKt
+
+
+class LowestSpeeds(Section):
+    """The lowest speeds that controllers assign (after CCAR-93TM, annex 11)."""
+
+    high_kt: SpeedKt = 250
+    """Above `speed_limit_below_m`."""
+    far_kt: SpeedKt = 210
+    near_kt: SpeedKt = 170
+    near_within_km: float = Field(35, ge=0, le=100)
+
+
+class Crew(Section):
+    spacing_offset_s: float = Field(0, ge=-60, le=60)
+    """Added to the working spacing."""
+    shortcut_share: Fraction = 0.6
+    """How many flights are offered a short cut when it is quiet."""
+
+
+class Control(Section):
+    spacing_s: float = Field(120, ge=40, le=600)
+    """The working interval between landings. Minima lengthen it where they must."""
+    spacing_sd_s: float = Field(10, ge=0, le=60)
+    """Controllers' variation from one interval to the next."""
+    radar_buffer_km: float = Field(1.0, ge=0, le=5)
+    """Planned on top of the radar minimum."""
+    final_buffer_km: float = Field(0.7, ge=0, le=5)
+    """Planned on top of the minimum behind a landing aircraft."""
+    departure_interval_s: float = Field(80, ge=45, le=600)
+    runway_occupancy_s: dict[Wake, Annotated[float, Field(ge=30, le=180)]] = {
+        "L": 45,
+        "M": 50,
+        "H": 60,
+        "J": 70,
+    }
+    """Mean time from the threshold until the runway is vacated. A class left out takes 50 s."""
+    runway_occupancy_sd_s: float = Field(8, ge=0, le=30)
+    go_arounds_per_1000: float = Field(3, ge=0, le=300)
+    """Unstable approaches. Go-arounds for lost spacing come on top."""
+    go_around_height_m: float = Field(900, ge=450, le=2400)
+    speed_limit_kt: SpeedKt = 250
+    speed_limit_below_m: LevelM = 3000
+    speed_schedule: list[ScheduledSpeed] = Field(
+        [
+            ScheduledSpeed(to_go_nm=25, speed_kt=210),
+            ScheduledSpeed(to_go_nm=14, speed_kt=180),
+            ScheduledSpeed(to_go_nm=8, speed_kt=160),
+        ],
+        max_length=8,
+    )
+    """From each distance to go, arrivals slow to that speed; from 4 NM, to approach speed."""
+    lowest_speeds: LowestSpeeds = LowestSpeeds()
+    descent_deg: float = Field(2.4, ge=1.5, le=3.5)
+    """The mean descent gradient before the final approach."""
+    longest_vector_nm: float = Field(14, ge=0, le=40)
+    """The most track that vectors add; more delay is taken in a hold."""
+    longest_hold_min: float = Field(30, ge=0, le=45)
+    """A flight that would have to hold for longer waits outside."""
+    quiet_arrivals: int = Field(4, ge=0, le=100)
+    """It is quiet while at most this many other arrivals are in the air."""
+    crews: dict[Name, Crew] = Field({"A": Crew()}, min_length=1)
+    """They take shifts in turn."""
+    shift_h: float = Field(2, ge=0.5, le=24)
+
+
+class TimetableRow(Section):
+    start: ClockTime
+    preference: OneOrMore[Name]
+
+
+class RunwayUse(Section):
+    preference: OneOrMore[Name] | None = None
+    """Configurations, best first; the first within the tailwind limit is used. By default, all."""
+    timetable: list[TimetableRow] = []
+    """Instead of `preference`: one for each part of the local day."""
+    tailwind_limit_mps: float = Field(2.5, ge=0, le=15)
+    shortest_stay_min: float = Field(90, ge=0, le=1440)
+    """The wind changes the configuration at most this often."""
+    changeover_s: Seconds = 300
+    """Between landings in opposite directions."""

@@ -1,0 +1,169 @@
+"""Checks across sections: every name refers to something, and the pieces fit together."""
+
+from collections.abc import Collection, Iterator
+
+import shapely
+
+from atmsim.errors import unknown
+from atmsim.geometry.frame import REACH_M
+from atmsim.scenario.airspace import Airspace, Position, Route
+from atmsim.scenario.fields import BadValueError, Key
+from atmsim.scenario.schema import Scenario
+from atmsim.units import HOUR, KM
+
+MOST_FLIGHTS = 500_000
+
+
+def check_references(scenario: Scenario) -> None:
+    airspace = scenario.airspace
+    _check_positions(scenario)
+    for name, hold in airspace.holds.items():
+        _require(("airspace", "holds", name), "fix", name, airspace.fixes)
+        if hold.highest_m < hold.lowest_m:
+            raise BadValueError(("airspace", "holds", name, "highest_m"), "is below lowest_m")
+    for name, area in airspace.areas.items():
+        if area.top_m <= area.bottom_m:
+            raise BadValueError(("airspace", "areas", name, "top_m"), "is not above bottom_m")
+    for name, route in airspace.routes.items():
+        _check_route(("airspace", "routes", name), route, airspace)
+    for name, configuration in airspace.configurations.items():
+        for use in ("land", "depart"):
+            for index, runway in enumerate(getattr(configuration, use)):
+                key = ("airspace", "configurations", name, use, index)
+                _require(key, "runway", runway, airspace.runways)
+    _check_runway_use(scenario)
+    _check_demand(scenario)
+
+
+def _require(key: Key, what: str, name: str | None, valid: Collection[str]) -> None:
+    if name is not None and name not in valid:
+        raise BadValueError(key, unknown(what, name, valid))
+
+
+def _positions(scenario: Scenario) -> Iterator[tuple[Key, Position]]:
+    airspace = scenario.airspace
+    for name, fix in airspace.fixes.items():
+        yield ("airspace", "fixes", name), fix
+    for name, runway in airspace.runways.items():
+        yield ("airspace", "runways", name), runway
+    for name, area in airspace.areas.items():
+        for index, corner in enumerate(area.outline):
+            yield ("airspace", "areas", name, "outline", index), corner
+    for index, flight in enumerate(scenario.demand.flights):
+        if flight.latitude_deg is not None and flight.longitude_deg is not None:
+            entry = Position(latitude_deg=flight.latitude_deg, longitude_deg=flight.longitude_deg)
+            yield ("demand", "flights", index), entry
+
+
+def _check_positions(scenario: Scenario) -> None:
+    frame = scenario.airspace.frame()
+    for key, position in _positions(scenario):
+        distance_m = frame.distance_m(position.latitude_deg, position.longitude_deg)
+        if distance_m > REACH_M:
+            raise BadValueError(
+                key,
+                f"lies {distance_m / KM:,.0f} km from airspace.reference; the limit is "
+                f"{REACH_M / KM:,.0f} km. Check the signs and the order of its coordinates",
+            )
+    for name, area in scenario.airspace.areas.items():
+        if not shapely.Polygon([p.in_frame(frame) for p in area.outline]).is_valid:
+            raise BadValueError(("airspace", "areas", name, "outline"), "crosses itself or is flat")
+
+
+def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
+    names = [fix.fix for fix in route.fixes]
+    for index, name in enumerate(names):
+        _require((*key, "fixes", index), "fix", name, airspace.fixes)
+        if index and airspace.fixes[name] == airspace.fixes[names[index - 1]]:
+            raise BadValueError((*key, "fixes", index), "is at the same place as the fix before it")
+    _require((*key, "lands"), "runway", route.lands, airspace.runways)
+    _require((*key, "departs"), "runway", route.departs, airspace.runways)
+    _require((*key, "entry"), "fix of this route", route.entry, names)
+    _require((*key, "entry_abeam"), "fix", route.entry_abeam, airspace.fixes)
+    if route.entry and route.entry_abeam:
+        raise BadValueError((*key, "entry_abeam"), "give entry or entry_abeam, not both")
+    if not (route.lands or route.departs) and len(names) < 2:
+        raise BadValueError((*key, "fixes"), "a route with no runway needs two fixes or more")
+    for index, name in enumerate(route.holds):
+        _require((*key, "holds", index), "fix of this route", name, names)
+        _require((*key, "holds", index), "hold", name, airspace.holds)
+    for index, shortcut in enumerate(route.shortcuts):
+        at = (*key, "shortcuts", index)
+        _require((*at, "leave"), "fix of this route", shortcut.leave, names)
+        _require((*at, "rejoin"), "fix of this route", shortcut.rejoin, names)
+        if names.index(shortcut.rejoin) < names.index(shortcut.leave) + 2:
+            raise BadValueError((*at, "rejoin"), "should come two fixes or more after `leave`")
+    if not route.lands:
+        limited = any(fix.level_m is not None or fix.speed_kt for fix in route.fixes)
+        for name in ("entry", "entry_abeam", "holds", "shortcuts"):
+            if getattr(route, name):
+                raise BadValueError((*key, name), "applies only to a route that lands")
+        if limited:
+            raise BadValueError(
+                (*key, "fixes"), "levels and speeds apply only to a route that lands"
+            )
+    for runway in filter(None, (route.lands, route.departs)):
+        if min(route.levels_m) < airspace.runways[runway].elevation_m + 300:
+            raise BadValueError(
+                (*key, "levels_m"), f"should be 300 m or more above runway {runway}"
+            )
+    for index, fix in enumerate(route.fixes):
+        if route.lands and fix.level_m is not None:
+            if fix.level_m <= airspace.runways[route.lands].elevation_m:
+                raise BadValueError((*key, "fixes", index, "level_m"), "is not above the runway")
+
+
+def _check_runway_use(scenario: Scenario) -> None:
+    use, configurations = scenario.runway_use, scenario.airspace.configurations
+    for index, name in enumerate(use.preference or ()):
+        _require(("runway_use", "preference", index), "configuration", name, configurations)
+    for number, row in enumerate(use.timetable):
+        for index, name in enumerate(row.preference):
+            key = ("runway_use", "timetable", number, "preference", index)
+            _require(key, "configuration", name, configurations)
+
+
+def _check_demand(scenario: Scenario) -> None:
+    demand, airspace = scenario.demand, scenario.airspace
+    kinds: dict[str, tuple[bool, bool]] = {}
+    for name, route in airspace.routes.items():
+        kind = route.departs is not None, route.lands is not None
+        if kinds.setdefault(route.stream, kind) != kind:
+            problem = "a stream's routes must all be arrivals, or all be of one other kind"
+            raise BadValueError(("airspace", "routes", name, "stream"), problem)
+    served = {
+        configuration: {r.stream for r in airspace.routes_in_use(configuration).values() if r.share}
+        for configuration in scenario.configurations_in_use()
+    }
+
+    def check_stream(key: Key, stream: str, flown: bool = True) -> None:
+        _require(key, "stream", stream, kinds)
+        for configuration, streams in served.items():
+            if flown and stream not in streams:
+                where = f" in configuration {configuration!r}" if configuration else ""
+                raise BadValueError(key, f"no route serves stream {stream!r}{where}")
+
+    expected = float(len(demand.flights))
+    for name, flow in demand.flows.items():
+        expected += sum(flow.per_hour) / len(flow.per_hour) * scenario.duration_h * demand.scale
+        for stream, share in flow.stream_shares.items():
+            check_stream(("demand", "flows", name, "stream_shares", stream), stream, share > 0)
+    if expected > MOST_FLIGHTS:
+        problem = f"about {expected:,.0f} flights; the limit of one run is {MOST_FLIGHTS:,}"
+        raise BadValueError(("demand",), problem)
+    if demand.scale != 1 and demand.flights and not demand.flows:
+        raise BadValueError(("demand", "scale"), "scales generated flows, and there are none")
+    for index, flight in enumerate(demand.flights):
+        key = ("demand", "flights", index)
+        check_stream((*key, "stream"), flight.stream)
+        if flight.time < scenario.start:
+            raise BadValueError(
+                (*key, "time"), f"is before the start, {scenario.start.isoformat()}"
+            )
+        if flight.latitude_deg is not None and kinds[flight.stream][0]:
+            raise BadValueError((*key, "latitude_deg"), "this stream starts on a runway")
+    if demand.flights:
+        first_h = (min(f.time for f in demand.flights) - scenario.start).total_seconds() / HOUR
+        if first_h >= scenario.duration_h:
+            problem = f"all come after the run, which starts at {scenario.start.isoformat()}"
+            raise BadValueError(("demand", "flights"), problem)

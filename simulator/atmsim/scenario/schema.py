@@ -1,0 +1,91 @@
+"""The whole scenario. `python -m atmsim.scenario` prints its JSON Schema."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import AwareDatetime, Field, field_validator
+
+from atmsim.scenario.airspace import Airspace
+from atmsim.scenario.environment import Motion, Sensors, Weather
+from atmsim.scenario.fields import Section
+from atmsim.scenario.operation import Control, RunwayUse, Separation
+from atmsim.scenario.scoring import ListedPredictor, Tasks
+from atmsim.scenario.traffic import Demand, Fleet
+
+FORMAT_VERSION = 1
+
+
+class Scenario(Section):
+    format_version: int = Field(FORMAT_VERSION, ge=1)
+    extends: str | None = None
+    """A scenario file, relative to this one, or a bundled name, whose values this file changes."""
+    description: str = ""
+    start: AwareDatetime = Field(
+        datetime(2019, 3, 1, tzinfo=UTC),
+        ge=datetime(1971, 1, 1, tzinfo=UTC),
+        lt=datetime(2200, 1, 1, tzinfo=UTC),
+    )
+    """With its UTC offset, which sets local time for the whole run."""
+    duration_h: float = Field(24, gt=0, le=366 * 24)
+    """Demand lasts this long; the run goes on until the last flight has ended."""
+    seed: int = Field(1, ge=0, lt=2**63)
+    airspace: Airspace
+    demand: Demand
+    fleet: Fleet = Fleet()
+    separation: Separation = Separation()
+    control: Control = Control()
+    runway_use: RunwayUse = RunwayUse()
+    weather: Weather = Weather()
+    motion: Motion = Motion()
+    sensors: Sensors = Sensors()
+    tasks: Tasks = Tasks()
+    predictors: list[ListedPredictor] = []
+
+    def configurations_in_use(self) -> list[str | None]:
+        """Those that the run may use; only None if the airspace has no configurations."""
+        timetabled = [name for row in self.runway_use.timetable for name in row.preference]
+        names = timetabled or self.runway_use.preference or self.airspace.configurations
+        return [*dict.fromkeys(names)] or [None]
+
+    @field_validator("format_version")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this atmsim reads formats up to {FORMAT_VERSION}; upgrade atmsim")
+        return version
+
+    @field_validator("start")
+    @classmethod
+    def _is_a_whole_minute(cls, start: datetime) -> datetime:
+        if start.timestamp() % 60:
+            raise ValueError("should be a whole minute")
+        return start
+
+
+def json_schema() -> dict[str, Any]:
+    """The schema of one file. A file that extends another may leave any key out or null."""
+    whole = Scenario.model_json_schema()
+    definitions = whole.pop("$defs")
+    partial = {f"Partial{name}": _loosened(part) for name, part in definitions.items()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "atmsim scenario",
+        "if": {"required": ["extends"]},
+        "then": _loosened(whole),
+        "else": whole,
+        "$defs": definitions | partial,
+    }
+
+
+def _loosened(schema: dict[str, Any]) -> dict[str, Any]:
+    def optional(value: dict[str, Any]) -> dict[str, Any]:
+        return {"anyOf": [_loosened(value), {"type": "null"}]}
+
+    loose = {key: value for key, value in schema.items() if key != "required"}
+    if "$ref" in loose:
+        loose["$ref"] = loose["$ref"].replace("#/$defs/", "#/$defs/Partial")
+    if "properties" in loose:
+        loose["properties"] = {key: optional(value) for key, value in loose["properties"].items()}
+    if isinstance(loose.get("additionalProperties"), dict):
+        loose["additionalProperties"] = optional(loose["additionalProperties"])
+    return loose

@@ -1,0 +1,89 @@
+"""What the evaluation needs from a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atmsim.api import Context
+from atmsim.compiled import Array
+from atmsim.scenario.scoring import Tasks
+from atmsim.tasks.columns import Table
+from atmsim.tasks.features import COMMON, Group
+from atmsim.tasks.picture import Picture
+from atmsim.tasks.truth import Truth
+
+Counter = Callable[[Table, Table, Table], "Counts"]
+Counts = Mapping[str, "Array | Histogram"]
+
+
+class Histogram:
+    """A count that falls in one of `size` bins for each question."""
+
+    def __init__(self, bins: Array, size: int, weights: ArrayLike = 1.0) -> None:
+        self.bins, self.size, self.weights = (
+            np.clip(bins, 0, size - 1).astype(np.int64),
+            size,
+            weights,
+        )
+
+
+class Task(ABC):
+    """Three tables with a row for each question pass through a task.
+
+    asked     `time_s`, `flight`, `report`, and what else it needs to find the label
+    labels    `value`, `known` (False if censored), and what else its metrics need
+    answers   `value`, `low` and `high`, as floats
+    """
+
+    name: ClassVar[str]
+    baseline: ClassVar[str]
+    headline: str
+    """The metric that the progress bar shows."""
+    groups: ClassVar[tuple[Group, ...]] = COMMON
+    needs_truth: ClassVar[bool] = True
+    answer_shape: tuple[int, ...] = ()
+    delay_s: float = 0
+    """How long after a question its label matures, where that is fixed."""
+    expected: ClassVar[str] = "finite"
+
+    def __init__(self, settings: Tasks, context: Context) -> None:
+        self.settings, self.context = settings, context
+
+    def column_names(self, tables: Collection[str]) -> list[str]:
+        """The columns of its questions, for a source with these tables."""
+        groups = (group for group in self.groups if group.table in (None, *tables))
+        return ["time_s", *(name for group in groups for name in group.names)]
+
+    @abstractmethod
+    def ask(self, picture: Picture) -> Table:
+        """The questions of the present slice, in order of time."""
+
+    def is_mature(self, asked: Table, picture: Picture) -> Array:
+        mature: Array = asked["time_s"] + self.delay_s < picture.until_s
+        return mature
+
+    @abstractmethod
+    def label(self, asked: Table, picture: Picture, truth: Truth) -> Table: ...
+
+    def encode(self, value: ArrayLike) -> Array:
+        """A plug-in's answers as floats, with NaN for those that are not `expected`."""
+        return np.array(value, np.float64)
+
+    def decode(self, value: Array) -> Array:
+        """Labels in the form in which a plug-in answers."""
+        return value
+
+    @abstractmethod
+    def counter(self) -> Counter:
+        """For one plug-in, a function of asked, labels and answers that gives additive counts."""
+
+    @abstractmethod
+    def metrics(self, sums: Table) -> Table:
+        """Metrics from summed counts, whose first axis runs over resamples. NaN if undefined."""
+
+    def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
+        """The task's columns of the `answers` table, with as many rows for each question."""
+        return {"answer": answers["value"], "label": labels["value"]}

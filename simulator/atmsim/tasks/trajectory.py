@@ -1,0 +1,74 @@
+"""Trajectory: where will the flight be at each horizon?"""
+
+from typing import Any
+
+import numpy as np
+
+from atmsim.api import Context
+from atmsim.scenario.scoring import Tasks
+from atmsim.tasks.base import Counter, Counts, Task
+from atmsim.tasks.columns import Table, take
+from atmsim.tasks.picture import Picture
+from atmsim.tasks.truth import Truth
+from atmsim.units import FT
+
+_ERRORS = ("horizontal_m", "along_m", "cross_m", "vertical_m")
+
+
+class Trajectory(Task):
+    name, baseline = "trajectory", "trajectory.constant-velocity"
+
+    def __init__(self, settings: Tasks, context: Context) -> None:
+        super().__init__(settings, context)
+        horizons_s = context.horizons_s
+        self.answer_shape, self.delay_s = (len(horizons_s), 3), horizons_s[-1]
+        self.headline = f"horizontal_m@{horizons_s[len(horizons_s) // 2]}s"
+
+    def ask(self, picture: Picture) -> Table:
+        seen = picture.snapshots(picture.instants(self.settings.trajectory.period_s))
+        return take(seen, ~picture.reports.rows["onground"][seen["report"]])
+
+    def label(self, asked: Table, picture: Picture, truth: Truth) -> Table:
+        """A horizon past the end of the flight is NaN; a question with only such is censored."""
+        times_s = asked["time_s"][:, None] + self.context.horizons_s
+        true = truth.at(
+            asked["flight"][:, None], times_s, "x_m", "y_m", "altitude_m", "east_mps", "north_mps"
+        )
+        return {
+            "value": np.stack([true["x_m"], true["y_m"], true["altitude_m"]], axis=-1),
+            "known": ~np.isnan(true["x_m"]).all(axis=1),
+            "track_rad": np.arctan2(true["east_mps"], true["north_mps"]),
+        }
+
+    def counter(self) -> Counter:
+        return _count
+
+    def metrics(self, sums: Table) -> Table:
+        return {
+            f"{name}@{horizon_s}s": sums[name][:, index] / sums["labels"][:, index]
+            for name in _ERRORS
+            for index, horizon_s in enumerate(self.context.horizons_s)
+        }
+
+    def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
+        columns = {"horizon_s": np.tile(self.context.horizons_s, len(asked["flight"]))}
+        for side, table in (("answer", answers), ("label", labels)):
+            x_m, y_m, altitude_m = table["value"].reshape(-1, 3).T
+            latitude, longitude = self.context.frame.to_geographic(x_m, y_m)
+            columns[f"{side}_latitude"] = np.where(np.isfinite(latitude), latitude, np.nan)
+            columns[f"{side}_longitude"] = np.where(np.isfinite(longitude), longitude, np.nan)
+            columns[f"{side}_altitude"] = altitude_m / FT
+        return columns
+
+
+def _count(asked: Table, labels: Table, answers: Table) -> Counts:
+    east_m, north_m, up_m = np.moveaxis(answers["value"] - labels["value"], -1, 0)
+    sine, cosine = np.sin(labels["track_rad"]), np.cos(labels["track_rad"])
+    errors = (
+        np.hypot(east_m, north_m),
+        east_m * sine + north_m * cosine,
+        east_m * cosine - north_m * sine,
+        up_m,
+    )
+    counts = {name: np.nan_to_num(abs(error)) for name, error in zip(_ERRORS, errors, strict=True)}
+    return counts | {"labels": ~np.isnan(up_m)}

@@ -1,0 +1,1 @@
+"""The simulated world: SimPy carries decisions, and kernels fly aircraft between them."""

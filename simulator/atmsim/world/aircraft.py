@@ -1,0 +1,110 @@
+"""Speeds and rates by aircraft type, from OpenAP and from the scenario."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from atmsim.errors import unknown
+from atmsim.scenario import Scenario
+from atmsim.scenario.fields import BadValueError, Key
+from atmsim.scenario.traffic import AircraftType
+from atmsim.units import FPM, KT
+
+# OpenAP has no kinematics of its own for these, and falls back on a smaller, slower relative.
+_BETTER_MATCH = {"A21N": "A321", "A19N": "A319", "B38M": "B738", "B39M": "B739", "B3XM": "B739"}
+_HIGHEST_VMO_KT = 365  # OpenAP's figure for the 787 is a true airspeed.
+_LIGHT_KG, _HEAVY_KG, _SUPER_KG = 7_000, 136_000, 500_000
+
+
+def aircraft_types(scenario: Scenario) -> dict[str, AircraftType]:
+    """Every type that the scenario names, with no value left out."""
+    types: dict[str, AircraftType] = {}
+    for key, name in _mentions(scenario):
+        if name not in types:
+            types[name] = _completed(key, name, scenario.fleet.types)
+    return types
+
+
+def performance(kind: AircraftType) -> dict[str, float]:
+    """A complete type as fields of a FLIGHT record."""
+    given = kind.model_dump()
+    fields = {
+        f"{speed}_mps": given[f"{speed}_speed_kt"] * KT
+        for speed in ("lift_off", "initial_climb", "climb", "descent", "approach", "highest")
+    }
+    return fields | {
+        "mach": given["cruise_mach"],
+        "takeoff_mps2": given["takeoff_acceleration_mps2"],
+        "low_climb_rate_mps": given["low_climb_fpm"] * FPM,
+        "high_climb_rate_mps": given["high_climb_fpm"] * FPM,
+    }
+
+
+def _mentions(scenario: Scenario) -> Iterator[tuple[Key, str]]:
+    for section in ("types", "type_shares"):
+        for name in getattr(scenario.fleet, section):
+            yield ("fleet", section, name), name
+    for index, flight in enumerate(scenario.demand.flights):
+        if flight.typecode:
+            yield ("demand", "flights", index, "typecode"), flight.typecode
+
+
+def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> AircraftType:
+    own = defined.get(name, AircraftType())
+    values = own.model_dump(exclude_none=True, exclude={"like"})
+    missing = [field for field in AircraftType.model_fields if field not in (*values, "like")]
+    if missing:
+        model = own.like or name
+        if own.like and own.like not in _openap_types():
+            raise BadValueError((*key, "like"), unknown("OpenAP type", model, _openap_types()))
+        if model not in _openap_types() and name in defined:
+            problem = (
+                f"OpenAP has no such type: add `like: A320`, say, or give {', '.join(missing)}"
+            )
+            raise BadValueError(key, problem)
+        if model not in _openap_types():
+            problem = unknown("aircraft type", name, [*_openap_types(), *defined])
+            raise BadValueError(key, f"{problem} (fleet.types can define one)")
+        values = _from_openap(model) | values
+    slow = max(values[f"{speed}_speed_kt"] for speed in ("approach", "lift_off", "initial_climb"))
+    if min(values[f"{speed}_speed_kt"] for speed in ("climb", "descent", "highest")) < slow:
+        problem = "its climb, descent and highest speeds must not be below its low speeds"
+        raise BadValueError(key, problem)
+    return AircraftType.model_construct(**values)
+
+
+@cache
+def _openap_types() -> list[str]:
+    from openap import prop
+
+    return [name.upper() for name in prop.available_aircraft(use_synonym=True)]
+
+
+@cache
+def _from_openap(name: str) -> dict[str, Any]:
+    import warnings
+
+    from openap import WRAP, prop
+
+    with warnings.catch_warnings(action="ignore"):  # It warns of each synonym that it uses.
+        kinematics = WRAP(_BETTER_MATCH.get(name, name))
+        airframe = prop.aircraft(name, use_synonym=True)
+
+    def typical(variable: str) -> float:
+        return float(getattr(kinematics, variable)()["default"])
+
+    mass_kg = airframe["mtow"]
+    initial_climb_kt = typical("initclimb_vcas") / KT
+    return {
+        "wake": "LMHJ"[(mass_kg > _LIGHT_KG) + (mass_kg >= _HEAVY_KG) + (mass_kg >= _SUPER_KG)],
+        "lift_off_speed_kt": min(typical("takeoff_speed") / KT, 0.96 * initial_climb_kt),
+        "initial_climb_speed_kt": initial_climb_kt,
+        "climb_speed_kt": typical("climb_const_vcas") / KT,
+        "descent_speed_kt": typical("descent_const_vcas") / KT,
+        "approach_speed_kt": typical("finalapp_vcas") / KT,
+        "highest_speed_kt": min(airframe["vmo"] or 340, _HIGHEST_VMO_KT),
+        "cruise_mach": min(typical("cruise_mach"), airframe["mmo"] - 0.02),
+        "takeoff_acceleration_mps2": typical("takeoff_acceleration"),
+        "low_climb_fpm": typical("initclimb_vs") / FPM,
+        "high_climb_fpm": typical("climb_vs_conmach") / FPM,
+    }

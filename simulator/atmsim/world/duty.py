@@ -1,0 +1,84 @@
+"""What is in force: the runway configuration and the controller crew."""
+
+import math
+
+from atmsim.scenario import Scenario
+from atmsim.scenario.fields import seconds_of_day
+from atmsim.scenario.operation import Crew
+from atmsim.units import DAY, HOUR, MINUTE
+from atmsim.world.chart import Chart
+from atmsim.world.clock import Clock
+from atmsim.world.kernels import noise
+from atmsim.world.weather import Weather
+
+
+class Duty:
+    def __init__(self, scenario: Scenario, clock: Clock, chart: Chart, weather: Weather) -> None:
+        self._scenario, self._clock, self._chart, self._weather = scenario, clock, chart, weather
+        self._timetable = sorted(
+            (seconds_of_day(row.start) % DAY, row.preference)
+            for row in scenario.runway_use.timetable
+        )
+        self._shift_s = round(scenario.control.shift_h * HOUR)
+        self._first_crew = int(noise.key_of(scenario.seed, "crews")) % len(scenario.control.crews)
+        self._preference: list[str | None] = []
+        self._changed_s = -math.inf
+        self.configuration: str | None = None
+        self.crew_name = ""
+        self.review(0)
+
+    @property
+    def crew(self) -> Crew:
+        return self._scenario.control.crews[self.crew_name]
+
+    def next_review_s(self, time_s: float) -> float:
+        """The next change of shift or of the timetable."""
+        second = self._clock.local_day(time_s)[1]
+        waits_s = [(start_s - second) % DAY or DAY for start_s, _ in self._timetable]
+        return time_s + min(
+            [self._shift_s - (time_s - self._clock.midnight_s) % self._shift_s, *waits_s]
+        )
+
+    def review(self, time_s: float) -> None:
+        crews, use = list(self._scenario.control.crews), self._scenario.runway_use
+        shift = int((time_s - self._clock.midnight_s) // self._shift_s)
+        self.crew_name = crews[(self._first_crew + shift) % len(crews)]
+
+        preference = self._preference_at(time_s)
+        if (
+            preference == self._preference
+            and time_s < self._changed_s + use.shortest_stay_min * MINUTE
+        ):
+            return
+        tailwinds = {name: self._tailwind_mps(name, time_s) for name in preference}
+        # Going back to a preferred configuration takes a clear improvement, or it would flap.
+        usable = (
+            name
+            for name, tailwind_mps in tailwinds.items()
+            if tailwind_mps
+            <= use.tailwind_limit_mps
+            * (1 if name == self.configuration or preference != self._preference else 0.5)
+        )
+        chosen = next(usable, min(tailwinds, key=tailwinds.__getitem__))
+        if chosen != self.configuration:
+            self.configuration, self._changed_s = chosen, time_s
+        self._preference = preference
+
+    def _preference_at(self, time_s: float) -> list[str | None]:
+        if not self._timetable:
+            return self._scenario.configurations_in_use()
+        second = self._clock.local_day(time_s)[1]
+        begun = [names for start_s, names in self._timetable if start_s <= second]
+        return list(begun[-1] if begun else self._timetable[-1][1])
+
+    def _tailwind_mps(self, configuration: str | None, time_s: float) -> float:
+        if configuration is None:
+            return 0.0
+        chart, in_use = self._chart, self._scenario.airspace.configurations[configuration]
+        runways = (
+            chart.runways[chart.runway_names.index(name)] for name in in_use.land + in_use.depart
+        )
+        return max(
+            (self._weather.tailwind_mps(time_s, r["east"], r["north"]) for r in runways),
+            default=0.0,
+        )

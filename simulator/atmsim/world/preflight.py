@@ -1,0 +1,55 @@
+"""Before anything is written: can each route, and each supplied flight, be flown in an empty sky?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from atmsim.scenario.fields import BadValueError, Key
+from atmsim.world.chart import ChartedRoute
+from atmsim.world.filing import file_route
+from atmsim.world.flights import Flight
+from atmsim.world.kernels.planner import NEW, PLANNED, Request
+from atmsim.world.traffic import Traffic
+
+
+def check_flyable(traffic: Traffic) -> None:
+    sky, setting = traffic.sky, traffic.sky.setting
+    sky.setting = setting._replace(restrictions=setting.restrictions[:0])
+    for key, flight, route in _cases(traffic):
+        sky.reserve(flight)
+        record = sky.record(flight)
+        sky.set_route(flight, file_route(traffic.scenario, traffic.chart, flight, record, route))
+        outcome = sky.plan(flight, Request(flight.slot, 0, NEW))
+        sky.release(flight)
+        if outcome != PLANNED:
+            raise BadValueError(
+                key,
+                f"type {traffic.demand.typecodes[flight.number]} at {record['level_m']:.0f} m cannot "
+                f"fly route {route.name} and be lined up on the glide path in time. Lower the level, "
+                "lengthen the final approach, or give the route a hold",
+            )
+    sky.setting = setting
+
+
+def _cases(traffic: Traffic) -> Iterator[tuple[Key, Flight, ChartedRoute]]:
+    """Copies of flights: the fastest of its stream for each route, and those with their own state."""
+    scenario, approach_mps = traffic.scenario, traffic.sky.setting.flights["approach_mps"]
+    fastest = {
+        flight.stream: flight
+        for flight in sorted(traffic.flights, key=lambda f: approach_mps[f.number])
+    }
+    for route in traffic.chart.routes_in_use():
+        if flight := fastest.get(route.spec.stream):
+            levels_m = route.spec.levels_m
+            highest = (levels_m.index(max(levels_m)) + 0.5) / len(levels_m)
+            yield (
+                ("airspace", "routes", route.name),
+                replace(flight, supplied=None, level_draw=highest),
+                route,
+            )
+    rows = {id(row): index for index, row in enumerate(scenario.demand.flights)}
+    for flight in traffic.flights:
+        given = flight.supplied
+        if given and (given.level_m is not None or given.latitude_deg is not None):
+            for configuration in scenario.configurations_in_use():
+                route = traffic.chart.choose_route(configuration, flight.stream, flight.route_draw)
+                yield ("demand", "flights", rows[id(given)]), replace(flight), route

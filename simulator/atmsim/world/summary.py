@@ -1,0 +1,28 @@
+"""The figures that describe a run's traffic."""
+
+from typing import Any
+
+import polars as pl
+
+
+def summarise(flights: pl.DataFrame) -> dict[str, Any]:
+    is_arrival = pl.col("kind") == "arrival"
+    approach_s = (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000
+    outside_s = pl.col("outside_wait_s").filter(is_arrival)
+    figures = flights.select(
+        arrivals=is_arrival.sum(),
+        departures=(pl.col("kind") == "departure").sum(),
+        enroute=(pl.col("kind") == "enroute").sum(),
+        approach_mean_s=approach_s.mean(),
+        approach_sd_s=approach_s.std(),
+        delay_mean_s=pl.col("delay_s").mean(),
+        delay_max_s=pl.col("delay_s").max(),
+        held=(pl.col("holding_s") > 0).sum(),
+        outside_wait_mean_s=outside_s.mean(),
+        outside_wait_max_s=outside_s.max(),
+        runway_wait_mean_s=pl.col("runway_wait_s")
+        .filter(pl.col("takeoff_time").is_not_null())
+        .mean(),
+        go_arounds=pl.col("go_arounds").sum(),
+    )
+    return figures.select(pl.all().round(1)).row(0, named=True)

@@ -1,0 +1,87 @@
+"""Weather that evolves: correlated first-order random processes, stepped every half hour."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.scenario import Scenario
+from atmsim.scenario.environment import Wind
+from atmsim.units import DAY, HOUR, KM
+from atmsim.world.kernels import noise
+from atmsim.world.kernels.air import WIND_BAND_M, WIND_BANDS, WIND_PERIOD_S
+
+_MIST_BELOW_M = 5 * KM
+_BEST_VISIBILITY_M = 30 * KM
+
+
+class Weather:
+    """Arrays with one row each WIND_PERIOD_S from the world's epoch."""
+
+    def __init__(self, scenario: Scenario, until_s: float) -> None:
+        self._spec, self._seed = scenario.weather, scenario.seed
+        self._generate(until_s + 2 * DAY)
+
+    def cover(self, time_s: float) -> bool:
+        """Reach a day past `time_s`, which is as far as a plan may look. True if that took more."""
+        if time_s + DAY < len(self.wind) * WIND_PERIOD_S:
+            return False
+        self._generate(1.5 * time_s + 2 * DAY)
+        return True
+
+    def is_raining(self, time_s: float) -> bool:
+        return bool(self.rain[int(time_s // WIND_PERIOD_S)])
+
+    def extra_spacing_s(self, time_s: float) -> float:
+        spec, row = self._spec, int(time_s // WIND_PERIOD_S)
+        is_murky = self.visibility_m[row] < spec.low_visibility_km * KM
+        return float(
+            is_murky * spec.low_visibility_spacing_s + self.rain[row] * spec.rain_spacing_s
+        )
+
+    def tailwind_mps(self, time_s: float, east: float, north: float) -> float:
+        surface = self.wind[int(time_s // WIND_PERIOD_S), 0]
+        return float(surface.real * east + surface.imag * north)
+
+    def _generate(self, until_s: float) -> None:
+        """Generating further leaves the earlier rows as they were."""
+        spec = self._spec
+        generator = np.random.default_rng(int(noise.key_of(self._seed, "weather")))
+        values = generator.standard_normal((math.ceil(until_s / WIND_PERIOD_S), 8))
+        memory = math.exp(-WIND_PERIOD_S / (spec.persistence_h * HOUR))
+        for row in range(1, len(values)):
+            values[row] = memory * values[row - 1] + math.sqrt(1 - memory**2) * values[row]
+        low_east, low_north, high_east, high_north, pressure, moisture, haze, cloud = values.T
+
+        surface, aloft = low_east + 1j * low_north, high_east + 1j * high_north
+        layers = sorted(spec.winds_aloft, key=lambda layer: layer.height_m)
+        winds = [_wind(spec.surface_wind, surface)]
+        winds += [_wind(layer, 0.6 * surface + 0.8 * aloft) for layer in layers]
+        heights_m, bands_m = (
+            [0, *(layer.height_m for layer in layers)],
+            np.arange(WIND_BANDS) * WIND_BAND_M,
+        )
+        weights = [np.interp(bands_m, heights_m, only) for only in np.eye(len(winds))]
+        self.wind: Array = np.sum(
+            [np.outer(*pair) for pair in zip(winds, weights, strict=True)], axis=0
+        )
+
+        # Low pressure brings rain, and rain shortens the view.
+        wetness = 0.8 * moisture - 0.6 * pressure
+        self.qnh_hpa = spec.qnh_hpa + spec.qnh_sd_hpa * pressure
+        self.rain = wetness > NormalDist().inv_cdf(min(max(1 - spec.rain_share, 1e-15), 1 - 1e-15))
+        spread = np.exp(spec.visibility_log_sd * (0.8 * haze - 0.6 * wetness))
+        self.visibility_m = np.minimum(spec.visibility_km * KM * spread, _BEST_VISIBILITY_M)
+        mist = self.visibility_m < _MIST_BELOW_M
+        self.kind = np.select(
+            [self.rain & mist, self.rain, mist, cloud < wetness],
+            ["rain and mist", "rain", "mist", "clear"],
+            "no cloud",
+        )
+
+
+def _wind(layer: Wind, variation: Array) -> Array:
+    from_rad = math.radians(layer.from_deg)
+    mean = -layer.speed_mps * complex(math.sin(from_rad), math.cos(from_rad))
+    return mean + layer.sd_mps * variation
