@@ -5,9 +5,9 @@ from atmsim.api import Questions
 from atmsim.units import KT, NM
 
 # Ground speed by distance to go: the middle of the range of medians at eight real airports, which
-# docs/validation.md lists.
-_TO_GO_M = np.array([2, 5, 10, 20, 30, 40]) * NM
-_USUAL_MPS = np.array([135, 150, 187, 228, 259, 288]) * KT
+# docs/validation.md lists. The last pair is a usual cruise, at top of descent.
+_TO_GO_M = np.array([2, 5, 10, 20, 30, 40, 120]) * NM
+_USUAL_MPS = np.array([135, 150, 187, 228, 259, 288, 450]) * KT
 _SHARES = (np.arange(32) + 0.5) / 32
 
 

@@ -32,4 +32,4 @@ class ClosestApproach:
         )
         if self.softness == 0:
             return (least < 1).astype(float)
-        return (1 + np.tanh((1 - least) / (2 * self.softness))) / 2
+        return np.asarray((1 + np.tanh((1 - least) / (2 * self.softness))) / 2)

@@ -15,4 +15,4 @@ class ConstantVelocity:
     def predict(self, questions: Questions) -> NDArray[np.float64]:
         position, velocity = present_state(questions)
         horizons_s = np.array(questions.context.horizons_s, float)
-        return position[:, None] + velocity[:, None] * horizons_s[:, None]
+        return np.asarray(position[:, None] + velocity[:, None] * horizons_s[:, None])

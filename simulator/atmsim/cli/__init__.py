@@ -28,7 +28,8 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="P",
-            help="A registered name, file.py:Class, module:Class or none. Replaces the scenario's list; repeatable.",
+            help="A registered name, file.py:Class, module:Class or none. "
+            "Replaces the scenario's list; repeatable.",
         ),
     ] = None,
     param: Annotated[

@@ -149,4 +149,5 @@ def timestamps(unix_s: ArrayLike) -> pl.Series:
 
 def unix_seconds(times: pl.Series) -> Array:
     """Null becomes NaN."""
-    return times.dt.epoch("ms").to_numpy() / 1000
+    seconds: Array = times.dt.epoch("ms").to_numpy() / 1000
+    return seconds

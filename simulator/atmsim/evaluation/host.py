@@ -104,10 +104,8 @@ class Host:
         abstains = parts.pop("abstain")
         is_bad = ~(abs(parts["value"]) < _LARGEST_ANSWER).reshape(size, -1).all(axis=1) & ~abstains
         if is_bad.any():
-            shown = np.asarray(given.value)[is_bad.argmax()]
-            self._report(
-                f"answered {' '.join(str(shown).split())[:80]}; an answer must be {self._task.expected}"
-            )
+            shown = " ".join(str(np.asarray(given.value)[is_bad.argmax()]).split())[:80]
+            self._report(f"answered {shown}; an answer must be {self._task.expected}")
         if given.low is not None:
             is_interval = (
                 (parts["low"] <= parts["high"])
@@ -127,7 +125,7 @@ class Host:
         return {"value": value, "low": nothing, "high": nothing, "status": np.full(size, FAILED)}
 
     def _agrees_when_alone(self, questions: Questions, answers: Table) -> bool:
-        """Ask a few again: the first, which has most of its future in the batch, and random ones."""
+        """Ask a few again: the first, which has most future in the batch, and random ones."""
         for row in {0, *self._sampler.integers(len(questions), size=_ASKED_AGAIN - 1).tolist()}:
             rows = np.array([row])
             alone, batched = (

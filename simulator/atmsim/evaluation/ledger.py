@@ -81,7 +81,7 @@ class Ledger:
     def resolve(
         self, picture: Picture, truth: Truth, is_last: bool, store: bool
     ) -> Iterator[pl.DataFrame]:
-        """Score what has matured, or at the end all that is left, and yield it as `answers` rows."""
+        """Score what has matured, or at the end all that is left; yield it as `answers` rows."""
         is_mature = self.task.is_mature(self._held, picture) | is_last
         asked, self._held = take(self._held, is_mature), take(self._held, ~is_mature)
         labels = self.task.label(asked, picture, truth)
@@ -105,7 +105,7 @@ class Ledger:
     def _questions(
         self, account: Account, picture: Picture, asked: Table, columns: Table
     ) -> Questions:
-        plug_in, history = account.host.plug_in, {}
+        plug_in, history = account.host.plug_in, Table()
         if plug_in.history_length:
             for prefix in ("", "other_") if "other" in asked else ("",):
                 history |= features.history(picture, asked, plug_in.history_length, prefix)

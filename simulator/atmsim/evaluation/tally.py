@@ -34,6 +34,7 @@ class Tally:
     def add(self, blocks: Array, asked: Table, labels: Table, answers: Table) -> None:
         self._is_used[blocks] = True
         for name, count in self._count(asked, labels, answers).items():
+            where: tuple[Array, ...]
             if isinstance(count, Histogram):
                 shape, where, amount = (count.size,), (blocks, count.bins), count.weights
             else:

@@ -18,14 +18,16 @@ def way_around(
         return np.empty((0, 2))
     from scipy.sparse.csgraph import dijkstra
 
+    shapely.prepare(obstacle)
     hulls = shapely.convex_hull(shapely.get_parts(obstacle))
     outline = shapely.buffer(hulls, clearance_m, join_style="mitre", mitre_limit=1.5)
     corners = shapely.get_coordinates(shapely.simplify(outline, clearance_m / 8))
     nodes = np.vstack([start, end, np.unique(corners, axis=0)])
-    edges = shapely.linestrings(np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2))
+    ends = np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2)
+    edges = np.asarray(shapely.linestrings(ends))
     # Between two corners a leg keeps half the clearance; the ends may have to lie nearer.
-    blocked = np.asarray(shapely.dwithin(edges, obstacle, clearance_m / 2))
-    blocked[:2] = shapely.intersects(edges[:2], obstacle)
+    blocked = np.asarray(shapely.dwithin(obstacle, edges, clearance_m / 2))
+    blocked[:2] = shapely.intersects(obstacle, edges[:2])
     blocked[:, :2] = blocked[:2].T
     cost, previous = dijkstra(
         np.where(blocked, 0.0, shapely.length(edges)), indices=1, return_predecessors=True

@@ -37,7 +37,10 @@ class LocalFrame:
     ) -> tuple[Floats, Floats]:
         """Ground speed and true track as components along x and y."""
         north_rad, stretch = self._distortion(latitude, longitude)
-        bearing_rad, speed = np.radians(track_deg, dtype=float) + north_rad, stretch * speed_mps
+        bearing_rad, speed = (
+            np.radians(track_deg, dtype=float) + north_rad,
+            stretch * np.asarray(speed_mps),
+        )
         return speed * np.sin(bearing_rad), speed * np.cos(bearing_rad)
 
     def to_true_velocity(
@@ -61,6 +64,6 @@ class LocalFrame:
     def _project(self, a: ArrayLike, b: ArrayLike, inverse: bool) -> tuple[Floats, Floats]:
         a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
         # pyproj treats an array of one element as a scalar, with a warning from NumPy.
-        pair = (a.item(), b.item()) if a.size == 1 else (a, b)
-        first, second = self._projection(*pair, inverse=inverse)
+        first, second = (a.item(), b.item()) if a.size == 1 else (a, b)
+        first, second = self._projection(first, second, inverse=inverse)
         return np.reshape(first, a.shape), np.reshape(second, a.shape)

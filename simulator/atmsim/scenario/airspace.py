@@ -85,8 +85,10 @@ class Route(Section):
     """Instead of `entry`: enter at the point of the route that is nearest to this fix."""
     levels_m: OneOrMore[LevelM]
     """Each flight draws one: its level at entry, or the level that it climbs to."""
+    cruising: bool = False
+    """Those are cruising levels, as they always are on a whole flight or an overflight."""
     speed_kt: SpeedKt | None = None
-    """Mean calibrated airspeed at entry. By default, the type's descent speed."""
+    """Mean calibrated airspeed at entry, or in descent. By default, the type's descent speed."""
     speed_sd_kt: float = Field(8, ge=0, le=40)
     holds: list[Name] = []
     shortcuts: list[Shortcut] = Field([], max_length=8)

@@ -43,7 +43,8 @@ class Document:
 
     def assign(self, key: Key, value: "Document") -> None:
         """Set one value, as `--set` does: unlike `extend`, this can reach into lists and shares."""
-        parent, way = self.data, list[str | int]()
+        parent: Any = self.data
+        way: list[str | int] = []
         for depth, step in enumerate(key, 1):
             if isinstance(parent, list) and str(step).isdecimal() and int(step) < len(parent):
                 step = int(step)
@@ -55,7 +56,7 @@ class Document:
             if isinstance(parent, dict) and step not in parent:
                 parent[step], self.places[tuple(way)] = {}, value.origin
             parent = parent[step]
-        if value.data is None and (isinstance(parent, list) or step in parent):
+        if value.data is None and (isinstance(step, int) or step in parent):
             del parent[step]
         else:
             parent[step] = value.data
@@ -74,6 +75,8 @@ def read_file(path: Path) -> Document:
 
 def read_value(text: str, origin: str, key: Key = ()) -> Document:
     """A value typed on the command line, which will stand at `key`."""
+    if not text.strip():
+        raise InputError(f"{origin}: has no value")
     return _parse(text, origin, numbered=False, root=key)
 
 
@@ -141,6 +144,9 @@ class _Builder:
             for text, (name, _) in pairs.items():
                 self.document.places[*key, text] = self.place(name.start_mark)
             return {text: self.build(value, (*key, text)) for text, (_, value) in pairs.items()}
+        if node.tag == _NULL and not node.value and key:
+            # Otherwise a section whose keys are all commented out would erase the base file's.
+            raise self.document.error(key, "has no value; give one, or write null to remove it")
         return None if node.tag == _NULL else self._scalar(node, key)
 
     def _scalar(self, node: yaml.Node, key: Key) -> Any:

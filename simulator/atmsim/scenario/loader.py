@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from atmsim.scenario.document import Document, read_file, read_value
 from atmsim.scenario.fields import BadValueError
 from atmsim.scenario.messages import explain
 from atmsim.scenario.references import check_references
-from atmsim.scenario.schema import Scenario
+from atmsim.scenario.schema import LONGEST_RUN_H, Scenario
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,23 @@ def load_scenario(
             scenario = Scenario.model_validate(document.data)
         except ValidationError as error:
             raise explain(error, Scenario) from None
+        scenario = _covering_supplied_flights(scenario)
         check_references(scenario)
     except BadValueError as error:
         raise document.error(error.key, str(error)) from None
     return LoadedScenario(path.stem, scenario, document)
+
+
+def _covering_supplied_flights(scenario: Scenario) -> Scenario:
+    """Without a stated duration, the run lasts until the last supplied flight."""
+    if "duration_h" in scenario.model_fields_set or not scenario.demand.flights:
+        return scenario
+    last = max(flight.time for flight in scenario.demand.flights)
+    hours = max((last - scenario.start) // timedelta(hours=1) + 1, 1)
+    if hours > LONGEST_RUN_H:
+        problem = f"is more than {LONGEST_RUN_H // 24} days before the last supplied flight"
+        raise BadValueError(("start",), f"{scenario.start.isoformat()} {problem}")
+    return scenario.model_copy(update={"duration_h": float(hours)})
 
 
 def _find(name: str, folder: Path, other_than: Path | None = None) -> Path:

@@ -1,8 +1,8 @@
 """Schema of the `separation`, `control` and `runway_use` sections: how traffic is handled."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from atmsim.scenario.fields import (
     ClockTime,
@@ -16,26 +16,39 @@ from atmsim.scenario.fields import (
 )
 from atmsim.scenario.traffic import Wake
 
+_WAKE_KM: dict[Wake, dict[Wake, float]] = {
+    "J": {"H": 11.1, "M": 13.0, "L": 14.8},
+    "H": {"H": 7.4, "M": 9.3, "L": 11.1},
+    "M": {"L": 9.3},
+}
+_DEPARTURE_WAKE_S: dict[Wake, dict[Wake, float]] = {
+    "J": {"H": 120, "M": 180, "L": 180},
+    "H": {"M": 120, "L": 120},
+    "M": {"L": 120},
+}
+_OCCUPANCY_S: dict[Wake, float] = {"L": 45, "M": 50, "H": 60, "J": 70}
+
 
 class Separation(Section):
     """The defaults are China's minima of March 2019 (CCAR-93TM)."""
 
     radar_km: float = Field(6, ge=3, le=20)
     vertical_m: float = Field(300, ge=150, le=700)
-    wake_km: dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]] = {
-        "J": {"H": 11.1, "M": 13.0, "L": 14.8},
-        "H": {"H": 7.4, "M": 9.3, "L": 11.1},
-        "M": {"L": 9.3},
-    }
-    """On final, by leader and then by follower. Other pairs keep the radar minimum."""
-    departure_wake_s: dict[Wake, dict[Wake, Seconds]] = {
-        "J": {"H": 120, "M": 180, "L": 180},
-        "H": {"M": 120, "L": 120},
-        "M": {"L": 120},
-    }
-    """Between take-offs, by leader and then by follower."""
+    wake_km: dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]] = _WAKE_KM
+    """On final, by leader and then by follower. A pair left out keeps its default; 0 is none."""
+    departure_wake_s: dict[Wake, dict[Wake, Seconds]] = _DEPARTURE_WAKE_S
+    """Between take-offs, in the same form."""
     dependent_runways_m: float = Field(760, ge=0, le=5000)
     """Runways that come this near to each other are worked as one."""
+
+    @field_validator("wake_km", "departure_wake_s")
+    @classmethod
+    def _over_defaults(cls, given: dict[Wake, Any], info: ValidationInfo) -> dict[Wake, Any]:
+        # Setting one pair must not take away the minima of all the others.
+        default = cls.model_fields[str(info.field_name)].default
+        return {
+            leader: default.get(leader, {}) | given.get(leader, {}) for leader in default | given
+        }
 
 
 class ScheduledSpeed(Section):
@@ -70,13 +83,11 @@ class Control(Section):
     final_buffer_km: float = Field(0.7, ge=0, le=5)
     """Planned on top of the minimum behind a landing aircraft."""
     departure_interval_s: float = Field(80, ge=45, le=600)
-    runway_occupancy_s: dict[Wake, Annotated[float, Field(ge=30, le=180)]] = {
-        "L": 45,
-        "M": 50,
-        "H": 60,
-        "J": 70,
-    }
-    """Mean time from the threshold until the runway is vacated. A class left out takes 50 s."""
+    runway_occupancy_s: Annotated[
+        dict[Wake, Annotated[float, Field(ge=30, le=180)]],
+        AfterValidator(lambda given: _OCCUPANCY_S | given),
+    ] = _OCCUPANCY_S
+    """Mean time from the threshold until the runway is vacated, by wake class."""
     runway_occupancy_sd_s: float = Field(8, ge=0, le=30)
     go_arounds_per_1000: float = Field(3, ge=0, le=300)
     """Unstable approaches. Go-arounds for lost spacing come on top."""

@@ -98,6 +98,8 @@ def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
         for name in ("entry", "entry_abeam", "holds", "shortcuts"):
             if getattr(route, name):
                 raise BadValueError((*key, name), "applies only to a route that lands")
+        if route.departs and route.speed_kt:
+            raise BadValueError((*key, "speed_kt"), "a departure climbs at its type's own speed")
         if limited:
             raise BadValueError(
                 (*key, "fixes"), "levels and speeds apply only to a route that lands"
@@ -107,10 +109,10 @@ def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
             raise BadValueError(
                 (*key, "levels_m"), f"should be 300 m or more above runway {runway}"
             )
+    field_m = airspace.runways[route.lands].elevation_m if route.lands else 0.0
     for index, fix in enumerate(route.fixes):
-        if route.lands and fix.level_m is not None:
-            if fix.level_m <= airspace.runways[route.lands].elevation_m:
-                raise BadValueError((*key, "fixes", index, "level_m"), "is not above the runway")
+        if fix.level_m is not None and fix.level_m <= field_m:
+            raise BadValueError((*key, "fixes", index, "level_m"), "is not above the runway")
 
 
 def _check_runway_use(scenario: Scenario) -> None:

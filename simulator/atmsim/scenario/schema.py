@@ -13,6 +13,7 @@ from atmsim.scenario.scoring import ListedPredictor, Tasks
 from atmsim.scenario.traffic import Demand, Fleet
 
 FORMAT_VERSION = 1
+LONGEST_RUN_H = 366 * 24
 
 
 class Scenario(Section):
@@ -26,8 +27,8 @@ class Scenario(Section):
         lt=datetime(2200, 1, 1, tzinfo=UTC),
     )
     """With its UTC offset, which sets local time for the whole run."""
-    duration_h: float = Field(24, gt=0, le=366 * 24)
-    """Demand lasts this long; the run goes on until the last flight has ended."""
+    duration_h: float = Field(24, gt=0, le=LONGEST_RUN_H)
+    """How long demand lasts; left out, it covers any supplied flights. Traffic then drains."""
     seed: int = Field(1, ge=0, lt=2**63)
     airspace: Airspace
     demand: Demand

@@ -8,6 +8,7 @@ from atmsim.scenario.fields import Name, OneOrMore, Section
 
 Period = Annotated[int, Field(ge=1, le=3600)]
 Horizon = Annotated[int, Field(ge=1, le=1800)]
+Horizons = Annotated[OneOrMore[Horizon], AfterValidator(lambda given: sorted({*given}))]
 
 
 class ApproachSettings(Section):
@@ -21,13 +22,7 @@ class PhaseSettings(Section):
 
 class TrajectorySettings(Section):
     period_s: Period = 20
-    horizons_s: Annotated[OneOrMore[Horizon], AfterValidator(lambda given: sorted({*given}))] = [
-        30,
-        60,
-        120,
-        180,
-        300,
-    ]
+    horizons_s: Horizons = [30, 60, 120, 180, 300]
 
 
 class ConflictSettings(Section):

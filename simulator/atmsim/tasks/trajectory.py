@@ -29,14 +29,14 @@ class Trajectory(Task):
         return take(seen, ~picture.reports.rows["onground"][seen["report"]])
 
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table:
-        """A horizon past the end of the flight is NaN; a question with only such is censored."""
+        """A horizon past the end of the flight is NaN; if the first is, it is censored."""
         times_s = asked["time_s"][:, None] + self.context.horizons_s
         true = truth.at(
             asked["flight"][:, None], times_s, "x_m", "y_m", "altitude_m", "east_mps", "north_mps"
         )
         return {
             "value": np.stack([true["x_m"], true["y_m"], true["altitude_m"]], axis=-1),
-            "known": ~np.isnan(true["x_m"]).all(axis=1),
+            "known": ~np.isnan(true["x_m"][:, 0]),
             "track_rad": np.arctan2(true["east_mps"], true["north_mps"]),
         }
 

@@ -20,6 +20,7 @@ from atmsim.world.kernels.records import NONE, STEP_S
 from atmsim.world.restrictions import Restrictions
 from atmsim.world.sequencer import Sequencer
 from atmsim.world.sky import Sky
+from atmsim.world.tower import Tower
 from atmsim.world.weather import Weather
 
 _DETOUR_CLEARANCES_M = (2.5 * NM, 7 * NM)
@@ -34,38 +35,30 @@ class Approach:
         chart: Chart,
         sky: Sky,
         sequencer: Sequencer,
+        tower: Tower,
         duty: Duty,
         weather: Weather,
         restrictions: Restrictions,
     ) -> None:
         self._scenario, self._chart, self._sky, self._sequencer = scenario, chart, sky, sequencer
-        self._duty, self._weather, self._restrictions = duty, weather, restrictions
+        self._tower, self._duty = tower, duty
+        self._weather, self._restrictions = weather, restrictions
         self._detours: dict[tuple[bytes, tuple[int, ...], float], Array | None] = {}
 
-    def start(
-        self, flight: Flight, route: ChartedRoute, least_spacing_s: float, not_before_s: float
-    ) -> int:
+    def start(self, flight: Flight, route: ChartedRoute) -> int:
         """Launch the flight now if it can be given a plan. Return the planner's outcome."""
-        sky, control, crew = self._sky, self._scenario.control, self._duty.crew
+        sky = self._sky
         sky.reserve(flight)
         points = file_route(self._scenario, self._chart, flight, sky.record(flight), route)
         sky.set_route(flight, points)
         request = Request(flight.slot, sky.time_s // STEP_S, NEW)
         if route.lands != NONE:
             flight.undelayed_s = sky.undelayed_end_s(flight, request.step, NEW)
-            spacing_s = (
-                control.spacing_s
-                + crew.spacing_offset_s
-                + self._weather.extra_spacing_s(sky.time_s)
+            flight.spacing_s = self._spacing_s(flight)
+            request = request._replace(
+                shortcut=bool(route.spec.shortcuts) and self._offers_shortcut(flight),
+                not_before_s=max(self._tower.vacated_s(route.lands) + 10, 0.0),
             )
-            flight.spacing_s = max(
-                spacing_s + control.spacing_sd_s * flight.spacing_normal, least_spacing_s
-            )
-            is_quiet = len(self._sequencer.queue(route.lands)) <= control.quiet_arrivals
-            shortcut = (
-                is_quiet and flight.offer_draw < crew.shortcut_share and bool(route.spec.shortcuts)
-            )
-            request = request._replace(shortcut=shortcut, not_before_s=not_before_s)
         outcome = self._plan(flight, points, request, flight.undelayed_s)
         if outcome != PLANNED:
             sky.release(flight)
@@ -86,7 +79,7 @@ class Approach:
         self._sequencer.leave(flight, landed=False)
         sky.clear(flight, records.TO_GO_AROUND, flight.lands)
         flight.go_arounds += 1
-        route = chart.choose_route(self._duty.configuration, flight.stream, flight.route_draw)
+        route = self._duty.route_for(flight)
         if chart.are_opposed(route.lands, flight.lands):
             self._change_runway(flight, route)
 
@@ -116,9 +109,9 @@ class Approach:
 
     def change_configuration(self) -> None:
         """Send the ends of the old queues to the new runways, as many flights as can be planned."""
-        sky, chart, movers = self._sky, self._chart, []
+        sky, movers = self._sky, []
         for flight in sorted(self._sequencer.arrivals(), key=lambda each: -each.planned_end_s):
-            route = chart.choose_route(self._duty.configuration, flight.stream, flight.route_draw)
+            route = self._duty.route_for(flight)
             if (
                 flight.planned_end_s < sky.time_s + _TOO_LATE_TO_REROUTE_S
                 or self._sequencer.is_frozen(flight)
@@ -142,6 +135,17 @@ class Approach:
             for flight, plan in zip(flights, saved, strict=True):
                 sky.restore(flight, plan)
             movers.pop()
+
+    def _spacing_s(self, flight: Flight) -> float:
+        control = self._scenario.control
+        spacing_s = control.spacing_s + self._duty.crew.spacing_offset_s
+        spacing_s += control.spacing_sd_s * flight.spacing_normal
+        spacing_s += self._weather.extra_spacing_s(self._sky.time_s)
+        return max(spacing_s, self._tower.least_spacing_s(flight.lands))
+
+    def _offers_shortcut(self, flight: Flight) -> bool:
+        is_quiet = len(self._sequencer.queue(flight.lands)) <= self._scenario.control.quiet_arrivals
+        return is_quiet and flight.offer_draw < self._duty.crew.shortcut_share
 
     def _change_runway(self, flight: Flight, route: ChartedRoute) -> None:
         self._sky.record(flight)["lands"] = flight.lands = route.lands

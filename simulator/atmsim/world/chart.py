@@ -157,5 +157,5 @@ class Chart:
         variant = points.copy()
         skipped = slice(self._find(points, leave) + 1, self._find(points, rejoin))
         variant["skipped"][skipped] = True
-        variant["skipped"] &= points["inside"]
+        variant["skipped"] &= ~points["fly_over"]  # The entry stays.
         return variant

@@ -1,5 +1,6 @@
 """The demand table: one row a flight, generated from flows or supplied, in order of time."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from atmsim.world.kernels import noise
     MINUTE, STREAM, AIRLINE, TYPE, ROUTE, LEVEL, SHORTCUT, SHORTCUT_OFFER, DOGLEG, SIDE, REACTION,
 ) = range(11)  # fmt: skip
 _MOST_AN_HOUR = 2**20
+_log = logging.getLogger("atmsim")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
             times_s.append(clock.at(row.time))
             streams.append(row.stream)
             supplied.append(row)
+
+    if left_out := len(scenario.demand.flights) - repeats.total():
+        _log.warning(
+            "%d supplied flights come after the run's duration and are not flown", left_out
+        )
 
     key_array = np.array(keys, np.uint64)
     order = np.lexsort((key_array, times_s))

@@ -6,8 +6,9 @@ from atmsim.scenario import Scenario
 from atmsim.scenario.fields import seconds_of_day
 from atmsim.scenario.operation import Crew
 from atmsim.units import DAY, HOUR, MINUTE
-from atmsim.world.chart import Chart
+from atmsim.world.chart import Chart, ChartedRoute
 from atmsim.world.clock import Clock
+from atmsim.world.flights import Flight
 from atmsim.world.kernels import noise
 from atmsim.world.weather import Weather
 
@@ -30,6 +31,9 @@ class Duty:
     @property
     def crew(self) -> Crew:
         return self._scenario.control.crews[self.crew_name]
+
+    def route_for(self, flight: Flight) -> ChartedRoute:
+        return self._chart.choose_route(self.configuration, flight.stream, flight.route_draw)
 
     def next_review_s(self, time_s: float) -> float:
         """The next change of shift or of the timetable."""

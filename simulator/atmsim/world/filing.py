@@ -24,7 +24,7 @@ def file_route(
     if given and given.latitude_deg is not None:
         points = _from_own_entry(chart, given, points)
     record["departs"], record["lands"], flight.lands = route.departs, route.lands, route.lands
-    record["cruises"] = (route.departs == NONE) == (route.lands == NONE)
+    record["cruises"] = spec.cruising or (route.departs == NONE) == (route.lands == NONE)
 
     level_m = spec.levels_m[int(flight.level_draw * len(spec.levels_m))]
     record["level_m"] = level_m = given.level_m if given and given.level_m is not None else level_m

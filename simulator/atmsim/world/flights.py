@@ -14,7 +14,6 @@ from atmsim.world.chart import ChartedRoute
 from atmsim.world.kernels import noise
 from atmsim.world.kernels.records import FLIGHT, NONE
 
-_DEFAULT_OCCUPANCY_S = 50.0
 _SHORTEST_OCCUPANCY_S = 30.0
 _DOGLEG_SHARE = 0.35  # Of controllers' first choices; the others extend the downwind leg.
 
@@ -65,10 +64,6 @@ def make_flights(table: demand.DemandTable, types: dict[str, AircraftType]) -> l
     return [Flight(number, *values) for number, values in enumerate(columns)]
 
 
-def mean_occupancy_s(scenario: Scenario, wake: Wake | None) -> float:
-    return scenario.control.runway_occupancy_s.get(wake or "M", _DEFAULT_OCCUPANCY_S)
-
-
 def make_records(
     scenario: Scenario, table: demand.DemandTable, types: dict[str, AircraftType]
 ) -> Array:
@@ -78,7 +73,7 @@ def make_records(
     for row, kind in zip(by_type, types.values(), strict=True):
         for field, value in performance(kind).items():
             row[field] = value
-        row["occupancy_s"] = mean_occupancy_s(scenario, kind.wake)
+        row["occupancy_s"] = control.runway_occupancy_s[kind.wake or "M"]
     type_numbers = {name: number for number, name in enumerate(types)}
     records = by_type[[type_numbers[name] for name in table.typecodes]]
     records["key"] = keys

@@ -1,4 +1,4 @@
-"""Before anything is written: can each route, and each supplied flight, be flown in an empty sky?"""
+"""Before anything is written: can each route and supplied flight be flown in an empty sky?"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,15 +23,15 @@ def check_flyable(traffic: Traffic) -> None:
         if outcome != PLANNED:
             raise BadValueError(
                 key,
-                f"type {traffic.demand.typecodes[flight.number]} at {record['level_m']:.0f} m cannot "
-                f"fly route {route.name} and be lined up on the glide path in time. Lower the level, "
-                "lengthen the final approach, or give the route a hold",
+                f"type {traffic.demand.typecodes[flight.number]} at {record['level_m']:.0f} m "
+                f"cannot fly route {route.name} and be lined up on the glide path in time. Lower "
+                "the level, lengthen the final approach, or give the route a hold",
             )
     sky.setting = setting
 
 
 def _cases(traffic: Traffic) -> Iterator[tuple[Key, Flight, ChartedRoute]]:
-    """Copies of flights: the fastest of its stream for each route, and those with their own state."""
+    """Copies of flights: each route's fastest, and those with a state of their own."""
     scenario, approach_mps = traffic.scenario, traffic.sky.setting.flights["approach_mps"]
     fastest = {
         flight.stream: flight

@@ -1,8 +1,8 @@
 """The landing sequence: first come, first served, by undelayed landing time.
 
-Every flight in the air always has a plan that is clear of all the others. A newcomer takes its place
-only if each flight behind it can be given a new plan; if not, all keep their old ones, and it tries
-further back.
+Every flight in the air always has a plan that is clear of all the others. A newcomer takes its
+place only if each flight behind it can be given a new plan; if not, all keep their old ones, and it
+tries further back.
 """
 
 import math
@@ -12,13 +12,14 @@ from collections.abc import Sequence
 from atmsim.scenario import Scenario
 from atmsim.units import KM
 from atmsim.world.chart import Chart
-from atmsim.world.flights import Flight, mean_occupancy_s
-from atmsim.world.kernels.planner import AMEND, NO_PLAN, PLANNED, REROUTE, Request
+from atmsim.world.flights import Flight
+from atmsim.world.kernels.planner import AMEND, NEW, NO_PLAN, PLANNED, REROUTE, Request
 from atmsim.world.sky import Sky
 
 _PLACES_TRIED = 3
 _SLACK_AHEAD_S = 50.0  # A flight ahead of others may waste this much of their time.
 _SLACK_MOVED_S = 210.0  # One that is moved back may need a whole lap of a hold.
+_LONG_QUEUE_S = 600.0
 _COMMITTED_STEPS = 10  # A new clearance hardly moves a flight within this time.
 
 
@@ -55,11 +56,16 @@ class Sequencer:
         """Plan `flight` into the sequence, and return the planner's outcome."""
         queue = self.queue(flight.lands)
         place = len(queue)
-        while (
-            place
-            and queue[place - 1].rank_s > flight.rank_s
-            and not self.is_frozen(queue[place - 1])
+        if (
+            queue
+            and request.kind == NEW
+            and queue[-1].planned_end_s > flight.rank_s + _LONG_QUEUE_S
         ):
+            # A wasted second now delays a long queue, so it is better to try again from outside.
+            request = request._replace(slack_s=_SLACK_AHEAD_S)
+        # One that had to wait outside has been let in for the next free turn.
+        is_reordered = request.kind != NEW or flight.wait_s < _LONG_QUEUE_S / 2
+        while is_reordered and place and self._yields(queue[place - 1], flight):
             place -= 1
         for _ in range(_PLACES_TRIED):
             if place == len(queue):
@@ -96,6 +102,9 @@ class Sequencer:
             queue.append(flight)
         return True
 
+    def _yields(self, other: Flight, flight: Flight) -> bool:
+        return other.rank_s > flight.rank_s and not self.is_frozen(other)
+
     def _insert(
         self, flight: Flight, request: Request, queue: list[Flight], place: int
     ) -> tuple[int, int]:
@@ -129,7 +138,7 @@ class Sequencer:
         if leader:
             scenario, control = self._scenario, self._scenario.control
             occupancy_s = (
-                mean_occupancy_s(scenario, leader.wake) + 2 * control.runway_occupancy_sd_s
+                control.runway_occupancy_s[leader.wake] + 2 * control.runway_occupancy_sd_s
             )
             interval_s = max(flight.spacing_s, occupancy_s + 5)
             if self._chart.are_opposed(leader.lands, flight.lands):

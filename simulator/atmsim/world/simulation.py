@@ -21,7 +21,7 @@ from atmsim.world.summary import summarise
 from atmsim.world.traffic import Traffic
 
 _EFFICIENT_ROWS = 100_000
-_WATCHED_ABOVE_M = 2000 * FT
+_WATCHED_ABOVE_M, _WATCHED_ABOVE_FIELD_M = 2000 * FT, 550.0
 _ALTITUDE_TOLERANCE_M = 300 - 850 * FT  # Level flight wanders; 300 m is lost at 850 ft.
 
 
@@ -77,7 +77,9 @@ class Simulation:
 
     def facts(self) -> dict[str, Any]:
         epoch_s, flights = self._traffic.clock.epoch_unix_s, self.whole("flights")
-        losses = [flights["flight_id"].gather(pair).to_list() for pair in sorted(self._losses)]
+        losses = [
+            flights["flight_id"].gather(list(pair)).to_list() for pair in sorted(self._losses)
+        ]
         return {
             "from": datetime.fromtimestamp(epoch_s, UTC).isoformat(),
             "until": datetime.fromtimestamp(epoch_s + self._traffic.sky.time_s, UTC).isoformat(),
@@ -105,7 +107,9 @@ class Simulation:
     def _watch_separation(self, truth: Array) -> None:
         minima = self.scenario.separation
         vertical_m = minima.vertical_m - _ALTITUDE_TOLERANCE_M
-        pairs = close_pairs(truth, _WATCHED_ABOVE_M, minima.radar_km * KM, vertical_m)
+        field_m = self._traffic.chart.runways["elevation_m"].max(initial=0.0)
+        above_m = max(_WATCHED_ABOVE_M, field_m + _WATCHED_ABOVE_FIELD_M)
+        pairs = close_pairs(truth, above_m, minima.radar_km * KM, vertical_m)
         self._losses.update((min(a, b), max(a, b)) for a, b in np.unique(pairs, axis=0).tolist())
 
     def _flights_under_way(self, since_s: int) -> pl.DataFrame:

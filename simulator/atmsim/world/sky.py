@@ -160,7 +160,8 @@ class Sky:
     def first_changeable_step(self, flight: Flight, reaction_s: float | None = None) -> int:
         """Where a clearance that is given now can take effect."""
         reaction_s = self.record(flight)["reaction_s"] if reaction_s is None else reaction_s
-        return int((self.time_s + max(-self.lateness_s(flight), 0.0) + reaction_s) / STEP_S) + 2
+        step = int((self.time_s + max(-self.lateness_s(flight), 0.0) + reaction_s) / STEP_S) + 2
+        return max(step, int(self.slots.plans[flight.slot]["airborne_step"]))
 
     def undelayed_end_s(self, flight: Flight, step: int, kind: int) -> float:
         request = Request(flight.slot, step, kind)

@@ -8,17 +8,19 @@ import simpy
 
 from atmsim.scenario import Scenario
 from atmsim.world.chart import Chart
-from atmsim.world.flights import Flight, mean_occupancy_s
+from atmsim.world.flights import Flight
 from atmsim.world.kernels import noise, records
 from atmsim.world.kernels.prediction import LINE_UP_STEPS
 from atmsim.world.kernels.records import STEP_S
 from atmsim.world.sequencer import Sequencer
 from atmsim.world.sky import Sky
+from atmsim.world.waypoints import from_threshold_m
 from atmsim.world.weather import Weather
 
 _DEPARTURE_GAP_S = 85.0  # From lining up until the next arrival may cross the threshold.
+_QUICKEST_LIFT_OFF_S = 32.0  # From lining up. Wake intervals count between lift-offs.
 _OCCUPANCY_MARGIN_S = 3.0
-_SPACING_MARGIN_M = 80.0
+_SPACING_MARGIN_M = 250.0  # For what the last half minute may still change.
 
 
 @dataclass
@@ -27,6 +29,7 @@ class _Strip:
 
     queue: simpy.Resource
     vacated_s: float = -math.inf
+    lift_off_s: float = -math.inf
     last_departure: Flight | None = None
 
 
@@ -54,7 +57,7 @@ class Tower:
         """While departures wait, arrivals leave gaps for them."""
         if not self._strip(runway).queue.count:
             return 0.0
-        return mean_occupancy_s(self._scenario, "M") + _DEPARTURE_GAP_S + 15
+        return self._scenario.control.runway_occupancy_s["M"] + _DEPARTURE_GAP_S + 15
 
     def line_up_s(self, flight: Flight, runway: int, time_s: float) -> float:
         """The earliest time, from `time_s`, at which the runway may be free for a departure."""
@@ -62,11 +65,8 @@ class Tower:
         time_s = max(time_s, strip.vacated_s + 1)
         if leader := strip.last_departure:
             wake_s = scenario.separation.departure_wake_s.get(leader.wake, {}).get(flight.wake, 0.0)
-            # The interval counts between lift-offs, and a lighter aircraft lifts off sooner.
-            wake_s += 20 * bool(wake_s)
-            time_s = max(
-                time_s, leader.start_s + max(wake_s, scenario.control.departure_interval_s)
-            )
+            time_s = max(time_s, leader.start_s + scenario.control.departure_interval_s)
+            time_s = max(time_s, strip.lift_off_s + wake_s - _QUICKEST_LIFT_OFF_S)
         for arrival in self._sequencer.arrivals():
             gap_s = 0.0
             if self._chart.are_opposed(arrival.lands, runway) and self._is_near(
@@ -85,7 +85,8 @@ class Tower:
         step = sky.time_s // STEP_S + LINE_UP_STEPS
         while sky.sample(flight, step)["climb_mps"] <= 0:
             step += 1
-        strip.last_departure, strip.vacated_s = flight, step * STEP_S
+        strip.last_departure = flight
+        strip.lift_off_s = strip.vacated_s = step * STEP_S
 
     def clear_to_land(self, flight: Flight) -> bool:
         """False if the runway will not be free, or the approach is unstable."""
@@ -110,12 +111,11 @@ class Tower:
         then_s = leader.planned_end_s + sky.lateness_s(leader) - sky.lateness_s(follower)
         step, rest_s = divmod(then_s, STEP_S)
         sample = sky.sample(follower, int(step))
-        out_m = sample["to_go_m"] - rest_s * sample["ground_mps"]
-        return (
-            follower
-            if out_m < self._sequencer.minimum_m(leader, follower) + _SPACING_MARGIN_M
-            else None
-        )
+        runway = self._chart.runways[leader.lands]
+        out_m = math.hypot(*from_threshold_m(runway, sample)) - rest_s * sample["ground_mps"]
+        minimum_m = self._sequencer.minimum_m(leader, follower) + _SPACING_MARGIN_M
+        is_inbound = sample["to_go_m"] < 1.5 * minimum_m  # Not just passing overhead.
+        return follower if is_inbound and out_m < minimum_m else None
 
     def _strip(self, runway: int) -> _Strip:
         return self._strips[self._chart.groups[runway]]

@@ -15,7 +15,7 @@ from atmsim.world.kernels.records import APPROACH, GO_AROUND, NONE, VECTOR, WAYP
 
 _THRESHOLD_CROSSING_M = 15.0
 _FINAL_FIX_M, _NEAREST_FINAL_FIX_M, _FARTHEST_FINAL_FIX_M = 8 * NM, 3 * NM, 12 * NM
-_OFF_CENTRELINE_M = 300.0
+_OFF_CENTRELINE_M, _BASE_LEG_M = 300.0, 5 * NM
 _LONGEST_FINAL_M, _FARTHEST_BASE_M = 18 * NM, 25 * NM
 _ALIGNED = math.cos(math.radians(35))
 _STRAIGHT_OUT_M = 4000.0
@@ -79,13 +79,16 @@ def with_lead_in(points: Array, inbound: Array, length_m: float) -> Array:
 
 
 def with_final(points: Array, runway: Record) -> Array:
-    """Add the threshold, and a final approach fix unless the route ends with one."""
+    """Add the threshold, and a way onto final unless the route ends on it."""
     ahead_m, right_m = from_threshold_m(runway, points[-1])
     if abs(right_m) < _OFF_CENTRELINE_M and _NEAREST_FINAL_FIX_M < -ahead_m < _FARTHEST_FINAL_FIX_M:
         points = points.copy()
         points["x_m"][-1], points["y_m"][-1] = beside(runway, ahead_m, 0)
     else:
-        points = joined(points, at([beside(runway, -_FINAL_FIX_M, 0)]))
+        added = [beside(runway, -_FINAL_FIX_M, 0)]
+        if ahead_m > -_FINAL_FIX_M:  # From the far side, the turn onto final needs a base leg.
+            added.insert(0, beside(runway, -_FINAL_FIX_M - NM, math.copysign(_BASE_LEG_M, right_m)))
+        points = joined(points, at(added))
     threshold = at([beside(runway, 0, 0)])
     threshold["level_m"] = runway["elevation_m"] + _THRESHOLD_CROSSING_M
     return joined(points, threshold)
@@ -107,7 +110,8 @@ def mark_arrival(points: Array, entry: int) -> None:
         final -= 1
     points["mode"][final + 1 :], points["frozen"][final + 1 :] = APPROACH, True
     points["hold_turn"][final + 1 :] = 0
-    if final > entry and distances_m[final - 1] < _FARTHEST_BASE_M:
+    turns_onto_final = final > entry and alignment[final - 1] <= _ALIGNED
+    if turns_onto_final and distances_m[final - 1] < _FARTHEST_BASE_M:
         points["frozen"][final] = True
         if final - 1 > entry and alignment[final - 2] < -_ALIGNED:
             points["slides"][final - 1 : final + 1] = True
@@ -118,7 +122,7 @@ def entry_index(points: Array) -> int:
 
 
 def rest_from(points: Array, place: Array, direction: Array | None) -> Array:
-    """The part of a route that an aircraft at `place` should join, at its base leg at the latest."""
+    """The rest of a route for an aircraft at `place`, which joins it by the base leg."""
     heading = np.zeros(2) if direction is None else direction
     ahead = int(locate(positions(points), place[None], heading[None])[0][0])
     if np.hypot(*(positions(points[ahead]) - place)) < 3 * NM:
@@ -150,7 +154,7 @@ def circuit(missed: Record, runway: Record, here: Array, side: int, level_m: flo
 
 def detoured(points: Array, areas: shapely.Geometry, clearance_m: float) -> Array | None:
     """The route led around `areas`, without the fixes inside them. None if it cannot be."""
-    obstacle = areas.buffer(_AREA_MARGIN_M)
+    obstacle = shapely.buffer(areas, _AREA_MARGIN_M)
     fixed = points["fly_over"] | (points["mode"] == APPROACH)
     fixed[[0, 1, -1]] = True
     kept = points[fixed | ~shapely.contains_xy(obstacle, points["x_m"], points["y_m"])]
@@ -159,7 +163,7 @@ def detoured(points: Array, areas: shapely.Geometry, clearance_m: float) -> Arra
         turns = way_around(
             positions(kept[index - 1]), positions(kept[index]), obstacle, clearance_m
         )
-        if turns is None:
+        if turns is None or (len(turns) and kept["mode"][index] == APPROACH):
             return None
         detour = at(turns)
         detour["mode"], detour["inside"] = VECTOR, kept["inside"][index]

@@ -275,12 +275,12 @@ def _roll_out(state: Record, flight: Record, runway: Record, time_s: int) -> Non
             state.phase = LANDING
     elif left_s > _TURN_OFF_S:
         spare_mps = max(state.ground_mps - _TURN_OFF_MPS, 0.0)
-        in_time_mps2 = spare_mps / max(left_s - _TURN_OFF_S, 1.0)
+        in_time_mps2 = min(spare_mps / max(left_s - _TURN_OFF_S, 1.0), 2.8)
         in_length_mps2 = state.ground_mps**2 / (2 * max(0.85 * runway.length_m - past_m, 50.0))
         braking_mps2 = min(max(in_time_mps2, in_length_mps2), 4.0, max(state.ground_mps - 5, 0.0))
     else:
         state.phase, turn_rad = GROUND, 0.97 * _FASTEST_TURN_RPS
-        braking_mps2 = clamp(state.ground_mps - _TURN_OFF_MPS, 0.0, 3.0)
+        braking_mps2 = clamp(state.ground_mps - _TURN_OFF_MPS, 0.0, 2.8)
     if state.onground:
         state.climb_mps = 0.0
     state.turn_rps = 0.0

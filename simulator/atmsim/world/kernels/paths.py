@@ -31,7 +31,7 @@ def next_route_index(old_path: Array, start: Record, manoeuvre: Record) -> int:
 def lay_path(
     path: Array, route: Array, old_path: Array, start: Record, flight: Record, manoeuvre: Record
 ) -> int:
-    """Fill `path`, whose first leg is the one being flown. Return its size, or 0 if there is none."""
+    """Fill `path`, whose first leg is the one being flown. Return its size, or 0 for none."""
     first = next_route_index(old_path, start, manoeuvre)
     size, mode = _keep_present_leg(path, route, old_path, start, manoeuvre)
     dogleg_index = NONE
@@ -208,13 +208,14 @@ def measure_path(path: Array, flight: Record, runways: Array) -> None:
 
 @kernel
 def _corner_cut_m(corner: Record, onward: Record, flight: Record) -> float:
-    """Roughly how much shorter a fly-by turn is than its corner."""
+    """Roughly how much shorter a fly-by turn is than its corner; an overshoot is longer."""
     cosine = corner.east * onward.east + corner.north * onward.north
     if corner.fly_over or cosine > 0.99:
         return 0.0
     angle_rad = math.acos(max(cosine, -1.0))
     radius_m: float = corner.radius_m or turn_radius_m(110.0, flight.bank_tangent)
-    return radius_m * (2 * min(math.tan(angle_rad / 2), 1.0) - angle_rad)
+    lead = math.tan(angle_rad / 2) if cosine > 0 else max(1 + 2 * cosine, 0.0)
+    return radius_m * (2 * lead - min(angle_rad, 2.0))
 
 
 @kernel

@@ -183,12 +183,12 @@ def _still_works(job: _Job) -> bool:
 def _earliest_landing_s(job: _Job, size: int, landing_s: float) -> float:
     """The flight's turn, given how long the draft takes over the distance behind the leader."""
     request, samples = job.request, job.draft.samples
-    for index in range(size - 1, -1, -1):
-        beyond_m = samples[index].to_go_m - request.behind_m
+    runway = job.setting.runways[_flight(job).lands]
+    for index in range(size - 1 if request.behind_m else -1, -1, -1):
+        now = samples[index]
+        beyond_m = math.hypot(now.x_m - runway.x_m, now.y_m - runway.y_m) - request.behind_m
         if beyond_m >= 0 or index == 0:
-            there_s = (request.step + index) * STEP_S + beyond_m / max(
-                samples[index].ground_mps, 1.0
-            )
+            there_s = (request.step + index) * STEP_S + beyond_m / max(now.ground_mps, 1.0)
             earliest_s: float = max(request.not_before_s, request.leader_s + landing_s - there_s)
             return earliest_s
     return request.not_before_s
@@ -199,7 +199,7 @@ def _lose_time(
     job: _Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
 ) -> bool:
     flight, rules, route = _flight(job), job.setting.rules[0], _route(job)
-    if fastest_s < aim_s <= slowest_s or aim_s == fastest_s and slowest_s > fastest_s:
+    if fastest_s < aim_s <= slowest_s or (aim_s == fastest_s and slowest_s > fastest_s):
         steps = (aim_s - fastest_s) / (slowest_s - fastest_s) * _MOST_SLOWER_MPS / _SPEED_STEP_MPS
         _choose(job, paths.SPEED_ONLY, max(int(steps), 1) * _SPEED_STEP_MPS, 0.0)
         if _settle(job, aim_s, latest_s, True):
@@ -295,6 +295,6 @@ def _store(job: _Job, points: int, size: int, end_s: float) -> None:
     for index in range(points):
         slots.paths[slot, index] = job.draft.path[index]
     if job.request.kind == NEW:
-        stored.first_step = step
+        stored.first_step, stored.airborne_step = step, step + job.start + 2
     stored.last_step = stored.firm_step = step + size - 1
     stored.landing_s = end_s

@@ -54,7 +54,7 @@ def begin(setting: Setting, samples: Array, route: Array, flight: Record, step: 
     now.climb_mps, now.inside, now.frozen = 0.0, False, False
     now.cleared_m, now.guarded = flight.level_m, flight.departs == NONE
     if flight.departs == NONE:
-        now.z_m, now.phase = flight.level_m, CRUISE if flight.lands == NONE else DESCENT
+        now.z_m, now.phase = flight.level_m, CRUISE if flight.cruises else DESCENT
         now.cas_mps = min(flight.start_speed_mps, _mach_limit_mps(flight, now.z_m))
         now.assigned_mps = math.inf
         return 0
@@ -142,7 +142,7 @@ def predict(
             _slow_down(then, path[leg - 1], point, along_m, flight, rules, schedule, slower_mps)
         else:
             _speed_up(then, height_m, flight, rules)
-        _change_level(then, path[knot], aim_to_go_m, floor_m[index], ceiling_m[index], flight)
+        _change_level(now, then, path[knot], aim_to_go_m, floor_m[index], ceiling_m[index], flight)
         if then.phase == TAKEOFF and then.z_m - origin_m >= TAKEOFF_ENDS_M:
             then.phase = CLIMB
         then.guarded = height_m > GUARDED_ABOVE_M
@@ -192,8 +192,12 @@ def _is_time_to_turn(now: Record, point: Record, onward: Record, tightest_m: flo
     half_step_m: float = now.ground_mps * (STEP_S / 2)
     if point.fly_over or along_m > radius_m + half_step_m:
         return along_m <= 0
-    cosine = max(point.east * onward.east + point.north * onward.north, 0.0)
-    return along_m <= radius_m * math.sqrt(max(1 - cosine, 0.0) / (1 + cosine)) + half_step_m
+    cosine = point.east * onward.east + point.north * onward.north
+    # Past a right angle the lead shrinks again, to none at 120°, or a reversal would miss its fix.
+    lead = (
+        math.sqrt(max(1 - cosine, 0.0) / (1 + cosine)) if cosine > 0 else max(1 + 2 * cosine, 0.0)
+    )
+    return along_m <= radius_m * lead + half_step_m
 
 
 @kernel
@@ -294,7 +298,13 @@ def _approach_speed(
 
 @kernel
 def _change_level(
-    then: Record, knot: Record, to_go_m: float, floor_m: float, ceiling_m: float, flight: Record
+    now: Record,
+    then: Record,
+    knot: Record,
+    to_go_m: float,
+    floor_m: float,
+    ceiling_m: float,
+    flight: Record,
 ) -> None:
     """Follow the profile between the floor and the ceiling, and note the phase and the level."""
     profile_m = math.inf
@@ -321,8 +331,10 @@ def _change_level(
     climb_mps = flight.low_climb_rate_mps + min(then.z_m * 1e-4, 1.3) * (
         flight.high_climb_rate_mps - flight.low_climb_rate_mps
     )
+    # Thrust that goes into speed is not there for the climb.
+    climb_mps -= 0.7 * then.ground_mps * max(then.cas_mps - now.cas_mps, 0.0) * (1 / (G * STEP_S))
     descent_mps = min(then.ground_mps * _STEEPEST_DESCENT, _FASTEST_DESCENT_MPS)
-    wanted_mps = clamp((wanted_m - then.z_m) / _LEVEL_CAPTURE_S, -descent_mps, max(climb_mps, 1.0))
+    wanted_mps = clamp((wanted_m - then.z_m) / _LEVEL_CAPTURE_S, -descent_mps, max(climb_mps, 1.5))
     change_mps = _VERTICAL_MPS2 * STEP_S
     then.climb_mps += clamp(wanted_mps - then.climb_mps, -change_mps, change_mps)
     then.z_m += then.climb_mps * STEP_S

@@ -119,7 +119,7 @@ def _pass_vertically(
         rise_m = max(rise_m, above_m - own[at].z_m) if can_rise else math.inf
         duck_m = max(duck_m, own[at].z_m - below_m) if can_duck else math.inf
     if descending and (
-        duck_m > _DEEPEST_DUCK_M or not own[index].inside and flight.departs == NONE
+        duck_m > _DEEPEST_DUCK_M or (not own[index].inside and flight.departs == NONE)
     ):
         duck_m = math.inf
     if min(rise_m, duck_m) == math.inf:
@@ -136,11 +136,11 @@ def _pass_vertically(
             limit_m = max(limit_m, above_m) if rises else min(limit_m, below_m)
         elif descending and not rises and at < first - 4:
             limit_m += _EARLY_DESCENT_MPS * STEP_S
+        is_controlled = own[at].inside or flight.departs != NONE
         if rises and limit_m > draft.floor_m[at]:
             draft.floor_m[at], changed = limit_m, True
-        elif not rises and limit_m < draft.ceiling_m[at]:
-            if own[at].inside or flight.departs != NONE:
-                draft.ceiling_m[at], changed = limit_m, True
+        elif not rises and is_controlled and limit_m < draft.ceiling_m[at]:
+            draft.ceiling_m[at], changed = limit_m, True
     return changed
 
 

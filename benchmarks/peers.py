@@ -1,0 +1,25 @@
+"""Run a peer's driver in a virtual environment of its own, which is made on first use."""
+
+import json
+import os
+import subprocess
+import venv
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+PACKAGES = {"bluesky": "bluesky-simulator==1.1.1"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Idle threads count as CPU.
+
+
+def run_peer(peer, driver, *arguments):
+    home = FOLDER.parent / ".peers" / peer
+    python, ready = home / ("Scripts" if os.name == "nt" else "bin") / "python", home / "ready"
+    if not ready.exists():
+        venv.create(home, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", PACKAGES[peer]], check=True)
+        ready.touch()
+    command = [python, FOLDER / driver, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | ONE_THREAD)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])

@@ -1,0 +1,239 @@
+"""Measure a dataset's traffic from its written tables, with none of the simulator's own geometry.
+
+`validate.py` prints these figures for 30 days, and the tests assert them on short runs.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyproj
+import shapely
+from scipy.spatial import KDTree
+
+from atmsim.scenario import Scenario
+from atmsim.units import FT, KT, NM
+from atmsim.world.aircraft import aircraft_types
+
+GEOD = pyproj.Geod(ellps="WGS84")
+PROFILE_NM = (40, 30, 20, 10, 5, 2)
+STALL_SHARE = 1 / 1.23  # Approach speed is 1.23 times the stall speed.
+
+
+def seconds(column):
+    return pl.col(column).dt.epoch("ms") / 1000
+
+
+class Traffic:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        manifest = json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
+        self.scenario = Scenario.model_validate(manifest["scenario"])
+        self.reported_losses = manifest["traffic"]["separation_losses"]
+        self.flights = self.table("flights").with_columns(
+            n=pl.int_range(pl.len()),
+            entry=seconds("entry_time"),
+            landing=seconds("landing_time"),
+        )
+        self.arrivals = self.flights.filter(kind="arrival").sort("landing")
+        centre = self.scenario.airspace.reference
+        self.project = pyproj.Proj(
+            proj="aeqd", lat_0=centre.latitude_deg, lon_0=centre.longitude_deg, ellps="WGS84"
+        )
+        number = pl.col("flight_id").cast(pl.Enum(self.flights["flight_id"])).to_physical()
+        truth = (
+            pl.scan_parquet(self.folder / "truth")
+            .with_columns(n=number.cast(pl.Int64), t=seconds("timestamp"))
+            .drop("run", "flight_id", "timestamp")
+            .sort("n", "t")
+            .collect()
+        )
+        x, y = self.project(truth["longitude"].to_numpy(), truth["latitude"].to_numpy())
+        self.truth = truth.with_columns(x=x, y=y)
+        self._first_row = np.searchsorted(truth["n"], np.arange(len(self.flights) + 1))
+
+    def table(self, name):
+        return pl.read_parquet(self.folder / name)
+
+    def track(self, n):
+        return self.truth[self._first_row[n] : self._first_row[n + 1]]
+
+    def place(self, n, time):
+        """Longitude, latitude and altitude, or None if the flight is not in the air then."""
+        track = self.track(n)
+        if not track["t"][0] <= time <= track["t"][-1]:
+            return None
+        x, y, z = (np.interp(time, track["t"], track[axis]) for axis in ("x", "y", "altitude"))
+        return *self.project(x, y, inverse=True), z
+
+    def spacing_margins_m(self):
+        """How far outside its minimum each follower is when its leader crosses the threshold.
+
+        A flight on the downwind leg or overhead may pass nearer. It is not following: it is over
+        3,500 ft higher, or over 400 s from landing.
+        """
+        minima, margins = self.scenario.separation, []
+        for _, landings in self.arrivals.group_by("runway"):
+            rows = landings.rows(named=True)
+            for index, leader in enumerate(rows):
+                ahead = self.place(leader["n"], leader["landing"])
+                for follower in rows[index + 1 : index + 3]:
+                    behind = self.place(follower["n"], leader["landing"])
+                    is_soon = follower["landing"] < leader["landing"] + 400
+                    if behind and is_soon and behind[2] < ahead[2] + 3500:
+                        wake_km = minima.wake_km.get(leader["wake"], {}).get(follower["wake"], 0)
+                        apart_m = GEOD.inv(*ahead[:2], *behind[:2])[2]
+                        margins.append(apart_m - 1000 * max(minima.radar_km, wake_km))
+        return np.array(margins)
+
+    def shared_runway_seconds(self):
+        """Seconds in which two aircraft are on one runway, or under 60 ft above it."""
+        total = 0
+        for runway in self.scenario.airspace.runways.values():
+            start = runway.longitude_deg, runway.latitude_deg
+            end = GEOD.fwd(*start, runway.heading_deg, runway.length_m)[:2]
+            strip = shapely.LineString([self.project(*start), self.project(*end)]).buffer(35)
+            low = self.truth.filter(pl.col("altitude") < runway.elevation_m / FT + 60)
+            on_it = low.filter(shapely.contains_xy(strip, low.select("x", "y").to_numpy()))
+            total += on_it["t"].is_duplicated().sum() // 2
+        return total
+
+    def close_pairs(self, horizontal_m=6000, vertical_ft=850):
+        field_ft = max(r.elevation_m for r in self.scenario.airspace.runways.values()) / FT
+        above_ft = max(2000, field_ft + 1800)
+        high, pairs = self.truth.filter(pl.col("altitude") > above_ft), set()
+        for _, rows in high.group_by(pl.col("t") // 86400):
+            points = rows.select("x", "y", (pl.col("t") - pl.col("t").min()) * 1e5).to_numpy()
+            a, b = KDTree(points).query_pairs(horizontal_m, output_type="ndarray").T
+            altitude, n = rows["altitude"].to_numpy(), rows["n"].to_numpy()
+            near = abs(altitude[a] - altitude[b]) < vertical_ft
+            pairs |= {tuple(sorted(pair)) for pair in zip(n[a[near]], n[b[near]], strict=True)}
+        return sorted(pairs)
+
+    def kinematics(self):
+        """The worst one-second steps."""
+
+        def change(column):
+            return pl.col(column).diff()
+
+        flown = (change("x") ** 2 + change("y") ** 2).sqrt()
+        expected = (pl.col("groundspeed") - change("groundspeed") / 2) * KT
+        steps = self.truth.select(
+            same=change("n") == 0,
+            step_s=change("t"),
+            jump_m=(flown - expected).abs(),
+            height_jump_ft=(change("altitude") - pl.col("vertical_rate") / 60).abs(),
+            turn_deg_s=((change("track") + 180) % 360 - 180).abs(),
+            acceleration_kt_s=change("groundspeed").abs(),
+            vertical_rate_fpm=pl.col("vertical_rate").abs(),
+        )
+        return steps.filter("same").drop("same").max().row(0, named=True)
+
+    def envelope(self):
+        """The lowest airborne speed over stall speed, and the highest over the type's limit."""
+        types = aircraft_types(self.scenario)
+        extremes = (
+            self.truth.filter(~pl.col("onground"))
+            .group_by("n")
+            .agg(low=pl.col("cas").min(), high=pl.col("cas").max())
+        )
+        rows = extremes.join(self.flights, on="n").select("typecode", "low", "high").rows()
+        return (
+            min(low / (types[code].approach_speed_kt * STALL_SHARE) for code, low, _ in rows),
+            max(high / types[code].highest_speed_kt for code, _, high in rows),
+        )
+
+    def area_seconds(self):
+        """Seconds flown inside the areas while active, and while not."""
+        states = self.table("operations").select(t=seconds("timestamp"), active="active_areas")
+        active = idle = 0
+        for name, area in self.scenario.airspace.areas.items():
+            corners = [self.project(p.longitude_deg, p.latitude_deg) for p in area.outline]
+            rows = self.truth.filter(
+                shapely.contains_xy(
+                    shapely.Polygon(corners), self.truth.select("x", "y").to_numpy()
+                ),
+                (pl.col("altitude") * FT).is_between(area.bottom_m, area.top_m),
+            )
+            during = rows.sort("t").join_asof(states, on="t")["active"].str.split(", ")
+            inside = during.list.contains(name).sum()
+            active, idle = active + inside, idle + len(rows) - inside
+        return active, idle
+
+    def unfinished(self):
+        """Flights that do not end on their runway, or near the last fix of their route."""
+        airspace, count = self.scenario.airspace, 0
+        for flight in self.flights.iter_rows(named=True):
+            last, route = (
+                self.track(flight["n"]).row(-1, named=True),
+                airspace.routes[flight["route"]],
+            )
+            end = (
+                airspace.runways[route.lands]
+                if route.lands
+                else airspace.fixes[route.fixes[-1].fix]
+            )
+            away_m = GEOD.inv(
+                last["longitude"], last["latitude"], end.longitude_deg, end.latitude_deg
+            )[2]
+            if route.lands:
+                count += not (last["onground"] and away_m < end.length_m and flight["landing"])
+            else:
+                count += away_m > 30_000  # A last fix inside the turning circle is passed abeam.
+        return count
+
+    def profile(self):
+        """Medians by distance to go along the path flown."""
+        rows = []
+        for n, landing in self.arrivals.select("n", "landing").rows():
+            track = self.track(n).filter(pl.col("t") <= landing)
+            flown = np.cumsum(track["groundspeed"].to_numpy()[::-1]) * KT / NM
+            for to_go in PROFILE_NM:
+                if flown[-1] > to_go:
+                    row = track.row(-1 - int(np.searchsorted(flown, to_go)), named=True)
+                    rows.append((to_go, row["groundspeed"], row["altitude"], landing - row["t"]))
+        table = pd.DataFrame(rows, columns=["nm", "groundspeed", "altitude", "seconds"])
+        return table.groupby("nm").median().loc[list(PROFILE_NM)]
+
+    def approach_times(self):
+        """Each arrival's time from entry to landing, and how many others were inside at entry."""
+        entry, landing = self.arrivals["entry"].to_numpy(), self.arrivals["landing"].to_numpy()
+        inside = np.searchsorted(np.sort(entry), entry, "right") - np.searchsorted(landing, entry)
+        time = pl.col("landing") - pl.col("entry")
+        return self.arrivals.select(
+            time=time, beyond=time - time.median().over("planned_route"), inside=inside - 1
+        )
+
+    def figures(self):
+        times, margins, arrivals = self.approach_times(), self.spacing_margins_m(), self.arrivals
+        slowest, fastest = self.envelope()
+        active_s, idle_s = self.area_seconds()
+        gaps = arrivals["landing"].diff()
+        return {
+            "flights": len(self.flights),
+            "unfinished": self.unfinished(),
+            "followers inside the minimum": int((margins < 0).sum()),
+            "least margin behind a leader, m": margins.min(initial=np.inf),
+            "seconds with two on a runway": self.shared_runway_seconds(),
+            "close pairs": len(self.close_pairs()),
+            "close pairs in the run's summary": len(self.reported_losses),
+            "go-arounds per 1,000": 1000 * arrivals["go_arounds"].mean(),
+            "mean delay inside, s": arrivals["delay_s"].mean(),
+            "mean wait outside, s": arrivals["outside_wait_s"].mean(),
+            "outside waits under 2 min, %": 100 * (arrivals["outside_wait_s"] < 120).mean(),
+            "mean wait for take-off, s": self.flights.drop_nulls("takeoff_time")[
+                "runway_wait_s"
+            ].mean(),
+            "arrivals that held, %": 100 * (arrivals["holding_s"] > 0).mean(),
+            "landing gap p5, s": gaps.quantile(0.05),
+            "landing gap p50, s": gaps.median(),
+            "approach time sd, min": times["time"].std() / 60,
+            "correlation with arrivals inside": times.select(pl.corr("beyond", "inside")).item(),
+            **self.kinematics(),
+            "lowest speed over stall": slowest,
+            "highest speed over limit": fastest,
+            "seconds in an active area": active_s,
+            "seconds in an idle area": idle_s,
+        }

@@ -1,0 +1,43 @@
+from itertools import count
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import atmsim
+from airspaces import save
+from atmsim.cli import app
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def day(tmp_path_factory):
+    """The main job: a whole east-flow day with the four baselines."""
+    return atmsim.run(ROOT / "scenarios/eastflow.yaml", out=tmp_path_factory.mktemp("day"))
+
+
+@pytest.fixture
+def fly(tmp_path):
+    """Run a bundled scenario or a dictionary, with no predictors unless they are given."""
+    numbers = count()
+
+    def fly(scenario, overrides=None, **options):
+        source = save(tmp_path, scenario) if isinstance(scenario, dict) else scenario
+        options = {"predictors": "none", "out": tmp_path / f"out{next(numbers)}"} | options
+        return atmsim.run(source, overrides=overrides, **options)
+
+    return fly
+
+
+@pytest.fixture
+def command():
+    def command(*arguments):
+        return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+
+    return command

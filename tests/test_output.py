@@ -1,0 +1,148 @@
+"""The dataset folder, and the command around it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import atmsim
+from atmsim import InputError
+
+SHORT = ("run", "eastflow", "--duration", "30min")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_pandas_reads_every_table_as_the_manifest_describes_it(day):
+    manifest = json.loads((day.folder / "manifest.json").read_bytes())
+    assert (manifest["complete"], manifest["format_version"], manifest["seeds"]) == (True, 1, [1])
+    tables = {name: pd.read_parquet(day.folder / name) for name in manifest["tables"]}
+    assert {name: len(t) for name, t in tables.items()} == {
+        n: t["rows"] for n, t in manifest["tables"].items()
+    }
+    assert manifest["aircraft_seconds"] == len(tables["truth"])
+    assert manifest["tables"]["tracks"]["units"]["groundspeed"] == "kt"
+    assert str(tables["tracks"]["timestamp"].dt.tz) == "UTC"
+    assert tables["flights"]["flight_id"].is_unique
+    assert tables["flights"]["icao24"].is_unique
+    assert set(tables["tracks"]["flight_id"]) == set(tables["flights"]["flight_id"])
+    assert tables["truth"]["track"].between(0, 360).all()
+    assert not tables["truth"].isna().any(axis=None)
+
+
+def test_arrivals_follow_the_hourly_profile_in_local_time(day):
+    starts = day.flights.filter(kind="arrival")["start_time"].dt.convert_time_zone("Asia/Shanghai")
+    per_hour = dict(starts.dt.hour().value_counts().rows())
+    profile = day.manifest["scenario"]["demand"]["flows"]["arrivals"]["per_hour"]
+    assert [per_hour.get(hour, 0) for hour in range(24)] == pytest.approx(profile, abs=2.5)
+
+
+def test_the_closing_table(command):
+    done = command("run", "eastflow", "--duration", "2h")
+    assert (done.exit_code, done.stderr) == (0, "")
+    for text in (
+        "arrivals",
+        "Delay",
+        "approach.nominal",
+        "95 % interval",
+        "zone_entry_rate",
+        "time per question",
+    ):
+        assert text in done.stdout
+
+
+def test_each_run_without_out_gets_a_new_folder():
+    folders = {atmsim.run("eastflow", duration="1min", tables="none").folder for _ in range(3)}
+    assert len(folders) == 3
+    assert {path.name for folder in folders for path in folder.iterdir()} == {
+        "manifest.json",
+        "scores.json",
+    }
+
+
+def test_a_folder_is_overwritten_only_when_asked_and_only_atmsims_files(command):
+    command(*SHORT, "--out", "南京 out[1]")
+    Path("南京 out[1]/notes.txt").write_text("mine")
+    before = contents("南京 out[1]")
+    refused = command(*SHORT, "--out", "南京 out[1]")
+    assert (refused.exit_code, contents("南京 out[1]")) == (2, before)
+    assert "--overwrite" in refused.stderr
+    assert (
+        command(*SHORT, "--out", "南京 out[1]", "--overwrite", "--tables", "flights").exit_code == 0
+    )
+    assert {path.name for path in Path("南京 out[1]").iterdir()} == {
+        "flights",
+        "manifest.json",
+        "scores.json",
+        "notes.txt",
+    }
+
+
+def test_a_folder_that_is_no_dataset_is_never_overwritten(command):
+    Path("mine").mkdir()
+    Path("mine/manifest.json").write_text('{"name": "my web app"}')
+    before = contents("mine")
+    for out in ("mine", "mine/manifest.json", "mine/manifest.json/below"):
+        assert command(*SHORT, "--out", out, "--overwrite").exit_code == 2
+    assert contents("mine") == before
+
+
+def test_an_interrupted_run_keeps_the_old_dataset_and_does_not_look_complete(fly):
+    def interrupt(share, scores):
+        raise KeyboardInterrupt
+
+    fly("eastflow", duration="30min", out="old")
+    before = contents("old")
+    for out in ("old", "new"):
+        with pytest.raises(KeyboardInterrupt):
+            fly("eastflow", out=out, overwrite=True, progress=interrupt)
+    assert contents("old") == before
+    with pytest.raises(InputError, match="incomplete"):
+        fly("new", predictors=None)
+
+
+@pytest.mark.parametrize("flights", ["[]", "[{time: '2019-03-01T00:10+08:00', stream: west}]"])
+def test_no_traffic_and_one_flight(command, flights):
+    done = command(
+        *SHORT, "--out", "out", "--set", "demand.scale=0", "--set", f"demand.flights={flights}"
+    )
+    assert done.exit_code == 0
+    assert len(pd.read_parquet("out/flights")) == flights.count("time")
+    conflict = json.loads(Path("out/scores.json").read_text())["scores"][3]
+    assert (conflict["asked"], conflict["metrics"]["brier"]["value"]) == (0, None)
+
+
+def test_a_replay_names_what_is_missing_or_damaged(fly):
+    folder = fly("eastflow", duration="1h", tables="flights,tracks,routes").folder
+    assert fly(folder, predictors="approach.nominal").records[0]["answered"] > 0
+    with pytest.raises(InputError, match="'truth' table"):
+        fly(folder, predictors="phase.rules")
+    part = next((folder / "tracks").iterdir())
+    part.write_bytes(part.read_bytes()[:-100])
+    with pytest.raises(InputError, match="tracks: is damaged"):
+        fly(folder, predictors="approach.nominal")
+    shutil.rmtree(folder / "tracks")
+    with pytest.raises(InputError, match="no 'tracks' table"):
+        fly(folder, predictors="approach.nominal")
+
+
+def test_help_loads_no_engine_and_a_run_loads_no_torch():
+    script = (
+        "import sys, atmsim.cli\n"
+        "assert not {'numpy', 'pydantic', 'rich'} & set(sys.modules)\n"
+        "atmsim.run('eastflow', duration='5min')\n"
+        "assert not {'torch', 'sklearn'} & set(sys.modules)\n"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_list(command):
+    listed = command("list").stdout
+    assert "nanjing-march" in listed
+    assert "trajectory.constant-velocity" in listed
