@@ -42,6 +42,7 @@ sensors:
   recorder: {}
 
 airspace:
+  utc_offset_h: 8
   reference: {latitude_deg: 23.4, longitude_deg: 117.5}
 
   runways:  # [C]

@@ -43,6 +43,7 @@ tasks:
   conflict: {above_ft: 3700}  # 2,000 ft above the field
 
 airspace:
+  utc_offset_h: 8
   reference: {latitude_deg: 31.430000, longitude_deg: 104.739722}
 
   runways:

@@ -91,6 +91,14 @@ def test_a_file_saved_on_windows(encoding):
     assert load_scenario("mine.yaml").scenario.description == "南京"
 
 
+def test_a_start_written_in_utc_keeps_the_local_hours(fly):
+    local, utc = (
+        fly("eastflow", {"start": start}, duration="2h").flights
+        for start in ("2019-03-01T06:00+08:00", "2019-02-28T22:00Z")
+    )
+    assert local.equals(utc)
+
+
 def with_table(text):
     Path("demand.csv").write_bytes(text.encode())
     return save(Path(), straight_in() | {"demand": {"table": "demand.csv"}})

@@ -122,6 +122,8 @@ class Area(Section):
 class Airspace(Section):
     reference: Position
     """The centre of the local frame."""
+    utc_offset_h: float | None = Field(None, ge=-12, le=14)
+    """Of local time, in which demand, timetables and areas are given. By default, the start's."""
     runways: dict[Name, Runway] = {}
     fixes: dict[Name, Position]
     holds: dict[Name, Hold] = {}

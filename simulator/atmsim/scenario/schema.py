@@ -26,7 +26,7 @@ class Scenario(Section):
         ge=datetime(1971, 1, 1, tzinfo=UTC),
         lt=datetime(2200, 1, 1, tzinfo=UTC),
     )
-    """With its UTC offset, which sets local time for the whole run."""
+    """With a UTC offset."""
     duration_h: float = Field(24, gt=0, le=LONGEST_RUN_H)
     """How long demand lasts; left out, it covers any supplied flights. Traffic then drains."""
     seed: int = Field(1, ge=0, lt=2**63)

@@ -14,6 +14,8 @@ class Clock:
         self.start_s = _HEAD_START_S
         self.end_s = _HEAD_START_S + scenario.duration_h * HOUR
         offset_s = int((scenario.start.utcoffset() or timedelta()).total_seconds())
+        if scenario.airspace.utc_offset_h is not None:
+            offset_s = round(scenario.airspace.utc_offset_h * HOUR)
         self.midnight_s = -((self.epoch_unix_s + offset_s) % DAY)
         """The last local midnight at or before the epoch."""
 
