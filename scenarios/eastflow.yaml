@@ -9,7 +9,16 @@ start: 2019-03-01T00:00:00+08:00
 duration_h: 24
 seed: 1
 
-predictors: [approach.nominal, trajectory.constant-velocity, phase.rules, conflict.cpa]
+predictors: [approach.nominal, trajectory.constant-velocity, phase.rules, conflict.cpa, conflict.stacking]
+
+free_flight:  # Our invention: pairs that pass near each other, well above the terminal area
+  encounters_per_hour: 4
+  flight_min: 12
+  side_nm: 80
+  levels_ft: [27000, 37000]
+
+tasks:
+  conflict: {converging_within_zones: 2}
 
 runway_use:
   preference: [east]

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from airspaces import GEOD, position, straight_in
+from atmsim import noise
 from atmsim.units import FT, KT, NM
-from atmsim.world.kernels import noise
 from atmsim.world.kernels.air import speed_ratio
 from traffic_checks import Traffic
 

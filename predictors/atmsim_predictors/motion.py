@@ -8,6 +8,7 @@ from atmsim.api import Questions
 _POSITION = ("x_m", "y_m", "altitude_m")
 _VELOCITY = ("east_mps", "north_mps", "vertical_rate_mps")
 STATE_COLUMNS = (*_POSITION, *_VELOCITY, "report_age_s")
+PAIR_COLUMNS = (*STATE_COLUMNS, *(f"other_{name}" for name in STATE_COLUMNS), "lookahead_s")
 
 
 def present_state(

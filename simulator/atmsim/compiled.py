@@ -14,7 +14,7 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # One row of a structured array; kernels read its fields as attributes.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_KERNEL_SOURCES = ("compiled.py", "units.py", "geometry/zones.py", "world/kernels/*.py")
+_KERNEL_SOURCES = ("compiled.py", "units.py", "noise.py", "geometry/*.py", "world/kernels/*.py")
 
 
 @cache

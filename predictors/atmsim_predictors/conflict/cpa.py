@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Questions
-from atmsim_predictors.motion import STATE_COLUMNS, present_state
+from atmsim_predictors.motion import PAIR_COLUMNS, present_state
 
 
 class ClosestApproach:
@@ -14,7 +14,7 @@ class ClosestApproach:
 
     task = "conflict"
     stateless = True
-    columns = (*STATE_COLUMNS, *(f"other_{name}" for name in STATE_COLUMNS))
+    columns = PAIR_COLUMNS
 
     def __init__(self, softness: float = 0.25) -> None:
         if not softness >= 0:
@@ -22,13 +22,12 @@ class ClosestApproach:
         self.softness = softness
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
-        (own, own_velocity), (other, other_velocity) = (
+        (own, own_mps), (other, other_mps) = (
             present_state(questions),
             present_state(questions, "other_"),
         )
-        context = questions.context
-        least = context.zone.least_distance(
-            other - own, other_velocity - own_velocity, context.lookahead_s
+        least = questions.context.zone.least_distance(
+            other - own, other_mps - own_mps, questions["lookahead_s"]
         )
         if self.softness == 0:
             return (least < 1).astype(float)

@@ -1,6 +1,7 @@
 """The contract. A plug-in needs no base class."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,7 @@ class Predictor(Protocol):
     stateless = False    if True, one call may hold questions from many instants
     columns = None       the columns that it needs; None gives all that the source has
     history_length = 0   how many reports it wants in `Questions.history`
+    history_columns = None   which of their columns; None gives all
     traffic_count = 0    how many other flights in `Questions.traffic`
     route_length = 0     how many points in `Questions.route`
     """
@@ -47,4 +49,23 @@ class Predictor(Protocol):
 @runtime_checkable
 class Learner(Protocol):
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
-        """Called each 15 simulated minutes with the questions whose labels have become known."""
+        """Called at least each 15 simulated minutes, with the labels that have become known."""
+
+
+@runtime_checkable
+class Trainable(Protocol):
+    def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """Called once, before the run, on separate traffic; not if `trained` is already true."""
+
+
+@runtime_checkable
+class Storable(Protocol):
+    """With these, training is cached. What `load` reads must not be able to run code."""
+
+    def save(self, folder: Path) -> None: ...
+
+    def load(self, folder: Path) -> None: ...
+
+
+class TrainingError(Exception):
+    """Raised by `fit` when the data will not do. Its message should say what to change."""

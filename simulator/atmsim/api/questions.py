@@ -1,6 +1,6 @@
 """A batch of questions, by column."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atmsim.errors import unknown
-from atmsim.geometry import Ellipsoid, LocalFrame
+from atmsim.geometry import LocalFrame, Zone
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -20,8 +20,7 @@ class Context:
     frame: LocalFrame
     horizons_s: tuple[int, ...]
     """When a trajectory is wanted, counted from the question's time."""
-    zone: Ellipsoid
-    lookahead_s: int
+    zone: Zone
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,18 @@ class Questions:
     def stack(self, *names: str) -> NDArray[np.float64]:
         """Numeric columns side by side, in an array of shape (questions, names)."""
         return np.stack([self[name] for name in names], axis=1, dtype=np.float64)
+
+    @classmethod
+    def join(cls, batches: Sequence["Questions"]) -> "Questions":
+        """One batch from several that have the same columns."""
+        parts = (
+            {
+                name: np.concatenate([getattr(each, part)[name] for each in batches])
+                for name in getattr(batches[0], part)
+            }
+            for part in ("columns", "history", "traffic", "route")
+        )
+        return cls(batches[0].context, *parts)
 
     def take(self, rows: ArrayLike) -> Self:
         """Copies of the questions at these indices."""

@@ -12,12 +12,15 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from atmsim import Result
 
 _SHOWN_PREFIXES = (
     "mae_s", "rmse_s", "p95_s", "adjusted_r2", "coverage_80", "horizontal_m", "vertical_m",
     "accuracy", "macro_f1", "transition_delay_s", "flips_per_flight",
     "false_alarm_rate", "miss_rate", "brier", "log_loss", "roc_auc", "zone_entry_rate",
+    "entries_per", "unasked", "unwarned", "false_alerts", "warning_time_s",
 )  # fmt: skip
 
 
@@ -30,7 +33,9 @@ def _console(stderr: bool = False) -> Console:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float, Mapping[str, tuple[str, float | None]]], None]]:
+def progress_bar() -> Iterator[
+    Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
+]:
     console = _console(stderr=True)
     bar = Progress(
         "{task.description}",
@@ -42,8 +47,8 @@ def progress_bar() -> Iterator[Callable[[float, Mapping[str, tuple[str, float | 
     job = bar.add_task("Starting (the first run compiles for about 30 s)", total=None)
     live = Live(bar, console=console, transient=True, redirect_stdout=False)
 
-    def show(share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
-        bar.update(job, description="Flying", total=1, completed=share)
+    def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
+        bar.update(job, description=stage, total=1, completed=share)
         lines = (
             Text(f"  {name}  {metric} {_number(value)}") for name, (metric, value) in scores.items()
         )
@@ -72,6 +77,11 @@ def show_result(result: "Result") -> None:
             console.print(f"  FAILED: {record['error']}", style="red")
         if record["answered"]:
             console.print(_score_table(record, seconds))
+        wants_matrix = (
+            record["task"] == "conflict" and scenario["tasks"]["conflict"]["print_matrix"]
+        )
+        if wants_matrix and record["answered"] and "answers" in manifest["tables"]:
+            console.print("", _matrix_table(result.conflict_matrix(record["predictor"])))
     console.print(
         f"\nWritten to {result.folder} in {manifest['timing']['wall_s']:.1f} s", soft_wrap=True
     )
@@ -98,6 +108,14 @@ def _table(*headers: str, left: int = 1) -> Table:
 
 def _traffic_table(manifest: Mapping[str, Any]) -> Table:
     traffic, table = manifest["traffic"], _table("", "", left=2)
+    if "pairs" in traffic:
+        shares = (
+            f"{100 * traffic[f'{name}_share']:.1f} % {name}"
+            for name in ("conflict", "borderline")
+            if traffic[f"{name}_share"] is not None
+        )
+        table.add_row("Encounters", "; ".join([f"{traffic['pairs']:,} pairs", *shares]))
+        return table
     flights = [
         f"{traffic[kind]:,} {kind}"
         for kind in ("arrivals", "departures", "enroute")
@@ -124,7 +142,8 @@ def _traffic_table(manifest: Mapping[str, Any]) -> Table:
         )
     if traffic["runway_wait_mean_s"] is not None:
         table.add_row("Wait for take-off", f"mean {_minutes(traffic['runway_wait_mean_s'])}")
-    table.add_row("Losses of separation", f"{len(traffic['separation_losses']):,} pairs")
+    if traffic["arrivals"] or traffic["departures"]:
+        table.add_row("Losses of separation", f"{len(traffic['separation_losses']):,} pairs")
     return table
 
 
@@ -144,6 +163,15 @@ def _score_table(record: Mapping[str, Any], seconds: float) -> Table:
             beside = [_number(baseline["metrics"][name]["value"])] * is_compared
             table.add_row(name, _number(estimate["value"]), interval, *beside)
     table.add_row("time per question", f"{_number(seconds * 1e6)} us")
+    return table
+
+
+def _matrix_table(matrix: "pl.DataFrame") -> Table:
+    table = _table("Probability of entry", *matrix.columns[1:])
+    for name, *chances in matrix.rows():
+        table.add_row(
+            name, *("" if p is None else f"{p:.3f}" + (" !" if p >= 0.5 else "  ") for p in chances)
+        )
     return table
 
 

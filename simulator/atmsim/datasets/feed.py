@@ -2,20 +2,44 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 import polars as pl
 
 from atmsim.scenario import Scenario
-from atmsim.units import MINUTE
+from atmsim.units import HOUR, MINUTE
 
-SLICE_S = 15 * MINUTE
+LONGEST_SLICE_S = 15 * MINUTE
+_SLICE_LENGTHS_S = (LONGEST_SLICE_S, 300, 180, 100, 60, 45)  # Each divides the longest.
+_ROWS_A_SLICE = 200_000
+
+
+def slice_length_s(scenario: Scenario, start_s: float) -> int:
+    """Dense traffic comes in shorter slices, which bounds the memory."""
+    if start_s < scenario.start.timestamp():
+        return LONGEST_SLICE_S
+    rows_a_second = scenario.free_aircraft()
+    if scenario.encounters:
+        rows_a_second = 2 * scenario.encounters.pairs / (scenario.duration_h * HOUR)
+    return next(
+        (s for s in _SLICE_LENGTHS_S if s * rows_a_second <= _ROWS_A_SLICE), _SLICE_LENGTHS_S[-1]
+    )
+
+
+def span(start_s: float, until_s: float) -> dict[str, Any]:
+    """The Unix times that a run's slices cover, as the manifest has them."""
+    return {
+        key: datetime.fromtimestamp(s, UTC).isoformat()
+        for key, s in (("from", start_s), ("until", until_s))
+    }
 
 
 @dataclass(frozen=True)
 class Slice:
-    """The rows of each table from the last slice until just before `until_s`, a Unix time."""
+    """The rows of each table from `start_s` until just before `until_s`, which are Unix times."""
 
+    start_s: int
     until_s: int
     tables: Mapping[str, pl.DataFrame]
     flights: pl.DataFrame | None
@@ -30,7 +54,7 @@ class Source(Protocol):
         """The tables that it can give."""
 
     def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
-        """For scoring, each slice lasts SLICE_S. Otherwise they are as long as is efficient."""
+        """For scoring, each lasts `slice_length_s`. Otherwise they are as long as is efficient."""
 
     def whole(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` after the last slice."""

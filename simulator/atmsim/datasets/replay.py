@@ -8,12 +8,16 @@ from typing import Any
 import polars as pl
 from pydantic import ValidationError
 
-from atmsim.datasets.feed import SLICE_S, Slice
+from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, slice_length_s
 from atmsim.datasets.folder import MANIFEST, read_manifest, scan_table
-from atmsim.datasets.tables import FORMAT_VERSION
+from atmsim.datasets.tables import FORMAT_VERSION, SCHEMAS
 from atmsim.errors import InputError
 from atmsim.scenario import Scenario
 from atmsim.units import DAY
+
+
+def _during(start_s: int, length_s: int) -> pl.Expr:
+    return pl.col("timestamp").dt.epoch("s").is_between(start_s, start_s + length_s, "left")
 
 
 class Replay:
@@ -46,24 +50,32 @@ class Replay:
         return self._tables
 
     def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
-        flights, ms = self.whole("flights"), pl.col("timestamp").dt.epoch("ms")
-        for day_s in range(self._first_s, self._last_s, DAY):
-            in_day = ms.is_between(day_s * 1000, (day_s + DAY) * 1000, "left")
-            day = {name: scan_table(self._folder, name).filter(in_day).collect() for name in tables}
-            for start_s in range(day_s, min(day_s + DAY, self._last_s), SLICE_S):
-                self._until_s = start_s + SLICE_S
-                start_ms, until_ms = start_s * 1000, self._until_s * 1000
-                in_slice = ms.is_between(start_ms, until_ms, "left")
+        flights, scenario = self.whole("flights"), self.scenario
+        is_sparse = slice_length_s(scenario, self._last_s) == LONGEST_SLICE_S
+        read_s = DAY if is_sparse else LONGEST_SLICE_S  # Each read fits in memory.
+        for first_s in range(self._first_s, self._last_s, read_s):
+            read = {
+                n: scan_table(self._folder, n).filter(_during(first_s, read_s)).collect()
+                for n in tables
+            }
+            length_s = slice_length_s(scenario, first_s)
+            for start_s in range(first_s, min(first_s + read_s, self._last_s), length_s):
+                self._until_s = start_s + length_s
                 under_way = flights.filter(
-                    pl.col("start_time").dt.epoch("ms") < until_ms,
-                    pl.col("end_time").dt.epoch("ms") >= start_ms,
+                    pl.col("start_time").dt.epoch("s") < self._until_s,
+                    pl.col("end_time").dt.epoch("s") >= start_s,
                 )
-                yield Slice(
-                    self._until_s, {n: rows.filter(in_slice) for n, rows in day.items()}, under_way
-                )
+                rows = {
+                    name: table.filter(_during(start_s, length_s)) for name, table in read.items()
+                }
+                yield Slice(start_s, self._until_s, rows, under_way)
 
     def whole(self, table: str) -> pl.DataFrame:
-        return scan_table(self._folder, table).collect()
+        return (
+            scan_table(self._folder, table).collect()
+            if table in self._tables
+            else SCHEMAS[table].to_frame()
+        )
 
     def share_done(self) -> float:
         return (self._until_s - self._first_s) / (self._last_s - self._first_s)

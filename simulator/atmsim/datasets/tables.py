@@ -95,6 +95,27 @@ TABLES: dict[str, dict[str, Column]] = {
         "timestamp": _MOMENT,
         **_all(_TEXT, "configuration crew restriction active_areas"),
     },
+    "intents": {**_FLIGHT, "timestamp": _MOMENT, "turn_time": _MOMENT, "track": _DEGREES},
+    "encounters": {
+        "run": _COUNT,
+        "pair": _COUNT,
+        "timestamp": _MOMENT,
+        **{
+            f"{side}_{name}": column
+            for side in ("own", "other")
+            for name, column in {
+                **_all((pl.Float64, "m"), "x_m y_m z_m"),
+                **_all((pl.Float64, "m/s"), "vx_mps vy_mps vz_mps"),
+                "turn_time_s": _SECONDS,
+                "turn_deg": _DEGREES,
+            }.items()
+        },
+        "lookahead_s": _SECONDS,
+        "conflict": _FLAG,
+        "probability": (pl.Float64, None),
+        "least_distance": (pl.Float64, "zones"),
+        "first_entry_s": _SECONDS,
+    },
     "routes": {
         "route": _TEXT,
         "point": _COUNT,

@@ -34,6 +34,9 @@ class Host:
         self.disqualified = False
         self.seconds = 0.0
         self._sampler = np.random.default_rng(0)
+        if plug_in.training_error:
+            self.disqualified = True
+            self._report(plug_in.training_error)
 
     def ask(self, questions: Questions) -> Table:
         """`value`, `low`, `high` and `status` for questions that are in order of time."""

@@ -1,7 +1,7 @@
 """One task's books: ask, hold the answers frozen, score when the label is known, then teach."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,6 @@ from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.picture import Picture
 from atmsim.tasks.truth import Truth
-
-_PARTS = ("columns", "history", "traffic", "route")
 
 
 @dataclass
@@ -76,7 +74,8 @@ class Ledger:
             questions = self._questions(account, picture, asked, columns)
             account.held = concat([account.held, account.host.ask(questions)])
             if account.host.learns:
-                account.held_questions = _joined(account.held_questions, questions)
+                held = account.held_questions
+                account.held_questions = Questions.join([held, questions]) if held else questions
 
     def resolve(
         self, picture: Picture, truth: Truth, is_last: bool, store: bool
@@ -86,7 +85,12 @@ class Ledger:
         asked, self._held = take(self._held, is_mature), take(self._held, ~is_mature)
         labels = self.task.label(asked, picture, truth)
         blocks = self._block_of(picture.of_flights("start_s", asked["flight"]))
+        exposure, all_blocks = (
+            self.task.exposure(picture, truth),
+            self._block_of(picture.flights["start_s"]),
+        )
         for account in self.accounts:
+            account.tally.add_counts(all_blocks, exposure)
             answers, account.held = take(account.held, is_mature), take(account.held, ~is_mature)
             answers["status"][(answers["status"] == ANSWERED) & ~labels["known"]] = CENSORED
             account.counts += np.bincount(answers["status"], minlength=len(STATUSES))
@@ -96,7 +100,7 @@ class Ledger:
             )
             if questions := account.held_questions:
                 account.held_questions = questions.take(np.flatnonzero(~is_mature))
-                if labels["known"].any() and not is_last:
+                if labels["known"].any():
                     known = questions.take(np.flatnonzero(is_mature)[labels["known"]])
                     account.host.teach(known, self.task.decode(labels["value"][labels["known"]]))
             if store and account.is_listed and len(blocks):
@@ -108,7 +112,9 @@ class Ledger:
         plug_in, history = account.host.plug_in, Table()
         if plug_in.history_length:
             for prefix in ("", "other_") if "other" in asked else ("",):
-                history |= features.history(picture, asked, plug_in.history_length, prefix)
+                history |= features.history(
+                    picture, asked, plug_in.history_length, plug_in.history_columns, prefix
+                )
         return Questions(
             self.task.context,
             {name: columns[name] for name in account.columns},
@@ -130,9 +136,7 @@ class Ledger:
         ids = pl.Series(picture.flights["flight_id"].tolist(), dtype=pl.String)
         for column, side in (("flight_id", "flight"), ("other_flight_id", "other")):
             if side in asked:
-                columns[column] = ids.gather(
-                    np.searchsorted(picture.flights["number"], asked[side][each])
-                )
+                columns[column] = ids.gather(picture.places(asked[side][each]))
         columns |= {
             "predictor": account.host.plug_in.label,
             "task": self.task.name,
@@ -141,12 +145,3 @@ class Ledger:
             "status": pl.Series(STATUSES).gather(answers["status"][each]),
         }
         return make_table("answers", columns)
-
-
-def _joined(first: Questions | None, second: Questions) -> Questions:
-    if first is None:
-        return second
-    parts: dict[str, Any] = {
-        part: concat([getattr(first, part), getattr(second, part)]) for part in _PARTS
-    }
-    return replace(second, **parts)

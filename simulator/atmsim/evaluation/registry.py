@@ -14,6 +14,7 @@ from typing import Any
 from atmsim.api import Predictor
 from atmsim.errors import InputError, unknown
 from atmsim.tasks import TASKS
+from atmsim.tasks.features import HISTORY_COLUMNS
 
 ENTRY_POINT_GROUP = "atmsim.predictors"
 _LARGEST_DECLARATION = 2000
@@ -26,10 +27,14 @@ class PlugIn:
     task: str
     stateless: bool
     columns: tuple[str, ...] | None
+    history_columns: tuple[str, ...]
     history_length: int
     traffic_count: int
     route_length: int
     is_plain_baseline: bool
+    registered_name: str | None
+    params: dict[str, Any]
+    training_error: str | None = None
 
 
 def registered() -> dict[str, EntryPoint]:
@@ -84,6 +89,10 @@ def load(
     columns = getattr(predictor, "columns", None)
     if isinstance(columns, str):
         raise InputError(f"{shown}: `columns` should be a list of names")
+    history_columns = tuple(getattr(predictor, "history_columns", None) or HISTORY_COLUMNS)
+    for name in history_columns:
+        if name not in HISTORY_COLUMNS:
+            raise InputError(f"{shown}: {unknown('history column', name, HISTORY_COLUMNS)}")
     is_name = isinstance(source, str) and ":" not in source
     return PlugIn(
         label
@@ -96,8 +105,11 @@ def load(
         task,
         bool(getattr(predictor, "stateless", False)),
         None if columns is None else tuple(columns),
+        history_columns,
         **sizes,
         is_plain_baseline=source == TASKS[task].baseline and not params,
+        registered_name=shown if is_name else None,
+        params=dict(params),
     )
 
 

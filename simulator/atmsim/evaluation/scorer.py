@@ -1,6 +1,6 @@
 """Score plug-ins on a feed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from atmsim.evaluation.host import STATUSES, Host
 from atmsim.evaluation.ledger import Account, Ledger
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.tally import BLOCKS, Estimate
-from atmsim.geometry import Ellipsoid
 from atmsim.tasks import TASKS
+from atmsim.tasks.pairs import PairConflict
 from atmsim.tasks.picture import Picture
 from atmsim.tasks.truth import Truth
-from atmsim.units import FT, HOUR, NM
+from atmsim.units import HOUR
 
 _STALE_PERIODS, _LEAST_STALE_S = 3, 10  # A flight is lost from the picture after this silence.
 
@@ -28,25 +28,30 @@ class Scorer:
     def __init__(
         self, source: Source, plug_ins: Sequence[PlugIn], batch: bool, store: bool
     ) -> None:
-        scenario, tables, conflict = (
-            source.scenario,
-            source.tables(),
-            source.scenario.tasks.conflict,
-        )
+        scenario, self._source_tables = source.scenario, source.tables()
         self._scenario, self._store = scenario, store
         context = Context(
             scenario.airspace.frame(),
             tuple(scenario.tasks.trajectory.horizons_s),
-            Ellipsoid(conflict.zone_radius_nm * NM, conflict.zone_half_height_ft * FT),
-            conflict.lookahead_s,
+            scenario.tasks.conflict.zone(),
         )
+        tasks = {"conflict": PairConflict} if scenario.encounters else TASKS
+        for plug_in in plug_ins:
+            if plug_in.task not in tasks:
+                raise InputError(f"{plug_in.label}: encounters give only conflict questions")
         self._ledgers = [
-            Ledger(task(scenario.tasks, context), self._block_of)
-            for name, task in TASKS.items()
+            Ledger(task(scenario, context), self._block_of)
+            for name, task in tasks.items()
             if any(plug_in.task == name for plug_in in plug_ins)
         ]
-        self._needs_truth = any(ledger.task.needs_truth for ledger in self._ledgers)
-        for table in ("flights", "tracks", *["truth"] * self._needs_truth):
+        needs = {need for ledger in self._ledgers for need in ledger.task.needs}
+        self._required = (
+            ["encounters"]
+            if scenario.encounters
+            else ["flights", "tracks", *["truth"] * bool(needs)]
+        )
+        tables = self._source_tables
+        for table in self._required:
             if table not in tables:
                 raise InputError(f"scoring needs the {table!r} table, which this dataset lacks")
         for ledger in self._ledgers:
@@ -69,34 +74,42 @@ class Scorer:
         routes = source.whole("routes") if "routes" in tables else SCHEMAS["routes"].to_frame()
         history_length = max(plug_in.history_length for plug_in in plug_ins)
         self._picture = Picture(context.frame, routes, stale_s, memory_s, history_length)
-        self._truth = Truth(memory_s)
+        self._truth = Truth(scenario, context.zone, needs, memory_s)
 
     def tables(self) -> set[str]:
         """The tables of the feed that it reads."""
-        tables = {"tracks", "truth"} if self._needs_truth else {"tracks"}
+        tables = set(self._required)
         for ledger in self._ledgers:
             wanted = {name for account in ledger.accounts for name in account.columns}
             tables |= {
                 g.table for g in ledger.task.groups if g.table and wanted.intersection(g.names)
             }
-        return tables
+        return tables.intersection(self._source_tables) - {"flights", "routes"}
 
-    def take_in(self, latest: Slice) -> Iterator[pl.DataFrame]:
+    def take_in(self, latest: Slice) -> list[pl.DataFrame]:
         """Ask the slice's questions, then release the labels that matured in it.
 
         This is the one place that orders them: the world has moved and sensed up to the slice's
         end, no question sees past its own time, and learners are taught only between slices.
+        Return the new rows of the `answers` table.
         """
+        for ledger in self._ledgers:
+            latest = ledger.task.observed(latest)
         self._picture.update(latest)
-        if self._needs_truth:
-            self._truth.update(latest, self._picture)
+        self._truth.update(latest, self._picture)
         for ledger in self._ledgers:
             ledger.ask(self._picture)
-            yield from ledger.resolve(self._picture, self._truth, is_last=False, store=self._store)
+        return self._resolve(is_last=False)
 
-    def finish(self) -> Iterator[pl.DataFrame]:
-        for ledger in self._ledgers:
-            yield from ledger.resolve(self._picture, self._truth, is_last=True, store=self._store)
+    def finish(self) -> list[pl.DataFrame]:
+        return self._resolve(is_last=True)
+
+    def _resolve(self, is_last: bool) -> list[pl.DataFrame]:
+        return [
+            rows
+            for ledger in self._ledgers
+            for rows in ledger.resolve(self._picture, self._truth, is_last, self._store)
+        ]
 
     def running(self) -> dict[str, tuple[str, float | None]]:
         """Each plug-in's headline metric, and its value so far."""
@@ -125,6 +138,7 @@ class Scorer:
                     **dict(zip(STATUSES, account.counts.tolist(), strict=True)),
                     "error": account.host.error,
                     "metrics": estimates[id(account)],
+                    "curves": {} if account.host.disqualified else account.tally.curves(),
                     "baseline": {
                         "predictor": ledger.task.baseline,
                         "metrics": estimates[id(baseline)],

@@ -10,7 +10,7 @@ from typing import TypedDict
 import numpy as np
 
 from atmsim.compiled import Array
-from atmsim.tasks.base import Histogram, Task
+from atmsim.tasks.base import Counts, Histogram, Task
 from atmsim.tasks.columns import Table
 
 BLOCKS = 24
@@ -32,16 +32,24 @@ class Tally:
         self._is_used = np.zeros(BLOCKS, bool)
 
     def add(self, blocks: Array, asked: Table, labels: Table, answers: Table) -> None:
-        self._is_used[blocks] = True
-        for name, count in self._count(asked, labels, answers).items():
-            where: tuple[Array, ...]
+        self.add_counts(blocks, self._count(asked, labels, answers))
+
+    def add_counts(self, blocks: Array, counts: Counts) -> None:
+        self._is_used[blocks] |= bool(counts)
+        for name, count in counts.items():
             if isinstance(count, Histogram):
-                shape, where, amount = (count.size,), (blocks, count.bins), count.weights
+                cells = np.bincount(
+                    blocks * count.size + count.bins, count.weights, BLOCKS * count.size
+                )
+                sums = cells.reshape(BLOCKS, count.size)
             else:
-                shape, where, amount = count.shape[1:], (blocks,), count
-            if name not in self._sums:
-                self._sums[name] = np.zeros((BLOCKS, *shape))
-            np.add.at(self._sums[name], where, np.asarray(amount, float))
+                sums = np.apply_along_axis(
+                    lambda column: np.bincount(blocks, column, BLOCKS), 0, count
+                )
+            self._sums[name] = self._sums.get(name, 0.0) + sums
+
+    def curves(self) -> dict[str, dict[str, list[float]]]:
+        return self._task.curves({name: sums.sum(axis=0) for name, sums in self._sums.items()})
 
     def values(self) -> dict[str, float | None]:
         metrics = self._metrics(np.ones((1, BLOCKS)))

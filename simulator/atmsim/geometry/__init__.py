@@ -1,6 +1,6 @@
 """Geometry that the simulator and the predictors share."""
 
 from atmsim.geometry.frame import LocalFrame
-from atmsim.geometry.zones import Ellipsoid
+from atmsim.geometry.zones import Zone
 
-__all__ = ["Ellipsoid", "LocalFrame"]
+__all__ = ["LocalFrame", "Zone"]

@@ -57,5 +57,21 @@ class Result:
     def answers(self) -> pl.DataFrame:
         return self.table("answers")
 
+    def conflict_matrix(self, predictor: str) -> pl.DataFrame:
+        """The predictor's probabilities at the first instant, by callsign, as an upper triangle."""
+        rows = self.answers.filter(predictor=predictor).filter(
+            pl.col("timestamp") == pl.col("timestamp").min()
+        )
+        chances = {
+            (own, other): p
+            for own, other, p in rows.select("flight_id", "other_flight_id", "answer").rows()
+        }
+        ids, callsigns = (
+            sorted({each for pair in chances for each in pair}),
+            dict(self.flights.select("flight_id", "callsign").rows()),
+        )
+        columns = {callsigns.get(b, b): [chances.get((a, b)) for a in ids] for b in ids}
+        return pl.DataFrame({"callsign": list(columns)} | columns)
+
     def table(self, name: str) -> pl.DataFrame:
         return scan_table(self.folder, name).collect()

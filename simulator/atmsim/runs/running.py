@@ -18,11 +18,12 @@ from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.options import chosen_tables, hours
 from atmsim.runs.result import Result
-from atmsim.scenario import bundled_scenarios, load_scenario
+from atmsim.runs.sources import simulated
+from atmsim.runs.warmup import warmed_up
+from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
 from atmsim.scenario.document import Document
-from atmsim.world.simulation import Simulation
 
-Progress = Callable[[float, Mapping[str, tuple[str, float | None]]], None]
+Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
 
 _PROGRESS_PERIOD_S = 0.1
 _WHOLE_TABLES = ("flights", "routes")
@@ -56,7 +57,7 @@ def run(
         overrides: Scenario values, as `{"demand.scale": 1.5}`.
         tables: The tables to write, or `"none"`. By default all.
         batch: False calls stateless predictors one instant at a time, like the others.
-        progress: Called with the share done and each predictor's headline score so far.
+        progress: Called with the stage, the share of it done, and each predictor's headline score so far.
 
     Raises:
         InputError: For bad input, before anything is written. A predictor that fails during the
@@ -83,8 +84,9 @@ def run(
                 f"{folder}: is the dataset that is being replayed; choose another folder"
             )
         feed, own_tables = Replay(Path(source)), []
+        loaded = LoadedScenario(feed.name, feed.scenario, Document(str(source)))
         plug_ins = line_up(
-            feed.scenario.predictors, predictors, params or {}, Document(str(source)).error
+            feed.scenario.predictors, predictors, params or {}, loaded.document.error
         )
         if not plug_ins:
             raise InputError(f"{source}: is a dataset; name a predictor to score on it")
@@ -93,9 +95,14 @@ def run(
         plug_ins = line_up(
             loaded.scenario.predictors, predictors, params or {}, loaded.document.error
         )
-        feed = Simulation(loaded)
+        feed = simulated(loaded)
         own_tables = feed.tables()
     written = chosen_tables(tables, [*own_tables, "answers"] if plug_ins or tables else own_tables)
+    if plug_ins:
+        Scorer(feed, plug_ins, batch, store=False)  # Its checks come before the wait for training.
+        plug_ins = warmed_up(
+            plug_ins, loaded, lambda share: progress and progress("Training", share, {})
+        )
     scorer = Scorer(feed, plug_ins, batch, store="answers" in written) if plug_ins else None
 
     writer = DatasetWriter(folder, overwrite, feed.name, written, _header(feed))
@@ -147,7 +154,7 @@ def _work_through(
         for rows in scorer.take_in(latest) if scorer else ():
             writer.add("answers", rows)
         if progress and time.monotonic() > shown_s + _PROGRESS_PERIOD_S:
-            progress(feed.share_done(), scorer.running() if scorer else {})
+            progress("Flying", feed.share_done(), scorer.running() if scorer else {})
             shown_s = time.monotonic()
     for rows in scorer.finish() if scorer else ():
         writer.add("answers", rows)
@@ -155,4 +162,4 @@ def _work_through(
         if name in written:
             writer.add(name, feed.whole(name))
     if progress:
-        progress(1.0, scorer.running() if scorer else {})
+        progress("Flying", 1.0, scorer.running() if scorer else {})

@@ -125,10 +125,10 @@ class Airspace(Section):
     utc_offset_h: float | None = Field(None, ge=-12, le=14)
     """Of local time, in which demand, timetables and areas are given. By default, the start's."""
     runways: dict[Name, Runway] = {}
-    fixes: dict[Name, Position]
+    fixes: dict[Name, Position] = {}
     holds: dict[Name, Hold] = {}
     """By the name of their fix."""
-    routes: dict[Name, Route] = Field(min_length=1)
+    routes: dict[Name, Route] = {}
     configurations: dict[Name, Configuration] = {}
     """With none, all routes are always in use."""
     areas: dict[Name, Area] = Field({}, max_length=50)

@@ -69,6 +69,8 @@ class Sensors(Section):
     altitude_sd_ft: float = Field(10, ge=0, le=500)
     altitude_step_ft: float = Field(25, gt=0, le=100)
     groundspeed_sd_kt: float = Field(1, ge=0, le=50)
+    groundspeed_bias_sd_kt: float = Field(0, ge=0, le=50)
+    """Each flight's reported speed is off by a constant of this standard deviation."""
     track_sd_deg: float = Field(0.3, ge=0, le=20)
     vertical_rate_sd_fpm: float = Field(50, ge=0, le=1000)
     vertical_rate_step_fpm: float = Field(64, gt=0, le=200)

@@ -90,10 +90,12 @@ def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
     document = read_file(path)
     if not isinstance(document.data, dict):
         problem = "is empty" if document.data is None else "is no mapping of keys to values"
-        raise InputError(f"{path}:1: the file {problem}; a scenario needs 'airspace' and 'demand'")
-    demand = document.data.get("demand")
-    if isinstance(demand, dict) and isinstance(demand.get("table"), str):
-        demand["table"] = str(path.parent / demand["table"])
+        raise InputError(f"{path}:1: the file {problem}; start with `extends: eastflow`, say")
+    for section, key in (("demand", "table"), ("training", "scenario")):
+        values = document.data.get(section)
+        if isinstance(values, dict) and isinstance(name := values.get(key), str):
+            is_bundled = key == "scenario" and name in bundled_scenarios()
+            values[key] = name if is_bundled else str(path.parent / name)
     if "extends" not in document.data:
         return document
     name, chain = document.data.pop("extends"), (*chain, path.resolve())

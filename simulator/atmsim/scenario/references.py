@@ -11,7 +11,8 @@ from atmsim.scenario.fields import BadValueError, Key
 from atmsim.scenario.schema import Scenario
 from atmsim.units import HOUR, KM
 
-MOST_FLIGHTS = 500_000
+MOST_FLIGHTS, MOST_AIRCRAFT = 500_000, 30_000
+MOST_PAIRS_AN_HOUR = 10_000_000
 
 
 def check_references(scenario: Scenario) -> None:
@@ -33,6 +34,7 @@ def check_references(scenario: Scenario) -> None:
                 _require(key, "runway", runway, airspace.runways)
     _check_runway_use(scenario)
     _check_demand(scenario)
+    _check_free_flight(scenario)
 
 
 def _require(key: Key, what: str, name: str | None, valid: Collection[str]) -> None:
@@ -125,6 +127,26 @@ def _check_runway_use(scenario: Scenario) -> None:
             _require(key, "configuration", name, configurations)
 
 
+def _check_free_flight(scenario: Scenario) -> None:
+    free, has_demand = scenario.free_flight, bool(scenario.demand.flows or scenario.demand.flights)
+    if scenario.encounters and (free or has_demand):
+        raise BadValueError(("encounters",), "pairs stand alone; remove `demand` and `free_flight`")
+    if not (scenario.encounters or free or "demand" in scenario.model_fields_set):
+        raise BadValueError((), "a scenario needs `demand`, `free_flight` or `encounters`")
+    if scenario.encounters and scenario.encounters.pairs > MOST_PAIRS_AN_HOUR * scenario.duration_h:
+        problem = f"the limit is {MOST_PAIRS_AN_HOUR:,} for each hour of `duration_h`"
+        raise BadValueError(("encounters", "pairs"), problem)
+    if free and free.encounters_per_hour and not free.flight_min:
+        raise BadValueError(("free_flight", "encounters_per_hour"), "needs `flight_min` too")
+    if scenario.free_aircraft() > MOST_AIRCRAFT:
+        problem = f"about {scenario.free_aircraft():,.0f} aircraft at once; the limit is {MOST_AIRCRAFT:,}"
+        raise BadValueError(("free_flight",), problem)
+    callsigns = [each.callsign for each in free.aircraft] if free else []
+    for index, callsign in enumerate(callsigns):
+        if callsign in callsigns[:index]:
+            raise BadValueError(("free_flight", "aircraft", index, "callsign"), "is used twice")
+
+
 def _check_demand(scenario: Scenario) -> None:
     demand, airspace = scenario.demand, scenario.airspace
     kinds: dict[str, tuple[bool, bool]] = {}
@@ -150,10 +172,15 @@ def _check_demand(scenario: Scenario) -> None:
         expected += sum(flow.per_hour) / len(flow.per_hour) * scenario.duration_h * demand.scale
         for stream, share in flow.stream_shares.items():
             check_stream(("demand", "flows", name, "stream_shares", stream), stream, share > 0)
+    if free := scenario.free_flight:
+        expected += (
+            free.present
+            + (free.per_hour + 2 * free.encounters_per_hour) * scenario.duration_h * demand.scale
+        )
     if expected > MOST_FLIGHTS:
         problem = f"about {expected:,.0f} flights; the limit of one run is {MOST_FLIGHTS:,}"
         raise BadValueError(("demand",), problem)
-    if demand.scale != 1 and demand.flights and not demand.flows:
+    if demand.scale != 1 and demand.flights and not (demand.flows or scenario.free_flight):
         raise BadValueError(("demand", "scale"), "scales generated flows, and there are none")
     for index, flight in enumerate(demand.flights):
         key = ("demand", "flights", index)

@@ -8,8 +8,9 @@ from pydantic import AwareDatetime, Field, field_validator
 from atmsim.scenario.airspace import Airspace
 from atmsim.scenario.environment import Motion, Sensors, Weather
 from atmsim.scenario.fields import Section
+from atmsim.scenario.free_flight import Encounters, FreeFlight
 from atmsim.scenario.operation import Control, RunwayUse, Separation
-from atmsim.scenario.scoring import ListedPredictor, Tasks
+from atmsim.scenario.scoring import ListedPredictor, Tasks, Training
 from atmsim.scenario.traffic import Demand, Fleet
 
 FORMAT_VERSION = 1
@@ -31,7 +32,9 @@ class Scenario(Section):
     """How long demand lasts; left out, it covers any supplied flights. Traffic then drains."""
     seed: int = Field(1, ge=0, lt=2**63)
     airspace: Airspace
-    demand: Demand
+    demand: Demand = Demand()
+    free_flight: FreeFlight | None = None
+    encounters: Encounters | None = None
     fleet: Fleet = Fleet()
     separation: Separation = Separation()
     control: Control = Control()
@@ -41,6 +44,19 @@ class Scenario(Section):
     sensors: Sensors = Sensors()
     tasks: Tasks = Tasks()
     predictors: list[ListedPredictor] = []
+    training: Training = Training()
+
+    def free_aircraft(self) -> float:
+        """Roughly the most free flights that are in the air at once."""
+        if not (free := self.free_flight):
+            return 0.0
+        hours = (
+            free.flight_min / 60
+            if free.flight_min
+            else min(free.side_nm / free.true_speed_kt[0], 3)
+        )
+        per_hour = (free.per_hour + 2 * free.encounters_per_hour) * self.demand.scale
+        return free.present + len(free.aircraft) + per_hour * min(hours, self.duration_h)
 
     def configurations_in_use(self) -> list[str | None]:
         """Those that the run may use; only None if the airspace has no configurations."""

@@ -1,10 +1,12 @@
 """Schema of the `tasks` and `predictors` sections: what is asked, and of whom."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
+from atmsim.geometry import Zone
 from atmsim.scenario.fields import Name, OneOrMore, Section
+from atmsim.units import FT, NM
 
 Period = Annotated[int, Field(ge=1, le=3600)]
 Horizon = Annotated[int, Field(ge=1, le=1800)]
@@ -30,10 +32,21 @@ class ConflictSettings(Section):
     lookahead_s: Horizon = 300
     zone_radius_nm: float = Field(5, gt=0, le=30)
     zone_half_height_ft: float = Field(2000, gt=0, le=10_000)
-    nearby_nm: float = Field(20, gt=0, le=200)
-    """Pairs are asked about within this horizontal distance."""
+    zone_shape: Literal["ellipsoid", "cylinder"] = "ellipsoid"
+    nearby_nm: float = Field(20, ge=0, le=200)
+    """A pair is asked about while within this distance and `nearby_ft`."""
+    nearby_ft: float = Field(10_000, gt=0, le=50_000)
+    converging_within_zones: float = Field(0, ge=0, le=10)
+    """It is also asked about if straight flight would bring it into the zone, enlarged this much."""
+    print_matrix: bool = False
+    """Print each pair's first probability, for a scenario with few aircraft."""
     above_ft: float = Field(2000, ge=-1500, le=50_000)
     """Pairs are asked about while both are above this altitude."""
+
+    def zone(self) -> Zone:
+        return Zone(
+            self.zone_radius_nm * NM, self.zone_half_height_ft * FT, self.zone_shape == "cylinder"
+        )
 
 
 class Tasks(Section):
@@ -41,6 +54,17 @@ class Tasks(Section):
     trajectory: TrajectorySettings = TrajectorySettings()
     phase: PhaseSettings = PhaseSettings()
     conflict: ConflictSettings = ConflictSettings()
+
+
+class Training(Section):
+    """The warm-up runs on which predictors that need training are trained."""
+
+    scenario: str | None = None
+    """Another scenario to train on: a bundled name, or a file relative to this one."""
+    runs: int = Field(1, ge=1, le=1000)
+    duration_h: float = Field(24, gt=0, le=744)
+    pairs: int = Field(30_000, ge=1, le=1_000_000)
+    """For each run of encounters."""
 
 
 class PredictorChoice(Section):

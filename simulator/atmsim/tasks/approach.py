@@ -26,7 +26,7 @@ def _entry(picture: Picture, asked: Table) -> Table:
         "since_entry_s": asked["time_s"] - entry_s,
         "entry_fix": picture.of_flights("entry_fix", flights),
     }
-    rows = np.searchsorted(picture.flights["number"], flights)
+    rows = picture.places(flights)
     for name in ("altitude_m", "groundspeed_mps"):
         at_entry = picture.flights[f"entry_{name}"]
         at_entry[rows[asked["at_entry"]]] = reports[name][asked["report"][asked["at_entry"]]]
@@ -62,7 +62,8 @@ _ENTRY_COLUMNS = (
 
 
 class Approach(Task):
-    name, baseline, headline, needs_truth = "approach", "approach.nominal", "mae_s", False
+    name, baseline, headline = "approach", "approach.nominal", "mae_s"
+    needs = frozenset[str]()
     groups = (
         *COMMON,
         Group(_ENTRY_COLUMNS, _entry),

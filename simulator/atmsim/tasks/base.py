@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from atmsim.api import Context
 from atmsim.compiled import Array
-from atmsim.scenario.scoring import Tasks
+from atmsim.datasets.feed import Slice
+from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
 from atmsim.tasks.features import COMMON, Group
 from atmsim.tasks.picture import Picture
-from atmsim.tasks.truth import Truth
+from atmsim.tasks.truth import STATES, Truth
 
 Counter = Callable[[Table, Table, Table], "Counts"]
 Counts = Mapping[str, "Array | Histogram"]
@@ -22,7 +23,7 @@ Counts = Mapping[str, "Array | Histogram"]
 class Histogram:
     """A count that falls in one of `size` bins for each question."""
 
-    def __init__(self, bins: Array, size: int, weights: ArrayLike = 1.0) -> None:
+    def __init__(self, bins: Array, size: int, weights: Array | None = None) -> None:
         self.bins, self.size, self.weights = (
             np.clip(bins, 0, size - 1).astype(np.int64),
             size,
@@ -43,19 +44,26 @@ class Task(ABC):
     headline: str
     """The metric that the progress bar shows."""
     groups: ClassVar[tuple[Group, ...]] = COMMON
-    needs_truth: ClassVar[bool] = True
+    needs: frozenset[str] = frozenset({STATES})
+    """What the truth must keep for its labels."""
     answer_shape: tuple[int, ...] = ()
     delay_s: float = 0
     """How long after a question its label matures, where that is fixed."""
     expected: ClassVar[str] = "finite"
 
-    def __init__(self, settings: Tasks, context: Context) -> None:
-        self.settings, self.context = settings, context
+    def __init__(self, scenario: Scenario, context: Context) -> None:
+        self.settings, self.context = scenario.tasks, context
 
     def column_names(self, tables: Collection[str]) -> list[str]:
         """The columns of its questions, for a source with these tables."""
-        groups = (group for group in self.groups if group.table in (None, *tables))
+        groups = (
+            group for group in self.groups if group.is_optional or group.table in (None, *tables)
+        )
         return ["time_s", *(name for group in groups for name in group.names)]
+
+    def observed(self, latest: Slice) -> Slice:
+        """The slice as flights and reports."""
+        return latest
 
     @abstractmethod
     def ask(self, picture: Picture) -> Table:
@@ -67,6 +75,10 @@ class Task(ABC):
 
     @abstractmethod
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table: ...
+
+    def exposure(self, picture: Picture, truth: Truth) -> Counts:
+        """The slice's counts that no answer affects, with a row for each of the picture's flights."""
+        return {}
 
     def encode(self, value: ArrayLike) -> Array:
         """A plug-in's answers as floats, with NaN for those that are not `expected`."""
@@ -83,6 +95,10 @@ class Task(ABC):
     @abstractmethod
     def metrics(self, sums: Table) -> Table:
         """Metrics from summed counts, whose first axis runs over resamples. NaN if undefined."""
+
+    def curves(self, sums: Table) -> dict[str, dict[str, list[float]]]:
+        """Curves from the counts of the whole run."""
+        return {}
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
         """The task's columns of the `answers` table, with as many rows for each question."""

@@ -7,7 +7,7 @@ import numpy as np
 from atmsim.compiled import Array
 
 Table = dict[str, Array]
-_TIME_BITS = 43  # Unix milliseconds fit until the year 2248.
+_TIME_BITS = 36
 
 
 def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
@@ -46,7 +46,7 @@ class Series:
         """For each flight, its last row at its time or up to `within_s` before; else -1."""
         wanted = _keys(flights, times_s)
         rows = np.searchsorted(self._keys, wanted, side="right") - 1
-        age_ms = wanted - np.append(self._keys, -(2**62))[rows]
+        age_ms = wanted - np.append(self._keys, 0)[rows]
         return np.where((rows >= 0) & (age_ms <= within_s * 1000), rows, -1)
 
     def rows_after(self) -> Array:
@@ -57,6 +57,7 @@ class Series:
 
 
 def _keys(flights: Array, times_s: Array) -> Array:
+    """Times overlap the bits of the flight, which keeps the order while they span under 2 years."""
     keys: Array = (flights.astype(np.int64) << _TIME_BITS) + np.rint(times_s * 1000).astype(
         np.int64
     )

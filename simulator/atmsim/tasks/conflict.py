@@ -5,64 +5,94 @@ from numpy.typing import ArrayLike
 
 from atmsim.api import Context
 from atmsim.compiled import Array
-from atmsim.scenario.scoring import Tasks
-from atmsim.tasks.base import Counter, Counts, Histogram, Task
+from atmsim.geometry import Zone
+from atmsim.geometry.screening import near_pairs
+from atmsim.scenario import Scenario
+from atmsim.tasks import conflict_metrics
+from atmsim.tasks.base import Counter, Counts, Task
 from atmsim.tasks.columns import Table, take
-from atmsim.tasks.features import COMMON, PLAN, REPORT, instant_points
+from atmsim.tasks.features import COMMON, INTENT, PLAN, REPORT, Group
 from atmsim.tasks.picture import Picture
-from atmsim.tasks.truth import Truth
+from atmsim.tasks.truth import ENTRIES, Truth
+from atmsim.tasks.zone_entries import SAME_EVENT_S, Novelty, pair_keys, timed_keys
 from atmsim.units import FT, NM
-
-_ALERT_AT = 0.5
-_LEAST_PROBABILITY = 1e-6  # Log loss is capped at that of being this sure, and wrong.
-_SCORE_BINS, _BINS_PER_LOGIT = 2048, 70
 
 
 class Conflict(Task):
     name, baseline, headline = "conflict", "conflict.cpa", "brier"
-    groups = (*COMMON, REPORT.of_other(), PLAN.of_other())
+    groups = (
+        *COMMON,
+        *(group.of_other() for group in (REPORT, PLAN, INTENT)),
+        Group(("lookahead_s",), lambda _, asked: {"lookahead_s": asked["lookahead_s"]}),
+    )
     expected = "a probability from 0 to 1"
+    needs: frozenset[str] = frozenset({ENTRIES})
 
-    def __init__(self, settings: Tasks, context: Context) -> None:
-        super().__init__(settings, context)
-        self.delay_s = context.lookahead_s  # For entries too, or a learner would see them first.
+    def __init__(self, scenario: Scenario, context: Context) -> None:
+        super().__init__(scenario, context)
+        # For entries too, or a learner would see them first.
+        self.delay_s = self.settings.conflict.lookahead_s
+        self._is_first_question = Novelty(self.delay_s)
+        self._newly_asked: Array = np.zeros(0, np.int64)
 
     def ask(self, picture: Picture) -> Table:
-        from scipy.spatial import KDTree
-
-        settings, reports = self.settings.conflict, picture.reports.rows
-        instants_s = picture.instants(settings.period_s)
-        seen = picture.snapshots(instants_s)
+        settings, reports, zone = self.settings.conflict, picture.reports.rows, self.context.zone
+        seen = picture.snapshots(picture.instants(settings.period_s))
         is_high = (reports["altitude_m"] > settings.above_ft * FT) & ~reports["onground"]
         seen = take(seen, is_high[seen["report"]])
-        tree = KDTree(instant_points(picture, seen, instants_s))
-        pairs = tree.query_pairs(settings.nearby_nm * NM, output_type="ndarray")
-        own, other = pairs[np.lexsort(pairs.T[::-1])].T
+        position_m, velocity_mps = (
+            np.stack([reports[name] for name in names], axis=1).take(seen["report"], axis=0)
+            for names in (
+                ("x_m", "y_m", "altitude_m"),
+                ("east_mps", "north_mps", "vertical_rate_mps"),
+            )
+        )
+        position_m += velocity_mps * (seen["time_s"] - reports["time_s"][seen["report"]])[:, None]
 
-        latest = take(reports, seen["report"])
-        age_s = seen["time_s"] - latest["time_s"]
-        axes = ("x_m", "east_mps"), ("y_m", "north_mps"), ("altitude_m", "vertical_rate_mps")
-        now_m = np.stack([latest[place] + latest[rate] * age_s for place, rate in axes], axis=1)
-        asked = take(seen, own) | {
+        found = [np.zeros((2, 0), np.int64)]
+        if settings.nearby_nm:
+            nearby = Zone(settings.nearby_nm * NM, settings.nearby_ft * FT, is_cylinder=True)
+            found.append(np.array(near_pairs(nearby, seen["time_s"], position_m)))
+        if within := settings.converging_within_zones:
+            travel_m = velocity_mps * settings.lookahead_s
+            found.append(np.array(near_pairs(zone, seen["time_s"], position_m, travel_m, within)))
+        own, other = np.unique(np.hstack(found), axis=1) if len(found) > 2 else found[-1]
+        is_outside = zone.distance(position_m[other] - position_m[own]) >= 1
+        own, other = own[is_outside], other[is_outside]
+        return take(seen, own) | {
             "other": seen["flight"][other],
             "other_report": seen["report"][other],
+            "lookahead_s": np.full(len(own), float(settings.lookahead_s)),
         }
-        return take(asked, self.context.zone.distance(now_m[other] - now_m[own]) >= 1)
 
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table:
-        """The pair is followed, between the seconds too, for as long as both flights last."""
-        states, times_s = truth.states, asked["time_s"]
-        own, other = (
-            states.latest(asked[side], times_s, within_s=0) for side in ("flight", "other")
-        )
-        known = (own >= 0) & (other >= 0)
-        own, other, left = own[known], other[known], states.rows_after()
-        steps = np.minimum(np.minimum(left[own], left[other]), self.context.lookahead_s)
-        enters = np.full(len(known), np.nan)
-        enters[known] = (
-            self.context.zone.least_path_distance(truth.positions_m(), own, other, steps) < 1
-        )
-        return {"value": enters, "known": known}
+        """The pair is followed for as long as both flights last."""
+        own, other, times_s = asked["flight"], asked["other"], asked["time_s"]
+        known = ~(np.fmin(*(picture.of_flights("end_s", side) for side in (own, other))) < times_s)
+        inside = truth.entries.first_inside(own, other, times_s)
+        enters = inside["time_s"] < times_s + asked["lookahead_s"]
+        foresees = enters & (inside["event_s"] >= times_s)
+        pairs = pair_keys(own, other)
+        events = timed_keys(pairs, np.where(foresees, inside["event_s"], 0))
+        self._newly_asked = own[self._is_first_question(events, times_s, foresees)]
+        return {
+            "value": np.where(known, enters, np.nan),
+            "known": known,
+            "pair": pairs,
+            "event": events,
+            "warning_s": np.where(foresees, inside["event_s"] - times_s, np.nan),
+        }
+
+    def exposure(self, picture: Picture, truth: Truth) -> Counts:
+        def each_flight(numbers: Array) -> Array:
+            return np.bincount(picture.places(numbers), minlength=len(picture.flights["number"]))
+
+        entered, seconds_aloft = truth.entries.take_news()
+        return {
+            "seconds_aloft": seconds_aloft,
+            "events": each_flight(entered),
+            "events_asked": each_flight(self._newly_asked),
+        }
 
     def encode(self, value: ArrayLike) -> Array:
         probability = super().encode(value)
@@ -72,40 +102,25 @@ class Conflict(Task):
         return value.astype(bool)
 
     def counter(self) -> Counter:
-        return _count
+        is_onset = Novelty(max(SAME_EVENT_S, 2 * self.settings.conflict.period_s))
+        is_first_warning = Novelty(self.delay_s)
+
+        def count(asked: Table, labels: Table, answers: Table) -> Counts:
+            alerts, times_s = answers["value"] >= conflict_metrics.ALERT_AT, asked["time_s"]
+            warns = is_first_warning(
+                labels["event"], times_s, alerts & ~np.isnan(labels["warning_s"])
+            )
+            return {
+                **conflict_metrics.count(labels, answers),
+                "false_alerts": is_onset(labels["pair"], times_s, alerts) & (labels["value"] == 0),
+                "events_warned": warns,
+                "warning_s": np.where(warns, labels["warning_s"], 0),
+            }
+
+        return count
 
     def metrics(self, sums: Table) -> Table:
-        entries, others = sums["entries"].sum(axis=1), sums["others"].sum(axis=1)
-        total = entries + others
-        ranked_below = sums["others"].cumsum(axis=1) - sums["others"] / 2
-        unknowable = np.full(
-            len(total), np.nan
-        )  # Controllers' intent is hidden in terminal traffic.
-        return {
-            "accuracy": 1 - (sums["false_alarms"] + sums["misses"]) / total,
-            "false_alarm_rate": sums["false_alarms"] / others,
-            "miss_rate": sums["misses"] / entries,
-            "brier": sums["squared"] / total,
-            "log_loss": sums["log_loss"] / total,
-            "roc_auc": (sums["entries"] * ranked_below).sum(axis=1) / (entries * others),
-            "brier_floor": unknowable,
-            "accuracy_ceiling": unknowable,
-            "zone_entry_rate": entries / total,
-        }
+        return conflict_metrics.metrics(sums)
 
-
-def _count(asked: Table, labels: Table, answers: Table) -> Counts:
-    enters, probability = labels["value"] == 1, answers["value"]
-    alerts, bounded = (
-        probability >= _ALERT_AT,
-        np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY),
-    )
-    bins = np.floor(np.log(bounded / (1 - bounded)) * _BINS_PER_LOGIT) + _SCORE_BINS // 2
-    return {
-        "false_alarms": alerts & ~enters,
-        "misses": enters & ~alerts,
-        "squared": (probability - enters) ** 2,
-        "log_loss": -np.log(np.where(enters, bounded, 1 - bounded)),
-        "entries": Histogram(bins, _SCORE_BINS, enters),
-        "others": Histogram(bins, _SCORE_BINS, ~enters),
-    }
+    def curves(self, sums: Table) -> dict[str, dict[str, list[float]]]:
+        return conflict_metrics.curves(sums)

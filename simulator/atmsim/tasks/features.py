@@ -12,7 +12,7 @@ from atmsim.compiled import Array
 from atmsim.geometry.polylines import locate
 from atmsim.tasks.columns import Table, take, take_or_missing
 from atmsim.tasks.picture import PLAN_COLUMNS, Picture
-from atmsim.units import KT
+from atmsim.units import DAY, KT
 
 MOTION_COLUMNS = ("x_m", "y_m", "altitude_m", "east_mps", "north_mps", "vertical_rate_mps")
 _REPORT_COLUMNS = (
@@ -23,6 +23,7 @@ _REPORT_COLUMNS = (
     "longitude",
     "onground",
 )
+HISTORY_COLUMNS = ("time_s", *_REPORT_COLUMNS)
 _INSTANTS_APART_M = 1e8  # A third coordinate that keeps instants apart in one spatial index.
 
 
@@ -33,6 +34,8 @@ class Group:
     names: tuple[str, ...]
     build: Callable[[Picture, Table], Table]
     table: str | None = None
+    is_optional: bool = False
+    """True if its columns are NaN, and not absent, where the source lacks the table."""
 
     def of_other(self) -> "Group":
         """The same columns for the other flight of a pair."""
@@ -41,7 +44,9 @@ class Group:
             other = asked | {"flight": asked["other"], "report": asked["other_report"]}
             return {f"other_{name}": values for name, values in self.build(picture, other).items()}
 
-        return Group(tuple(f"other_{name}" for name in self.names), build, self.table)
+        return Group(
+            tuple(f"other_{name}" for name in self.names), build, self.table, self.is_optional
+        )
 
 
 def build_columns(
@@ -125,6 +130,22 @@ def _recorder(picture: Picture, asked: Table) -> Table:
     return take_or_missing({name: picture.recorder.rows[name] for name in RECORDER.names}, rows)
 
 
+def _intent(picture: Picture, asked: Table) -> Table:
+    """The declared turn: the seconds until it starts, and how much of it is left. Else NaN."""
+    if not picture.intents.rows:
+        return {name: np.full(len(asked["flight"]), np.nan) for name in INTENT.names}
+    rows = picture.intents.latest(asked["flight"], asked["time_s"], DAY)
+    turn = take_or_missing(
+        {name: picture.intents.rows[name] for name in ("turn_s", "track_deg")}, rows
+    )
+    left_deg = turn["track_deg"] - picture.reports.rows["track_deg"][asked["report"]]
+    return {
+        "turn_time_s": np.maximum(turn["turn_s"] - asked["time_s"], 0),
+        "turn_deg": (left_deg + 180) % 360 - 180,
+    }
+
+
+INTENT = Group(("turn_time_s", "turn_deg"), _intent, "intents", is_optional=True)
 REPORT = Group((*_REPORT_COLUMNS, "report_age_s"), _report)
 PLAN = Group(PLAN_COLUMNS, _plan)
 WEATHER = Group(
@@ -137,6 +158,7 @@ RECORDER = Group(("cas_mps", "pitch_deg", "acceleration_g"), _recorder, "recorde
 COMMON = (
     REPORT,
     PLAN,
+    INTENT,
     Group(("route_to_go_m",), _route_to_go, "routes"),
     Group(("field_elevation_m",), _field_elevation, "routes"),
     WEATHER,
@@ -144,22 +166,23 @@ COMMON = (
 )
 
 
-def _reports_at(picture: Picture, rows: Array) -> Table:
-    columns = {name: picture.reports.rows[name] for name in ("time_s", *_REPORT_COLUMNS)}
-    return take_or_missing(columns, rows)
+def _reports_at(picture: Picture, rows: Array, names: Collection[str] = HISTORY_COLUMNS) -> Table:
+    return take_or_missing({name: picture.reports.rows[name] for name in names}, rows)
 
 
-def history(picture: Picture, asked: Table, length: int, prefix: str = "") -> Table:
+def history(
+    picture: Picture, asked: Table, length: int, names: Collection[str], prefix: str
+) -> Table:
     flights = picture.reports.rows["flight"]
     rows = asked[f"{prefix}report"][:, None] + np.arange(1 - length, 1)
     is_own = (rows >= 0) & (flights[np.maximum(rows, 0)] == flights[rows[:, -1:]])
     return {
         prefix + name: values
-        for name, values in _reports_at(picture, np.where(is_own, rows, -1)).items()
+        for name, values in _reports_at(picture, np.where(is_own, rows, -1), names).items()
     }
 
 
-def instant_points(picture: Picture, rows: Table, instants_s: Array) -> Array:
+def _instant_points(picture: Picture, rows: Table, instants_s: Array) -> Array:
     """Positions for a spatial index, in which only rows of one instant are near each other."""
     reports, instant = picture.reports.rows, np.searchsorted(instants_s, rows["time_s"])
     x_m, y_m = reports["x_m"][rows["report"]], reports["y_m"][rows["report"]]
@@ -171,8 +194,8 @@ def traffic(picture: Picture, asked: Table, count: int) -> Table:
 
     instants_s = np.unique(asked["time_s"])
     around = picture.snapshots(instants_s)
-    _, nearest = KDTree(instant_points(picture, around, instants_s)).query(
-        instant_points(picture, asked, instants_s),
+    _, nearest = KDTree(_instant_points(picture, around, instants_s)).query(
+        _instant_points(picture, asked, instants_s),
         k=count + 1,
         distance_upper_bound=_INSTANTS_APART_M / 2,
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from atmsim.compiled import Array
-from atmsim.datasets.feed import SLICE_S, Slice
+from atmsim.datasets.feed import Slice
 from atmsim.datasets.tables import unix_seconds
 from atmsim.geometry import LocalFrame
 from atmsim.tasks.columns import Series, Table, concat, take
@@ -41,15 +41,16 @@ class Picture:
         }
         self.flights: Table = {}
         """Recent flights, sorted by `number`, which counts them in order of appearance."""
-        self.reports, self.recorder = Series(), Series()
+        self.reports, self.recorder, self.intents = Series(), Series(), Series()
         self.conditions: dict[str, Table] = {"weather": {}, "operations": {}}
         self.start_s = self.until_s = 0
         self._numbers: dict[str, int] = {}
-        self._seen = 0
+        self._seen = self._first_number = 0
+        self._places = np.zeros(0, np.intp)
 
     def update(self, latest: Slice) -> None:
         assert latest.flights is not None
-        self.start_s, self.until_s = latest.until_s - SLICE_S, latest.until_s
+        self.start_s, self.until_s = latest.start_s, latest.until_s
         self._update_flights(latest.flights)
         self._forget(self.reports, self._history_length)
         self.reports.add(self._reports(latest.tables["tracks"]))
@@ -59,6 +60,10 @@ class Picture:
             self.recorder.add(
                 self.keyed(rows) | channels | {"acceleration_g": floats(rows["acceleration"])}
             )
+        if (rows := latest.tables.get("intents")) is not None:
+            self._forget(self.intents, 1)
+            turns = {"turn_s": unix_seconds(rows["turn_time"]), "track_deg": floats(rows["track"])}
+            self.intents.add(self.keyed(rows) | turns)
         for name, known in self.conditions.items():
             if (rows := latest.tables.get(name)) is not None:
                 new = {column.name: _values(column) for column in rows}
@@ -71,18 +76,30 @@ class Picture:
         return {"flight": numbers, "time_s": unix_seconds(rows["timestamp"])}
 
     def located(self, rows: pl.DataFrame) -> Table:
-        """`keyed`, with position and horizontal velocity in the local frame."""
-        latitude, longitude = floats(rows["latitude"]), floats(rows["longitude"])
-        speed_mps, track_deg = floats(rows["groundspeed"]) * KT, floats(rows["track"])
-        x_m, y_m = self.frame.to_local(latitude, longitude)
-        east_mps, north_mps = self.frame.to_local_velocity(
-            latitude, longitude, speed_mps, track_deg
+        """`keyed`, with the position in the local frame."""
+        x_m, y_m = self.frame.to_local(floats(rows["latitude"]), floats(rows["longitude"]))
+        return self.keyed(rows) | {
+            "x_m": x_m,
+            "y_m": y_m,
+            "altitude_m": floats(rows["altitude"]) * FT,
+        }
+
+    def velocity(self, rows: pl.DataFrame) -> Table:
+        latitude, longitude, speed_kt, track_deg = (
+            floats(rows[name]) for name in ("latitude", "longitude", "groundspeed", "track")
         )
-        position = {"x_m": x_m, "y_m": y_m, "altitude_m": floats(rows["altitude"]) * FT}
-        return self.keyed(rows) | position | {"east_mps": east_mps, "north_mps": north_mps}
+        east_mps, north_mps = self.frame.to_local_velocity(
+            latitude, longitude, speed_kt * KT, track_deg
+        )
+        return {"east_mps": east_mps, "north_mps": north_mps}
+
+    def places(self, numbers: Array) -> Array:
+        """The rows of `flights` that have these numbers."""
+        places: Array = self._places[numbers - self._first_number]
+        return places
 
     def of_flights(self, column: str, numbers: Array) -> Array:
-        values: Array = self.flights[column][np.searchsorted(self.flights["number"], numbers)]
+        values: Array = self.flights[column][self.places(numbers)]
         return values
 
     def instants(self, period_s: int) -> Array:
@@ -93,9 +110,14 @@ class Picture:
     def snapshots(self, instants_s: Array) -> Table:
         """A row for each flight that is being reported at each instant, in order of time."""
         numbers = np.unique(self.reports.rows["flight"])
-        times_s, flights = np.repeat(instants_s, len(numbers)), np.tile(numbers, len(instants_s))
-        reports = self.reports.latest(flights, times_s, self.stale_s)
-        return take({"time_s": times_s, "flight": flights, "report": reports}, reports >= 0)
+        # Searching flight by flight walks the reports in order, which is several times faster.
+        reports = self.reports.latest(numbers[:, None], instants_s, self.stale_s).T
+        instant, flight = np.nonzero(reports >= 0)
+        return {
+            "time_s": instants_s[instant],
+            "flight": numbers[flight],
+            "report": reports[instant, flight],
+        }
 
     def _update_flights(self, rows: pl.DataFrame) -> None:
         rows = rows.sort("start_time", "flight_id")
@@ -119,6 +141,11 @@ class Picture:
             del self._numbers[flight_id]
         flights = concat([take(old, ~is_updated & ~is_gone), new])
         self.flights = take(flights, np.argsort(flights["number"]))
+        self._first_number = self.flights["number"].min(initial=self._seen)
+        self._places = np.zeros(self._seen - self._first_number, np.intp)
+        self._places[self.flights["number"] - self._first_number] = np.arange(
+            len(flights["number"])
+        )
 
     def _forget(self, series: Series, length: int) -> None:
         if series.rows:
@@ -126,14 +153,18 @@ class Picture:
             series.keep(is_known & (series.rows_after() < length))
 
     def _reports(self, rows: pl.DataFrame) -> Table:
-        return self.located(rows) | {
-            "vertical_rate_mps": floats(rows["vertical_rate"]) * FPM,
-            "groundspeed_mps": floats(rows["groundspeed"]) * KT,
-            "track_deg": floats(rows["track"]),
-            "latitude": floats(rows["latitude"]),
-            "longitude": floats(rows["longitude"]),
-            "onground": rows["onground"].to_numpy(),
-        }
+        return (
+            self.located(rows)
+            | self.velocity(rows)
+            | {
+                "vertical_rate_mps": floats(rows["vertical_rate"]) * FPM,
+                "groundspeed_mps": floats(rows["groundspeed"]) * KT,
+                "track_deg": floats(rows["track"]),
+                "latitude": floats(rows["latitude"]),
+                "longitude": floats(rows["longitude"]),
+                "onground": rows["onground"].to_numpy(),
+            }
+        )
 
     def _route(self, points: pl.DataFrame) -> Table:
         x_m, y_m = self.frame.to_local(floats(points["latitude"]), floats(points["longitude"]))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from atmsim.api import Context
-from atmsim.scenario.scoring import Tasks
+from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.picture import Picture
@@ -18,8 +18,8 @@ _ERRORS = ("horizontal_m", "along_m", "cross_m", "vertical_m")
 class Trajectory(Task):
     name, baseline = "trajectory", "trajectory.constant-velocity"
 
-    def __init__(self, settings: Tasks, context: Context) -> None:
-        super().__init__(settings, context)
+    def __init__(self, scenario: Scenario, context: Context) -> None:
+        super().__init__(scenario, context)
         horizons_s = context.horizons_s
         self.answer_shape, self.delay_s = (len(horizons_s), 3), horizons_s[-1]
         self.headline = f"horizontal_m@{horizons_s[len(horizons_s) // 2]}s"
@@ -31,13 +31,11 @@ class Trajectory(Task):
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table:
         """A horizon past the end of the flight is NaN; if the first is, it is censored."""
         times_s = asked["time_s"][:, None] + self.context.horizons_s
-        true = truth.at(
-            asked["flight"][:, None], times_s, "x_m", "y_m", "altitude_m", "east_mps", "north_mps"
-        )
+        true = truth.at(asked["flight"][:, None], times_s, "x_m", "y_m", "altitude_m", "track_rad")
         return {
             "value": np.stack([true["x_m"], true["y_m"], true["altitude_m"]], axis=-1),
             "known": ~np.isnan(true["x_m"][:, 0]),
-            "track_rad": np.arctan2(true["east_mps"], true["north_mps"]),
+            "track_rad": true["track_rad"],
         }
 
     def counter(self) -> Counter:

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
-from atmsim.scenario.traffic import Flow, SuppliedFlight
+from atmsim.scenario.traffic import SuppliedFlight
 from atmsim.units import HOUR
 from atmsim.world.clock import Clock
-from atmsim.world.kernels import noise
+from atmsim.world.free_demand import free_flights
+from atmsim.world.kernels.records import COURSE
 
 # What a flight's key decides, as counters of its CHOICE stream.
 (
     MINUTE, STREAM, AIRLINE, TYPE, ROUTE, LEVEL, SHORTCUT, SHORTCUT_OFFER, DOGLEG, SIDE, REACTION,
 ) = range(11)  # fmt: skip
+FREE = ""  # The stream of a free flight.
 _MOST_AN_HOUR = 2**20
 _log = logging.getLogger("atmsim")
 
@@ -29,13 +32,16 @@ class DemandTable:
     streams: list[str]
     airlines: list[str]
     typecodes: list[str]
+    callsigns: list[str | None]
     supplied: list[SuppliedFlight | None]
+    courses: Array
+    """A COURSE record for each flight, which is used if its stream is FREE."""
 
 
 def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
     keys, times_s, streams = [], [], []
     for name, flow in scenario.demand.flows.items():
-        flow_keys, flow_times_s = _generate(scenario, clock, name, flow)
+        flow_keys, flow_times_s = _generate(scenario, clock, name, flow.per_hour)
         keys += flow_keys.tolist()
         times_s += flow_times_s.tolist()
         streams += _pick(flow.stream_shares, flow_keys, STREAM)
@@ -56,31 +62,53 @@ def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
             "%d supplied flights come after the run's duration and are not flown", left_out
         )
 
-    key_array = np.array(keys, np.uint64)
-    order = np.lexsort((key_array, times_s))
-    key_array, supplied = key_array[order], [supplied[index] for index in order]
+    callsigns, courses = [row and row.callsign for row in supplied], np.zeros(len(keys), COURSE)
+    if spec := scenario.free_flight:
+        entries = _generate(scenario, clock, "free entries", [spec.per_hour])
+        encounters = _generate(scenario, clock, "free encounters", [spec.encounters_per_hour])
+        free = free_flights(spec, scenario.seed, clock.start_s, entries, encounters)
+        keys, times_s, callsigns = (
+            keys + free.keys.tolist(),
+            times_s + free.times_s.tolist(),
+            callsigns + free.callsigns,
+        )
+        streams, supplied = streams + [FREE] * len(free.keys), supplied + [None] * len(free.keys)
+        courses = np.concatenate([courses, free.courses], dtype=COURSE)
+
+    order = np.argsort(times_s, kind="stable")
+    key_array = np.array(keys, np.uint64)[order]
     airlines = _pick(scenario.fleet.airline_shares, key_array, AIRLINE)
     typecodes = _pick(scenario.fleet.type_shares, key_array, TYPE)
-    for index, given in enumerate(supplied):
+    for index, given in enumerate(supplied[row] for row in order):
         if given:
             airlines[index] = given.airline or _airline_of(given.callsign) or airlines[index]
             typecodes[index] = given.typecode or typecodes[index]
-    streams = [streams[index] for index in order]
-    return DemandTable(key_array, np.array(times_s)[order], streams, airlines, typecodes, supplied)
+    return DemandTable(
+        key_array,
+        np.array(times_s)[order],
+        [streams[row] for row in order],
+        airlines,
+        typecodes,
+        [callsigns[row] for row in order],
+        [supplied[row] for row in order],
+        courses[order],
+    )
 
 
 def _airline_of(callsign: str | None) -> str | None:
     return callsign[:3] if callsign and callsign[:3].isalpha() and callsign[3:4].isdigit() else None
 
 
-def _generate(scenario: Scenario, clock: Clock, name: str, flow: Flow) -> tuple[Array, Array]:
+def _generate(
+    scenario: Scenario, clock: Clock, name: str, per_hour: list[float]
+) -> tuple[Array, Array]:
     """Each local hour gets its expected number of flights, rounded at random, at random times."""
     demand, flow_key = scenario.demand, noise.key_of(scenario.seed, "flow", name)
     hours = np.arange(
         (clock.start_s - clock.midnight_s) // HOUR, (clock.end_s - clock.midnight_s) / HOUR
     ).astype(np.int64)
     days = noise.normals(noise.key_of(scenario.seed, "days"), noise.TRAIT, hours // 24)[0]
-    expected = np.resize(flow.per_hour, 24)[hours % 24] * demand.scale
+    expected = np.resize(per_hour, 24)[hours % 24] * demand.scale
     expected *= np.maximum(1 + demand.day_to_day_sd * days, 0)
     counts = (expected + noise.uniforms(flow_key, noise.CHOICE, hours)).astype(np.int64)
     hour = np.repeat(hours, counts)

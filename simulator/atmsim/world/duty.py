@@ -2,6 +2,7 @@
 
 import math
 
+from atmsim import noise
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import seconds_of_day
 from atmsim.scenario.operation import Crew
@@ -9,7 +10,6 @@ from atmsim.units import DAY, HOUR, MINUTE
 from atmsim.world.chart import Chart, ChartedRoute
 from atmsim.world.clock import Clock
 from atmsim.world.flights import Flight
-from atmsim.world.kernels import noise
 from atmsim.world.weather import Weather
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.scenario.traffic import AircraftType, Airline, SuppliedFlight, Wake
 from atmsim.world import demand
 from atmsim.world.aircraft import performance
 from atmsim.world.chart import ChartedRoute
-from atmsim.world.kernels import noise
 from atmsim.world.kernels.records import FLIGHT, NONE
 
 _SHORTEST_OCCUPANCY_S = 30.0
@@ -76,7 +76,7 @@ def make_records(
         row["occupancy_s"] = control.runway_occupancy_s[kind.wake or "M"]
     type_numbers = {name: number for number, name in enumerate(types)}
     records = by_type[[type_numbers[name] for name in table.typecodes]]
-    records["key"] = keys
+    records["key"], records["departs"], records["lands"] = keys, NONE, NONE
     for field in ("takeoff_s", "entry_s", "landing_s", "end_s"):
         records[field] = math.nan
 

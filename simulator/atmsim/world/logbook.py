@@ -10,8 +10,7 @@ from atmsim.api import PHASES
 from atmsim.compiled import Array
 from atmsim.datasets.tables import make_table, timestamps
 from atmsim.units import FPM, FT, KT
-from atmsim.world import sensors
-from atmsim.world.chart import ChartedRoute
+from atmsim.world import sensors, waypoints
 from atmsim.world.flights import Flight
 from atmsim.world.kernels import records
 from atmsim.world.kernels.air import WIND_PERIOD_S
@@ -32,9 +31,9 @@ class Logbook:
         self._keys, demand = traffic.demand.keys, traffic.demand
         # The multipliers scatter the flight numbers without repeating any.
         callsigns = [
-            (given and given.callsign) or f"{airline}{1000 + number * 7919 % 9000}"
-            for number, (given, airline) in enumerate(
-                zip(demand.supplied, demand.airlines, strict=True)
+            callsign or f"{airline}{1000 + number * 7919 % 9000}"
+            for number, (callsign, airline) in enumerate(
+                zip(demand.callsigns, demand.airlines, strict=True)
             )
         ]
         numbers = range(len(callsigns))
@@ -80,21 +79,25 @@ class Logbook:
             self._records[numbers],
             np.array([flight.wait_s for flight in flights], float),
         )
-        planned = [flight.planned_route for flight in flights if flight.planned_route]
-        flown = [flight.route for flight in flights if flight.route]
+        planned, flown = (
+            [flight.planned_route for flight in flights],
+            [flight.route for flight in flights],
+        )
         undelayed_s = np.array([flight.undelayed_s for flight in flights], float)
         departs = facts["departs"] != NONE
         columns = {name: values.gather(numbers) for name, values in self._names.items()} | {
             "run": RUN,
-            "kind": [route.kind for route in planned],
+            "kind": [route.kind if route else "enroute" for route in planned],
             "wake": [flight.wake for flight in flights],
-            "stream": [flight.stream for flight in flights],
-            "planned_route": [route.name for route in planned],
-            "planned_runway": [route.spec.lands or route.spec.departs for route in planned],
-            "route": [route.name for route in flown],
-            "runway": [route.spec.lands or route.spec.departs for route in flown],
-            "takeoff_runway": [route.spec.departs for route in planned],
-            "entry_fix": [_entry_fix(*pair) for pair in zip(flights, planned, strict=True)],
+            "stream": [flight.stream or None for flight in flights],
+            "planned_route": [route and route.name for route in planned],
+            "planned_runway": [
+                route and (route.spec.lands or route.spec.departs) for route in planned
+            ],
+            "route": [route and route.name for route in flown],
+            "runway": [route and (route.spec.lands or route.spec.departs) for route in flown],
+            "takeoff_runway": [route and route.spec.departs for route in planned],
+            "entry_fix": [_entry_fix(flight) for flight in flights],
             "start_time": self._times(np.array([flight.start_s for flight in flights], float)),
             **{
                 f"{event}_time": self._times(facts[f"{event}_s"])
@@ -125,6 +128,16 @@ class Logbook:
             "runway": _named(chart.runway_names, np.where(is_runway, value, NONE)),
         }
         return make_table("clearances", self._rows(rows) | columns)
+
+    def intents(self, rows: Array) -> pl.DataFrame:
+        """Each row replaces the flight's last. Where its next turn is not declared, it is null."""
+        frame, track_rad = self._chart.frame, rows["track_rad"]
+        place = frame.to_geographic(rows["x_m"], rows["y_m"])
+        track_deg = frame.to_true_velocity(*place, np.sin(track_rad), np.cos(track_rad))[1]
+        return make_table(
+            "intents",
+            self._rows(rows) | {"turn_time": self._times(rows["turn_s"]), "track": track_deg},
+        )
 
     def weather(self, start_s: int, end_s: int) -> pl.DataFrame:
         """Half-hourly observations, rounded as in a METAR."""
@@ -157,7 +170,9 @@ class Logbook:
             columns["route"] += [route.name] * size
             columns["point"] += range(size)
             columns["runway"] += [route.spec.departs, *[None] * (size - 2), route.spec.lands]
-        points = np.concatenate([route.variants[0] for route in chart.routes.values()])
+        points = waypoints.joined(
+            waypoints.at([]), *(route.variants[0] for route in chart.routes.values())
+        )
         runways = chart.airspace.runways
         levels_m = [
             runways[runway].elevation_m if runway else level_m
@@ -196,8 +211,9 @@ class Logbook:
         }
 
 
-def _entry_fix(flight: Flight, route: ChartedRoute) -> str | None:
-    return None if flight.supplied and flight.supplied.latitude_deg is not None else route.entry_fix
+def _entry_fix(flight: Flight) -> str | None:
+    has_own_entry = flight.supplied and flight.supplied.latitude_deg is not None
+    return flight.planned_route.entry_fix if flight.planned_route and not has_own_entry else None
 
 
 def _named(names: list[str], numbers: Array) -> pl.Series:

@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 import shapely
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.geometry import LocalFrame
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import seconds_of_day
 from atmsim.units import DAY
 from atmsim.world.clock import Clock
-from atmsim.world.kernels import noise
 from atmsim.world.kernels.records import RESTRICTION
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario.environment import Recorder, Sensors
 from atmsim.units import FPM, FT, KT
-from atmsim.world.kernels import noise
+from atmsim.world.buffers import raw
 from atmsim.world.kernels.records import TRUTH
 
 
@@ -16,7 +17,7 @@ def reports(truth: Array, keys: Array, sensors: Sensors) -> Array:
     row_keys, times_s = keys[truth["flight"][due]], truth["time_s"][due]
     is_heard = noise.uniforms(row_keys, noise.DROPOUT, times_s) >= sensors.dropout_share
     row_keys, times_s = row_keys[is_heard], times_s[is_heard]
-    seen = truth.view(f"V{TRUTH.itemsize}")[due[is_heard]].view(TRUTH)
+    seen = raw(truth)[due[is_heard]].view(TRUTH)
 
     along, across, height, speed, track = noise.normals(row_keys, noise.REPORT, times_s)
     climb = noise.normals(row_keys, noise.REPORT_EXTRA, times_s)[0]
@@ -27,7 +28,12 @@ def reports(truth: Array, keys: Array, sensors: Sensors) -> Array:
     error_m = direction * (sensors.along_sd_m * along + 1j * sensors.across_sd_m * across)
     seen["x_m"] += error_m.imag
     seen["y_m"] += error_m.real
-    speed_mps = np.maximum(speed_mps + sensors.groundspeed_sd_kt * KT * speed, 1e-3)
+    error_kt = sensors.groundspeed_sd_kt * speed
+    if sensors.groundspeed_bias_sd_kt:
+        error_kt += (
+            sensors.groundspeed_bias_sd_kt * noise.normals(row_keys, noise.REPORT_EXTRA, 0)[1]
+        )
+    speed_mps = np.maximum(speed_mps + error_kt * KT, 1e-3)
     velocity = (
         speed_mps * direction * np.exp(1j * np.radians(sensors.track_sd_deg * track, dtype="f4"))
     )

@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Collection, Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from atmsim.compiled import Array
-from atmsim.datasets.feed import SLICE_S, Slice
+from atmsim.datasets.feed import Slice, slice_length_s, span
+from atmsim.geometry import Zone
+from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.units import FT, KM
+from atmsim.world.buffers import merged_by_time
 from atmsim.world.flights import Flight
-from atmsim.world.kernels.proximity import close_pairs
 from atmsim.world.logbook import Logbook
 from atmsim.world.preflight import check_flyable
 from atmsim.world.summary import summarise
@@ -40,29 +41,42 @@ class Simulation:
         self._flights: pl.DataFrame | None = None
 
     def tables(self) -> list[str]:
-        recorder = ["recorder"] if self.scenario.sensors.recorder else []
+        scenario, controlled = self.scenario, bool(self.scenario.airspace.routes)
+        optional = {
+            "recorder": scenario.sensors.recorder,
+            "intents": scenario.free_flight,
+            **dict.fromkeys(("clearances", "operations", "routes"), controlled),
+        }
         return [
             "flights",
             "tracks",
             "truth",
-            *recorder,
-            "clearances",
             "weather",
-            "operations",
-            "routes",
+            *(name for name, has in optional.items() if has),
         ]
 
     def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
-        traffic, start_s, is_over = self._traffic, 0, False
+        traffic, epoch_s, start_s, is_over = (
+            self._traffic,
+            self._traffic.clock.epoch_unix_s,
+            0,
+            False,
+        )
         while not is_over:
-            until_s = traffic.sky.time_s // SLICE_S * SLICE_S + SLICE_S
-            traffic.env.run(until=until_s)
-            traffic.sky.advance(until_s)
+            until_s = traffic.sky.time_s + slice_length_s(
+                self.scenario, epoch_s + traffic.sky.time_s
+            )
+            traffic.run_until(until_s)
             is_over = not traffic.unfinished and until_s >= traffic.clock.end_s
-            if for_scoring or is_over or traffic.sky.buffered_rows >= _EFFICIENT_ROWS:
+            buffered = traffic.sky.buffered_rows + traffic.free_sky.truth.size
+            if for_scoring or is_over or buffered >= _EFFICIENT_ROWS:
                 flights = self._flights_under_way(start_s) if for_scoring else None
-                rows = self._drain(tables, start_s, until_s)
-                yield Slice(traffic.clock.epoch_unix_s + until_s, rows, flights)
+                yield Slice(
+                    epoch_s + start_s,
+                    epoch_s + until_s,
+                    self._drain(tables, start_s, until_s),
+                    flights,
+                )
                 start_s = until_s
 
     def whole(self, table: str) -> pl.DataFrame:
@@ -73,16 +87,19 @@ class Simulation:
         return self._flights
 
     def share_done(self) -> float:
-        return 1 - self._traffic.unfinished / max(len(self._traffic.flights), 1)
+        traffic = self._traffic
+        ended = 1 - traffic.unfinished / max(len(traffic.flights), 1)
+        flown = (traffic.sky.time_s - traffic.clock.start_s) / (
+            traffic.clock.end_s - traffic.clock.start_s
+        )
+        return (ended + min(max(flown, 0), 1)) / 2
 
     def facts(self) -> dict[str, Any]:
         epoch_s, flights = self._traffic.clock.epoch_unix_s, self.whole("flights")
         losses = [
             flights["flight_id"].gather(list(pair)).to_list() for pair in sorted(self._losses)
         ]
-        return {
-            "from": datetime.fromtimestamp(epoch_s, UTC).isoformat(),
-            "until": datetime.fromtimestamp(epoch_s + self._traffic.sky.time_s, UTC).isoformat(),
+        return span(epoch_s, epoch_s + self._traffic.sky.time_s) | {
             "aircraft_seconds": self._aircraft_seconds,
             "traffic": summarise(flights) | {"separation_losses": losses},
         }
@@ -92,9 +109,15 @@ class Simulation:
     ) -> dict[str, pl.DataFrame]:
         traffic, logbook = self._traffic, self._logbook
         truth, clearances = traffic.sky.drain()
-        self._aircraft_seconds += len(truth)
         self._watch_separation(truth)
+        truth, intents = (
+            merged_by_time(truth, traffic.free_sky.truth.drain()),
+            traffic.free_sky.intents.drain(),
+        )
+        self._aircraft_seconds += len(truth)
         rows = logbook.motion(truth, tables)
+        if "intents" in tables:
+            rows["intents"] = logbook.intents(intents)
         if "clearances" in tables:
             rows["clearances"] = logbook.clearances(clearances)
         if "weather" in tables:
@@ -105,12 +128,16 @@ class Simulation:
         return rows
 
     def _watch_separation(self, truth: Array) -> None:
+        """Among controlled flights. Nobody separates free ones."""
         minima = self.scenario.separation
         vertical_m = minima.vertical_m - _ALTITUDE_TOLERANCE_M
         field_m = self._traffic.chart.runways["elevation_m"].max(initial=0.0)
         above_m = max(_WATCHED_ABOVE_M, field_m + _WATCHED_ABOVE_FIELD_M)
-        pairs = close_pairs(truth, above_m, minima.radar_km * KM, vertical_m)
-        self._losses.update((min(a, b), max(a, b)) for a, b in np.unique(pairs, axis=0).tolist())
+        high = np.flatnonzero(truth["z_m"] > above_m)
+        position_m = np.stack([truth[name][high] for name in ("x_m", "y_m", "z_m")], axis=1)
+        zone = Zone(minima.radar_km * KM, vertical_m, is_cylinder=True)
+        pairs = truth["flight"][high[np.array(near_pairs(zone, truth["time_s"][high], position_m))]]
+        self._losses.update((a, b) for a, b in np.unique(np.sort(pairs.T), axis=0).tolist())
 
     def _flights_under_way(self, since_s: int) -> pl.DataFrame:
         started, ends_s = self._traffic.started, self._traffic.sky.setting.flights["end_s"]

@@ -8,6 +8,7 @@ import numpy as np
 from atmsim.compiled import Array, Record
 from atmsim.scenario import Scenario
 from atmsim.units import KM, KT, MINUTE, NM
+from atmsim.world.buffers import Buffer, grown, raw
 from atmsim.world.chart import Chart
 from atmsim.world.flights import Flight
 from atmsim.world.kernels import motion, paths, planner, records
@@ -48,12 +49,7 @@ def make_rules(scenario: Scenario) -> Array:
         "gust_sd_mps": noise.wind_error_sd_mps,
         "gust_time_s": noise.wind_error_time_s,
     }
-    return np.array([tuple(values[name] for name in records.RULES.names or ())], records.RULES)
-
-
-def _raw(array: Array) -> Array:
-    """NumPy copies structured rows field by field, and opaque ones at once."""
-    return array.view(f"V{array.itemsize}")
+    return records.one(records.RULES, **values)
 
 
 class Sky:
@@ -63,7 +59,10 @@ class Sky:
         """Those in the air or on a runway, in the order in which they started."""
         waiting_s = 2 * setting.rules["longest_hold_s"][0] + 20 * MINUTE
         steps = math.ceil((longest_route_m / _SLOWEST_MPS + waiting_s) / STEP_S)
-        points = max(len(route.variants[0]) for route in chart.routes.values()) + _SPARE_POINTS
+        points = (
+            max((len(route.variants[0]) for route in chart.routes.values()), default=0)
+            + _SPARE_POINTS
+        )
         path_points = points + (paths.MOST_LAPS + 2) * paths.POINTS_A_LAP
         self._draft = Draft(
             np.zeros(1, records.MANOEUVRE),
@@ -81,7 +80,7 @@ class Sky:
         )
         self._free: list[int] = []
         self._active = np.zeros(0, np.int64)
-        self._truth, self._clearances = _Buffer(records.TRUTH), _Buffer(records.CLEARANCE)
+        self._truth, self._clearances = Buffer(records.TRUTH), Buffer(records.CLEARANCE)
 
     @property
     def buffered_rows(self) -> int:
@@ -113,11 +112,11 @@ class Sky:
         if not self._free:
             have = len(self.slots.states)
             more = max(have, 8)
-            self.slots = Slots(*(_grown(array, have + more) for array in self.slots))
+            self.slots = Slots(*(grown(array, have + more) for array in self.slots))
             self.slots.plans["firm_step"][have:] = NONE
             self._free = list(range(have + more - 1, have - 1, -1))
         flight.slot = self._free.pop()
-        _raw(self.slots.states)[flight.slot] = bytes(records.STATE.itemsize)
+        raw(self.slots.states)[flight.slot] = bytes(records.STATE.itemsize)
         self.slots.states[flight.slot]["flight"] = flight.number
 
     def launch(self, flight: Flight) -> None:
@@ -137,7 +136,7 @@ class Sky:
     def set_route(self, flight: Flight, points: Array) -> bool:
         if len(points) > self.slots.routes.shape[1]:
             return False
-        _raw(self.slots.routes)[flight.slot, : len(points)] = _raw(points)
+        raw(self.slots.routes)[flight.slot, : len(points)] = raw(points)
         self.slots.plans[flight.slot]["route_size"] = len(points)
         return True
 
@@ -183,37 +182,15 @@ class Sky:
         first = min(self.time_s // STEP_S, int(slots.states[slot]["progress"]))
         steps = np.arange(first, slots.plans[slot]["last_step"] + 1) % slots.samples.shape[1]
         plan, route, path = (
-            _raw(array)[slot : slot + 1].copy()
-            for array in (slots.plans, slots.routes, slots.paths)
+            raw(array)[slot : slot + 1].copy() for array in (slots.plans, slots.routes, slots.paths)
         )
-        return SavedPlan(slot, steps, plan, route, path, _raw(slots.samples)[slot].take(steps))
+        return SavedPlan(slot, steps, plan, route, path, raw(slots.samples)[slot].take(steps))
 
     def restore(self, flight: Flight, saved: SavedPlan) -> None:
         slots, row = self.slots, slice(saved.slot, saved.slot + 1)
-        _raw(slots.plans)[row], _raw(slots.routes)[row] = saved.plan, saved.route
-        _raw(slots.paths)[row], _raw(slots.samples)[saved.slot, saved.steps] = (
+        raw(slots.plans)[row], raw(slots.routes)[row] = saved.plan, saved.route
+        raw(slots.paths)[row], raw(slots.samples)[saved.slot, saved.steps] = (
             saved.path,
             saved.samples,
         )
         flight.planned_end_s = float(slots.plans[saved.slot]["landing_s"])
-
-
-def _grown(array: Array, rows: int) -> Array:
-    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
-    _raw(larger)[: len(array)] = _raw(array)
-    return larger
-
-
-class _Buffer:
-    def __init__(self, dtype: np.dtype[np.void]) -> None:
-        self._rows, self.size = np.zeros(0, dtype), 0
-
-    def room(self, rows: int) -> Array:
-        if self.size + rows > len(self._rows):
-            self._rows = _grown(self._rows[: self.size], 2 * (self.size + rows))
-        return self._rows[self.size :]
-
-    def drain(self) -> Array:
-        """A view, which the next write overwrites."""
-        size, self.size = self.size, 0
-        return self._rows[:size]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import simpy
 
+from atmsim import noise
 from atmsim.scenario import Scenario
 from atmsim.world.chart import Chart
 from atmsim.world.flights import Flight
-from atmsim.world.kernels import noise, records
+from atmsim.world.kernels import records
 from atmsim.world.kernels.prediction import LINE_UP_STEPS
 from atmsim.world.kernels.records import STEP_S
 from atmsim.world.sequencer import Sequencer
@@ -92,7 +93,7 @@ class Tower:
         """False if the runway will not be free, or the approach is unstable."""
         sky, strip, record = self._sky, self._strip(flight.lands), self._sky.record(flight)
         landing_s = flight.planned_end_s + sky.lateness_s(flight)
-        draw = int(noise.draw(record["key"], noise.LANDING, flight.go_arounds)) / 2**64
+        draw = float(noise.uniforms(record["key"], noise.LANDING, flight.go_arounds))
         is_unstable = draw < self._scenario.control.go_arounds_per_1000 / 1000
         if is_unstable or landing_s < strip.vacated_s + _OCCUPANCY_MARGIN_S:
             return False

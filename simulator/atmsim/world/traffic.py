@@ -1,5 +1,6 @@
 """The SimPy processes: one for each flight, one that starts them, and one for the operation."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from atmsim.world.aircraft import aircraft_types
 from atmsim.world.approach import Approach
 from atmsim.world.chart import Chart
 from atmsim.world.clock import Clock
-from atmsim.world.demand import demand_table
+from atmsim.world.demand import FREE, demand_table
 from atmsim.world.duty import Duty
 from atmsim.world.filing import file_route, lead_in_s
 from atmsim.world.flights import Flight, make_flights, make_records
+from atmsim.world.free_sky import FreeSky
 from atmsim.world.gates import Gates, Process, on_step, until
 from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.records import NONE, SCHEDULED_SPEED, STEP_S, Setting
@@ -64,11 +66,22 @@ class Traffic:
             self._restrictions,
         )
         self._gates = Gates(self.env, self.chart, self.sky, self._duty, self._tower, self._approach)
-        self.unfinished = len(self.flights)
+        self.free_sky = FreeSky(scenario, self.sky.setting, self.demand.courses)
+        self._unfinished = len(self.flights)  # Without the free flights that have started.
         self.operations: list[Operation] = []
         self.started: list[Flight] = []
         self.env.process(self._operate())
         self.env.process(self._dispatch())
+        self.env.process(self._dispatch_free())
+
+    @property
+    def unfinished(self) -> int:
+        return self._unfinished + len(self.free_sky)
+
+    def run_until(self, time_s: int) -> None:
+        self.env.run(until=time_s)
+        self.sky.advance(time_s)
+        self.free_sky.advance(time_s)
 
     def _setting(self) -> Setting:
         schedule = [
@@ -101,6 +114,7 @@ class Traffic:
             self.weather.cover(now)
             periods = restrictions.around(now)
             sky.setting = sky.setting._replace(wind=self.weather.wind, restrictions=periods)
+            self.free_sky.setting = self.free_sky.setting._replace(wind=self.weather.wind)
             duty.review(now)
             if duty.configuration != configuration:
                 sky.advance(now)
@@ -123,9 +137,20 @@ class Traffic:
         def wake_s(flight: Flight) -> float:
             return flight.time_s - notice_s * (flight.supplied is not None)
 
-        for flight in sorted(self.flights, key=wake_s):
+        for flight in sorted((each for each in self.flights if each.stream != FREE), key=wake_s):
             yield until(self.env, wake_s(flight))
             self.env.process(self._fly(flight))
+
+    def _dispatch_free(self) -> Process:
+        free = (flight for flight in self.flights if flight.stream == FREE)
+        for time_s, together in groupby(free, key=lambda flight: flight.time_s):
+            yield until(self.env, time_s)
+            flights = list(together)
+            for flight in flights:
+                flight.start_s = time_s
+            self.free_sky.launch([flight.number for flight in flights], time_s)
+            self.started += flights
+            self._unfinished -= len(flights)
 
     def _fly(self, flight: Flight) -> Process:
         sky, route, ready_s = self.sky, self._duty.route_for(flight), flight.time_s
@@ -143,7 +168,7 @@ class Traffic:
             yield until(self.env, max(flight.planned_end_s, self.env.now) + 2 * STEP_S)
             sky.advance(self.env.now)
         sky.release(flight)
-        self.unfinished -= 1
+        self._unfinished -= 1
 
     def _land(self, flight: Flight) -> Process:
         while True:

@@ -5,11 +5,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.scenario.environment import Wind
 from atmsim.units import DAY, HOUR, KM
-from atmsim.world.kernels import noise
 from atmsim.world.kernels.air import WIND_BAND_M, WIND_BANDS, WIND_PERIOD_S
 
 _MIST_BELOW_M = 5 * KM

@@ -1,11 +1,11 @@
-"""The true motion: dX = u dt + R(θ) Σ dB, where guidance toward the plan sets u."""
+"""Controlled flight: guidance along a plan, with the take-off roll and the roll-out."""
 
 import math
 
 from atmsim.compiled import Array, Record, kernel
 from atmsim.units import G
-from atmsim.world.kernels import noise
-from atmsim.world.kernels.air import clamp, ground_speed_mps, speed_ratio, turned_right, wind_at
+from atmsim.world.kernels import physics
+from atmsim.world.kernels.air import clamp, speed_ratio, turned_right, wind_at
 from atmsim.world.kernels.clearances import listen
 from atmsim.world.kernels.prediction import NO_SPEED_CONTROL_M, TAKEOFF_ENDS_M
 from atmsim.world.kernels.records import (
@@ -30,10 +30,8 @@ LANDING_BEGINS_M = 3.0  # Height above the runway; NASA's DASHlink flights start
 _FASTEST_TURN_RPS = math.radians(3.6)
 _STEEPEST_BANK_TANGENT = math.tan(math.radians(32))
 _TURN_ONSET_RPS2 = math.radians(0.8)
-_FASTEST_PITCH_RPS = math.radians(2.5)
 _TRACK_TIME_S, _LINE_TIME_S, _LEVEL_TIME_S = 3.0, 12.0, 5.0
 _SPEED_SHARE_A_SECOND_LATE, _MOST_SPEED_SHARE = 0.006, 0.06
-_INERTIA_S = 15.0  # An aircraft's ground speed takes this long to follow a gust.
 _TURN_OFF_S, _TURN_OFF_MPS = 12.0, 14.0
 
 
@@ -57,7 +55,7 @@ def fly(
             if state.stage == ENDED:
                 continue
             flight, last_step = flights[state.flight], plans[slot].last_step
-            _record(truth[rows], state, time_s)
+            physics.record(truth[rows], state, time_s)
             rows += 1
             ground_mps, climb_mps = state.ground_mps, state.climb_mps
             step = min(int(state.progress), last_step - 1)
@@ -70,14 +68,14 @@ def fly(
                 later = rings[slot, min(step + 2, last_step) & mask]
                 _guide(state, flight, now, then, later, state.progress - step, time_s)
                 wind_east, wind_north = wind_at(wind, time_s, state.z_m - rules.ground_m)
-                _move(state, flight, rules, wind_east, wind_north, time_s)
+                physics.move(state, flight, rules, wind_east, wind_north, time_s)
                 _find_progress(state, now, then, step)
                 _note_phase(state, flight, now, runways)
                 if later.inside and math.isnan(flight.entry_s):
                     _note_entry(state, flight, time_s)
                 if step >= last_step - 3:
                     _note_end(state, flight, runways, last_step, time_s)
-            _feel(state, flight, state.ground_mps - ground_mps, state.climb_mps - climb_mps)
+            physics.feel(state, flight, state.ground_mps - ground_mps, state.climb_mps - climb_mps)
             while state.heard_step < min(
                 state.progress + flight.reaction_s / STEP_S - 1, last_step
             ):
@@ -102,19 +100,7 @@ def place(setting: Setting, slots: Slots, slot: int) -> None:
     state.progress, state.heard_step = step, step
     state.onground = flight.departs != NONE
     state.stage = TAKING_OFF if state.onground else FLYING
-    state.pitch_rad = _steady_pitch_rad(state, flight)
-    state.axial_g = math.sin(state.pitch_rad)
-
-
-@kernel
-def _record(row: Record, state: Record, time_s: int) -> None:
-    row.flight, row.time_s = state.flight, time_s
-    row.x_m, row.y_m, row.z_m = state.x_m, state.y_m, state.z_m
-    ground_mps = max(state.ground_mps, 1e-6)  # So that a flight at rest keeps its direction.
-    row.east_mps, row.north_mps = state.east * ground_mps, state.north * ground_mps
-    row.climb_mps, row.cas_mps = state.climb_mps, state.cas_mps
-    row.pitch_rad, row.axial_g = state.pitch_rad, state.axial_g
-    row.phase, row.holding, row.onground = state.phase, state.holding, state.onground
+    physics.settle(state, flight)
 
 
 @kernel
@@ -162,36 +148,6 @@ def _guide(
         )
         cas_mps = clamp(cas_mps, 0.97 * min(flight.approach_mps, now.cas_mps), flight.highest_mps)
     state.cas_mps += clamp(0.4 * (cas_mps - state.cas_mps), -0.9, 0.9)
-
-
-@kernel
-def _move(
-    state: Record, flight: Record, rules: Record, wind_east: float, wind_north: float, time_s: int
-) -> None:
-    bits = noise.draw(flight.key, noise.MOTION, time_s)
-    decay = 1 / rules.gust_time_s
-    kick_mps = rules.gust_sd_mps * math.sqrt(2 * decay)
-    state.gust_east_mps += kick_mps * noise.normal(bits, 0) - decay * state.gust_east_mps
-    state.gust_north_mps += kick_mps * noise.normal(bits, 1) - decay * state.gust_north_mps
-    state.drift_east_mps += (state.gust_east_mps - state.drift_east_mps) * (1 / _INERTIA_S)
-    state.drift_north_mps += (state.gust_north_mps - state.drift_north_mps) * (1 / _INERTIA_S)
-    wind_east, wind_north = wind_east + state.drift_east_mps, wind_north + state.drift_north_mps
-
-    east_mps, north_mps = state.east * state.ground_mps, state.north * state.ground_mps
-    state.east, state.north = turned_right(state.east, state.north, state.turn_rps)
-    tas_mps = state.cas_mps * speed_ratio(state.z_m, state.cas_mps)
-    state.ground_mps = ground_speed_mps(tas_mps, state.east, state.north, wind_east, wind_north)
-    east_mps = (east_mps + state.east * state.ground_mps) / 2
-    north_mps = (north_mps + state.north * state.ground_mps) / 2
-
-    nose_east, nose_north = (east_mps - wind_east) / tas_mps, (north_mps - wind_north) / tas_mps
-    along_m = rules.along_noise * noise.normal(bits, 2)
-    across_m = rules.across_noise * noise.normal(bits, 3)
-    state.x_m += east_mps + along_m * nose_east + across_m * nose_north
-    state.y_m += north_mps + along_m * nose_north - across_m * nose_east
-    state.z_m += state.climb_mps
-    if state.phase != TAKEOFF:
-        state.z_m += rules.vertical_noise * noise.normal(bits, 4)
 
 
 @kernel
@@ -291,32 +247,3 @@ def _roll_out(state: Record, flight: Record, runway: Record, time_s: int) -> Non
     state.cas_mps = max(state.cas_mps - braking_mps2 / speed_ratio(state.z_m, state.cas_mps), 0.0)
     if left_s <= 1:
         state.stage, flight.end_s = ENDED, time_s
-
-
-@kernel
-def _steady_pitch_rad(state: Record, flight: Record) -> float:
-    """The flight path angle plus the angle of attack at which lift carries the weight.
-
-    The wing is a generic one, scaled so that its lift coefficient is 1.5 at approach speed. Flaps
-    run out as the speed falls, to half for a climb, and add lift at no angle of attack.
-    """
-    if state.onground:
-        return 0.0
-    slowness = flight.approach_mps / state.cas_mps
-    bank_tangent = state.turn_rps * state.ground_mps * (1 / G)
-    lift = 1.5 * slowness * slowness * (1 + 0.5 * bank_tangent * bank_tangent)
-    flaps = clamp((slowness - 0.64) * 3.2, 0.0, 0.5 if state.phase <= CLIMB else 1.0)
-    attack_rad = (lift - 0.15 - 0.8 * flaps) * (1 / 5.7)
-    pitch_rad: float = attack_rad + state.climb_mps / (
-        state.cas_mps * speed_ratio(state.z_m, state.cas_mps)
-    )
-    return pitch_rad
-
-
-@kernel
-def _feel(state: Record, flight: Record, forward_mps2: float, upward_mps2: float) -> None:
-    """Update the pitch, and what an accelerometer along the fuselage reads, gravity included."""
-    change_rad = _steady_pitch_rad(state, flight) - state.pitch_rad
-    state.pitch_rad += clamp(change_rad, -_FASTEST_PITCH_RPS, _FASTEST_PITCH_RPS)
-    cosine, sine = turned_right(1.0, 0.0, -state.pitch_rad)
-    state.axial_g = (forward_mps2 * cosine + (upward_mps2 + G) * sine) * (1 / G)

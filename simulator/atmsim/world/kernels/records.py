@@ -30,6 +30,11 @@ def _record(floats: str = "", ints: str = "", flags: str = "", **typed: str) -> 
     return np.dtype(fields, align=True)
 
 
+def one(dtype: np.dtype[np.void], **values: float) -> Array:
+    """An array of one record, with every field given."""
+    return np.array([tuple(values[name] for name in dtype.names or ())], dtype)
+
+
 RUNWAY = _record("x_m y_m east north elevation_m length_m glide_slope")
 
 # What is fixed about a flight, then what happened to it. `departs` and `lands` index the runways.
@@ -106,6 +111,29 @@ TRUTH = _record(
     flags="holding onground",
 )
 CLEARANCE = _record(floats="value", ints="flight time_s kind fix")
+
+# A free flight: its start, then its next manoeuvre. A turn is over when none of it is left.
+COURSE = _record(
+    floats="""
+        x_m y_m track_rad tas_mps end_s
+        level_m flown_level_m next_level_m manoeuvre_s turn_left_rad
+    """,
+    ints="manoeuvres",
+)
+SECTOR = _record("""
+    edge_m lowest_m highest_m shortest_leg_s leg_spread_s widest_turn_rad declared_share
+    level_change_share level_change_m climb_mps
+""")
+INTENT = _record(floats="turn_s track_rad x_m y_m", ints="flight time_s")
+
+
+class FreeSetting(NamedTuple):
+    sector: Array  # One SECTOR row.
+    rules: Array  # One RULES row.
+    wind: Array
+    flights: Array
+    courses: Array  # This and `states` have a row for each of `flights`.
+    states: Array
 
 
 class Setting(NamedTuple):

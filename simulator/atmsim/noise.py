@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from atmsim.compiled import Array, kernel
 
 # Separate streams of one key.
-MOTION, REPORT, REPORT_EXTRA, DROPOUT, RECORDER, RECORDER_EXTRA, CHOICE, TRAIT, LANDING, CHILD = (
-    range(10)
-)
+(
+    MOTION, REPORT, REPORT_EXTRA, DROPOUT, RECORDER, RECORDER_EXTRA,
+    CHOICE, TRAIT, LANDING, CHILD, MANOEUVRE, PLACE,
+) = range(12)  # fmt: skip
 NORMALS_A_DRAW = 5
 
 # One hash gives five indices into a table of normal quantiles; the tails end at 3.67 sigma.
@@ -43,6 +44,12 @@ def normal(bits: np.uint64, which: int) -> float:
         (bits >> np.uint64(_INDEX_BITS * which)) & np.uint64(2**_INDEX_BITS - 1)
     ]
     return quantile
+
+
+@kernel
+def uniform(bits: np.uint64) -> float:
+    """A draw as a value in [0, 1)."""
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
 
 
 @kernel

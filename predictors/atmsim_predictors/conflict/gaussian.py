@@ -1,0 +1,98 @@
+"""Predictors that model the pair as Brownian motion about its declared paths."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmsim.api import Questions
+from atmsim.geometry.encounters import closest_approach, entry_probability
+from atmsim_predictors.conflict.intent import COLUMNS, declared_pairs, require_both_outcomes
+
+_FIRST_GUESS = np.log([100.0, 100.0, 3.0])  # m/√s
+_MOST_FITTED = 100_000
+_FILE = "sigma.json"
+
+
+def gaussian_probability(approach: NDArray[Any], sigma: Any) -> NDArray[np.float64]:
+    """The Gaussian's mass on the zone's side of its tangent planes at closest approach."""
+    from scipy.special import ndtr
+
+    spread = np.sqrt((approach["spread"] * np.square(sigma)).sum(axis=1)) + 1e-9
+    return np.asarray(
+        ndtr((1 - approach["distance"]) / spread) - ndtr((-1 - approach["distance"]) / spread)
+    )
+
+
+class Analytic:
+    """A closed form. Σ, as (along, across, vertical) in m/√s, is fitted unless it is given."""
+
+    task = "conflict"
+    stateless = True
+    columns = COLUMNS
+
+    def __init__(self, sigma: list[float] | None = None) -> None:
+        if sigma is not None and (len(sigma) != 3 or min(sigma) < 0):
+            raise ValueError("sigma should be [along, across, vertical], in m/√s")
+        self.sigma = sigma
+
+    @property
+    def trained(self) -> bool:
+        return self.sigma is not None
+
+    def predict(self, questions: Questions) -> NDArray[np.float64]:
+        return gaussian_probability(
+            closest_approach(questions.context.zone, declared_pairs(questions)), self.sigma
+        )
+
+    def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """The Σ with the least Brier score."""
+        from scipy.optimize import minimize
+
+        require_both_outcomes(labels, 20)
+        every = slice(None, None, 1 + len(labels) // _MOST_FITTED)
+        approach = closest_approach(questions.context.zone, declared_pairs(questions)[every].copy())
+
+        def brier(log_sigma: NDArray[np.float64]) -> float:
+            return float(
+                np.mean((gaussian_probability(approach, np.exp(log_sigma)) - labels[every]) ** 2)
+            )
+
+        options = {
+            "xatol": 0.01,
+            "fatol": 1e-7,
+            "initial_simplex": _FIRST_GUESS + np.vstack([np.zeros(3), np.eye(3)]),
+        }
+        best = minimize(
+            brier, _FIRST_GUESS, method="Nelder-Mead", bounds=[(-4, 8)] * 3, options=options
+        )
+        self.sigma = np.exp(best.x).tolist()
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(json.dumps(self.sigma))
+
+    def load(self, folder: Path) -> None:
+        along, across, vertical = map(float, json.loads((folder / _FILE).read_text()))
+        self.sigma = [along, across, vertical]
+
+
+class MonteCarlo(Analytic):
+    """The share of random paths that enter the zone, with the closed form's fitted Σ."""
+
+    def __init__(self, sigma: list[float] | None = None, paths: int = 300) -> None:
+        super().__init__(sigma)
+        if paths < 1:
+            raise ValueError("paths must be 1 or more")
+        self.paths = int(paths)
+
+    def predict(self, questions: Questions) -> NDArray[np.float64]:
+        assert self.sigma is not None
+        pairs, (along, across, vertical) = declared_pairs(questions), map(float, self.sigma)
+        # Keys from the question itself give it the same answer in any batch.
+        keys = pairs["x_m"].view(np.uint64) ^ pairs["y_m"].view(np.uint64)
+        share = entry_probability(
+            questions.context.zone, pairs, (along, across, vertical), keys, self.paths
+        )
+        return np.asarray((share * self.paths + 0.05) / (self.paths + 0.1))  # Never quite certain.

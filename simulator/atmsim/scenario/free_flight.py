@@ -1,0 +1,95 @@
+"""Schema of the `free_flight` and `encounters` sections: aircraft that nobody controls."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import AfterValidator, Field
+
+from atmsim.scenario.fields import Bearing, Fraction, Name, Section
+from atmsim.units import FT, MINUTE, NM
+
+Bound = TypeVar("Bound", bound=float)
+
+
+def _in_order(pair: tuple[Bound, Bound]) -> tuple[Bound, Bound]:
+    if pair[0] > pair[1]:
+        raise ValueError("give the lowest value first")
+    return pair
+
+
+Range = Annotated[tuple[Bound, Bound], AfterValidator(_in_order)]
+TrueSpeedKt = Annotated[float, Field(ge=100, le=600)]
+LevelFt = Annotated[float, Field(ge=3000, le=49_000)]
+OffsetNm = Annotated[float, Field(ge=-1000, le=1000)]
+
+
+class Sigma(Section):
+    """The diagonal of Σ in dX = u dt + R(θ) Σ dB, for each aircraft."""
+
+    along_nm_per_sqrt_min: float = Field(0.25, ge=0, le=2)
+    across_nm_per_sqrt_min: float = Field(0.20, ge=0, le=2)
+    vertical_ft_per_sqrt_min: float = Field(30, ge=0, le=300)
+
+    def m_per_sqrt_s(self) -> tuple[float, float, float]:
+        root = float(MINUTE**0.5)
+        return (
+            self.along_nm_per_sqrt_min * NM / root,
+            self.across_nm_per_sqrt_min * NM / root,
+            self.vertical_ft_per_sqrt_min * FT / root,
+        )
+
+
+class PlacedAircraft(Section):
+    """An aircraft that is there at the start, placed from `airspace.reference`."""
+
+    callsign: Name
+    east_nm: OffsetNm
+    north_nm: OffsetNm
+    level_ft: LevelFt
+    track_deg: Bearing
+    """From the frame's north, which is true north at the reference."""
+    true_speed_kt: TrueSpeedKt
+
+
+class Manoeuvres(Section):
+    """Between straight legs, a flight turns and may change its level."""
+
+    leg_min: Range[Annotated[float, Field(ge=0.5, le=180)]] = (4, 12)
+    widest_turn_deg: float = Field(60, ge=0, le=180)
+    declared_share: Fraction = 0.5
+    """How many turns are published ahead. Changes of level never are."""
+    level_change_share: Fraction = 0.3
+    level_change_ft: float = Field(2000, gt=0, le=10_000)
+    vertical_rate_fpm: float = Field(1500, ge=300, le=4000)
+
+
+class FreeFlight(Section):
+    """A square sector, centred on `airspace.reference`."""
+
+    side_nm: float = Field(200, ge=10, le=2100)
+    present: int = Field(0, ge=0, le=30_000)
+    """Aircraft that are in it at the start, anywhere and on any track."""
+    per_hour: float = Field(0, ge=0, le=10_000)
+    """Aircraft that enter at its edge."""
+    encounters_per_hour: float = Field(0, ge=0, le=1000)
+    """Pairs that start aimed to pass within 8 NM and 1,000 ft, halfway through `flight_min`."""
+    aircraft: list[PlacedAircraft] = Field([], max_length=1000)
+    flight_min: float | None = Field(None, ge=1, le=180)
+    """How long each flight lasts. By default, until it leaves the sector, or three hours."""
+    levels_ft: Range[LevelFt] = (29_000, 39_000)
+    """Flights keep to whole thousands in this range."""
+    true_speed_kt: Range[TrueSpeedKt] = (400, 500)
+    manoeuvres: Manoeuvres | None = Manoeuvres()
+    sigma: Sigma = Sigma()
+
+
+class Encounters(Section):
+    """Independent pairs, as in the conflict paper. Each gives one question."""
+
+    pairs: int = Field(20_000, ge=0, le=50_000_000)
+    sampler: Literal["aimed", "near", "wide", "hard", "mixed"] = "aimed"
+    turning: bool = False
+    """Each aircraft makes one instant turn of up to 60°, which it declares."""
+    lookahead_min: Range[Annotated[int, Field(ge=1, le=15)]] = (1, 15)
+    paths: int = Field(1000, ge=0, le=1_000_000)
+    """Monte Carlo paths for each pair's true probability. 0 leaves it out."""
+    sigma: Sigma = Sigma()
