@@ -3,11 +3,12 @@
 import json
 import os
 import subprocess
+import tempfile
 import venv
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
-PACKAGES = {"bluesky": "bluesky-simulator==1.1.1"}
+FOLDER = Path(__file__).resolve().parent
+PACKAGES = {"bluesky": "bluesky-simulator==1.1.1", "minisky": "minisky==0.0.2"}
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Idle threads count as CPU.
 
 
@@ -19,7 +20,11 @@ def run_peer(peer, driver, *arguments):
         subprocess.run([python, "-m", "pip", "install", "-q", PACKAGES[peer]], check=True)
         ready.touch()
     command = [python, FOLDER / driver, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | ONE_THREAD)
+    with tempfile.TemporaryDirectory() as work:
+        done = subprocess.run(
+            command, capture_output=True, text=True, cwd=work, env=os.environ | ONE_THREAD
+        )
     if done.returncode:
         raise SystemExit(done.stderr)
-    return json.loads(done.stdout.splitlines()[-1])
+    result = json.loads(done.stdout.splitlines()[-1])
+    return result["cpu_s"], result["aircraft_seconds"]

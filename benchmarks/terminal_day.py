@@ -9,32 +9,26 @@ import tempfile
 import time
 
 import numpy as np
-import pandas as pd
 
-import atmsim
+from atmsim.tasks import TASKS
 from peers import run_peer
+from timing import cpu_seconds, rate_table
 
 CASES = {
     "east flow": ("eastflow", {}),
     "west flow": ("westflow", {}),
-    "east flow, arrivals only": ("eastflow", {"demand.flows.departures": None}),
+    "east flow, arrivals only": (
+        "eastflow",
+        {"demand.flows.departures": None, "free_flight": None},
+    ),
 }
 SEEDS = range(101, 108)
 
 
 def simulate(scenario, overrides, seed):
-    """CPU seconds of all threads, from reading the scenario to closing the last file."""
-    with tempfile.TemporaryDirectory() as folder:
-        started_s = time.process_time()
-        result = atmsim.run(
-            scenario,
-            predictors="none",
-            tables="flights,tracks,truth",
-            out=folder,
-            seed=seed,
-            overrides=overrides,
-        )
-        return time.process_time() - started_s, result.manifest["aircraft_seconds"]
+    return cpu_seconds(
+        scenario, predictors="none", tables="flights,tracks,truth", seed=seed, overrides=overrides
+    )
 
 
 def command_seconds(*arguments):
@@ -54,24 +48,25 @@ def main():
     parser.add_argument("--peer-hours", type=float, default=24, help="how much of BlueSky's day")
     hours = parser.parse_args().peer_hours
 
-    command_seconds("run", "eastflow")  # Compiles, if that is still to do.
-    for arguments in (["--help"], ["run", "eastflow"]):
-        seconds = statistics.median(command_seconds(*arguments) for _ in range(3))
-        print(f"atmsim {' '.join(arguments)}: {seconds:.2f} s")
+    command_seconds("run", "eastflow")  # Compiles and trains, if that is still to do.
+    baselines = [part for task in TASKS.values() for part in ("--predictor", task.baseline)]
+    commands = {
+        "--help": ["--help"],
+        "four baselines": ["run", "eastflow", *baselines],
+        "default predictors": ["run", "eastflow"],
+    }
+    for name, arguments in commands.items():
+        print(f"{name}: {statistics.median(command_seconds(*arguments) for _ in range(3)):.2f} s")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     print(f"peak memory: {peak / (1e6 if sys.platform == 'darwin' else 1e3):.0f} MB\n")
 
-    peer = run_peer("bluesky", "bluesky_day.py", hours)
     days = {
-        "BlueSky, motion only": [peer[key] * 24 / hours for key in ("cpu_s", "aircraft_seconds")]
+        "BlueSky, motion only": np.array(run_peer("bluesky", "peer_day.py", hours)) * 24 / hours
     }
     simulate("eastflow", {}, 100)  # Start-up: imports, and loading the compiled kernels.
     for name, case in CASES.items():
         days[name] = np.mean([simulate(*case, seed) for seed in SEEDS], axis=0)
-    table = pd.DataFrame(days, ["CPU s a day", "aircraft-s a day"]).T
-    table["aircraft-s per CPU s"] = table["aircraft-s a day"] / table["CPU s a day"]
-    table["ratio"] = table["aircraft-s per CPU s"] / table["aircraft-s per CPU s"].iloc[0]
-    print(table.to_string(float_format=lambda x: f"{x:,.2f}" if x < 100 else f"{x:,.0f}"))
+    print(rate_table(days))
 
 
 if __name__ == "__main__":

@@ -32,27 +32,40 @@ class Traffic:
         manifest = json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
         self.scenario = Scenario.model_validate(manifest["scenario"])
         self.reported_losses = manifest["traffic"]["separation_losses"]
-        self.flights = self.table("flights").with_columns(
-            n=pl.int_range(pl.len()),
-            entry=seconds("entry_time"),
-            landing=seconds("landing_time"),
+        controlled = self.table("flights").drop_nulls("route")  # Nobody separates free flights.
+        self.flights = controlled.with_columns(
+            n=pl.int_range(pl.len()), entry=seconds("entry_time"), landing=seconds("landing_time")
         )
         self.arrivals = self.flights.filter(kind="arrival").sort("landing")
         centre = self.scenario.airspace.reference
         self.project = pyproj.Proj(
             proj="aeqd", lat_0=centre.latitude_deg, lon_0=centre.longitude_deg, ellps="WGS84"
         )
-        number = pl.col("flight_id").cast(pl.Enum(self.flights["flight_id"])).to_physical()
-        truth = (
-            pl.scan_parquet(self.folder / "truth")
-            .with_columns(n=number.cast(pl.Int64), t=seconds("timestamp"))
-            .drop("run", "flight_id", "timestamp")
-            .sort("n", "t")
-            .collect()
-        )
-        x, y = self.project(truth["longitude"].to_numpy(), truth["latitude"].to_numpy())
-        self.truth = truth.with_columns(x=x, y=y)
-        self._first_row = np.searchsorted(truth["n"], np.arange(len(self.flights) + 1))
+        number = pl.col("flight_id").cast(pl.Enum(self.flights["flight_id"]), strict=False)
+        parts = []
+        for file in sorted((self.folder / "truth").iterdir()):
+            rows = (
+                pl.read_parquet(file)
+                .with_columns(n=number.to_physical().cast(pl.Int32))
+                .drop_nulls("n")
+            )
+            x, y = self.project(rows["longitude"].to_numpy(), rows["latitude"].to_numpy())
+            rows = rows.with_columns(
+                pl.col("phase").cast(pl.Categorical), t=seconds("timestamp"), x=x, y=y
+            )
+            parts.append(
+                rows.drop(
+                    "run",
+                    "flight_id",
+                    "timestamp",
+                    "latitude",
+                    "longitude",
+                    "pitch",
+                    "acceleration",
+                )
+            )
+        self.truth = pl.concat(parts).sort("n", maintain_order=True)
+        self._first_row = np.searchsorted(self.truth["n"], np.arange(len(self.flights) + 1))
 
     def table(self, name):
         return pl.read_parquet(self.folder / name)
@@ -176,7 +189,9 @@ class Traffic:
                 else airspace.fixes[route.fixes[-1].fix]
             )
             away_m = GEOD.inv(
-                last["longitude"], last["latitude"], end.longitude_deg, end.latitude_deg
+                *self.project(last["x"], last["y"], inverse=True),
+                end.longitude_deg,
+                end.latitude_deg,
             )[2]
             if route.lands:
                 count += not (last["onground"] and away_m < end.length_m and flight["landing"])

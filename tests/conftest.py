@@ -16,9 +16,16 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_model_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ATMSIM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def day(tmp_path_factory):
-    """The main job: a whole east-flow day with the four baselines."""
+    """The main job: a whole east-flow day with its default predictors."""
     return atmsim.run(ROOT / "scenarios/eastflow.yaml", out=tmp_path_factory.mktemp("day"))
 
 

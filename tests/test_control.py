@@ -136,7 +136,7 @@ def test_the_wind_chooses_the_runway(fly):
     assert 0.55 < is_east.mean() < 0.95
     assert is_east.filter(from_east_mps > 3).mean() > 0.98
     assert is_east.filter(from_east_mps < -3.5).mean() < 0.05
-    assert set(result.flights["runway"]) == {"06", "07", "24", "25"}
+    assert set(result.flights["runway"].drop_nulls()) == {"06", "07", "24", "25"}
     assert set(states["weather"]) == {"clear", "no cloud", "mist", "rain", "rain and mist"}
     assert set(states["crew"]) == set("ABCDE")
 

@@ -94,7 +94,7 @@ def test_a_folder_that_is_no_dataset_is_never_overwritten(command):
 
 
 def test_an_interrupted_run_keeps_the_old_dataset_and_does_not_look_complete(fly):
-    def interrupt(share, scores):
+    def interrupt(stage, share, scores):
         raise KeyboardInterrupt
 
     fly("eastflow", duration="30min", out="old")
@@ -136,7 +136,7 @@ def test_help_loads_no_engine_and_a_run_loads_no_torch():
     script = (
         "import sys, atmsim.cli\n"
         "assert not {'numpy', 'pydantic', 'rich'} & set(sys.modules)\n"
-        "atmsim.run('eastflow', duration='5min')\n"
+        "atmsim.run('eastflow', duration='5min', predictors='conflict.cpa')\n"
         "assert not {'torch', 'sklearn'} & set(sys.modules)\n"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

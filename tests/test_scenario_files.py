@@ -32,7 +32,7 @@ def test_bundled_scenarios_fit_the_schema_and_survive_a_manifest(name):
     validator.validate(data)
     assert not validator.is_valid(data | {"control": {"spaceing_s": 1}})
     scenario = load_scenario(name).scenario
-    assert Scenario.model_validate(scenario.model_dump(mode="json", exclude_none=True)) == scenario
+    assert Scenario.model_validate(scenario.model_dump(mode="json")) == scenario
 
 
 def test_extending_merges_mappings_but_replaces_lists_and_shares():

@@ -47,6 +47,7 @@ def geometric(questions: Questions) -> NDArray[np.float64]:
             np.tanh(abs(now[:, 2]) / 2),
             np.cos(bearing_rad),
             np.cos(crossing_rad),
+            np.tanh(np.minimum(questions["altitude_m"], questions["other_altitude_m"]) / 4000),
         ]
     )
 

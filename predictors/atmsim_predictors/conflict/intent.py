@@ -33,7 +33,7 @@ def require_both_outcomes(
     conflicts = int(np.sum(labels))
     if min(conflicts, len(labels) - conflicts) < least:
         raise TrainingError(
-            f"{part} has {conflicts:,} conflicts in {len(labels):,} questions, and it needs {least} of each "
-            "outcome. Raise training.runs or training.pairs, use a sampler such as `aimed` or denser "
-            "traffic, or name another scenario in training.scenario"
+            f"{part} has {conflicts:,} conflicts in {len(labels):,} questions, and it needs "
+            f"{least} of each outcome. Raise training.runs or training.pairs, use the `aimed` "
+            "sampler or denser traffic, or name another scenario in training.scenario"
         )

@@ -1,54 +1,45 @@
-"""The conflict paper's four base learners, and its Stacking of them.
+"""The conflict paper's Stacking detector, and each of its base learners alone.
 
 The training data is split three ways, in order of time, so that one encounter stays in one part:
 the base learners train on the first, after SMOTE; the SVM on top on the second; and the Platt
 sigmoid on the third. Only the first is resampled, or the probabilities would not be calibrated.
 """
 
-import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC, LinearSVC
 
 from atmsim.api import Questions
 from atmsim_predictors.conflict.features import FEATURES
 from atmsim_predictors.conflict.intent import COLUMNS, require_both_outcomes
-from atmsim_predictors.storage import StoredModel
+from atmsim_predictors.conflict.learners import (
+    LEARNERS,
+    Arrays,
+    Floats,
+    as_arrays,
+    fitted,
+    output_of,
+)
 
 _FEWEST_OF_A_CLASS = 10
-_NEIGHBOURS = 15
+_FILE = "model.npz"
 
 
-def _base_learner(name: str, seed: int) -> Any:
-    return {
-        "knn": KNeighborsClassifier(_NEIGHBOURS, algorithm="kd_tree"),
-        "naive-bayes": GaussianNB(),
-        "mlp": MLPClassifier((32,), activation="tanh", alpha=0.01, max_iter=200, random_state=seed),
-        "svm": SVC(C=1.0),
-    }[name]
-
-
-class Stacking(StoredModel):
+class Stacking:
     """`features` is `geometric`, or `raw` for the paper's. The paper has 2,000 and 300 rows."""
 
     task = "conflict"
     stateless = True
     columns = COLUMNS
-    learners: ClassVar[tuple[str, ...]] = ("knn", "naive-bayes", "mlp", "svm")
+    learners: ClassVar[tuple[str, ...]] = LEARNERS
 
     def __init__(
         self,
         features: str = "geometric",
-        base_rows: int = 5000,
+        base_rows: int = 4000,
         meta_rows: int = 5000,
         calibration_rows: int = 20_000,
         seed: int = 0,
@@ -60,13 +51,19 @@ class Stacking(StoredModel):
             (base_rows, meta_rows, calibration_rows),
             seed,
         )
+        self.trained = False
+        self._model: Arrays = {}
+        self._base: list[Callable[[Floats], Floats]] = []
 
-    def predict(self, questions: Questions) -> NDArray[np.float64]:
-        inputs = self.model["scaler"].transform(FEATURES[self.features](questions))
-        return np.asarray(self.model["platt"].predict_proba(_score(self.model, inputs))[:, 1])
+    def predict(self, questions: Questions) -> Floats:
+        slope, bias = self._model["platt"]
+        score = self._score(self._scaled(FEATURES[self.features](questions)))
+        return np.asarray((1 + np.tanh((slope * score + bias) / 2)) / 2)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         from imblearn.over_sampling import SMOTE
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.svm import LinearSVC
 
         inputs, generator = FEATURES[self.features](questions), np.random.default_rng(self.seed)
         thirds = np.array_split(np.arange(len(labels)), 3)
@@ -81,42 +78,51 @@ class Stacking(StoredModel):
         ):
             require_both_outcomes(labels[rows], _FEWEST_OF_A_CLASS, f"the part for its `{name}`")
 
-        scaler = MinMaxScaler((-1, 1), clip=True).fit(inputs[base])
-        inputs = scaler.transform(inputs)
+        model = self._model = {"low": inputs[base].min(axis=0), "high": inputs[base].max(axis=0)}
+        inputs = self._scaled(inputs)
         balanced = SMOTE(random_state=self.seed).fit_resample(inputs[base], labels[base])
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            learners = [_base_learner(name, self.seed).fit(*balanced) for name in self.learners]
-        model = {"scaler": scaler, "learners": learners}
-        if len(learners) > 1:
-            on_top = make_pipeline(MinMaxScaler((-1, 1)), LinearSVC(C=1.0, random_state=self.seed))
-            model["on_top"] = on_top.fit(_outputs(learners, inputs[meta]), labels[meta])
-        model["platt"] = LogisticRegression(C=1000).fit(
-            _score(model, inputs[calibration]), labels[calibration]
+        for name in self.learners:
+            arrays = as_arrays(name, fitted(name, balanced[0], balanced[1], self.seed))
+            model |= {f"{name}.{key}": array for key, array in arrays.items()}
+        self._prepare()
+        model["on_top"] = np.ones(1)
+        if len(self.learners) > 1:
+            outputs = self._outputs(inputs[meta])
+            reach = abs(outputs).max(axis=0)
+            model["on_top"] = (
+                LinearSVC(random_state=self.seed).fit(outputs / reach, labels[meta]).coef_[0]
+                / reach
+            )
+        platt = LogisticRegression(C=1000).fit(
+            self._score(inputs[calibration])[:, None], labels[calibration]
         )
-        self.model = model
+        model["platt"] = np.array([platt.coef_[0, 0], platt.intercept_[0]])
 
+    def save(self, folder: Path) -> None:
+        np.savez(folder / _FILE, allow_pickle=False, **self._model)
 
-def _outputs(learners: list[Any], inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each learner's output, on a log-odds scale: a bare probability is 0 or 1 nearly everywhere."""
-    outputs = []
-    for learner in learners:
-        if isinstance(learner, SVC):
-            outputs.append(learner.decision_function(inputs))
-        elif isinstance(learner, GaussianNB):
-            against, toward = learner.predict_joint_log_proba(inputs).T
-            outputs.append(np.arcsinh(toward - against))  # It is sure far too soon.
-        else:
-            slack = 0.5 / _NEIGHBOURS if isinstance(learner, KNeighborsClassifier) else 1e-5
-            against, toward = learner.predict_proba(inputs).T
-            outputs.append(np.log((toward + slack) / (against + slack)))
-    return np.column_stack(outputs)
+    def load(self, folder: Path) -> None:
+        with np.load(folder / _FILE) as stored:
+            self._model = dict(stored)
+        self._prepare()
 
+    def _prepare(self) -> None:
+        own = [
+            {key.removeprefix(f"{name}."): array for key, array in self._model.items()}
+            for name in self.learners
+        ]
+        self._base, self.trained = list(map(output_of, self.learners, own)), True
 
-def _score(model: dict[str, Any], inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-    outputs = _outputs(model["learners"], inputs)
-    return np.asarray(
-        model["on_top"].decision_function(outputs)[:, None] if "on_top" in model else outputs
-    )
+    def _scaled(self, inputs: Floats) -> Floats:
+        """To [-1, 1]."""
+        low, high = self._model["low"], self._model["high"]
+        return np.asarray(np.clip((2 * inputs - low - high) / np.maximum(high - low, 1e-9), -1, 1))
+
+    def _outputs(self, inputs: Floats) -> Floats:
+        return np.column_stack([output(inputs) for output in self._base])
+
+    def _score(self, inputs: Floats) -> Floats:
+        return np.asarray((self._outputs(inputs) * self._model["on_top"]).sum(axis=1))
 
 
 class Neighbours(Stacking):

@@ -16,7 +16,7 @@ from atmsim.datasets.tables import FORMAT_VERSION, SCHEMAS, TABLES
 from atmsim.errors import InputError
 
 MANIFEST, SCORES = "manifest.json", "scores.json"
-_ROWS_A_PART = 400_000
+_ROWS_A_PART, _ROWS_A_GROUP = 400_000, 50_000
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -108,7 +108,9 @@ class DatasetWriter:
         part.parent.mkdir(exist_ok=True)
         unfinished = part.with_name(f".{part.name}.tmp")
         with unfinished.open("wb") as file:
-            rows.write_parquet(file, compression="lz4", statistics=False)
+            rows.write_parquet(
+                file, compression="lz4", statistics=False, row_group_size=_ROWS_A_GROUP
+            )
         unfinished.replace(part)
         self._pending[table].clear()
         self._parts[table] += 1

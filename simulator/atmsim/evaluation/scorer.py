@@ -11,7 +11,7 @@ from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, Source
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
-from atmsim.evaluation.host import STATUSES, Host
+from atmsim.evaluation.host import ANSWERED, STATUSES, Host
 from atmsim.evaluation.ledger import Account, Ledger
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.tally import BLOCKS, Estimate
@@ -161,6 +161,6 @@ class Scorer:
 
 
 def _estimates(account: Account) -> dict[str, Estimate]:
-    if account.host.disqualified:
+    if account.host.disqualified or (account.counts.any() and not account.counts[ANSWERED]):
         return {name: Estimate(value=None, low=None, high=None) for name in account.tally.values()}
     return account.tally.estimates()

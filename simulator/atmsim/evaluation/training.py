@@ -1,4 +1,4 @@
-"""Gather labelled questions for a plug-in that needs training, through the same ledger as scoring."""
+"""Gather labelled questions for training, through the same ledger as scoring."""
 
 from dataclasses import replace
 from typing import Any

@@ -33,7 +33,7 @@ APPROACH = np.dtype(
 OUTCOME = np.dtype([("distance", "f8"), ("entry_s", "f8")])
 
 _SHORTEST_STEP_S = 3.0
-_SAFE_SIGMAS = 4.0
+_SAFE_SIGMAS = 3.0  # What is left beyond this, the bridge finds.
 
 Heading = tuple[float, float]
 
@@ -153,7 +153,12 @@ def _closest_approaches(pairs: Array, per_m: Vector, is_cylinder: bool, results:
 
 @kernel
 def _walk(
-    pair: Record, per_m: Vector, is_cylinder: bool, sigma: Vector, key: np.uint64, to_the_end: bool
+    pair: Record,
+    per_m: Vector,
+    is_cylinder: bool,
+    sigma: Vector,
+    key: np.uint64,
+    to_the_end: np.bool_,
 ) -> tuple[float, float]:
     """One random path's least distance and first entry; it stops there unless `to_the_end`.
 
@@ -200,19 +205,18 @@ def _walk(
                     root_s,
                 )
             squared, share = nearest(here, travel, is_cylinder)
-            chord, there = math.sqrt(squared), ahead(here, travel, 1.0)
-            then = math.sqrt(squared_distance(there, is_cylinder))
+            chord = math.sqrt(squared)
             least = min(least, chord)
             if is_outside and chord < 1:
                 entry_s = time_s + step_s * share * (distance - 1) / (distance - chord)
             elif is_outside and chord - 1 < reach * root_s:
                 spread = _spread(outward(ahead(here, travel, share), is_cylinder), own, other)
                 variance = dot(spread, (along * along, across * across, up * up)) * step_s
-                if noise.uniform(noise.draw(key, noise.CHOICE, steps)) < touch_probability(
-                    distance, then, chord, variance
-                ):
+                chance = touch_probability(here, travel, chord, variance, is_cylinder)
+                if noise.uniform(noise.draw(key, noise.CHOICE, steps)) < chance:
                     entry_s, least = time_s + step_s / 2, 1 - 1e-9
-            here, distance = there, then
+            here = ahead(here, travel, 1.0)
+            distance = math.sqrt(squared_distance(here, is_cylinder))
             time_s = time_s + step_s if step_s < end_s - time_s else end_s
     return least, entry_s
 

@@ -33,7 +33,7 @@ def near_pairs(
 def _near_pairs(
     bounds: Array, start: Floats, travel: Floats, within: float, is_cylinder: bool
 ) -> Array:
-    """Two segments can meet only if their middles are near, so each looks in the next grid cells."""
+    """Two segments can meet only if their middles are near, so each looks in the next cells."""
     most = np.diff(bounds).max() if len(bounds) > 1 else 0
     order, cells, ends = (
         np.empty(most, np.int64),

@@ -40,7 +40,9 @@ class Zone:
         )
 
     def scaled(self, vectors: Floats) -> Floats:
-        return np.ascontiguousarray(vectors * (1 / self.semi_axes_m))
+        return _scaled(
+            np.ascontiguousarray(vectors, np.float64), 1 / self.radius_m, 1 / self.half_height_m
+        )
 
     @property
     def semi_axes_m(self) -> Floats:
@@ -76,9 +78,14 @@ def outward(point: Vector, is_cylinder: bool) -> Vector:
 @kernel
 def nearest(start: Vector, travel: Vector, is_cylinder: bool) -> tuple[float, float]:
     """The least squared distance along a segment, and the share of the segment at which it lies."""
-    if not is_cylinder:
-        share = min(max(-dot(start, travel) / max(dot(travel, travel), 1e-30), 0.0), 1.0)
-        return squared_distance(ahead(start, travel, share), False), share
+    if is_cylinder:
+        return _nearest_to_cylinder(start, travel)
+    share = min(max(-dot(start, travel) / max(dot(travel, travel), 1e-30), 0.0), 1.0)
+    return squared_distance(ahead(start, travel, share), False), share
+
+
+@kernel
+def _nearest_to_cylinder(start: Vector, travel: Vector) -> tuple[float, float]:
     # It lies where the horizontal or the vertical part is least, or where the two are equal.
     flat_start, flat_travel = (start[0], start[1], 0.0), (travel[0], travel[1], 0.0)
     square, mixed = dot(flat_travel, flat_travel), dot(flat_start, flat_travel)
@@ -95,16 +102,30 @@ def nearest(start: Vector, travel: Vector, is_cylinder: bool) -> tuple[float, fl
 
 
 @kernel
-def touch_probability(before: float, after: float, least: float, variance: float) -> float:
-    """The chance that Brownian motion touches the zone between two samples outside it.
+def touch_probability(
+    start: Vector, travel: Vector, least: float, variance: float, is_cylinder: bool
+) -> float:
+    """The chance that Brownian motion touches the zone during a step whose chord does not.
 
-    The arguments are the two distances, the least on the chord between them, and the variance of
-    the step toward the zone. The bridge formula is exact for a flat boundary; half the chord's dip
-    allows for the curved one.
+    `least` is the chord's distance, and `variance` that of the step toward the zone. The bridge
+    formula is exact for a flat boundary. A curved one is nearer by the chord's mean sag.
     """
-    dip = (min(before, after) - least) / 2
-    exponent = 2 * (before - dip - 1) * (after - dip - 1) / variance
+    before = math.sqrt(squared_distance(start, is_cylinder))
+    middle = math.sqrt(squared_distance(ahead(start, travel, 0.5), is_cylinder))
+    after = math.sqrt(squared_distance(ahead(start, travel, 1.0), is_cylinder))
+    sag = (before + after - 2 * middle) / 3
+    exponent = 2 * (max(before - sag, least) - 1) * (max(after - sag, least) - 1) / variance
     return math.exp(-exponent) if exponent < 16 else 0.0
+
+
+@kernel
+def _scaled(vectors: Floats, across: float, up: float) -> Floats:
+    """NumPy is slow to broadcast over a last axis of three."""
+    scaled = np.empty_like(vectors)
+    for row in range(len(vectors)):
+        x, y, z = vector(vectors, row)
+        scaled[row, 0], scaled[row, 1], scaled[row, 2] = x * across, y * across, z * up
+    return scaled
 
 
 @kernel
@@ -130,12 +151,6 @@ def _touch_probabilities(
         squared, share = nearest(here, step, is_cylinder)
         if squared >= 1:
             x, y, z = outward(ahead(here, step, share), is_cylinder)
-            before, after = (
-                squared_distance(here, is_cylinder),
-                squared_distance(ahead(here, step, 1.0), is_cylinder),
-            )
             toward = dot((x * x, y * y, z * z), vector(variance, row))
-            chances[row] = touch_probability(
-                math.sqrt(before), math.sqrt(after), math.sqrt(squared), toward
-            )
+            chances[row] = touch_probability(here, step, math.sqrt(squared), toward, is_cylinder)
     return chances

@@ -57,7 +57,7 @@ def run(
         overrides: Scenario values, as `{"demand.scale": 1.5}`.
         tables: The tables to write, or `"none"`. By default all.
         batch: False calls stateless predictors one instant at a time, like the others.
-        progress: Called with the stage, the share of it done, and each predictor's headline score so far.
+        progress: Called with the stage, the share done and each predictor's headline score.
 
     Raises:
         InputError: For bad input, before anything is written. A predictor that fails during the
@@ -130,7 +130,7 @@ def _header(feed: Source) -> dict[str, Any]:
         "name": feed.name,
         "versions": {"python": platform.python_version()} | _versions(),
         "seeds": [feed.scenario.seed],
-        "scenario": feed.scenario.model_dump(mode="json", exclude_none=True),
+        "scenario": feed.scenario.model_dump(mode="json"),
     }
 
 

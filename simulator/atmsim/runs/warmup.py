@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import shutil
 import sys
 import tempfile
@@ -67,7 +68,10 @@ def warmed_up(
 
 
 def _warm_up_scenario(loaded: LoadedScenario) -> LoadedScenario:
-    """Flights that the scenario names are left out, because the run would meet them again."""
+    """The run's own questions, on traffic without the flights that it names and would meet again.
+
+    Demand that is scaled down is not scaled down here, or there would be too little to learn from.
+    """
     training = loaded.scenario.training
     lesson = loaded
     if training.scenario:
@@ -79,12 +83,13 @@ def _warm_up_scenario(loaded: LoadedScenario) -> LoadedScenario:
     free, pairs = scenario.free_flight, scenario.encounters
     changes = {
         "duration_h": training.duration_h,
-        "demand": scenario.demand.model_copy(update={"flights": []}),
+        "tasks": loaded.scenario.tasks,
+        "demand": scenario.demand.model_copy(
+            update={"flights": [], "scale": max(scenario.demand.scale, 1)}
+        ),
         "free_flight": free and free.model_copy(update={"aircraft": []}),
         "encounters": pairs and pairs.model_copy(update={"pairs": training.pairs, "paths": 0}),
     }
-    if pairs:  # The labels that it learns must be for the run's own zone.
-        changes["tasks"] = loaded.scenario.tasks
     scenario = scenario.model_copy(update=changes)
     if not (scenario.demand.flows or scenario.free_aircraft() or pairs):
         problem = (
@@ -108,7 +113,8 @@ def _cache_folder(plug_in: PlugIn, lesson: LoadedScenario, runs: int) -> Path | 
     ]
     parts.append(lesson.scenario.model_dump(mode="json", exclude=_NO_EFFECT))
     digest = hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()
-    return user_cache_path("atmsim") / "models" / f"{plug_in.registered_name}-{digest[:20]}"
+    root = Path(os.environ.get("ATMSIM_CACHE") or user_cache_path("atmsim"))
+    return root / "models" / f"{plug_in.registered_name}-{digest[:20]}"
 
 
 @cache

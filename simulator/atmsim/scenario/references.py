@@ -138,8 +138,8 @@ def _check_free_flight(scenario: Scenario) -> None:
         raise BadValueError(("encounters", "pairs"), problem)
     if free and free.encounters_per_hour and not free.flight_min:
         raise BadValueError(("free_flight", "encounters_per_hour"), "needs `flight_min` too")
-    if scenario.free_aircraft() > MOST_AIRCRAFT:
-        problem = f"about {scenario.free_aircraft():,.0f} aircraft at once; the limit is {MOST_AIRCRAFT:,}"
+    if (at_once := scenario.free_aircraft()) > MOST_AIRCRAFT:
+        problem = f"about {at_once:,.0f} aircraft at once; the limit is {MOST_AIRCRAFT:,}"
         raise BadValueError(("free_flight",), problem)
     callsigns = [each.callsign for each in free.aircraft] if free else []
     for index, callsign in enumerate(callsigns):

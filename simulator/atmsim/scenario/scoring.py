@@ -37,7 +37,7 @@ class ConflictSettings(Section):
     """A pair is asked about while within this distance and `nearby_ft`."""
     nearby_ft: float = Field(10_000, gt=0, le=50_000)
     converging_within_zones: float = Field(0, ge=0, le=10)
-    """It is also asked about if straight flight would bring it into the zone, enlarged this much."""
+    """It is also asked about if straight flight leads into the zone, enlarged this much."""
     print_matrix: bool = False
     """Print each pair's first probability, for a scenario with few aircraft."""
     above_ft: float = Field(2000, ge=-1500, le=50_000)

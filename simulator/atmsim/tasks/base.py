@@ -77,7 +77,7 @@ class Task(ABC):
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table: ...
 
     def exposure(self, picture: Picture, truth: Truth) -> Counts:
-        """The slice's counts that no answer affects, with a row for each of the picture's flights."""
+        """The slice's counts that no answer affects, for each of the picture's flights."""
         return {}
 
     def encode(self, value: ArrayLike) -> Array:

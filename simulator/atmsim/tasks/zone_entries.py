@@ -41,7 +41,8 @@ class ZoneEntries:
         self._inside: Table = {}
         """A row for each second that a pair spends inside, sorted by pair and time."""
         self._base_s = 0.0
-        self._entered, self._seconds_aloft = np.zeros(0, np.int64), np.zeros(0)
+        self._entered: Array = np.zeros(0, np.int64)
+        self._seconds_aloft: Array = np.zeros(0)
 
     def update(self, new: Table, picture: Picture) -> None:
         """Take in true positions that are in order of time."""
@@ -82,7 +83,7 @@ class ZoneEntries:
     def first_inside(self, own: Array, other: Array, times_s: Array) -> Table:
         """From each time on: when the pair is next inside, and when that entry began; or NaN.
 
-        An entry does not count if the pair appeared inside the zone, or is too low to be asked about.
+        An entry does not count if the pair appeared inside the zone, or is too low to ask about.
         """
         pairs, inside = pair_keys(own, other), self._inside
         keys = timed_keys(inside["pair"], inside["time_s"], self._base_s)

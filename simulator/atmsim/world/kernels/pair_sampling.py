@@ -1,4 +1,4 @@
-"""Draw pairs of aircraft for the conflict paper's encounters. docs/conflicts.md lists the samplers."""
+"""Draw the conflict paper's pairs of aircraft. docs/conflicts.md lists the samplers."""
 
 import math
 
@@ -57,6 +57,14 @@ def _between(key: np.uint64, counter: int, low: float, high: float) -> float:
 
 
 @kernel
+def _velocity_mps(speed_mps: float, track_rad: float) -> tuple[float, float]:
+    """One tangent is cheaper than a sine and a cosine."""
+    half = math.tan(track_rad / 2)
+    scale = speed_mps / (1 + half * half)
+    return 2 * half * scale, (1 - half * half) * scale
+
+
+@kernel
 def _aircraft(
     key: np.uint64, first: int, turning: bool, lookahead_s: float
 ) -> tuple[float, float, float, float, float, float, float]:
@@ -64,7 +72,7 @@ def _aircraft(
         _between(key, first, 400 * KT, 500 * KT),
         _between(key, first + 1, 0, 2 * math.pi),
     )
-    east_mps, north_mps = speed_mps * math.sin(track_rad), speed_mps * math.cos(track_rad)
+    east_mps, north_mps = _velocity_mps(speed_mps, track_rad)
     up_mps = (
         0.0
         if _between(key, first + 2, 0, 1) < 0.7
@@ -73,16 +81,8 @@ def _aircraft(
     if not turning:
         return east_mps, north_mps, up_mps, math.inf, east_mps, north_mps, math.nan
     turn_s, turn_deg = _between(key, first + 4, 0, lookahead_s), _between(key, first + 5, -60, 60)
-    track_rad += math.radians(turn_deg)
-    return (
-        east_mps,
-        north_mps,
-        up_mps,
-        turn_s,
-        speed_mps * math.sin(track_rad),
-        speed_mps * math.cos(track_rad),
-        turn_deg,
-    )
+    then_east_mps, then_north_mps = _velocity_mps(speed_mps, track_rad + math.radians(turn_deg))
+    return east_mps, north_mps, up_mps, turn_s, then_east_mps, then_north_mps, turn_deg
 
 
 @kernel

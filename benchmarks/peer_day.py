@@ -6,16 +6,12 @@ sequencing, and are deleted at the threshold.
 
 import contextlib
 import json
-import math
 import random
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-import bluesky as bs
+from peer_support import CENTRE, moved, started_bluesky
 
-AIRPORT = (31.742, 118.862)
 FLIGHTS_A_DAY = 350
 # Bearing and NM from the airport, ft, kt.
 ENTRIES = [
@@ -28,11 +24,10 @@ FINAL = [(240, 12, 3000, 180), (240, 5, 1600, 160), (240, 0, 50, 140)]
 
 
 def place(bearing_deg, distance_nm):
-    north, east = (distance_nm / 60 * f(math.radians(bearing_deg)) for f in (math.cos, math.sin))
-    return f"{AIRPORT[0] + north:.6f} {AIRPORT[1] + east / math.cos(math.radians(AIRPORT[0])):.6f}"
+    return "{:.6f} {:.6f}".format(*moved(CENTRE, bearing_deg, distance_nm))
 
 
-def create(number):
+def create(bs, number):
     (bearing, distance, feet, knots), *rest = ENTRIES[number % len(ENTRIES)] + FINAL
     name = f"F{number:04d}"
     bs.stack.stack(
@@ -43,12 +38,8 @@ def create(number):
     bs.stack.stack(f"LNAV {name} ON", f"VNAV {name} ON")
 
 
-def fly(hours, folder):
-    config = folder / "bench.cfg"
-    config.write_text(bs.resource("default.cfg").read_text().replace("['area', 'datafeed']", "[]"))
-    bs.init(mode="sim", detached=True, workdir=folder, configfile=config)
-    bs.stack.stack("DT 1", "OP")
-    bs.sim.step()
+def fly(hours):
+    bs = started_bluesky()
     generator = random.Random(1)
     entries_s = sorted(
         generator.uniform(0, hours * 3600) for _ in range(round(FLIGHTS_A_DAY * hours / 24))
@@ -57,7 +48,7 @@ def fly(hours, folder):
     started_s = time.process_time()
     while landed < len(entries_s):
         while created < len(entries_s) and entries_s[created] <= now_s:
-            create(created)
+            create(bs, created)
             created += 1
         bs.sim.step()
         now_s, aircraft_seconds = now_s + 1, aircraft_seconds + bs.traf.ntraf
@@ -69,6 +60,6 @@ def fly(hours, folder):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as work, contextlib.redirect_stdout(sys.stderr):
-        result = fly(float(sys.argv[1]), Path(work))
+    with contextlib.redirect_stdout(sys.stderr):
+        result = fly(float(sys.argv[1]))
     print(json.dumps(result))

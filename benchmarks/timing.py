@@ -1,0 +1,22 @@
+import tempfile
+import time
+
+import pandas as pd
+
+import atmsim
+
+
+def cpu_seconds(scenario, **options):
+    """Of all threads, from reading the scenario to closing the last file; and the work done."""
+    with tempfile.TemporaryDirectory() as folder:
+        started_s = time.process_time()
+        result = atmsim.run(scenario, out=folder, **options)
+        return time.process_time() - started_s, result.manifest["aircraft_seconds"]
+
+
+def rate_table(rows):
+    """`rows` maps names to CPU seconds and aircraft-seconds. The first is the peer."""
+    table = pd.DataFrame(rows, ["CPU s", "aircraft-s"]).T
+    table["aircraft-s per CPU s"] = table["aircraft-s"] / table["CPU s"]
+    table["ratio"] = table["aircraft-s per CPU s"] / table["aircraft-s per CPU s"].iloc[0]
+    return table.to_string(float_format=lambda x: f"{x:,.2f}" if x < 100 else f"{x:,.0f}")
