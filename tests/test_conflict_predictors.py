@@ -5,7 +5,7 @@ import pytest
 
 from atmsim import InputError
 from atmsim.api import TrainingError
-from atmsim.runs import warmup
+from atmsim.runs.training import WARM_UP_SEED
 from atmsim_predictors.conflict import learners
 from atmsim_predictors.conflict.gaussian import Analytic
 
@@ -156,7 +156,7 @@ def test_warm_up_traffic_is_not_the_runs_own(fly):
     )
     assert len(predictor.seen) > 300
     with pytest.raises(InputError, match="seed: should be less than"):
-        fly("eastflow", seed=warmup.WARM_UP_SEED)
+        fly("eastflow", seed=WARM_UP_SEED)
 
 
 def test_a_plug_in_that_breaks_in_training_fails_alone(fly):

@@ -46,7 +46,7 @@ def test_a_purely_vertical_case_against_the_first_passage_formula(is_cylinder, c
 
 
 def fine_step_probability(row, zone, generator, paths=1500, step_s=0.25):
-    """Plain Euler steps of each aircraft, tested only at the steps."""
+    """Euler steps of each aircraft, against a zone that is wider by Broadie's correction."""
     times_s = np.arange(0, row["lookahead_s"], step_s)
     offset = np.zeros((paths, len(times_s), 3), np.float32)
     for side, sign in (("own", -1), ("other", 1)):
@@ -72,7 +72,12 @@ def fine_step_probability(row, zone, generator, paths=1500, step_s=0.25):
         abs(offset[..., 2]) / zone.half_height_m,
     )
     return (
-        ((np.maximum(flat, up) if zone.is_cylinder else np.hypot(flat, up)) < 1).any(axis=1).mean()
+        (
+            (np.maximum(flat, up) if zone.is_cylinder else np.hypot(flat, up))
+            < 1 + 0.5826 * np.hypot(*SIGMA[:2]) * step_s**0.5 / zone.radius_m
+        )
+        .any(axis=1)
+        .mean()
     )
 
 

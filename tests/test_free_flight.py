@@ -127,10 +127,18 @@ def test_every_zone_entry_across_the_date_line_is_found_and_labelled(fly):
     assert labels[least < 0.999].all()
     assert not labels[least > 1.03].any()
     assert labels.sum() > 300
-    assert labels[least > 1.001].any()  # Between two samples that are both outside.
     entries = ((distance[0] >= 1) & (distance.min(axis=0) < 1)).sum()
     found = result.records[0]["metrics"]["entries_per_flight_hour"]["value"] * 45 * 359 / 3600
     assert entries <= round(found) <= 1.25 * entries
+
+
+def test_a_noisy_step_may_touch_the_zone_between_samples():
+    """Above a cylinder's flat top the Brownian bridge is exact: exp(-2 a b / variance)."""
+    zone, variance = Zone(5 * NM, 600, is_cylinder=True), np.array([[0, 0, 400.0]] * 2)
+    chances = zone.touch_probability(
+        np.array([[0, 0, 610.0]] * 2), np.array([[0, 0, 10.0], [0, 0, -20]]), variance
+    )
+    assert chances == pytest.approx([np.exp(-2 * 10 * 20 / 400), 1])
 
 
 def head_on(**conflict):

@@ -27,7 +27,7 @@ def test_pandas_reads_every_table_as_the_manifest_describes_it(day):
         n: t["rows"] for n, t in manifest["tables"].items()
     }
     assert manifest["aircraft_seconds"] == len(tables["truth"])
-    assert manifest["tables"]["tracks"]["units"]["groundspeed"] == "kt"
+    assert manifest["tables"]["tracks"]["columns"]["groundspeed"]["unit"] == "kt"
     assert str(tables["tracks"]["timestamp"].dt.tz) == "UTC"
     assert tables["flights"]["flight_id"].is_unique
     assert tables["flights"]["icao24"].is_unique
@@ -81,6 +81,7 @@ def test_a_folder_is_overwritten_only_when_asked_and_only_atmsims_files(command)
         "manifest.json",
         "scores.json",
         "notes.txt",
+        "README.md",
     }
 
 

@@ -6,9 +6,20 @@ from typing import TYPE_CHECKING, Any
 from atmsim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from atmsim.runs import Result, run
+    from atmsim.runs import Result, bench, check, generate, new, run, study, train
 
-__all__ = ["InputError", "Result", "SimulationError", "run"]
+__all__ = [
+    "InputError",
+    "Result",
+    "SimulationError",
+    "bench",
+    "check",
+    "generate",
+    "new",
+    "run",
+    "study",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

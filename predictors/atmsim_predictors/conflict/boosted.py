@@ -39,6 +39,8 @@ class _Aircraft(NamedTuple):
 
 
 class Boosted(StoredModel):
+    """Boosted trees that allow for undeclared turns, level-offs and speed bias."""
+
     task = "conflict"
     stateless = True
     columns = COLUMNS
@@ -49,6 +51,8 @@ class Boosted(StoredModel):
         self.trees, self.seed = trees, seed
 
     def predict(self, questions: Questions) -> Floats:
+        if not len(questions):
+            return np.zeros(0)
         return np.asarray(self.model.predict_proba(_features(questions))[:, 1])
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:

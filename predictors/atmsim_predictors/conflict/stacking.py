@@ -29,7 +29,10 @@ _FILE = "model.npz"
 
 
 class Stacking:
-    """`features` is `geometric`, or `raw` for the paper's. The paper has 2,000 and 300 rows."""
+    """The conflict paper's Stacking of four learners.
+
+    `features` is `geometric`, or `raw` for the paper's. The paper has 2,000 and 300 rows.
+    """
 
     task = "conflict"
     stateless = True
@@ -126,16 +129,24 @@ class Stacking:
 
 
 class Neighbours(Stacking):
+    """The conflict paper's k nearest neighbours."""
+
     learners = ("knn",)
 
 
 class NaiveBayes(Stacking):
+    """The conflict paper's naive Bayes."""
+
     learners = ("naive-bayes",)
 
 
 class Network(Stacking):
+    """The conflict paper's back-propagation network."""
+
     learners = ("mlp",)
 
 
 class SupportVectors(Stacking):
+    """The conflict paper's support vector machine."""
+
     learners = ("svm",)

@@ -47,14 +47,14 @@ class Slice:
 
 
 class Source(Protocol):
-    name: str
+    run: int
     scenario: Scenario
 
     def tables(self) -> list[str]:
         """The tables that it can give."""
 
-    def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
-        """For scoring, each lasts `slice_length_s`. Otherwise they are as long as is efficient."""
+    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
+        """For live predictors, each lasts `slice_length_s`. Otherwise they are as long as is efficient."""
 
     def whole(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` after the last slice."""

@@ -3,30 +3,23 @@
 import json
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from types import TracebackType
+from typing import Any, Self
 
-import polars as pl
+from filelock import FileLock, Timeout
 
-from atmsim.datasets.tables import FORMAT_VERSION, SCHEMAS, TABLES
+from atmsim.datasets.card import dataset_card
+from atmsim.datasets.manifest import MANIFEST, completed, read_manifest
+from atmsim.datasets.parts import PART_PATTERNS, write_atomically
+from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
-MANIFEST, SCORES = "manifest.json", "scores.json"
-_ROWS_A_PART, _ROWS_A_GROUP = 400_000, 50_000
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder}: not a dataset: cannot read {MANIFEST} ({error})") from None
-    if not isinstance(manifest, dict) or not {"format_version", "complete"} <= manifest.keys():
-        raise InputError(f"{folder}: not a dataset: {MANIFEST} is not one of atmsim's")
-    return manifest
+SCORES, CARD = "scores.json", "README.md"
+_LOCK, _DONE = ".lock", ".done"
 
 
 def check_destination(out: Path | None, overwrite: bool) -> None:
@@ -34,7 +27,7 @@ def check_destination(out: Path | None, overwrite: bool) -> None:
         return
     if not out.is_dir():
         raise InputError(f"{out}: exists and is not a folder")
-    if any(out.iterdir()):
+    if any(entry.name != _LOCK for entry in out.iterdir()):
         if not overwrite:
             raise InputError(
                 f"{out}: already holds files; choose another folder, or add --overwrite"
@@ -45,113 +38,134 @@ def check_destination(out: Path | None, overwrite: bool) -> None:
             raise InputError(f"{out}: --overwrite replaces only an atmsim dataset") from None
 
 
-class DatasetWriter:
-    """An old dataset in the folder stays until the new one is whole; other files there are kept."""
+class DatasetFolder:
+    """A folder that is being written, by one command at a time.
 
-    def __init__(
-        self,
-        out: Path | None,
-        overwrite: bool,
-        name: str,
-        tables: Collection[str],
-        header: Mapping[str, Any],
-    ) -> None:
-        check_destination(out, overwrite)
+    An old dataset in it stays until the new one is whole, and files that are not ours are kept.
+    If `header` has a `job`, a folder that the same job began is resumed.
+    """
+
+    def __init__(self, out: Path | None, overwrite: bool, header: Mapping[str, Any]) -> None:
         self._header = {"format_version": FORMAT_VERSION, "complete": False, **header}
+        self._out, self._overwrite = out, overwrite
+
+    def __enter__(self) -> Self:
         try:
-            self.folder = self._target = out or _new_folder(name)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            if overwrite and (self.folder / MANIFEST).exists():
-                self._target = Path(tempfile.mkdtemp(prefix=".new-", dir=self.folder))
-            # Creating the manifest claims the folder, should two commands start at once.
-            (self._target / MANIFEST).touch(exist_ok=False)
-            self._write_json(MANIFEST, self._header)
+            self.path = self.target = self._out or _new_folder(self._header["name"])
+            """Parts are written under `target`."""
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock = FileLock(self.path / _LOCK, timeout=0)
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"{self._out}: another command is writing to this folder") from None
         except OSError as error:
             raise InputError(f"{error.filename}: cannot write here: {error.strerror}") from None
-        self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in tables}
-        self._rows, self._rows_written, self._parts = Counter[str](), Counter[str](), Counter[str]()
+        try:
+            self.previous = self._begun_by_same_job()
+            if self.previous is None:
+                check_destination(self.path, self._overwrite)
+                if (self.path / MANIFEST).exists():
+                    self.target = Path(tempfile.mkdtemp(prefix=".new-", dir=self.path))
+                _write_json(self.target / MANIFEST, self._header)
+        except BaseException:
+            self._unlock()
+            raise
+        return self
 
-    def add(self, table: str, rows: pl.DataFrame) -> None:
-        """Rows of a table that was not asked for are dropped."""
-        if table in self._pending and len(rows):
-            self._pending[table].append(rows)
-            self._rows[table] += len(rows)
-            if self._rows[table] - self._rows_written[table] >= _ROWS_A_PART:
-                self._write_part(table)
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        """After a failure a new folder is left, marked incomplete; an old dataset is as it was."""
+        if self.target != self.path:
+            shutil.rmtree(self.target, ignore_errors=True)
+        self._unlock()
 
-    def finish(self, facts: Mapping[str, Any], scores: Mapping[str, Any]) -> dict[str, Any]:
-        for table, pending in self._pending.items():
-            if pending or not self._parts[table]:
-                self._write_part(table)
-        self._write_json(SCORES, scores)
-        tables = {
-            table: {
-                "rows": self._rows[table],
-                "units": {column: unit for column, (_, unit) in TABLES[table].items() if unit},
-            }
-            for table in self._pending
+    def done(self) -> dict[int, dict[str, Any]]:
+        """The facts of the runs that are wholly written, by number."""
+        return {
+            int(file.stem): json.loads(file.read_bytes())
+            for file in (self.target / _DONE).glob("*.json")
         }
-        manifest = {**self._header, "complete": True, **facts, "tables": tables}
-        self._write_json(MANIFEST, manifest)
-        if self._target != self.folder:
+
+    def mark_done(self, facts: Mapping[str, Any]) -> None:
+        _write_json(self.target / _DONE / f"{facts['run']}.json", facts)
+
+    def finish(
+        self,
+        runs: Sequence[Mapping[str, Any]],
+        timing: Mapping[str, Any],
+        scores: Mapping[str, Any] | None,
+    ) -> dict[str, Any]:
+        manifest = completed(self._header, runs) | {"timing": timing}
+        if scores is not None:
+            _write_json(self.target / SCORES, scores)
+        if manifest["tables"]:
+            write_atomically(self.target / CARD, dataset_card(manifest).encode())
+        _write_json(self.target / MANIFEST, manifest)
+        if self.target != self.path:
             self._replace_old()
+        shutil.rmtree(self.path / _DONE, ignore_errors=True)
         return manifest
 
-    def abandon(self) -> None:
-        """After a failure. A new folder is left, marked incomplete; an old dataset is as it was."""
-        if self._target != self.folder:
-            shutil.rmtree(self._target, ignore_errors=True)
-
-    def _write_part(self, table: str) -> None:
-        rows = pl.concat(self._pending[table] or [SCHEMAS[table].to_frame()])
-        part = self._target / table / f"part-{self._parts[table]:05d}.parquet"
-        part.parent.mkdir(exist_ok=True)
-        unfinished = part.with_name(f".{part.name}.tmp")
-        with unfinished.open("wb") as file:
-            rows.write_parquet(
-                file, compression="lz4", statistics=False, row_group_size=_ROWS_A_GROUP
+    def _begun_by_same_job(self) -> dict[str, Any] | None:
+        if "job" not in self._header or not (self.path / MANIFEST).exists():
+            return None
+        previous = read_manifest(self.path)
+        if previous.get("job") == self._header["job"]:
+            return previous
+        if not self._overwrite:
+            raise InputError(
+                f"{self.path}: holds the dataset of a different command or atmsim version; repeat that "
+                "command to resume it, choose another folder, or add --overwrite"
             )
-        unfinished.replace(part)
-        self._pending[table].clear()
-        self._parts[table] += 1
-        self._rows_written[table] = self._rows[table]
+        return None
 
-    def _write_json(self, name: str, content: Mapping[str, Any]) -> None:
-        unfinished = self._target / f".{name}.tmp"
-        text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
-        unfinished.write_text(text + "\n", encoding="utf-8")
-        unfinished.replace(self._target / name)
+    def _unlock(self) -> None:
+        self._lock.release()
+        (self.path / _LOCK).unlink(missing_ok=True)
 
     def _replace_old(self) -> None:
-        new, self._target = self._target, self.folder
-        self._write_json(MANIFEST, self._header)
-        for table in TABLES:
-            for part in (self.folder / table).glob("part-*.parquet"):
-                part.unlink()
-            if (self.folder / table).is_dir() and not any((self.folder / table).iterdir()):
-                (self.folder / table).rmdir()
-        for file in [*new.glob("*/*.parquet"), new / SCORES, new / MANIFEST]:
-            place = self.folder / file.relative_to(new)
-            place.parent.mkdir(exist_ok=True)
+        new, self.target = self.target, self.path
+        _write_json(
+            self.path / MANIFEST,
+            {key: value for key, value in self._header.items() if key != "job"},
+        )
+        for part in [
+            part
+            for pattern in PART_PATTERNS
+            for part in self.path.glob(pattern)
+            if new not in part.parents
+        ]:
+            part.unlink()
+            for folder in part.relative_to(self.path).parents[:-1]:
+                if not any((self.path / folder).iterdir()):
+                    (self.path / folder).rmdir()
+        for name in (SCORES, CARD):
+            (self.path / name).unlink(missing_ok=True)
+        shutil.rmtree(new / _DONE, ignore_errors=True)
+        for file in sorted(
+            (each for each in new.rglob("*") if each.is_file()), key=lambda f: f.name == MANIFEST
+        ):
+            place = self.path / file.relative_to(new)
+            place.parent.mkdir(parents=True, exist_ok=True)
             file.replace(place)
         shutil.rmtree(new)
 
 
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_atomically(
+        path, (json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+    )
+
+
 def _new_folder(name: str) -> Path:
     stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
+    Path("runs").mkdir(exist_ok=True)
     for number in count(1):
         folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
-        folder.parent.mkdir(exist_ok=True)
         try:
             folder.mkdir()
             break
         except FileExistsError:
             continue
     return folder
-
-
-def scan_table(folder: Path, table: str) -> pl.LazyFrame:
-    parts = sorted((folder / table).glob("part-*.parquet"))
-    if not parts:
-        raise InputError(f"{folder}: has no {table!r} table")
-    return pl.scan_parquet(parts, glob=False)

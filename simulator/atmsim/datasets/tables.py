@@ -1,4 +1,4 @@
-"""The tables of a dataset: each column's type and unit."""
+"""The tables of a dataset: each column's type. `glossary.yaml` has their meanings and units."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,137 +11,81 @@ from atmsim.compiled import Array
 
 FORMAT_VERSION = 1
 
-Column = tuple[Any, str | None]  # A Polars type and a unit.
 TIME = pl.Datetime("ms", "UTC")
 
-_TEXT: Column = pl.String, None
-_FLAG: Column = pl.Boolean, None
-_COUNT: Column = pl.Int32, None
-_MOMENT: Column = TIME, "UTC"
-_SECONDS: Column = pl.Float64, "s"
-_DEGREES: Column = pl.Float64, "deg"
 
-_FLIGHT = {"run": _COUNT, "flight_id": _TEXT}
-_POSITION = {"latitude": _DEGREES, "longitude": _DEGREES}
-_MOTION = {
-    "altitude": (pl.Float32, "ft"),
-    "groundspeed": (pl.Float32, "kt"),
-    "track": (pl.Float32, "deg"),
-    "vertical_rate": (pl.Float32, "ft/min"),
-    "onground": _FLAG,
-}
-_MECHANICS = {
-    "cas": (pl.Float32, "kt"),
-    "pitch": (pl.Float32, "deg"),
-    "acceleration": (pl.Float32, "g"),
-    "phase": _TEXT,
-}
+def _all(dtype: Any, names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), dtype)
 
 
-def _all(column: Column, names: str) -> dict[str, Column]:
-    return dict.fromkeys(names.split(), column)
+_FLIGHT = {"run": pl.Int32, "flight_id": pl.String}
+_ROW = {**_FLIGHT, "timestamp": TIME}
+_POSITION = _all(pl.Float64, "latitude longitude")
+_MOTION = {**_all(pl.Float32, "altitude groundspeed track vertical_rate"), "onground": pl.Boolean}
+_MECHANICS = {**_all(pl.Float32, "cas pitch acceleration"), "phase": pl.String}
+_AIRCRAFT = "x_m y_m z_m vx_mps vy_mps vz_mps turn_time_s turn_deg"
 
-
-TABLES: dict[str, dict[str, Column]] = {
+_COLUMNS: dict[str, dict[str, Any]] = {
     "flights": {
         **_FLIGHT,
-        **_all(_TEXT, "kind callsign icao24 airline typecode wake stream"),
-        **_all(_TEXT, "planned_route planned_runway route runway takeoff_runway entry_fix"),
-        **_all(_MOMENT, "start_time takeoff_time entry_time landing_time end_time"),
-        **_all(_SECONDS, "outside_wait_s runway_wait_s delay_s holding_s"),
-        "go_arounds": _COUNT,
+        **_all(pl.String, "kind callsign icao24 airline typecode wake stream"),
+        **_all(pl.String, "planned_route planned_runway route runway takeoff_runway entry_fix"),
+        **_all(TIME, "start_time takeoff_time entry_time landing_time end_time"),
+        **_all(pl.Float64, "outside_wait_s runway_wait_s delay_s holding_s"),
+        "go_arounds": pl.Int32,
     },
-    "tracks": {
-        **_FLIGHT,
-        "timestamp": _MOMENT,
-        **_all(_TEXT, "icao24 callsign"),
-        **_POSITION,
-        **_MOTION,
-    },
-    "truth": {
-        **_FLIGHT,
-        "timestamp": _MOMENT,
-        **_POSITION,
-        **_MOTION,
-        **_MECHANICS,
-        "holding": _FLAG,
-    },
-    "recorder": {
-        **_FLIGHT,
-        "timestamp": _MOMENT,
-        **{name: _MOTION[name] for name in ("altitude", "groundspeed", "vertical_rate")},
-        **_MECHANICS,
-    },
+    "tracks": {**_ROW, **_all(pl.String, "icao24 callsign"), **_POSITION, **_MOTION},
+    "truth": {**_ROW, **_POSITION, **_MOTION, **_MECHANICS, "holding": pl.Boolean},
+    "recorder": {**_ROW, **_all(pl.Float32, "altitude groundspeed vertical_rate"), **_MECHANICS},
     "clearances": {
-        **_FLIGHT,
-        "timestamp": _MOMENT,
-        "kind": _TEXT,
-        "level_m": (pl.Float64, "m"),
-        "speed_kt": (pl.Float64, "kt"),
-        "heading_deg": _DEGREES,
-        **_all(_TEXT, "fix runway"),
+        **_ROW,
+        "kind": pl.String,
+        **_all(pl.Float64, "level_m speed_kt heading_deg"),
+        **_all(pl.String, "fix runway"),
     },
     "weather": {
-        "run": _COUNT,
-        "timestamp": _MOMENT,
-        "wind_direction": _DEGREES,
-        "wind_speed": (pl.Float64, "kt"),
-        "qnh": (pl.Float64, "hPa"),
-        "visibility": (pl.Float64, "m"),
-        "weather": _TEXT,
+        "run": pl.Int32,
+        "timestamp": TIME,
+        **_all(pl.Float64, "wind_direction wind_speed qnh visibility"),
+        "weather": pl.String,
     },
     "operations": {
-        "run": _COUNT,
-        "timestamp": _MOMENT,
-        **_all(_TEXT, "configuration crew restriction active_areas"),
+        "run": pl.Int32,
+        "timestamp": TIME,
+        **_all(pl.String, "configuration crew restriction active_areas"),
     },
-    "intents": {**_FLIGHT, "timestamp": _MOMENT, "turn_time": _MOMENT, "track": _DEGREES},
+    "intents": {**_ROW, "turn_time": TIME, "track": pl.Float64},
     "encounters": {
-        "run": _COUNT,
-        "pair": _COUNT,
-        "timestamp": _MOMENT,
-        **{
-            f"{side}_{name}": column
-            for side in ("own", "other")
-            for name, column in {
-                **_all((pl.Float64, "m"), "x_m y_m z_m"),
-                **_all((pl.Float64, "m/s"), "vx_mps vy_mps vz_mps"),
-                "turn_time_s": _SECONDS,
-                "turn_deg": _DEGREES,
-            }.items()
-        },
-        "lookahead_s": _SECONDS,
-        "conflict": _FLAG,
-        "probability": (pl.Float64, None),
-        "least_distance": (pl.Float64, "zones"),
-        "first_entry_s": _SECONDS,
+        **_all(pl.Int32, "run pair"),
+        "timestamp": TIME,
+        **{f"{side}_{name}": pl.Float64 for side in ("own", "other") for name in _AIRCRAFT.split()},
+        "lookahead_s": pl.Float64,
+        "conflict": pl.Boolean,
+        **_all(pl.Float64, "probability least_distance first_entry_s"),
     },
     "routes": {
-        "route": _TEXT,
-        "point": _COUNT,
-        **_all(_TEXT, "fix runway"),
+        "run": pl.Int32,
+        "route": pl.String,
+        "point": pl.Int32,
+        **_all(pl.String, "fix runway"),
         **_POSITION,
-        "altitude": (pl.Float64, "ft"),
+        "altitude": pl.Float64,
     },
     "answers": {
-        **_all(_TEXT, "predictor task"),
+        **_all(pl.String, "predictor task"),
         **_FLIGHT,
-        "other_flight_id": _TEXT,
-        "timestamp": _MOMENT,
-        "status": _TEXT,
-        "at_entry": _FLAG,
-        **_all((pl.Float64, "approach: s; conflict: probability"), "answer label"),
-        **_all(_SECONDS, "low high"),
-        **_all(_TEXT, "answer_phase label_phase"),
-        "horizon_s": (pl.Int32, "s"),
-        **_all(_DEGREES, "answer_latitude answer_longitude label_latitude label_longitude"),
-        **_all((pl.Float64, "ft"), "answer_altitude label_altitude"),
+        "other_flight_id": pl.String,
+        "timestamp": TIME,
+        "status": pl.String,
+        "at_entry": pl.Boolean,
+        **_all(pl.Float64, "answer label low high"),
+        **_all(pl.String, "answer_phase label_phase"),
+        "horizon_s": pl.Int32,
+        **_all(pl.Float64, "answer_latitude answer_longitude answer_altitude"),
+        **_all(pl.Float64, "label_latitude label_longitude label_altitude"),
     },
 }
-SCHEMAS = {
-    name: pl.Schema({column: dtype for column, (dtype, _) in columns.items()})
-    for name, columns in TABLES.items()
-}
+SCHEMAS = {name: pl.Schema(columns) for name, columns in _COLUMNS.items()}
 
 
 def make_table(name: str, columns: Mapping[str, Any]) -> pl.DataFrame:

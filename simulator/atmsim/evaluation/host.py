@@ -57,6 +57,10 @@ class Host:
         instants = np.split(rows, np.flatnonzero(np.diff(questions["time_s"])) + 1)
         return concat([self._call(questions, each) or self.failed(len(each)) for each in instants])
 
+    def call(self, questions: Questions) -> Table | None:
+        """One call, with no second thoughts. None if it failed as a whole."""
+        return self._call(questions, np.arange(len(questions)))
+
     def teach(self, questions: Questions, labels: Array) -> None:
         predictor = self.plug_in.predictor
         if isinstance(predictor, Learner) and not self.disqualified:
@@ -105,7 +109,10 @@ class Host:
             if values.shape != shape:
                 raise _ContractError(f"answered with {name} of shape {values.shape}, not {shape}")
         abstains = parts.pop("abstain")
-        is_bad = ~(abs(parts["value"]) < _LARGEST_ANSWER).reshape(size, -1).all(axis=1) & ~abstains
+        is_bad = (
+            ~(abs(parts["value"]) < _LARGEST_ANSWER).all(axis=tuple(range(1, parts["value"].ndim)))
+            & ~abstains
+        )
         if is_bad.any():
             shown = " ".join(str(np.asarray(given.value)[is_bad.argmax()]).split())[:80]
             self._report(f"answered {shown}; an answer must be {self._task.expected}")
@@ -135,10 +142,12 @@ class Host:
                 self._call(questions, rows, timed=False) or self.failed(1),
                 take(answers, rows),
             )
-            # Single-precision models round differently in batches of different sizes.
-            if not all(
-                np.allclose(alone[k], batched[k], rtol=1e-4, atol=1e-4, equal_nan=True)
-                for k in alone
-            ):
+            if not are_alike(alone, batched, self._task):
                 return False
         return True
+
+
+def are_alike(one: Table, other: Table, task: Task) -> bool:
+    return all(
+        np.allclose(one[part], other[part], 0, task.tolerance, equal_nan=True) for part in one
+    )

@@ -1,6 +1,6 @@
-"""One task's books: ask, hold the answers frozen, score when the label is known, then teach."""
+"""One task's books for one run: ask, hold the answers, score when the label is known, then teach."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,12 +9,14 @@ import polars as pl
 
 from atmsim.api import Questions
 from atmsim.compiled import Array
-from atmsim.datasets.tables import make_table, timestamps
-from atmsim.errors import InputError, unknown
+from atmsim.datasets.feed import Slice
+from atmsim.datasets.tables import make_table
 from atmsim.evaluation.host import ANSWERED, CENSORED, STATUSES, Host
+from atmsim.evaluation.samples import SampleKeeper, identity, samples_table, stored_labels
+from atmsim.evaluation.splits import Selection
 from atmsim.evaluation.tally import Tally
 from atmsim.tasks import features
-from atmsim.tasks.base import Task
+from atmsim.tasks.base import Counter, Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.picture import Picture
 from atmsim.tasks.truth import Truth
@@ -22,7 +24,7 @@ from atmsim.tasks.truth import Truth
 
 @dataclass
 class Account:
-    """One plug-in's page of the ledger."""
+    """One plug-in's totals over all runs."""
 
     host: Host
     tally: Tally
@@ -30,81 +32,88 @@ class Account:
     is_listed: bool
     """False for a baseline that is run only to stand beside the others."""
     counts: Array = field(default_factory=lambda: np.zeros(len(STATUSES), np.int64))
-    held: Table = field(default_factory=dict)
-    held_questions: Questions | None = None
 
 
+@dataclass
+class _Page:
+    """One plug-in's open questions in this run."""
+
+    account: Account
+    count: Counter
+    answers: Table
+    questions: Questions | None = None
+
+
+@dataclass
 class Ledger:
-    def __init__(self, task: Task, block_of: Callable[[Array], Array]) -> None:
-        self.task, self._block_of = task, block_of
-        self.accounts: list[Account] = []
-        self.asked = 0
+    task: Task
+    accounts: Sequence[Account]
+    block_of: Callable[[Array], Array]
+    selection: Selection | None
+    samples: SampleKeeper | None
+    labels_are_stored: bool
+    """True if there is no truth, and labels are read from the dataset's samples."""
+
+    def __post_init__(self) -> None:
+        self._pages = [
+            _Page(each, self.task.counter(), each.host.failed(0)) for each in self.accounts
+        ]
         self._held: Table = {}
+        self.columns = {name for each in self.accounts for name in each.columns}
+        self.columns.update(self.samples.columns if self.samples else ())
 
-    def open_account(self, host: Host, tables: Collection[str], is_listed: bool) -> None:
-        plug_in, available = host.plug_in, self.task.column_names(tables)
-        for name in plug_in.columns or ():
-            if name not in available:
-                needs = [group.table for group in self.task.groups if name in group.names]
-                problem = unknown(f"{self.task.name} column", str(name), available)
-                if needs:
-                    problem = (
-                        f"column {name!r} needs the {needs[0]!r} table, which this source lacks"
-                    )
-                raise InputError(f"{plug_in.label}: {problem}")
-        columns = (
-            available if plug_in.columns is None else ["time_s", "flight_id", *plug_in.columns]
-        )
-        self.accounts.append(Account(host, Tally(self.task), columns, is_listed))
-
-    def ask(self, picture: Picture) -> None:
+    def ask(self, latest: Slice, picture: Picture) -> None:
         asked = self.task.ask(picture)
-        self.asked += len(asked["time_s"])
+        if self.selection:
+            asked = take(asked, self.selection(asked, picture))
+        if self.labels_are_stored:
+            asked |= stored_labels(latest.tables[samples_table(self.task.name)], asked, picture)
         self._held = concat([self._held, asked])
-        wanted = {name for account in self.accounts for name in account.columns}
-        columns = (
-            features.build_columns(self.task.groups, picture, asked, wanted)
-            if len(asked["time_s"])
-            else {}
-        )
-        for account in self.accounts:
-            if not columns:
-                account.held = account.held or account.host.failed(0)
-                continue
-            questions = self._questions(account, picture, asked, columns)
-            account.held = concat([account.held, account.host.ask(questions)])
-            if account.host.learns:
-                held = account.held_questions
-                account.held_questions = Questions.join([held, questions]) if held else questions
+        columns = features.build_columns(self.task.groups, picture, asked, self.columns)
+        if self.samples:
+            self.samples.hold(columns)
+        for page in self._pages if len(asked["time_s"]) else ():
+            questions = self._questions(page.account, picture, asked, columns)
+            page.answers = concat([page.answers, page.account.host.ask(questions)])
+            if page.account.host.learns:
+                page.questions = (
+                    Questions.join([page.questions, questions]) if page.questions else questions
+                )
 
     def resolve(
         self, picture: Picture, truth: Truth, is_last: bool, store: bool
-    ) -> Iterator[pl.DataFrame]:
-        """Score what has matured, or at the end all that is left; yield it as `answers` rows."""
-        is_mature = self.task.is_mature(self._held, picture) | is_last
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Score what has matured, or at the end all that is left. Yield new rows, by table."""
+        task, is_mature = self.task, self.task.is_mature(self._held, picture) | is_last
         asked, self._held = take(self._held, is_mature), take(self._held, ~is_mature)
-        labels = self.task.label(asked, picture, truth)
-        blocks = self._block_of(picture.of_flights("start_s", asked["flight"]))
-        exposure, all_blocks = (
-            self.task.exposure(picture, truth),
-            self._block_of(picture.flights["start_s"]),
+        labels = (
+            task.from_sample(asked) if self.labels_are_stored else task.label(asked, picture, truth)
         )
-        for account in self.accounts:
-            account.tally.add_counts(all_blocks, exposure)
-            answers, account.held = take(account.held, is_mature), take(account.held, ~is_mature)
+        if self.samples:
+            yield from self.samples.release(is_mature, asked, labels, picture, is_last)
+        # Counts over all traffic have no meaning beside the answers about a part of it.
+        is_whole = self.selection is None and not self.labels_are_stored
+        exposure = task.exposure(picture, truth) if is_whole and self._pages else {}
+        all_blocks = self.block_of(picture.flights["start_s"])
+        blocks = all_blocks[picture.places(asked["flight"])]
+        for page in self._pages:
+            account = page.account
+            answers, page.answers = take(page.answers, is_mature), take(page.answers, ~is_mature)
             answers["status"][(answers["status"] == ANSWERED) & ~labels["known"]] = CENSORED
             account.counts += np.bincount(answers["status"], minlength=len(STATUSES))
             scored = answers["status"] == ANSWERED
+            account.tally.add(all_blocks, exposure)
             account.tally.add(
-                blocks[scored], *(take(table, scored) for table in (asked, labels, answers))
+                blocks[scored],
+                page.count(*(take(each, scored) for each in (asked, labels, answers))),
             )
-            if questions := account.held_questions:
-                account.held_questions = questions.take(np.flatnonzero(~is_mature))
+            if questions := page.questions:
+                page.questions = questions.take(np.flatnonzero(~is_mature))
                 if labels["known"].any():
                     known = questions.take(np.flatnonzero(is_mature)[labels["known"]])
-                    account.host.teach(known, self.task.decode(labels["value"][labels["known"]]))
+                    account.host.teach(known, task.decode(labels["value"][labels["known"]]))
             if store and account.is_listed and len(blocks):
-                yield self._rows(account, picture, asked, labels, answers)
+                yield "answers", self._rows(account, picture, asked, labels, answers)
 
     def _questions(
         self, account: Account, picture: Picture, asked: Table, columns: Table
@@ -115,17 +124,16 @@ class Ledger:
                 history |= features.history(
                     picture, asked, plug_in.history_length, plug_in.history_columns, prefix
                 )
-        return Questions(
-            self.task.context,
-            {name: columns[name] for name in account.columns},
-            history,
-            features.traffic(picture, asked, plug_in.traffic_count)
-            if plug_in.traffic_count
-            else {},
+        traffic = (
+            features.traffic(picture, asked, plug_in.traffic_count) if plug_in.traffic_count else {}
+        )
+        route = (
             features.route_ahead(picture, asked, plug_in.route_length)
             if plug_in.route_length
-            else {},
+            else {}
         )
+        own = {name: columns[name] for name in account.columns}
+        return Questions(self.task.context, own, history, traffic, route)
 
     def _rows(
         self, account: Account, picture: Picture, asked: Table, labels: Table, answers: Table
@@ -133,15 +141,9 @@ class Ledger:
         columns: dict[str, Any] = self.task.stored(asked, labels, answers)
         questions = len(asked["time_s"])
         each = np.repeat(np.arange(questions), len(next(iter(columns.values()))) // questions)
-        ids = pl.Series(picture.flights["flight_id"].tolist(), dtype=pl.String)
-        for column, side in (("flight_id", "flight"), ("other_flight_id", "other")):
-            if side in asked:
-                columns[column] = ids.gather(picture.places(asked[side][each]))
-        columns |= {
+        columns |= identity(take(asked, each), picture) | {
             "predictor": account.host.plug_in.label,
             "task": self.task.name,
-            "run": picture.of_flights("run", asked["flight"][each]),
-            "timestamp": timestamps(asked["time_s"][each]),
             "status": pl.Series(STATUSES).gather(answers["status"][each]),
         }
         return make_table("answers", columns)

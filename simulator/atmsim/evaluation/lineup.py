@@ -1,10 +1,12 @@
 """Which plug-ins a run scores, and with what parameters."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from atmsim.api import Predictor
 from atmsim.errors import InputError, unknown
+from atmsim.evaluation.models import is_model, load_model
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.scenario.fields import Key
 from atmsim.scenario.scoring import PredictorChoice
@@ -39,6 +41,9 @@ def line_up(
                 raise error_at(("predictors", index), str(error)) from None
     for source in chosen or ():
         if isinstance(source, str) and source == "none":
+            continue
+        if is_model(source):
+            plug_ins.append(load_model(Path(str(source))))
             continue
         names = (
             [source, source.rpartition(":")[2]]

@@ -5,7 +5,7 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -32,9 +32,13 @@ class PlugIn:
     traffic_count: int
     route_length: int
     is_plain_baseline: bool
-    registered_name: str | None
+    source: str | None
+    """The name by which it can be found again, if it was given by name."""
     params: dict[str, Any]
     training_error: str | None = None
+    training_s: float | None = None
+    trained_on: Sequence[dict[str, Any]] = ()
+    """For each run that it saw: the traffic, which part of it, and the flights."""
 
 
 def registered() -> dict[str, EntryPoint]:
@@ -54,7 +58,10 @@ def describe_error(error: BaseException) -> str:
 
 
 def load(
-    source: str | Predictor | type, params: Mapping[str, Any], label: str | None = None
+    source: str | Predictor | type,
+    params: Mapping[str, Any],
+    label: str | None = None,
+    only_classes: bool = False,
 ) -> PlugIn:
     """`source` is a registered name, `file.py:Class`, `module:Class`, a class or an instance."""
     shown = (
@@ -62,12 +69,18 @@ def load(
     )
     try:
         found = _find(source) if isinstance(source, str) else source
+        if only_classes and not (inspect.isclass(found) and hasattr(found, "predict")):
+            raise InputError("is no predictor class")
         predictor = _instantiate(found, params)
     except InputError as error:
         raise InputError(
             str(error) if str(error).startswith("unknown predictor") else f"{shown}: {error}"
         ) from None
     except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            raise InputError(
+                f"{shown} needs the extra `torch`: pip install 'atmsim[torch]'"
+            ) from None
         raise InputError(
             f"predictor {shown} could not be loaded: {describe_error(error)}"
         ) from None
@@ -110,9 +123,14 @@ def load(
         sizes["traffic_count"],
         sizes["route_length"],
         is_plain_baseline=source == TASKS[task].baseline and not params,
-        registered_name=shown if is_name else None,
+        source=_findable(source) if isinstance(source, str) else None,
         params=dict(params),
     )
+
+
+def _findable(name: str) -> str:
+    place, _, attribute = name.rpartition(":")
+    return f"{Path(place).resolve()}:{attribute}" if place.endswith(".py") else name
 
 
 def _find(name: str) -> Any:

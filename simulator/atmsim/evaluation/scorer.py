@@ -1,163 +1,183 @@
-"""Score plug-ins on a feed."""
+"""Score plug-ins on the feeds of one or more runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, Source
-from atmsim.datasets.tables import SCHEMAS
-from atmsim.errors import InputError
 from atmsim.evaluation.host import ANSWERED, STATUSES, Host
 from atmsim.evaluation.ledger import Account, Ledger
+from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load
-from atmsim.evaluation.tally import BLOCKS, Estimate
-from atmsim.tasks import TASKS
-from atmsim.tasks.pairs import PairConflict
+from atmsim.evaluation.samples import SampleKeeper, samples_table
+from atmsim.evaluation.splits import Selection
+from atmsim.evaluation.tally import BLOCKS, Estimate, Tally
 from atmsim.tasks.picture import Picture
 from atmsim.tasks.truth import Truth
 from atmsim.units import HOUR
+
+Rows = list[tuple[str, pl.DataFrame]]
 
 _STALE_PERIODS, _LEAST_STALE_S = 3, 10  # A flight is lost from the picture after this silence.
 
 
 class Scorer:
+    """Keeps each plug-in's totals. `sitting` scores one run into them."""
+
     def __init__(
-        self, source: Source, plug_ins: Sequence[PlugIn], batch: bool, store: bool
+        self, offer: Offer, plug_ins: Sequence[PlugIn], batch: bool = True, runs: int = 1
     ) -> None:
-        scenario, self._source_tables = source.scenario, source.tables()
-        self._scenario, self._store = scenario, store
-        context = Context(
-            scenario.airspace.frame(),
-            tuple(scenario.tasks.trajectory.horizons_s),
-            scenario.tasks.conflict.zone(),
-        )
-        tasks = {"conflict": PairConflict} if scenario.encounters else TASKS
+        self._runs, self._sittings = runs, 0
+
+        def account(plug_in: PlugIn, is_listed: bool) -> Account:
+            columns, task = offer.columns_for(plug_in), offer.task(plug_in.task)
+            return Account(Host(plug_in, task, batch), Tally(task), columns, is_listed)
+
+        self.listed = [account(plug_in, True) for plug_in in plug_ins]
+        self.baselines = {
+            each.host.plug_in.task: each
+            for each in self.listed
+            if each.host.plug_in.is_plain_baseline
+        }
         for plug_in in plug_ins:
-            if plug_in.task not in tasks:
-                raise InputError(f"{plug_in.label}: encounters give only conflict questions")
-        self._ledgers = [
-            Ledger(task(scenario, context), self._block_of)
-            for name, task in tasks.items()
-            if any(plug_in.task == name for plug_in in plug_ins)
-        ]
-        needs = {need for ledger in self._ledgers for need in ledger.task.needs}
-        self._required = (
-            ["encounters"]
-            if scenario.encounters
-            else ["flights", "tracks", *["truth"] * bool(needs)]
-        )
-        tables = self._source_tables
-        for table in self._required:
-            if table not in tables:
-                raise InputError(f"scoring needs the {table!r} table, which this dataset lacks")
-        for ledger in self._ledgers:
-            own = [plug_in for plug_in in plug_ins if plug_in.task == ledger.task.name]
-            for plug_in in own:
-                ledger.open_account(Host(plug_in, ledger.task, batch), tables, is_listed=True)
-            if not any(plug_in.is_plain_baseline for plug_in in own):
-                baseline = Host(load(ledger.task.baseline, {}), ledger.task, batch)
-                ledger.open_account(baseline, tables, is_listed=False)
-        self._listed = [
-            (ledger, account)
-            for plug_in in plug_ins
-            for ledger in self._ledgers
-            for account in ledger.accounts
-            if account.host.plug_in is plug_in
-        ]
+            baseline = load(offer.task(plug_in.task).baseline, {})
+            if plug_in.task not in self.baselines and offer.serves(baseline):
+                self.baselines[plug_in.task] = account(baseline, False)
 
-        stale_s = max(_STALE_PERIODS * scenario.sensors.period_s, _LEAST_STALE_S)
-        memory_s = stale_s + max(ledger.task.delay_s for ledger in self._ledgers)
-        routes = source.whole("routes") if "routes" in tables else SCHEMAS["routes"].to_frame()
-        history_length = max(plug_in.history_length for plug_in in plug_ins)
-        self._picture = Picture(context.frame, routes, stale_s, memory_s, history_length)
-        self._truth = Truth(scenario, context.zone, needs, memory_s)
+    def sitting(
+        self,
+        feed: Source,
+        stored: Collection[str] = (),
+        selection: Selection | None = None,
+        split: str | None = None,
+    ) -> "Sitting":
+        """`stored` may name `answers` and samples. `split` is that of all samples, if it is one."""
+        start_s, duration_s = feed.scenario.start.timestamp(), feed.scenario.duration_h * HOUR
+        position, self._sittings = self._sittings, self._sittings + 1
 
-    def tables(self) -> set[str]:
-        """The tables of the feed that it reads."""
-        tables = set(self._required)
-        for ledger in self._ledgers:
-            wanted = {name for account in ledger.accounts for name in account.columns}
-            tables |= {
-                g.table for g in ledger.task.groups if g.table and wanted.intersection(g.names)
+        def block_of(flight_start_s: Array) -> Array:
+            """With few runs, each is cut into blocks; with many, whole runs go together."""
+            within = np.clip((flight_start_s - start_s) / duration_s, 0, 1 - 1e-9) * (
+                self._runs < 8
+            )
+            return np.asarray(
+                (position + within) * min(BLOCKS / self._runs, BLOCKS if self._runs < 8 else 1),
+                np.int64,
+            )
+
+        accounts = self.listed + [each for each in self.baselines.values() if not each.is_listed]
+        offer, ledgers = Offer(feed), []
+        for name in offer.task_names:
+            own = [each for each in accounts if each.host.plug_in.task == name]
+            if own or samples_table(name) in stored:
+                task, samples = offer.task(name), None
+                if samples_table(name) in stored:
+                    samples = SampleKeeper(task, task.column_names(offer.tables), split)
+                ledgers.append(
+                    Ledger(task, own, block_of, selection, samples, offer.has_stored_labels(name))
+                )
+        return Sitting(feed, offer, ledgers, "answers" in stored)
+
+    def running(self) -> dict[str, tuple[str, float | None]]:
+        """Each plug-in's headline metric, and its value so far."""
+        return {
+            each.host.plug_in.label: (each.tally.headline, each.tally.values()[each.tally.headline])
+            for each in self.listed
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """The entries of `scores.json`."""
+        baselines = {
+            task: {"predictor": each.host.plug_in.label, "metrics": _estimates(each)}
+            for task, each in self.baselines.items()
+        }
+        return [
+            {
+                "predictor": each.host.plug_in.label,
+                "task": each.host.plug_in.task,
+                "asked": int(each.counts.sum()),
+                **dict(zip(STATUSES, each.counts.tolist(), strict=True)),
+                "error": each.host.error,
+                "metrics": _estimates(each),
+                "curves": {} if each.host.disqualified else each.tally.curves(),
+                "baseline": baselines.get(each.host.plug_in.task),
             }
-        return tables.intersection(self._source_tables) - {"flights", "routes"}
+            for each in self.listed
+        ]
 
-    def take_in(self, latest: Slice) -> list[pl.DataFrame]:
+    def seconds_per_question(self) -> dict[str, float | None]:
+        return {
+            each.host.plug_in.label: each.host.seconds / int(each.counts.sum())
+            if each.counts.any()
+            else None
+            for each in self.listed
+        }
+
+
+class Sitting:
+    """One run's picture, truth and ledgers."""
+
+    def __init__(
+        self, feed: Source, offer: Offer, ledgers: Sequence[Ledger], stores_answers: bool
+    ) -> None:
+        self._feed, self._ledgers, self._stores_answers = feed, ledgers, stores_answers
+        plug_ins = [each.host.plug_in for ledger in ledgers for each in ledger.accounts]
+        self._is_live = bool(plug_ins)
+        stale_s = max(_STALE_PERIODS * feed.scenario.sensors.period_s, _LEAST_STALE_S)
+        memory_s = stale_s + max((ledger.task.delay_s for ledger in ledgers), default=0)
+        history_length = max((each.history_length for each in plug_ins), default=0)
+        self._picture = Picture(
+            offer.context.frame, feed.whole("routes"), stale_s, memory_s, history_length
+        )
+        needs = {
+            need for ledger in ledgers if not ledger.labels_are_stored for need in ledger.task.needs
+        }
+        self._truth = Truth(feed.scenario, offer.context.zone, needs, memory_s)
+        self._tables = {
+            table for ledger in ledgers for table in offer.tables_for(ledger.task, ledger.columns)
+        }
+
+    def work(self, tables: Collection[str] = (), until_s: float = np.inf) -> Iterator[Rows]:
+        """Go through the feed, yielding each slice's rows of `tables` and of what is stored.
+
+        With `until_s`, it stops before any label that matures later is released.
+        """
+        wanted = {*tables, *self._tables}
+        for latest in self._feed.slices(
+            wanted, with_flights=bool(self._ledgers), is_live=self._is_live
+        ):
+            if latest.until_s > until_s:
+                return
+            yield [
+                (name, rows) for name, rows in latest.tables.items() if name in tables
+            ] + self._take_in(latest)
+        yield self._resolve(is_last=True)
+
+    def _take_in(self, latest: Slice) -> Rows:
         """Ask the slice's questions, then release the labels that matured in it.
 
         This is the one place that orders them: the world has moved and sensed up to the slice's
         end, no question sees past its own time, and learners are taught only between slices.
-        Return the new rows of the `answers` table.
         """
+        if not self._ledgers:
+            return []
         for ledger in self._ledgers:
             latest = ledger.task.observed(latest)
         self._picture.update(latest)
         self._truth.update(latest, self._picture)
         for ledger in self._ledgers:
-            ledger.ask(self._picture)
+            ledger.ask(latest, self._picture)
         return self._resolve(is_last=False)
 
-    def finish(self) -> list[pl.DataFrame]:
-        return self._resolve(is_last=True)
-
-    def _resolve(self, is_last: bool) -> list[pl.DataFrame]:
-        return [
-            rows
-            for ledger in self._ledgers
-            for rows in ledger.resolve(self._picture, self._truth, is_last, self._store)
-        ]
-
-    def running(self) -> dict[str, tuple[str, float | None]]:
-        """Each plug-in's headline metric, and its value so far."""
-        return {
-            account.host.plug_in.label: (
-                ledger.task.headline,
-                account.tally.values()[ledger.task.headline],
-            )
-            for ledger, account in self._listed
-        }
-
-    def scores(self) -> list[dict[str, Any]]:
-        estimates = {
-            id(account): _estimates(account)
-            for ledger in self._ledgers
-            for account in ledger.accounts
-        }
-        scores = []
-        for ledger, account in self._listed:
-            baseline = next(each for each in ledger.accounts if each.host.plug_in.is_plain_baseline)
-            scores.append(
-                {
-                    "predictor": account.host.plug_in.label,
-                    "task": ledger.task.name,
-                    "asked": ledger.asked,
-                    **dict(zip(STATUSES, account.counts.tolist(), strict=True)),
-                    "error": account.host.error,
-                    "metrics": estimates[id(account)],
-                    "curves": {} if account.host.disqualified else account.tally.curves(),
-                    "baseline": {
-                        "predictor": ledger.task.baseline,
-                        "metrics": estimates[id(baseline)],
-                    },
-                }
-            )
-        return scores
-
-    def seconds_per_question(self) -> dict[str, float | None]:
-        return {
-            account.host.plug_in.label: account.host.seconds / ledger.asked
-            if ledger.asked
-            else None
-            for ledger, account in self._listed
-        }
-
-    def _block_of(self, start_s: Array) -> Array:
-        share = (start_s - self._scenario.start.timestamp()) / (self._scenario.duration_h * HOUR)
-        return np.clip(share * BLOCKS, 0, BLOCKS - 1).astype(np.int64)
+    def _resolve(self, is_last: bool) -> Rows:
+        parts = (
+            each.resolve(self._picture, self._truth, is_last, self._stores_answers)
+            for each in self._ledgers
+        )
+        return [rows for part in parts for rows in part]
 
 
 def _estimates(account: Account) -> dict[str, Estimate]:

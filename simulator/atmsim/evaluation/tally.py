@@ -1,7 +1,8 @@
 """Sum a plug-in's counts in fixed memory, and resample them for intervals.
 
 Flights that fly at the same time share a queue and a wind, so their errors are not independent.
-They are therefore resampled in blocks: those that start in the same 24th of the run go together.
+They are therefore resampled in blocks: those that start in the same 24th of the traffic go together.
+From eight runs on, a block is one or more whole runs.
 """
 
 import math
@@ -27,14 +28,11 @@ class Estimate(TypedDict):
 
 class Tally:
     def __init__(self, task: Task) -> None:
-        self._task, self._count = task, task.counter()
+        self._task, self.headline = task, task.headline
         self._sums: Table = {}
         self._is_used = np.zeros(BLOCKS, bool)
 
-    def add(self, blocks: Array, asked: Table, labels: Table, answers: Table) -> None:
-        self.add_counts(blocks, self._count(asked, labels, answers))
-
-    def add_counts(self, blocks: Array, counts: Counts) -> None:
+    def add(self, blocks: Array, counts: Counts) -> None:
         self._is_used[blocks] |= bool(counts)
         for name, count in counts.items():
             if isinstance(count, Histogram):
@@ -56,22 +54,26 @@ class Tally:
         return {name: _defined(values[0]) for name, values in metrics.items()}
 
     def estimates(self) -> dict[str, Estimate]:
-        used = np.flatnonzero(self._is_used)
         estimates = {
             name: Estimate(value=value, low=None, high=None)
             for name, value in self.values().items()
         }
-        if len(used) < _FEWEST_BLOCKS:
-            return estimates
-        weights = np.zeros((_RESAMPLES, BLOCKS))
-        weights[:, used] = np.random.default_rng(0).multinomial(
-            len(used), [1 / len(used)] * len(used), _RESAMPLES
-        )
-        for name, values in self._metrics(weights).items():
+        for name, values in self.resampled(like=self).items():
             if np.isfinite(values).mean() > 0.95 and estimates[name]["value"] is not None:
                 low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
                 estimates[name].update({"low": float(low), "high": float(high)})
         return estimates
+
+    def resampled(self, like: "Tally") -> Table:
+        """The metrics of each resample of the blocks that `like` has. None if it has too few."""
+        used = np.flatnonzero(like._is_used)
+        if len(used) < _FEWEST_BLOCKS:
+            return {}
+        weights = np.zeros((_RESAMPLES, BLOCKS))
+        weights[:, used] = np.random.default_rng(0).multinomial(
+            len(used), [1 / len(used)] * len(used), _RESAMPLES
+        )
+        return self._metrics(weights)
 
     def _metrics(self, weights: Array) -> Table:
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -19,6 +19,7 @@ class Collector:
     def __init__(self, plug_in: PlugIn) -> None:
         self.task, self._plug_in = plug_in.task, plug_in
         self._lessons: list[tuple[Questions, NDArray[Any]]] = []
+        self._flights: set[str] = set()
         self._share, self._generator = 1.0, np.random.default_rng(0)
 
     def as_plug_in(self) -> PlugIn:
@@ -30,6 +31,7 @@ class Collector:
         return Answers(np.zeros(shape), abstain=np.ones(size, bool))
 
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
+        self._flights.update(questions["flight_id"])
         self._lessons.append(self._thinned(questions, labels, self._share))
         parts = questions.columns, questions.history, questions.traffic, questions.route
         width = sum(
@@ -39,15 +41,23 @@ class Collector:
             self._share *= 0.75
             self._lessons = [self._thinned(*lesson, 0.75) for lesson in self._lessons]
 
+    def lesson(self) -> tuple[Questions, NDArray[Any]]:
+        if not self._lessons:
+            raise TrainingError(f"the training data holds no {self.task} questions")
+        (questions, labels), self._lessons = zip(*self._lessons, strict=True), []
+        return Questions.join(questions), np.concatenate(labels)
+
+    def take_flights(self) -> list[str]:
+        """The flights that it has been taught about since the last call."""
+        flights, self._flights = sorted(self._flights), set()
+        return flights
+
     def fit(self) -> PlugIn:
         """Train the plug-in. If it breaks, the plug-in that is returned says so."""
         plug_in = self._plug_in
         assert isinstance(plug_in.predictor, Trainable)
         try:
-            if not self._lessons:
-                raise TrainingError(f"the training data holds no {self.task} questions")
-            questions, labels = zip(*self._lessons, strict=True)
-            plug_in.predictor.fit(Questions.join(questions), np.concatenate(labels))
+            plug_in.predictor.fit(*self.lesson())
         except TrainingError as error:
             raise InputError(f"{plug_in.label} cannot be trained: {error}") from None
         except (Exception, SystemExit) as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from atmsim.datasets.folder import scan_table
+from atmsim.datasets.parts import scan_table
 
 _SCORES_SCHEMA = {"predictor": pl.String, "task": pl.String, "metric": pl.String} | dict.fromkeys(
     ("value", "low", "high", "baseline"), pl.Float64
@@ -19,10 +19,32 @@ class Result:
     """Tables are Polars data frames, read from the folder on first use."""
 
     folder: Path
-    flights: pl.DataFrame = field(repr=False)
     manifest: dict[str, Any] = field(repr=False)
-    records: list[dict[str, Any]] = field(repr=False)
-    """The entries of `scores.json`, with the counts of questions."""
+    scores_json: dict[str, Any] = field(repr=False)
+    known_flights: pl.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """Each predictor's entry in `scores.json`, with its counts of questions and its curves."""
+        return list(self.scores_json["scores"])
+
+    @cached_property
+    def flights(self) -> pl.DataFrame:
+        return self.table("flights") if self.known_flights is None else self.known_flights
+
+    @cached_property
+    def leaderboard(self) -> pl.DataFrame:
+        """From `bench`. Rows with a `shift` are those under that shift."""
+        boards = {None: self.scores_json["leaderboard"], **self.scores_json["shifts"]}
+        return pl.DataFrame(
+            [{"shift": shift} | row for shift, rows in boards.items() for row in rows],
+            infer_schema_length=None,
+        )
+
+    @cached_property
+    def comparison(self) -> pl.DataFrame:
+        """From a study: each case's figures, beside the published ones."""
+        return pl.DataFrame(self.scores_json["comparison"], infer_schema_length=None)
 
     @cached_property
     def scores(self) -> pl.DataFrame:
@@ -33,7 +55,7 @@ class Result:
                 record["task"],
                 name,
                 *estimate.values(),
-                record["baseline"]["metrics"][name]["value"],
+                record["baseline"] and record["baseline"]["metrics"][name]["value"],
             )
             for record in self.records
             for name, estimate in record["metrics"].items()

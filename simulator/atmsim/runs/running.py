@@ -1,33 +1,27 @@
 """`atmsim run`: fly a scenario or replay a dataset, with predictors scored on the way."""
 
-import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
-from functools import cache
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from atmsim.datasets.feed import Source
-from atmsim.datasets.folder import DatasetWriter, check_destination
-from atmsim.datasets.replay import Replay
+from atmsim.datasets.folder import DatasetFolder, check_destination
+from atmsim.datasets.parts import write_atomically
 from atmsim.errors import InputError
 from atmsim.evaluation.lineup import Choice, line_up
+from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
-from atmsim.runs.options import chosen_tables, hours
+from atmsim.runs.model_cache import warmed_up
+from atmsim.runs.options import as_list, chosen_tables, scenario_changes
+from atmsim.runs.portions import Portion, whole
+from atmsim.runs.recording import Progress, header, record_run, writable_tables
 from atmsim.runs.result import Result
-from atmsim.runs.sources import simulated
-from atmsim.runs.warmup import warmed_up
-from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
-from atmsim.scenario.document import Document
-
-Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
-
-_PROGRESS_PERIOD_S = 0.1
-_WHOLE_TABLES = ("flights", "routes")
-_LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
+from atmsim.runs.sources import Runs, open_source
 
 
 def run(
@@ -48,7 +42,8 @@ def run(
 
     Args:
         source: A scenario file, the name of a bundled scenario, or a dataset folder.
-        predictors: Names, `file.py:Class`, classes or instances. They replace the scenario's list.
+        predictors: Names, model folders, `file.py:Class`, classes or instances. They replace the
+            scenario's list.
         params: Predictors' parameters, as `{"conflict.cpa.softness": 0.2}`.
         out: The folder to write. By default a new one under `runs/`.
         overwrite: Replace a dataset that is already in `out`.
@@ -64,102 +59,89 @@ def run(
             run raises nothing; see `Result.failures`.
     """
     started_s = time.perf_counter()
-    folder, changes = None if out is None else Path(out), dict(overrides or {})
-    if seed is not None:
-        changes["seed"] = seed
-    if duration is not None:
-        changes["duration_h"] = hours(duration)
-    if predictors is not None and (
-        isinstance(predictors, str) or not isinstance(predictors, Sequence)
+    runs = open_source(source, scenario_changes(overrides, seed, duration))
+    folder = checked_out(out, overwrite, runs)
+    plug_ins = line_up(
+        runs.loaded.scenario.predictors,
+        as_list(predictors),
+        params or {},
+        runs.loaded.document.error,
+    )
+    if runs.dataset and not plug_ins:
+        raise InputError(f"{source}: is a dataset; name a predictor to score on it")
+    first = runs.feed(0)
+    offer, own = Offer(first), writable_tables(runs, first)
+    written = chosen_tables(tables, [*own, "answers"], default=own + ["answers"] * bool(plug_ins))
+    for plug_in in plug_ins:
+        offer.columns_for(plug_in)  # Before the wait for training.
+    whole(runs).check_unseen(plug_ins)
+    scorer = Scorer(offer, warmed_up(plug_ins, runs.loaded, progress), batch, len(runs))
+    return score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
+
+
+def checked_out(out: str | PathLike[str] | None, overwrite: bool, *read: Runs) -> Path | None:
+    folder = None if out is None else Path(out)
+    if folder and any(
+        each.dataset and each.dataset.folder.resolve() == folder.resolve() for each in read
     ):
-        predictors = [predictors]
+        raise InputError(f"{folder}: is the dataset that is being read; choose another folder")
     check_destination(folder, overwrite)
+    return folder
 
-    feed: Source
-    if Path(source).is_dir() and not _is_bundled_name(source):
-        if changes:
-            raise InputError(f"{source}: is a dataset, so its seed, duration and values are fixed")
-        if folder and folder.resolve() == Path(source).resolve():
-            raise InputError(
-                f"{folder}: is the dataset that is being replayed; choose another folder"
+
+def score_portion(
+    portion: Portion,
+    first: Source,
+    scorer: Scorer,
+    tables: Sequence[str],
+    put: Callable[[str, bytes], object],
+    progress: Progress | None,
+) -> tuple[list[dict[str, Any]], pl.DataFrame]:
+    """Return the runs' entries in the manifest, and their flights. `first` is the first run's feed."""
+    facts, flights = [], []
+    for position, number in enumerate(portion.numbers):
+        feed = portion.runs.feed(number) if position else first
+
+        def report(share: float, position: int = position) -> None:
+            if progress:
+                progress("Flying", (position + share) / len(portion.numbers), scorer.running())
+
+        facts.append(
+            record_run(
+                portion.runs,
+                feed,
+                scorer,
+                tables,
+                put,
+                selection=portion.selection(),
+                report=report,
             )
-        feed, own_tables = Replay(Path(source)), []
-        loaded = LoadedScenario(feed.name, feed.scenario, Document(str(source)))
-        plug_ins = line_up(
-            feed.scenario.predictors, predictors, params or {}, loaded.document.error
         )
-        if not plug_ins:
-            raise InputError(f"{source}: is a dataset; name a predictor to score on it")
-    else:
-        loaded = load_scenario(source, changes)
-        plug_ins = line_up(
-            loaded.scenario.predictors, predictors, params or {}, loaded.document.error
-        )
-        feed = simulated(loaded)
-        own_tables = feed.tables()
-    written = chosen_tables(tables, [*own_tables, "answers"] if plug_ins or tables else own_tables)
-    if plug_ins:
-        Scorer(feed, plug_ins, batch, store=False)  # Its checks come before the wait for training.
-        plug_ins = warmed_up(
-            plug_ins, loaded, lambda share: progress and progress("Training", share, {})
-        )
-    scorer = Scorer(feed, plug_ins, batch, store="answers" in written) if plug_ins else None
+        flights.append(feed.whole("flights"))
+    return facts, pl.concat(flights)
 
-    writer = DatasetWriter(folder, overwrite, feed.name, written, _header(feed))
-    try:
-        _work_through(feed, scorer, writer, written, progress)
+
+def score_into(
+    out: Path | None,
+    overwrite: bool,
+    portion: Portion,
+    first: Source,
+    scorer: Scorer,
+    tables: Sequence[str],
+    progress: Progress | None,
+    started_s: float,
+    more_scores: Callable[[], dict[str, Any]] = dict,
+) -> Result:
+    with DatasetFolder(out, overwrite, header(portion.runs)) as folder:
+
+        def put(name: str, content: bytes) -> None:
+            write_atomically(folder.target / name, content)
+
+        facts, flights = score_portion(portion, first, scorer, tables, put, progress)
+        scores = {"scores": scorer.records()} | more_scores()
         timing = {
             "wall_s": round(time.perf_counter() - started_s, 3),
-            "seconds_per_question": scorer.seconds_per_question() if scorer else {},
+            "seconds_per_question": scorer.seconds_per_question(),
         }
-        records = scorer.scores() if scorer else []
-        manifest = writer.finish(feed.facts() | {"timing": timing}, {"scores": records})
-    except BaseException:
-        writer.abandon()
-        raise
-    return Result(writer.folder.absolute(), feed.whole("flights"), manifest, records)
-
-
-def _is_bundled_name(source: str | PathLike[str]) -> bool:
-    """So that a folder which happens to be called `eastflow` does not hide the scenario."""
-    return source in bundled_scenarios() and isinstance(source, str)
-
-
-def _header(feed: Source) -> dict[str, Any]:
-    return {
-        "name": feed.name,
-        "versions": {"python": platform.python_version()} | _versions(),
-        "seeds": [feed.scenario.seed],
-        "scenario": feed.scenario.model_dump(mode="json"),
-    }
-
-
-@cache
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in _LIBRARIES}
-
-
-def _work_through(
-    feed: Source,
-    scorer: Scorer | None,
-    writer: DatasetWriter,
-    written: list[str],
-    progress: Progress | None,
-) -> None:
-    needed = {*written, *(scorer.tables() if scorer else ())} - {*_WHOLE_TABLES, "answers"}
-    shown_s = 0.0
-    for latest in feed.slices(needed, for_scoring=scorer is not None):
-        for name, rows in latest.tables.items():
-            writer.add(name, rows)
-        for rows in scorer.take_in(latest) if scorer else ():
-            writer.add("answers", rows)
-        if progress and time.monotonic() > shown_s + _PROGRESS_PERIOD_S:
-            progress("Flying", feed.share_done(), scorer.running() if scorer else {})
-            shown_s = time.monotonic()
-    for rows in scorer.finish() if scorer else ():
-        writer.add("answers", rows)
-    for name in _WHOLE_TABLES:
-        if name in written:
-            writer.add(name, feed.whole(name))
-    if progress:
-        progress("Flying", 1.0, scorer.running() if scorer else {})
+        manifest = folder.finish(facts, timing, scores)
+    return Result(folder.path.absolute(), manifest, scores, flights)

@@ -53,7 +53,7 @@ class Document:
             way.append(step)
             if depth == len(key):
                 break
-            if isinstance(parent, dict) and step not in parent:
+            if isinstance(parent, dict) and parent.get(step) is None:
                 parent[step], self.places[tuple(way)] = {}, value.origin
             parent = parent[step]
         if value.data is None and (isinstance(step, int) or step in parent):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
@@ -25,8 +25,21 @@ class LoadedScenario:
     document: Document
     """Says where a key was written, for errors that are found later."""
 
+    def changed(self, overrides: Mapping[str, object]) -> "LoadedScenario":
+        if not overrides:
+            return self
+        document = Document(
+            self.document.origin, self.scenario.model_dump(mode="json"), dict(self.document.places)
+        )
+        del document.data["extends"]
+        return _validated(self.name, document, overrides)
 
-def bundled_scenarios() -> dict[str, Path]:
+    def unchecked(self, **sections: object) -> "LoadedScenario":
+        """With whole sections replaced, by values that are known to be valid."""
+        return replace(self, scenario=self.scenario.model_copy(update=sections))
+
+
+def bundled_scenarios(subfolder: str = "") -> dict[str, Path]:
     package = Path(__file__).parents[1]
     # In a checkout they lie beside the source roots; a wheel holds them inside the package.
     folder = (
@@ -34,7 +47,7 @@ def bundled_scenarios() -> dict[str, Path]:
         if (package / "scenarios").is_dir()
         else package.parents[1] / "scenarios"
     )
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {path.stem: path for path in sorted((folder / subfolder).glob("*.yaml"))}
 
 
 def load_scenario(
@@ -42,8 +55,13 @@ def load_scenario(
 ) -> LoadedScenario:
     """Read `source` and what it extends. Overrides map dotted keys to values or to YAML text."""
     path = _find(str(source), Path())
-    document = _read_with_bases(path, ())
-    for name, value in (overrides or {}).items():
+    return _validated(path.stem, _read_with_bases(path, ()), overrides or {})
+
+
+def _validated(
+    scenario_name: str, document: Document, overrides: Mapping[str, object]
+) -> LoadedScenario:
+    for name, value in overrides.items():
         key = tuple(name.split("."))
         text = value if isinstance(value, str) else json.dumps(value, default=str)
         document.assign(key, read_value(text, f"option {name}={text}", key))
@@ -59,7 +77,7 @@ def load_scenario(
         check_references(scenario)
     except BadValueError as error:
         raise document.error(error.key, str(error)) from None
-    return LoadedScenario(path.stem, scenario, document)
+    return LoadedScenario(scenario_name, scenario, document)
 
 
 def _covering_supplied_flights(scenario: Scenario) -> Scenario:

@@ -64,6 +64,7 @@ _ENTRY_COLUMNS = (
 class Approach(Task):
     name, baseline, headline = "approach", "approach.nominal", "mae_s"
     needs = frozenset[str]()
+    tolerance = 0.05
     groups = (
         *COMMON,
         Group(_ENTRY_COLUMNS, _entry),

@@ -49,6 +49,8 @@ class Task(ABC):
     answer_shape: tuple[int, ...] = ()
     delay_s: float = 0
     """How long after a question its label matures, where that is fixed."""
+    tolerance: ClassVar[float] = 1e-3
+    """Answers this near are the same: single precision rounds differently in each size of batch."""
     expected: ClassVar[str] = "finite"
 
     def __init__(self, scenario: Scenario, context: Context) -> None:
@@ -87,6 +89,15 @@ class Task(ABC):
     def decode(self, value: Array) -> Array:
         """Labels in the form in which a plug-in answers."""
         return value
+
+    def to_sample(self, labels: Table) -> Table:
+        """Known labels as the columns of a sample, whose names start with `label`."""
+        return {"label": self.decode(labels["value"])}
+
+    def from_sample(self, columns: Table) -> Table:
+        """The reverse. The columns of a question that has no sample are missing."""
+        value = self.encode(columns["label"])
+        return {"value": value, "known": ~np.isnan(value)}
 
     @abstractmethod
     def counter(self) -> Counter:

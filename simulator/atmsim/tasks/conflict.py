@@ -106,6 +106,8 @@ class Conflict(Task):
         is_first_warning = Novelty(self.delay_s)
 
         def count(asked: Table, labels: Table, answers: Table) -> Counts:
+            if "event" not in labels:  # They were read from samples, which do not hold entries.
+                return conflict_metrics.count(labels, answers)
             alerts, times_s = answers["value"] >= conflict_metrics.ALERT_AT, asked["time_s"]
             warns = is_first_warning(
                 labels["event"], times_s, alerts & ~np.isnan(labels["warning_s"])

@@ -89,6 +89,10 @@ class PairConflict(Conflict):
         labels = {"value": asked["conflict"], "known": np.ones(len(asked["conflict"]), bool)}
         return labels | ({"probability": asked["probability"]} if self._has_probability else {})
 
+    def to_sample(self, labels: Table) -> Table:
+        true = {"label_probability": labels["probability"]} if self._has_probability else {}
+        return super().to_sample(labels) | true
+
     def exposure(self, picture: Picture, truth: Truth) -> Counts:
         return {}
 

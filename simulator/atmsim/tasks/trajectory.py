@@ -17,6 +17,7 @@ _ERRORS = ("horizontal_m", "along_m", "cross_m", "vertical_m")
 
 class Trajectory(Task):
     name, baseline = "trajectory", "trajectory.constant-velocity"
+    tolerance = 0.5
 
     def __init__(self, scenario: Scenario, context: Context) -> None:
         super().__init__(scenario, context)
@@ -37,6 +38,27 @@ class Trajectory(Task):
             "known": ~np.isnan(true["x_m"][:, 0]),
             "track_rad": true["track_rad"],
         }
+
+    def to_sample(self, labels: Table) -> Table:
+        values = np.concatenate([labels["value"], labels["track_rad"][..., None]], axis=-1)
+        names = self._label_names()
+        return dict(zip(names, values.reshape(-1, len(names)).T, strict=True))
+
+    def from_sample(self, columns: Table) -> Table:
+        values = np.stack([columns[name] for name in self._label_names()], axis=1).reshape(
+            -1, len(self.context.horizons_s), 4
+        )
+        return {
+            "value": values[..., :3],
+            "known": ~np.isnan(values[:, 0, 0]),
+            "track_rad": values[..., 3],
+        }
+
+    def _label_names(self) -> list[str]:
+        parts = ("x_m", "y_m", "altitude_m", "track_rad")
+        return [
+            f"label_{part}@{horizon_s}s" for horizon_s in self.context.horizons_s for part in parts
+        ]
 
     def counter(self) -> Counter:
         return _count

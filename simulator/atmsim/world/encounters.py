@@ -16,7 +16,6 @@ from atmsim.geometry.encounters import PAIR, entry_probability, fly_pairs
 from atmsim.scenario import LoadedScenario
 from atmsim.units import FT, HOUR
 from atmsim.world.kernels.pair_sampling import SAMPLERS, sample_pairs
-from atmsim.world.logbook import RUN
 
 _OWN_LEVEL_M = 33_000 * FT
 _EFFICIENT_PAIRS = 25_000
@@ -24,8 +23,8 @@ _BORDERLINE = (0.1, 0.9)
 
 
 class Encounters:
-    def __init__(self, loaded: LoadedScenario) -> None:
-        self.name, self.scenario = loaded.name, loaded.scenario
+    def __init__(self, loaded: LoadedScenario, run: int) -> None:
+        self.run, self.scenario = run, loaded.scenario
         assert self.scenario.encounters is not None
         self._spec, self._zone = self.scenario.encounters, self.scenario.tasks.conflict.zone()
         self._key = noise.key_of(self.scenario.seed, "encounters")
@@ -41,9 +40,9 @@ class Encounters:
     def tables(self) -> list[str]:
         return ["encounters"]
 
-    def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
+    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
         length_s = slice_length_s(self.scenario, self._start_s)
-        if not for_scoring:
+        if not is_live:
             pairs = _EFFICIENT_PAIRS // max(self._spec.paths // 50, 1)
             length_s *= math.ceil(pairs * self._interval_s / length_s)
         while self._done < self._spec.pairs or self._until_s == self._start_s:
@@ -102,7 +101,7 @@ class Encounters:
         (keys, pairs, turns_deg), spec = sampled, self._spec
         outcomes = fly_pairs(self._zone, pairs, spec.sigma.m_per_sqrt_s(), keys)
         columns: dict[str, Any] = {
-            "run": RUN,
+            "run": self.run,
             "pair": numbers,
             "timestamp": timestamps(times_s),
             **{"own_x_m": 0.0, "own_y_m": 0.0, "own_z_m": _OWN_LEVEL_M},

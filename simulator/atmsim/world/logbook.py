@@ -17,12 +17,12 @@ from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.records import NONE
 from atmsim.world.traffic import Operation, Traffic
 
-RUN = 0
 _CALM_KT = 0.5
 
 
 class Logbook:
-    def __init__(self, traffic: Traffic) -> None:
+    def __init__(self, traffic: Traffic, run: int) -> None:
+        self._run = run
         self._traffic, self._chart, self._records = (
             traffic,
             traffic.chart,
@@ -40,7 +40,7 @@ class Logbook:
         self._names = {
             name: pl.Series(values, dtype=pl.String)
             for name, values in {
-                "flight_id": [f"R{RUN}F{number:06d}" for number in numbers],
+                "flight_id": [f"R{run}F{number:06d}" for number in numbers],
                 "icao24": [f"{0x780000 + number * 40503 % 0x100000:06x}" for number in numbers],
                 "callsign": callsigns,
                 "airline": demand.airlines,
@@ -86,7 +86,7 @@ class Logbook:
         undelayed_s = np.array([flight.undelayed_s for flight in flights], float)
         departs = facts["departs"] != NONE
         columns = {name: values.gather(numbers) for name, values in self._names.items()} | {
-            "run": RUN,
+            "run": self._run,
             "kind": [route.kind if route else "enroute" for route in planned],
             "wake": [flight.wake for flight in flights],
             "stream": [flight.stream or None for flight in flights],
@@ -114,7 +114,8 @@ class Logbook:
     def clearances(self, rows: Array) -> pl.DataFrame:
         chart, kind, value = self._chart, rows["kind"], rows["value"]
         is_runway = np.isin(
-            kind, (records.TO_TAKE_OFF, records.TO_LAND, records.TO_GO_AROUND, records.TO_RUNWAY)
+            kind,
+            (records.TO_TAKE_OFF, records.TO_LAND, records.TO_GO_AROUND, records.TO_RUNWAY),
         )
         names_fix = np.isin(kind, (records.TO_DIRECT, records.TO_HOLD, records.TO_RESUME))
         columns = {
@@ -146,7 +147,7 @@ class Logbook:
         wind = weather.wind[rows, 0]
         speed_kt, from_deg = np.abs(wind) / KT, np.degrees(np.arctan2(-wind.real, -wind.imag))
         columns = {
-            "run": RUN,
+            "run": self._run,
             "timestamp": self._times(rows * WIND_PERIOD_S),
             "wind_direction": np.where(speed_kt <= _CALM_KT, 0, (from_deg.round(-1) - 1) % 360 + 1),
             "wind_speed": speed_kt.round(),
@@ -161,10 +162,10 @@ class Logbook:
             name: [getattr(row, name) for row in rows] for name in Operation._fields
         }
         times = self._times(np.array(columns.pop("time_s"), float))
-        return make_table("operations", {"run": RUN, "timestamp": times} | columns)
+        return make_table("operations", {"run": self._run, "timestamp": times} | columns)
 
     def routes(self) -> pl.DataFrame:
-        chart, columns = self._chart, dict[str, Any](route=[], point=[], runway=[])
+        chart, columns = self._chart, dict[str, Any](run=self._run, route=[], point=[], runway=[])
         for route in chart.routes.values():
             size = len(route.variants[0])
             columns["route"] += [route.name] * size
@@ -193,7 +194,7 @@ class Logbook:
     def _rows(self, rows: Array, *names: str) -> dict[str, Any]:
         flights = pl.Series(rows["flight"].astype(np.uint32))
         named = {name: self._names[name].gather(flights) for name in ("flight_id", *names)}
-        return {"run": RUN, "timestamp": self._times(rows["time_s"]), **named}
+        return {"run": self._run, "timestamp": self._times(rows["time_s"]), **named}
 
     def _motion(self, rows: Array) -> dict[str, Array]:
         frame = self._chart.frame

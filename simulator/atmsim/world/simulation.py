@@ -13,7 +13,7 @@ from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
-from atmsim.units import FT, KM
+from atmsim.units import FT, HOUR, KM
 from atmsim.world.buffers import merged_by_time
 from atmsim.world.flights import Flight
 from atmsim.world.logbook import Logbook
@@ -27,14 +27,14 @@ _ALTITUDE_TOLERANCE_M = 300 - 850 * FT  # Level flight wanders; 300 m is lost at
 
 
 class Simulation:
-    def __init__(self, loaded: LoadedScenario) -> None:
-        self.name, self.scenario = loaded.name, loaded.scenario
+    def __init__(self, loaded: LoadedScenario, run: int) -> None:
+        self.run, self.scenario = run, loaded.scenario
         try:
             self._traffic = Traffic(self.scenario)
             check_flyable(self._traffic)
         except BadValueError as error:
             raise loaded.document.error(error.key, str(error)) from None
-        self._logbook = Logbook(self._traffic)
+        self._logbook = Logbook(self._traffic, run)
         self._losses: set[tuple[int, int]] = set()
         self._aircraft_seconds = 0
         self._under_way: list[Flight] = []
@@ -55,7 +55,7 @@ class Simulation:
             *(name for name, has in optional.items() if has),
         ]
 
-    def slices(self, tables: Collection[str], for_scoring: bool) -> Iterator[Slice]:
+    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
         traffic, epoch_s, start_s, is_over = (
             self._traffic,
             self._traffic.clock.epoch_unix_s,
@@ -69,8 +69,8 @@ class Simulation:
             traffic.run_until(until_s)
             is_over = not traffic.unfinished and until_s >= traffic.clock.end_s
             buffered = traffic.sky.buffered_rows + traffic.free_sky.truth.size
-            if for_scoring or is_over or buffered >= _EFFICIENT_ROWS:
-                flights = self._flights_under_way(start_s) if for_scoring else None
+            if is_live or is_over or buffered >= _EFFICIENT_ROWS or until_s - start_s >= 6 * HOUR:
+                flights = self._flights_under_way(start_s) if with_flights else None
                 yield Slice(
                     epoch_s + start_s,
                     epoch_s + until_s,

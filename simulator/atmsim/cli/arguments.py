@@ -1,0 +1,85 @@
+"""The options that commands share, and how their text is read."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from atmsim.errors import InputError
+
+_P = "A registered name, a model folder, file.py:Class or module:Class"
+
+Source = Annotated[
+    str, Argument(help="A scenario file, a bundled scenario's name, or a dataset folder.")
+]
+Predictor = Annotated[str, Argument(metavar="P", help=f"{_P}.")]
+Predictors = Annotated[
+    list[str] | None, Option("--predictor", metavar="P", help=f"{_P}, or none; repeatable.")
+]
+Params = Annotated[
+    list[str] | None,
+    Option("--param", metavar="P.KEY=VALUE", help="Set a predictor's parameter; repeatable."),
+]
+NewOut = Annotated[
+    Path | None, Option(metavar="DIR", help="The folder to write. [default: a new one under runs/]")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace a dataset that is already in --out.")
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Replace the scenario's seed.")]
+Duration = Annotated[
+    str | None, Option(metavar="TIME", help="Replace its duration, as in 90min, 6h or 30d.")
+]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Set a value, as in demand.scale=1.5; repeatable."),
+]
+Tables = Annotated[
+    str | None,
+    Option(
+        metavar="NAMES",
+        help="The tables to write, as in flights,samples/approach; or all, or none.",
+    ),
+]
+TestFrom = Annotated[
+    str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")
+]
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given or ()]
+    for key, sign, value in pairs:
+        if not key.strip() or not sign:
+            raise InputError(f"{option} {key}{sign}{value}: write it as KEY=VALUE")
+    return {key.strip(): value for key, _, value in pairs}
+
+
+def typed(option: str, text: str) -> Any:
+    from atmsim.scenario.document import read_value
+
+    return read_value(text, option, ("params",)).data
+
+
+def parameters(given: list[str] | None) -> dict[str, Any]:
+    return {
+        name: typed(f"--param {name}", text) for name, text in assignments("--param", given).items()
+    }
+
+
+def sweeps(given: list[str] | None) -> dict[str, list[Any]]:
+    return {
+        key: typed(f"--sweep {key}", f"[{text}]")
+        for key, text in assignments("--sweep", given).items()
+    }
+
+
+def ranges(given: list[str] | None) -> dict[str, tuple[float, float]]:
+    found = {}
+    for key, text in assignments("--draw", given).items():
+        try:
+            low, high = map(float, text.split(".."))
+        except ValueError:
+            raise InputError(f"--draw {key}={text}: write a range, as in 0.5..1.5") from None
+        found[key] = low, high
+    return found

@@ -1,0 +1,41 @@
+"""What `atmsim list` prints."""
+
+from importlib.util import find_spec
+
+from atmsim.api import Trainable
+from atmsim.cli.console import new_table, plain_console
+from atmsim.errors import InputError
+from atmsim.evaluation.registry import load, registered
+from atmsim.scenario import bundled_scenarios, load_scenario
+from atmsim.scenario.study import bundled_studies, load_study
+
+_EXTRAS = {
+    "torch": ("torch", "predictors that are torch modules"),
+    "cluster": ("distributed", "--scheduler"),
+}
+
+
+def show_catalogue() -> None:
+    scenarios, predictors = (
+        new_table("Scenario or study", "", left=2),
+        new_table("Predictor", "", "", left=3),
+    )
+    for name, path in bundled_scenarios().items():
+        scenarios.add_row(name, load_scenario(path).scenario.description)
+    for name, path in bundled_studies().items():
+        scenarios.add_row(name, load_study(path)[2].title)
+    for name in sorted(registered()):
+        try:
+            predictor = load(name, {}).predictor
+        except InputError as error:
+            predictors.add_row(name, "unavailable", str(error))
+        else:
+            summary = (type(predictor).__doc__ or "").strip().partition("\n")[0]
+            predictors.add_row(name, "learned" if isinstance(predictor, Trainable) else "", summary)
+    console = plain_console()
+    console.print(scenarios, "", predictors)
+    for extra, (module, use) in _EXTRAS.items():
+        if find_spec(module) is None:
+            console.print(
+                f"Not installed: the extra `{extra}`, for {use}. Add it with pip install 'atmsim[{extra}]'"
+            )

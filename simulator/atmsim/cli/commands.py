@@ -1,0 +1,248 @@
+"""Each command is a thin call of a function. The engine loads on use, so that help comes at once."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+from typer import Argument, Option
+
+import atmsim
+from atmsim.cli import arguments as a
+from atmsim.errors import InputError, SimulationError
+
+if TYPE_CHECKING:
+    from atmsim.runs.recording import Progress
+
+app = typer.Typer(
+    help="A discrete-event airspace simulator with plug-in predictors, scored in the loop.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _never_fail_on_a_name() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@app.command()
+def run(
+    source: a.Source,
+    predictors: a.Predictors = None,
+    params: a.Params = None,
+    out: a.NewOut = None,
+    overwrite: a.Overwrite = False,
+    seed: a.Seed = None,
+    duration: a.Duration = None,
+    sets: a.Sets = None,
+    tables: a.Tables = None,
+    batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
+) -> None:
+    """Simulate a scenario or replay a dataset, scoring live."""
+    from atmsim.cli.display import show_run
+
+    with _working() as progress:
+        result = atmsim.run(
+            source,
+            predictors=predictors or None,
+            params=a.parameters(params),
+            out=out,
+            overwrite=overwrite,
+            seed=seed,
+            duration=duration,
+            overrides=a.assignments("--set", sets),
+            tables=tables,
+            batch=batch,
+            progress=progress,
+        )
+    show_run(result)
+    raise typer.Exit(int(bool(result.failures)))
+
+
+@app.command()
+def generate(
+    scenario: Annotated[str, Argument(help="A scenario file, or a bundled scenario's name.")],
+    out: a.Out,
+    runs: Annotated[int | None, Option(metavar="N", help="How many independent runs.")] = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Processes. [default: all cores]")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use a Dask cluster.")] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B,C", help="Values that runs take in turn; repeatable."),
+    ] = None,
+    draw: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=LOW..HIGH", help="A range that each run draws from; repeatable."),
+    ] = None,
+    overwrite: a.Overwrite = False,
+    seed: a.Seed = None,
+    duration: a.Duration = None,
+    sets: a.Sets = None,
+    tables: a.Tables = None,
+    csv: Annotated[bool, Option("--csv", help="Also write CSV, under csv/.")] = False,
+) -> None:
+    """Write a dataset of many runs. Repeat the command to resume."""
+    from atmsim.cli.display import show_dataset
+
+    with _working() as progress:
+        result = atmsim.generate(
+            scenario,
+            out=out,
+            runs=runs,
+            jobs=jobs,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            seed=seed,
+            duration=duration,
+            overrides=a.assignments("--set", sets),
+            sweep=a.sweeps(sweep),
+            draw=a.ranges(draw),
+            tables=tables,
+            csv=csv,
+            progress=progress,
+            announce=lambda size: print(f"Estimated size: {size / 1e6:,.1f} MB", file=sys.stderr),
+        )
+    show_dataset(result)
+
+
+@app.command()
+def train(
+    predictor: a.Predictor,
+    source: a.Source,
+    out: a.Out,
+    params: a.Params = None,
+    sets: a.Sets = None,
+    test_from: a.TestFrom = None,
+) -> None:
+    """Train a predictor and save it as a model folder."""
+    with _working() as progress:
+        folder = atmsim.train(
+            predictor,
+            source,
+            out=out,
+            params=a.parameters(params),
+            overrides=a.assignments("--set", sets),
+            test_from=test_from,
+            progress=progress,
+        )
+    print(f"Saved. Use it with --predictor {folder}")
+
+
+@app.command()
+def bench(
+    source: Annotated[str, Argument(help="A scenario, a dataset folder, or a study file.")],
+    task: Annotated[str | None, Option(metavar="T", help="Only this task.")] = None,
+    predictors: a.Predictors = None,
+    params: a.Params = None,
+    out: a.NewOut = None,
+    overwrite: a.Overwrite = False,
+    runs: Annotated[int | None, Option(metavar="N", help="Test runs of a scenario.")] = None,
+    seed: a.Seed = None,
+    duration: a.Duration = None,
+    sets: a.Sets = None,
+    test: Annotated[str | None, Option(metavar="SOURCE", help="Test on another source.")] = None,
+    test_from: a.TestFrom = None,
+    shift: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=VALUE", help="Also test, without retraining, with this value; repeatable."
+        ),
+    ] = None,
+) -> None:
+    """Train predictors, score them on the same questions, and rank them."""
+    from atmsim.cli.rankings import show_bench, show_study
+    from atmsim.scenario.study import is_study
+
+    with _working() as progress:
+        if is_study(source):
+            if any(
+                (
+                    task,
+                    predictors,
+                    params,
+                    runs,
+                    seed is not None,
+                    duration,
+                    sets,
+                    test,
+                    test_from,
+                    shift,
+                )
+            ):
+                raise InputError(f"{source}: a study sets its own options; only --out applies")
+            result = atmsim.study(source, out=out, overwrite=overwrite, progress=progress)
+        else:
+            result = atmsim.bench(
+                source,
+                task=task,
+                predictors=predictors or None,
+                params=a.parameters(params),
+                out=out,
+                overwrite=overwrite,
+                runs=runs,
+                seed=seed,
+                duration=duration,
+                overrides=a.assignments("--set", sets),
+                test=test,
+                test_from=test_from,
+                shifts=[a.assignments("--shift", [each]) for each in shift or ()],
+                progress=progress,
+            )
+    (show_study if "study" in result.scores_json else show_bench)(result)
+    raise typer.Exit(int(bool(result.failures)))
+
+
+@app.command()
+def check(predictor: a.Predictor, params: a.Params = None) -> None:
+    """Put a predictor through the plug-in contract."""
+    with _working() as progress:
+        findings = atmsim.check(predictor, params=a.parameters(params), progress=progress)
+    for name, problem in findings:
+        print(f"FAILED  {name}: {problem}" if problem else f"ok      {name}")
+    raise typer.Exit(int(any(problem for _, problem in findings)))
+
+
+@app.command()
+def new(
+    task: Annotated[str, Argument(help="approach, trajectory, phase or conflict.")],
+    name: Annotated[str, Argument(help="As in my-model.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="[default: NAME]")] = None,
+) -> None:
+    """Write a working plug-in package, with a test."""
+    with _working():
+        folder = atmsim.new(task, name, out=out)
+    print(f"Written. Next: pip install -e {folder.absolute()} && atmsim check {task}.{name}")
+
+
+@app.command("list")
+def list_() -> None:
+    """Show the bundled scenarios and the installed predictors."""
+    from atmsim.cli.catalogue import show_catalogue
+
+    show_catalogue()
+
+
+@contextmanager
+def _working() -> Iterator["Progress"]:
+    """Show progress, and turn errors into a message and an exit status."""
+    from atmsim.cli.console import progress_bar
+
+    try:
+        with progress_bar() as progress:
+            yield progress
+    except InputError as error:
+        _stop(str(error), 2)
+    except (SimulationError, OSError) as error:
+        _stop(str(error), 1)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    raise typer.Exit(status)

@@ -1,0 +1,78 @@
+"""Progress goes to standard error, and tables to standard output."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from atmsim import Result
+    from atmsim.runs import recording
+
+
+def plain_console(stderr: bool = False) -> Console:
+    # Names come from users' files, so nothing is read as markup.
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+@contextmanager
+def progress_bar() -> Iterator["recording.Progress"]:
+    console, stage_column = (
+        plain_console(stderr=True),
+        TextColumn("{task.description}", markup=False),
+    )
+    bar = Progress(
+        stage_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console
+    )
+    job = bar.add_task("Starting (the first run compiles for about 30 s)", total=None)
+    live = Live(bar, console=console, transient=True, redirect_stdout=False)
+
+    def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
+        bar.update(job, description=stage, total=1, completed=min(share, 0.999))
+        lines = (
+            Text(f"  {name}  {metric} {number(value)}") for name, (metric, value) in scores.items()
+        )
+        live.update(Group(bar, *lines))
+
+    with live if console.is_terminal else nullcontext():
+        yield show
+
+
+def new_table(*headers: str, left: int = 1) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, show_header=any(headers))
+    for index, header in enumerate(headers):
+        table.add_column(header, justify="left" if index < left else "right", overflow="fold")
+    return table
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if abs(value) >= 0.1 else 4
+    return f"{value:,.{digits}f}"
+
+
+def interval(estimate: Mapping[str, Any]) -> str:
+    return (
+        ""
+        if estimate["low"] is None
+        else f"{number(estimate['low'])} to {number(estimate['high'])}"
+    )
+
+
+def microseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{seconds * 1e6:,.1f} us"
+
+
+def show_written(result: "Result") -> None:
+    seconds = result.manifest["timing"]["wall_s"]
+    plain_console().print(f"\nWritten to {result.folder} in {seconds:.1f} s", soft_wrap=True)

@@ -1,0 +1,92 @@
+"""What `atmsim bench` prints."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from atmsim.cli.console import (
+    interval,
+    microseconds,
+    new_table,
+    number,
+    plain_console,
+    show_written,
+)
+
+if TYPE_CHECKING:
+    from atmsim import Result
+
+
+def show_bench(result: "Result") -> None:
+    console, scores = plain_console(), result.scores_json
+    _show_leaderboard(scores["leaderboard"], "")
+    for shift, rows in scores["shifts"].items():
+        _show_leaderboard(rows, f", with {shift}")
+    console.print(
+        "Skill is the share of the baseline's error that is gone. p is from a paired test against the leader."
+    )
+    for reason in scores["skipped"].values():
+        console.print(f"Skipped {reason}")
+    for name, error in result.failures.items():
+        console.print(f"FAILED {name}: {error}", style="red")
+    show_written(result)
+
+
+def _show_leaderboard(rows: Sequence[Mapping[str, Any]], condition: str) -> None:
+    console = plain_console()
+    for task, grouped in groupby(rows, key=lambda row: row["task"]):
+        own = list(grouped)
+        best = own[0]["best_possible"]
+        console.print(
+            f"{task}{condition}"
+            + (f" (best possible: {number(best)})" if best is not None else ""),
+            style="bold",
+        )
+        table = new_table(
+            "",
+            "predictor",
+            own[0]["metric"],
+            "95 % interval",
+            "skill",
+            "p",
+            "training",
+            "a question",
+            left=2,
+        )
+        for row in own:
+            table.add_row(
+                str(row["rank"] or "-"),
+                row["predictor"]
+                + (f" ({row['unanswered']:,} unanswered)" if row["unanswered"] else ""),
+                number(row["value"]),
+                interval(row),
+                "-" if row["skill"] is None else f"{100 * row['skill']:.0f} %",
+                "-" if row["p_against_leader"] is None else f"{row['p_against_leader']:.3f}",
+                "-" if row["training_s"] is None else f"{row['training_s']:.1f} s",
+                microseconds(row["seconds_per_question"]),
+            )
+        console.print(table, "")
+
+
+def show_study(result: "Result") -> None:
+    console, scores = plain_console(), result.scores_json
+    console.print(scores["study"]["title"], style="bold")
+    console.print(scores["study"]["paper"])
+    for (case, leaky), grouped in groupby(
+        scores["comparison"], key=lambda row: (row["case"], row["leaky"])
+    ):
+        rows = list(grouped)
+        metrics = list(dict.fromkeys(row["metric"] for row in rows))
+        table = new_table("", *metrics)
+        for predictor, own in groupby(rows, key=lambda row: row["predictor"]):
+            by_metric = {row["metric"]: row for row in own}
+            for name, figure in ((predictor, "value"), ("  the paper's figures", "published")):
+                values = [by_metric.get(metric, {}).get(figure) for metric in metrics]
+                if figure == "value" or any(value is not None for value in values):
+                    table.add_row(name, *map(number, values))
+        console.print(
+            f"\n{case}" + " (leaky: the test shares flights with the training)" * leaky,
+            style="bold",
+        )
+        console.print(table)
+    show_written(result)

@@ -1,0 +1,178 @@
+# A column is [unit, meaning], and then when it becomes known if that is not the table's `known`.
+any table:
+  run: [null, Number of the run]
+  flight_id: [null, "The flight, unique in the dataset"]
+  timestamp: [UTC, Time of the row]
+  callsign: [null, Callsign]
+  icao24: [null, "Transponder address, as text"]
+  kind: [null, "arrival (it lands, wherever it began), departure or enroute"]
+  airline: [null, ICAO airline code]
+  typecode: [null, ICAO aircraft type]
+  wake: [null, "Wake class: L, M, H or J"]
+  planned_route: [null, Route given at the start]
+  planned_runway: [null, "Runway of that route: for landing if it lands, else for take-off"]
+  entry_fix: [null, Fix at or abeam which it enters]
+  latitude: [deg, WGS 84 latitude]
+  longitude: [deg, WGS 84 longitude]
+  altitude: [ft, Altitude above sea level]
+  groundspeed: [kt, Speed over the ground]
+  track: [deg, True track]
+  vertical_rate: [ft/min, Rate of climb]
+  onground: [null, Whether its wheels are on the ground]
+  cas: [kt, Calibrated airspeed]
+  pitch: [deg, Pitch attitude]
+  acceleration: [g, "Specific force along the fuselage, with gravity's part"]
+  phase: [null, "ground, takeoff, climb, cruise, descent or landing", never; it is a label]
+  weather: [null, "no cloud, clear, mist, rain, or rain and mist"]
+  configuration: [null, Runway configuration in use]
+  crew: [null, Controller crew on duty]
+  restriction: [null, "Kinds of the restricted areas that are active, or none"]
+  x_m: [m, East of the airspace's reference point]
+  y_m: [m, North of the airspace's reference point]
+  lookahead_s: [s, How far ahead the question looks]
+  turn_time_s: [s, Time until the declared turn; null if there is none]
+  turn_deg: [deg, "What is left of the declared turn, clockwise"]
+
+flights:
+  about: One row for each flight.
+  known: at start_time
+  columns:
+    stream: [null, Stream of demand; null for a free flight]
+    route: [null, Route flown, at end_time]
+    runway: [null, Runway used, at end_time]
+    takeoff_runway: [null, Runway of the take-off]
+    start_time: [UTC, First second in the simulation]
+    takeoff_time: [UTC, Lift-off, when it happens]
+    entry_time: [UTC, Start of approach time, when it happens]
+    landing_time: [UTC, Over the threshold, when it happens]
+    end_time: [UTC, Last second in the simulation, when it happens]
+    outside_wait_s: [s, "Wait before starting in the air, which is not approach time"]
+    runway_wait_s: [s, Wait at the holding point]
+    delay_s: [s, "Landing after the undelayed time on the planned route, or 0", at landing_time]
+    holding_s: [s, Time in a hold, at landing_time]
+    go_arounds: [null, Number of go-arounds, at landing_time]
+tracks:
+  about: Noisy surveillance reports, named as in the traffic library.
+  known: at timestamp
+  columns: {}
+truth:
+  about: The true state, each second. Labels come from it.
+  known: never; predictors do not see it
+  columns:
+    holding: [null, Whether it is in a hold]
+recorder:
+  about: Noisy flight recorder channels, each second.
+  known: at timestamp
+  columns: {}
+clearances:
+  about: Each instruction from a controller. Crews act after their reaction time.
+  known: at timestamp; predictors are not given it
+  columns:
+    kind: [null, "takeoff, level, speed, heading, direct, hold, resume, approach, land, go_around or runway"]
+    level_m: [m, Cleared level]
+    speed_kt: [kt, Assigned calibrated airspeed]
+    heading_deg: [deg, "Track to fly, from the frame's north"]
+    fix: [null, Fix to fly to or to hold at]
+    runway: [null, Runway]
+weather:
+  about: Half-hourly observations at the airport.
+  known: at timestamp
+  columns:
+    wind_direction: [deg, True direction that the wind comes from; 0 when calm]
+    wind_speed: [kt, Surface wind]
+    qnh: [hPa, Pressure at sea level]
+    visibility: [m, Visibility]
+operations:
+  about: What is in force, with a row at each change.
+  known: at timestamp
+  columns:
+    active_areas: [null, Names of the restricted areas that are active]
+intents:
+  about: Free flights' next turns. Each row replaces the flight's last.
+  known: at timestamp
+  columns:
+    turn_time: [UTC, Start of the turn; null if none is declared]
+    track: [deg, True track after the turn]
+routes:
+  about: The points of each route, from its start to its end.
+  known: before the run
+  columns:
+    route: [null, Name of the route]
+    point: [null, Number of the point along it]
+    fix: [null, Name of the fix; null for a point that is worked out]
+    runway: [null, Runway whose threshold this is]
+    altitude: [ft, "Published level, or the runway's elevation"]
+encounters:
+  about: Independent pairs, one a row.
+  known: at timestamp
+  columns:
+    pair: [null, Number of the pair in its run]
+    z_m: [m, Altitude]
+    vx_mps: [m/s, Velocity to the east]
+    vy_mps: [m/s, Velocity to the north]
+    vz_mps: [m/s, Rate of climb]
+    conflict: [null, Whether its one random path enters the zone, after the longest look-ahead]
+    probability: [null, Share of other random paths that enter, never; predictors do not see it]
+    least_distance: [zones, Least distance on that path; under 1 is inside, after the longest look-ahead]
+    first_entry_s: [s, Time of the first entry, after the longest look-ahead]
+answers:
+  about: Each predictor's answers beside their labels. A trajectory question has a row for each horizon.
+  known: at timestamp
+  columns:
+    predictor: [null, The predictor's label]
+    task: [null, "approach, trajectory, phase or conflict"]
+    status: [null, "answered, abstained, failed or censored", when the label is]
+    at_entry: [null, Whether this approach question is the one asked at entry]
+    answer: ["s, or a probability", "Time until landing, or the chance of zone entry"]
+    low: [s, 10 % quantile of the time until landing]
+    high: [s, 90 % quantile of the time until landing]
+    label: ["s, or 0 or 1", "True time until landing, or whether the zone was entered", at landing or after the look-ahead]
+    answer_phase: [null, Predicted phase]
+    label_phase: [null, True phase, after the question]
+    horizon_s: [s, Horizon of the trajectory row]
+    answer_latitude: [deg, Predicted latitude]
+    answer_longitude: [deg, Predicted longitude]
+    answer_altitude: [ft, Predicted altitude]
+    label_latitude: [deg, True latitude, after the longest horizon]
+    label_longitude: [deg, True longitude, after the longest horizon]
+    label_altitude: [ft, True altitude, after the longest horizon]
+samples:
+  about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from.
+  known: at timestamp
+  columns:
+    split: [null, "train, validation or test: by run, or with under 5 runs by flight or pair"]
+    altitude_m: [m, Reported altitude]
+    east_mps: [m/s, Reported velocity along x]
+    north_mps: [m/s, Reported velocity along y]
+    vertical_rate_mps: [m/s, Reported rate of climb]
+    groundspeed_mps: [m/s, Reported ground speed]
+    track_deg: [deg, Reported true track]
+    report_age_s: [s, Age of the latest report]
+    route_to_go_m: [m, Distance to the end of the planned route]
+    field_elevation_m: [m, Elevation of the planned route's nearer runway]
+    qnh_hpa: [hPa, Observed QNH]
+    wind_speed_mps: [m/s, Observed surface wind]
+    wind_direction_deg: [deg, Direction that it comes from]
+    visibility_m: [m, Observed visibility]
+    cas_mps: [m/s, Recorded calibrated airspeed]
+    pitch_deg: [deg, Recorded pitch]
+    acceleration_g: [g, Recorded axial acceleration]
+    entry_time_s: [s, Unix time of entry]
+    entry_hour: [h, Hour of entry in UTC]
+    since_entry_s: [s, Time since entry; 0 for the question asked at entry]
+    entry_altitude_m: [m, Reported altitude at entry]
+    entry_groundspeed_mps: [m/s, Reported ground speed at entry]
+    arrivals_inside: [null, Other arrivals between entry and landing]
+    departures_inside: [null, Departures that have taken off and are still being reported]
+  approach:
+    label: [s, Time from the question until landing, at landing]
+  trajectory:
+    label_x_m: [m, True x, after the longest horizon]
+    label_y_m: [m, True y, after the longest horizon]
+    label_altitude_m: [m, True altitude, after the longest horizon]
+    label_track_rad: [rad, "True track from the y axis", after the longest horizon]
+  phase:
+    label: [null, True phase, after the question]
+  conflict:
+    label: [null, Whether the zone is entered within the look-ahead, after the look-ahead]
+    label_probability: [null, True probability of that, never; predictors do not see it]

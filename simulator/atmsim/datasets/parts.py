@@ -1,0 +1,85 @@
+"""A table is a folder of Parquet parts, each of one run and written atomically."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from atmsim.datasets.tables import SCHEMAS
+from atmsim.errors import InputError
+
+PART_PATTERNS = tuple(f"**/part-{'[0-9]' * 5}-{'[0-9]' * 4}.{kind}" for kind in ("parquet", "csv"))
+_ROWS_A_PART, _ROWS_A_GROUP = 400_000, 50_000
+
+
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.tmp")  # Readers pass over names with a dot.
+    try:
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+class PartWriter:
+    """Gathers one run's rows into parts, and hands each to `put` with its path in the dataset."""
+
+    def __init__(
+        self,
+        run: int,
+        tables: Collection[str],
+        put: Callable[[str, bytes], object],
+        csv: bool = False,
+    ) -> None:
+        self._run, self._put, self._csv = run, put, csv
+        self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in tables}
+        self._rows, self._rows_written, self._parts = Counter[str](), Counter[str](), Counter[str]()
+        self._schemas = {table: SCHEMAS[table] for table in tables if table in SCHEMAS}
+
+    def add(self, table: str, rows: pl.DataFrame) -> None:
+        self._schemas[table] = rows.schema
+        if len(rows):
+            self._pending[table].append(rows)
+            self._rows[table] += len(rows)
+            if self._rows[table] - self._rows_written[table] >= _ROWS_A_PART:
+                self._write(table)
+
+    def close(self) -> dict[str, Any]:
+        """Each table's row count and columns."""
+        for table, pending in self._pending.items():
+            if pending or not self._parts[table]:
+                self._write(table)
+        return {
+            table: {"rows": self._rows[table], "columns": self._schemas[table].names()}
+            for table in self._pending
+        }
+
+    def _write(self, table: str) -> None:
+        rows = pl.concat(self._pending[table] or [self._schemas[table].to_frame()])
+        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:04d}", io.BytesIO()
+        rows.write_parquet(
+            content, compression="lz4", statistics=False, row_group_size=_ROWS_A_GROUP
+        )
+        self._put(f"{name}.parquet", content.getvalue())
+        if self._csv:
+            # A spreadsheet would run text that starts like a formula.
+            inert = rows.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))
+            self._put(f"csv/{name}.csv", inert.write_csv(include_bom=True).encode())
+        self._pending[table].clear()
+        self._parts[table] += 1
+        self._rows_written[table] = self._rows[table]
+
+
+def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame:
+    parts = sorted(
+        (folder / table).glob("part-*.parquet" if run is None else f"part-{run:05d}-*.parquet")
+    )
+    if not parts:
+        raise InputError(
+            f"{folder}: has no {table!r} table" + ("" if not run else f" for run {run}")
+        )
+    return pl.scan_parquet(parts, glob=False)

@@ -1,0 +1,79 @@
+"""What a source can give plug-ins: which tasks, which columns, and where labels come from."""
+
+from collections.abc import Collection
+
+from atmsim.api import Context
+from atmsim.datasets.feed import Source
+from atmsim.errors import InputError, unknown
+from atmsim.evaluation.registry import PlugIn
+from atmsim.evaluation.samples import samples_table
+from atmsim.tasks import TASKS
+from atmsim.tasks.base import Task
+from atmsim.tasks.pairs import PairConflict
+
+
+class Offer:
+    def __init__(self, source: Source) -> None:
+        self._scenario = scenario = source.scenario
+        self.tables = source.tables()
+        horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
+        self.context = Context(
+            scenario.airspace.frame(), horizons_s, scenario.tasks.conflict.zone()
+        )
+        self._tasks = {"conflict": PairConflict} if scenario.encounters else dict(TASKS)
+        if not any(route.lands for route in scenario.airspace.routes.values()):
+            self._tasks.pop("approach", None)
+        self.task_names = list(self._tasks)
+
+    def task(self, name: str) -> Task:
+        return self._tasks[name](self._scenario, self.context)
+
+    def has_stored_labels(self, name: str) -> bool:
+        return bool(self.task(name).needs) and "truth" not in self.tables
+
+    def tables_for(self, task: Task, columns: Collection[str]) -> set[str]:
+        """The tables that must come in each slice."""
+        if self._scenario.encounters:
+            return {"encounters"}
+        used = {
+            group.table for group in task.groups if any(name in columns for name in group.names)
+        }
+        tables = {"tracks", *(table for table in self.tables if table in used)} - {"routes"}
+        if task.needs:
+            tables.add(samples_table(task.name) if self.has_stored_labels(task.name) else "truth")
+        return tables
+
+    def columns_for(self, plug_in: PlugIn) -> list[str]:
+        """The columns of its questions. Raises InputError, with the reason, if it cannot be served."""
+        if plug_in.task not in self._tasks:
+            reason = (
+                "encounters give only conflict questions"
+                if self._scenario.encounters
+                else "no flight lands here"
+            )
+            raise InputError(f"{plug_in.label}: {reason}")
+        task = self.task(plug_in.task)
+        for table in sorted(
+            {*self.tables_for(task, ()), *([] if self._scenario.encounters else ["flights"])}
+        ):
+            if table not in self.tables:
+                needed = f"'truth' table or the {table!r}" if "/" in table else repr(table)
+                raise InputError(
+                    f"{plug_in.label}: needs the {needed} table, which this source lacks"
+                )
+        available = task.column_names(self.tables)
+        for name in plug_in.columns or ():
+            if name not in available:
+                problem = unknown(f"{task.name} column", str(name), available)
+                for group in task.groups:
+                    if name in group.names:
+                        problem = f"column {name!r} needs the {group.table!r} table, which this source lacks"
+                raise InputError(f"{plug_in.label}: {problem}")
+        return available if plug_in.columns is None else ["time_s", "flight_id", *plug_in.columns]
+
+    def serves(self, plug_in: PlugIn) -> bool:
+        try:
+            self.columns_for(plug_in)
+        except InputError:
+            return False
+        return True

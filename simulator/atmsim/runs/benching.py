@@ -1,0 +1,164 @@
+"""`atmsim bench`: train on one part of a source, and rank predictors on the same test questions."""
+
+import copy
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from os import PathLike
+from typing import Any
+
+from atmsim.errors import InputError, unknown
+from atmsim.evaluation.leaderboard import leaderboard
+from atmsim.evaluation.lineup import Choice, line_up
+from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.registry import PlugIn, registered
+from atmsim.evaluation.scorer import Scorer
+from atmsim.runs.model_cache import warmed_up
+from atmsim.runs.options import as_list, cut_seconds, scenario_changes
+from atmsim.runs.portions import Portion, divided, whole
+from atmsim.runs.recording import Progress
+from atmsim.runs.result import Result
+from atmsim.runs.running import checked_out, score_into, score_portion
+from atmsim.runs.sources import Runs, open_source
+from atmsim.runs.training import train_all
+from atmsim.tasks import TASKS
+
+
+def bench(
+    source: str | PathLike[str],
+    *,
+    task: str | None = None,
+    predictors: Choice | Sequence[Choice] | None = None,
+    params: Mapping[str, Any] | None = None,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    runs: int | None = None,
+    seed: int | None = None,
+    duration: str | timedelta | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    test: str | PathLike[str] | None = None,
+    test_from: str | datetime | None = None,
+    shifts: Sequence[Mapping[str, Any]] = (),
+    progress: Progress | None = None,
+) -> Result:
+    """Train, score and rank predictors. See `Result.leaderboard`.
+
+    On a scenario they train on its warm-up runs, and are tested on `runs` runs of it. On a dataset
+    they train on its training part, and are tested on its test part.
+
+    Args:
+        task: Only this task's predictors.
+        predictors: By default every installed one that the source can serve.
+        test: Another dataset or scenario to test on; all of a source dataset then trains.
+        test_from: Split a dataset at this time instead.
+        shifts: For each, the predictors are also tested, as trained, with these scenario values.
+
+    The other arguments are those of `run`.
+    """
+    started_s = time.perf_counter()
+    if task is not None and task not in TASKS:
+        raise InputError(f"--task: {unknown('task', task, TASKS)}")
+    if runs is not None and runs < 1:
+        raise InputError("--runs should be 1 or more")
+    origin = open_source(source, scenario_changes(overrides, seed, duration), runs)
+    training, testing = _portions(origin, test, cut_seconds(test_from))
+    folder = checked_out(out, overwrite, origin, testing.runs)
+    if shifts and testing.runs.dataset:
+        raise InputError("--shift needs a scenario to change; for a dataset, use --test")
+    shifted = {
+        ", ".join(f"{key}={value}" for key, value in shift.items()): whole(
+            replace(testing.runs, loaded=testing.runs.loaded.changed(shift))
+        )
+        for shift in shifts
+    }
+    first, skipped = testing.runs.feed(testing.numbers[0]), dict[str, str]()
+    plug_ins = _field(
+        origin,
+        [Offer(first), Offer(origin.feed(0))][: 1 + bool(test)],
+        task,
+        as_list(predictors),
+        params or {},
+        skipped,
+    )
+    may_skip = skipped if predictors is None else None
+    plug_ins = (
+        train_all(plug_ins, training, progress, may_skip)
+        if training
+        else warmed_up(plug_ins, origin.loaded, progress, may_skip)
+    )
+    if not plug_ins:
+        raise InputError(f"no predictor can be scored on {source}: {'; '.join(skipped.values())}")
+    testing.check_unseen(plug_ins)
+    boards = {name: _under_shift(portion, plug_ins, progress) for name, portion in shifted.items()}
+
+    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers))
+
+    def rankings() -> dict[str, Any]:
+        return {"leaderboard": leaderboard(scorer), "shifts": boards, "skipped": skipped}
+
+    return score_into(
+        folder, overwrite, testing, first, scorer, ["answers"], progress, started_s, rankings
+    )
+
+
+def _portions(
+    origin: Runs, test: str | PathLike[str] | None, cut_s: float | None
+) -> tuple[Portion | None, Portion]:
+    """Where there is no training part, the scenario's warm-up runs train."""
+    if cut_s is not None and (test or not origin.dataset):
+        raise InputError("--test-from splits a dataset, and does not go with --test")
+    if not test:
+        return divided(origin, cut_s) if origin.dataset else (None, whole(origin))
+    other = open_source(test, {})
+    if not other.dataset and not origin.dataset:
+        scenario = origin.loaded.scenario
+        changes = {"seed": scenario.seed, "duration_h": scenario.duration_h}
+        other = Runs(other.loaded.changed(changes), origin.values)
+    return whole(origin) if origin.dataset else None, whole(other)
+
+
+def _field(
+    origin: Runs,
+    offers: Sequence[Offer],
+    task: str | None,
+    chosen: Sequence[Choice] | None,
+    params: Mapping[str, Any],
+    skipped: dict[str, str],
+) -> list[PlugIn]:
+    """The chosen predictors, or else all that are installed, with the reasons for leaving any out."""
+
+    def servable(sources: Sequence[Choice], own_params: Mapping[str, Any]) -> list[PlugIn]:
+        plug_ins = line_up([], sources, own_params, origin.loaded.document.error)
+        plug_ins = [each for each in plug_ins if task in (None, each.task)]
+        for plug_in in plug_ins:
+            for offer in offers:
+                offer.columns_for(plug_in)
+        return plug_ins
+
+    if chosen is not None:
+        return servable(chosen, params)
+    for owner in {key.rpartition(".")[0] for key in params} - registered().keys():
+        raise InputError(f"--param: {unknown('predictor', owner, registered())}")
+    field = []
+    for name in sorted(registered()):
+        own_params = {key: value for key, value in params.items() if key.rpartition(".")[0] == name}
+        if task is None or name.partition(".")[0] not in TASKS.keys() - {task}:
+            try:
+                field += servable([name], own_params)
+            except InputError as error:
+                if own_params:
+                    raise
+                skipped[name] = str(error)
+    return field
+
+
+def _under_shift(
+    portion: Portion, plug_ins: Sequence[PlugIn], progress: Progress | None
+) -> list[dict[str, Any]]:
+    # Copies, so that what a learner picks up under one shift does not help it elsewhere.
+    copies = [replace(each, predictor=copy.deepcopy(each.predictor)) for each in plug_ins]
+    first = portion.runs.feed(0)
+    scorer = Scorer(Offer(first), copies, runs=len(portion.numbers))
+    score_portion(portion, first, scorer, [], lambda name, content: None, progress)
+    return leaderboard(scorer)

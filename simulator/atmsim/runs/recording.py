@@ -1,0 +1,67 @@
+"""Take one run through the scorer and into the parts of a dataset."""
+
+import platform
+import time
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from atmsim.datasets.feed import Source
+from atmsim.datasets.parts import PartWriter
+from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.samples import samples_table
+from atmsim.evaluation.scorer import Scorer
+from atmsim.evaluation.splits import Selection, split_of_run
+from atmsim.runs.sources import Runs
+
+Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
+
+_PROGRESS_PERIOD_S = 0.1
+_WHOLE_TABLES = ("flights", "routes")
+_LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
+
+
+def writable_tables(runs: Runs, feed: Source) -> list[str]:
+    return [] if runs.dataset else [*feed.tables(), *map(samples_table, Offer(feed).task_names)]
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+def header(runs: Runs) -> dict[str, Any]:
+    return {
+        "name": runs.loaded.name,
+        "versions": {"python": platform.python_version()} | versions(),
+        "scenario": runs.loaded.scenario.model_dump(mode="json"),
+    }
+
+
+def record_run(
+    runs: Runs,
+    feed: Source,
+    scorer: Scorer,
+    tables: Collection[str],
+    put: Callable[[str, bytes], object],
+    *,
+    csv: bool = False,
+    selection: Selection | None = None,
+    report: Callable[[float], object] | None = None,
+) -> dict[str, Any]:
+    """Hand `tables` to `put`, part by part, and return the run's entry in the manifest."""
+    parts, reported_s = PartWriter(feed.run, tables, put, csv), 0.0
+    sitting = scorer.sitting(feed, tables, selection, split_of_run(feed.run, len(runs)))
+    for new in sitting.work(
+        [name for name in feed.tables() if name in tables and name not in _WHOLE_TABLES]
+    ):
+        for name, rows in new:
+            parts.add(name, rows)
+        if report and time.monotonic() > reported_s + _PROGRESS_PERIOD_S:
+            report(feed.share_done())
+            reported_s = time.monotonic()
+    for name in _WHOLE_TABLES:
+        if name in tables:
+            parts.add(name, feed.whole(name))
+    return runs.facts(feed) | {"tables": parts.close()}

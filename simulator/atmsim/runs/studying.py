@@ -1,0 +1,91 @@
+"""`atmsim bench STUDY`: a paper's experiments, with its figures beside ours."""
+
+import time
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from atmsim.datasets.folder import DatasetFolder
+from atmsim.errors import InputError, unknown
+from atmsim.evaluation.lineup import line_up
+from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.scorer import Scorer
+from atmsim.runs.model_cache import warmed_up
+from atmsim.runs.portions import divided, whole
+from atmsim.runs.recording import Progress, header
+from atmsim.runs.result import Result
+from atmsim.runs.running import checked_out, score_portion
+from atmsim.runs.sources import open_source
+from atmsim.runs.training import train_all
+from atmsim.scenario.document import Document
+from atmsim.scenario.study import Case, load_study
+
+
+def study(
+    source: str | PathLike[str],
+    *,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
+    started_s, (path, document, spec) = time.perf_counter(), load_study(source)
+    folder, rows, records, facts = checked_out(out, overwrite), [], [], []
+    for index, case in enumerate(spec.cases):
+        first_header, case_facts, case_records = _run_case(case, index, document, progress)
+        facts += case_facts
+        for record in case_records:
+            records.append({"case": case.name, "leaky": case.split == "rows", **record})
+            published = case.published.get(record["predictor"], {})
+            for metric in dict.fromkeys([*spec.metrics, *published]):
+                if metric not in record["metrics"]:
+                    raise document.error(("metrics",), unknown("metric", metric, record["metrics"]))
+                own = {key: records[-1][key] for key in ("case", "leaky", "predictor")}
+                rows.append(
+                    own
+                    | {
+                        "metric": metric,
+                        **record["metrics"][metric],
+                        "published": published.get(metric),
+                    }
+                )
+    scores = {
+        "scores": records,
+        "study": {"title": spec.title, "paper": spec.paper},
+        "comparison": rows,
+    }
+    with DatasetFolder(folder, overwrite, {**first_header, "name": Path(path).stem}) as written:
+        manifest = written.finish(
+            facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
+        )
+    return Result(written.path.absolute(), manifest, scores)
+
+
+def _run_case(
+    case: Case, index: int, document: Document, progress: Progress | None
+) -> tuple[Mapping[str, Any], list[dict[str, Any]], list[dict[str, Any]]]:
+    try:
+        runs = open_source(case.source, case.set, case.runs)
+    except InputError as error:
+        raise document.error(("cases", index, "source"), str(error)) from None
+    plug_ins = line_up(
+        case.predictors,
+        None,
+        {},
+        lambda key, problem: document.error(("cases", index, *key), problem),
+    )
+    for label in case.published.keys() - {each.label for each in plug_ins}:
+        raise document.error(
+            ("cases", index, "published", label),
+            unknown("predictor", label, (each.label for each in plug_ins)),
+        )
+    if runs.dataset or case.split == "rows":
+        training, testing = divided(runs, by_row=case.split == "rows")
+        plug_ins = train_all(plug_ins, training, progress)
+    else:
+        testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded, progress)
+    first = runs.feed(testing.numbers[0])
+    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers))
+    facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None, progress)
+    return header(runs), facts, scorer.records()

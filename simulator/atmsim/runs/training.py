@@ -1,0 +1,134 @@
+"""`atmsim train`, and the training of plug-ins on a portion of traffic."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from atmsim.api import Trainable
+from atmsim.errors import InputError, SimulationError
+from atmsim.evaluation.lineup import line_up
+from atmsim.evaluation.models import check_storable, save_model
+from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.registry import PlugIn
+from atmsim.evaluation.scorer import Scorer
+from atmsim.evaluation.training import Collector
+from atmsim.runs.options import cut_seconds, scenario_changes
+from atmsim.runs.portions import Portion, divided, whole
+from atmsim.runs.recording import Progress
+from atmsim.runs.sources import Runs, open_source
+from atmsim.scenario import LoadedScenario, load_scenario
+
+WARM_UP_SEED = 2**63  # It and the seeds that follow from it are above every seed of a run.
+
+
+def train(
+    predictor: str,
+    source: str | PathLike[str],
+    *,
+    out: str | PathLike[str],
+    params: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    test_from: str | datetime | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Train a predictor, and save it as a model folder that any command takes as a predictor.
+
+    On a scenario it trains on the warm-up runs, and on a dataset on the training part, or on what
+    comes before `test_from`.
+    """
+    folder, runs = Path(out), open_source(source, scenario_changes(overrides))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: already holds files; choose another folder")
+    if test_from is not None and not runs.dataset:
+        raise InputError("--test-from applies only to a dataset")
+    (plug_in,) = line_up([], [predictor], params or {}, runs.loaded.document.error)
+    if not needs_training(plug_in):
+        raise InputError(f"{plug_in.label}: has nothing to learn; use it as it is")
+    check_storable(plug_in)
+    portion = divided(runs, cut_seconds(test_from))[0] if runs.dataset else warm_up(runs.loaded)
+    (trained,) = train_all([plug_in], portion, progress)
+    if trained.training_error:
+        raise SimulationError(f"{trained.label} failed {trained.training_error}")
+    save_model(trained, folder)
+    return folder
+
+
+def needs_training(plug_in: PlugIn) -> bool:
+    predictor = plug_in.predictor
+    return isinstance(predictor, Trainable) and not (
+        plug_in.trained_on or getattr(predictor, "trained", False)
+    )
+
+
+def train_all(
+    plug_ins: Sequence[PlugIn],
+    portion: Portion,
+    progress: Progress | None,
+    skipped: dict[str, str] | None = None,
+) -> list[PlugIn]:
+    """Train in one pass those that need it. Any that the data will not do for go to `skipped`."""
+    collectors = {each.label: Collector(each) for each in plug_ins if needs_training(each)}
+    seen: dict[str, list[dict[str, Any]]] = {label: [] for label in collectors}
+    for position, run in enumerate(portion.numbers if collectors else ()):
+        feed = portion.runs.feed(run)
+        scorer = Scorer(Offer(feed), [each.as_plug_in() for each in collectors.values()])
+        for _ in scorer.sitting(feed, selection=portion.selection()).work(until_s=portion.until_s):
+            if progress:
+                progress(
+                    "Gathering training data",
+                    (position + feed.share_done()) / len(portion.numbers),
+                    {},
+                )
+        for label, each in collectors.items():
+            seen[label].append(portion.as_seen(feed) | {"flights": each.take_flights()})
+    ready = []
+    for position, plug_in in enumerate(plug_ins):
+        if collector := collectors.pop(plug_in.label, None):
+            if progress:
+                progress(f"Training {plug_in.label}", position / len(plug_ins), {})
+            started_s = time.perf_counter()
+            try:
+                trained = collector.fit()
+            except InputError as error:
+                if skipped is None:
+                    raise
+                skipped[plug_in.label] = str(error)
+                continue
+            training_s = time.perf_counter() - started_s
+            plug_in = replace(trained, training_s=training_s, trained_on=seen[plug_in.label])
+        ready.append(plug_in)
+    return ready
+
+
+def warm_up(loaded: LoadedScenario) -> Portion:
+    """The run's own questions, on traffic without the flights that it names and would meet again.
+
+    Demand that is scaled down is not scaled down here, or there would be too little to learn from.
+    """
+    training, lesson = loaded.scenario.training, loaded
+    if training.scenario:
+        try:
+            lesson = load_scenario(training.scenario)
+        except InputError as error:
+            raise loaded.document.error(("training", "scenario"), str(error)) from None
+    demand, free, pairs = (
+        lesson.scenario.demand,
+        lesson.scenario.free_flight,
+        lesson.scenario.encounters,
+    )
+    lesson = lesson.unchecked(
+        seed=WARM_UP_SEED,
+        duration_h=training.duration_h,
+        tasks=loaded.scenario.tasks,
+        demand=demand.model_copy(update={"flights": [], "scale": max(demand.scale, 1)}),
+        free_flight=free and free.model_copy(update={"aircraft": []}),
+        encounters=pairs and pairs.model_copy(update={"pairs": training.pairs, "paths": 0}),
+    )
+    if not (demand.flows or lesson.scenario.free_aircraft() or pairs):
+        problem = "no generated traffic to train on; name a scenario that has some in `scenario`"
+        raise loaded.document.error(("training",), problem)
+    return whole(Runs(lesson, [{}] * training.runs))
