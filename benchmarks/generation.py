@@ -44,7 +44,7 @@ def generate(runs, jobs):
 
 if __name__ == "__main__":
     generate(2, 2)  # Compiles, if that is still to do.
-    for runs, jobs in ((30, 2), (365, 2), (120, 2), (120, 1)):
+    for runs, jobs in ((30, 2), (365, 2), (365, 1)):
         print(
             "{} runs, {} jobs: {:.0f} s, {:.0f} MB".format(runs, jobs, *generate(runs, jobs)),
             flush=True,

@@ -81,10 +81,10 @@ def test_test_from_drops_training_labels_that_mature_after_the_cut(days):
 
 def test_the_leaderboard(days):
     class Twin:
-        task, stateless, name = "approach", True, "nearly nominal"
+        task, stateless, name = "approach", True, "twin"
 
         def predict(self, questions):
-            return Nominal().predict(questions) + 5 * np.cos(questions["time_s"])
+            return Nominal().predict(questions)
 
     class Shy(Twin):
         name = "shy"
@@ -98,12 +98,8 @@ def test_the_leaderboard(days):
     board = result.leaderboard.rows_by_key("predictor", named=True, unique=True)
     assert len({record["asked"] for record in result.records}) == 1
     assert [board[name]["rank"] for name in ("approach.Notes", "shy")] == [3, None]
-    assert (
-        board["approach.Notes"]["p_against_leader"]
-        < 0.01
-        < 0.1
-        < result.leaderboard["p_against_leader"][1]
-    )
+    assert board["approach.Notes"]["p_against_leader"] < 0.01
+    assert board["twin"]["p_against_leader"] == 1
     assert board["approach.Notes"]["skill"] == pytest.approx(
         1 - board["approach.Notes"]["value"] / board["approach.nominal"]["value"]
     )
@@ -115,7 +111,7 @@ def test_by_default_it_takes_all_that_the_source_can_serve_and_says_why_not(comm
         "--set",
         "encounters.pairs=500",
         "--set",
-        "training.pairs=600",
+        "training.pairs=450",
         "--set",
         "encounters.sampler=near",
     ]

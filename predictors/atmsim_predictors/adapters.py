@@ -20,7 +20,7 @@ class _Tabular:
     """Turns `features` into numbers, and a task's labels into targets and back.
 
     Numbers are standardised, with a missing one at the mean. Text is one-hot, and all zeros for a
-    value not seen in training. Regression targets are standardised; a trajectory's are displacements.
+    value not seen in training. Targets are standardised too; a trajectory's are displacements.
     """
 
     task: ClassVar[str]

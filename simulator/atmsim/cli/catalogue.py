@@ -36,6 +36,4 @@ def show_catalogue() -> None:
     console.print(scenarios, "", predictors)
     for extra, (module, use) in _EXTRAS.items():
         if find_spec(module) is None:
-            console.print(
-                f"Not installed: the extra `{extra}`, for {use}. Add it with pip install 'atmsim[{extra}]'"
-            )
+            console.print(f"Missing extra `{extra}`, for {use}: pip install 'atmsim[{extra}]'")

@@ -1,4 +1,4 @@
-"""Each command is a thin call of a function. The engine loads on use, so that help comes at once."""
+"""Each command is a thin call of a function. The engine loads on use, so help comes at once."""
 
 import io
 import sys

@@ -87,10 +87,12 @@ def _traffic_rows(traffic: Mapping[str, Any], aircraft_seconds: int) -> dict[str
     }
     if traffic["arrivals"]:
         rows |= {
-            "Approach time": f"mean {minutes('approach_mean_s')}, standard deviation {minutes('approach_sd_s')}",
+            "Approach time": f"mean {minutes('approach_mean_s')}, "
+            f"standard deviation {minutes('approach_sd_s')}",
             "Delay inside": f"mean {minutes('delay_mean_s')}, longest {minutes('delay_max_s')}; "
             f"held: {traffic['held']:,}; go-arounds: {traffic['go_arounds']:,}",
-            "Wait outside": f"mean {minutes('outside_wait_mean_s')}, longest {minutes('outside_wait_max_s')}",
+            "Wait outside": f"mean {minutes('outside_wait_mean_s')}, "
+            f"longest {minutes('outside_wait_max_s')}",
         }
     if traffic["runway_wait_mean_s"] is not None:
         rows["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"

@@ -23,7 +23,8 @@ def show_bench(result: "Result") -> None:
     for shift, rows in scores["shifts"].items():
         _show_leaderboard(rows, f", with {shift}")
     console.print(
-        "Skill is the share of the baseline's error that is gone. p is from a paired test against the leader."
+        "Skill is the share of the baseline's error that is gone. "
+        "p is from a paired test against the leader."
     )
     for reason in scores["skipped"].values():
         console.print(f"Skipped {reason}")
@@ -36,12 +37,11 @@ def _show_leaderboard(rows: Sequence[Mapping[str, Any]], condition: str) -> None
     console = plain_console()
     for task, grouped in groupby(rows, key=lambda row: row["task"]):
         own = list(grouped)
-        best = own[0]["best_possible"]
-        console.print(
-            f"{task}{condition}"
-            + (f" (best possible: {number(best)})" if best is not None else ""),
-            style="bold",
+        marks = {"baseline": own[0]["baseline"], "best possible": own[0]["best_possible"]}
+        known = "".join(
+            f"; {name} {number(mark)}" for name, mark in marks.items() if mark is not None
         )
+        console.print(f"{task}{condition}{known}", style="bold")
         table = new_table(
             "",
             "predictor",

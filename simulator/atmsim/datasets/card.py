@@ -17,8 +17,8 @@ def dataset_card(manifest: Mapping[str, Any]) -> str:
         "",
         f"Synthetic traffic from atmsim {manifest['versions']['atmsim']}: {len(runs):,} run(s) of "
         f"{scenario['duration_h']:g} h, {manifest['aircraft_seconds']:,} aircraft-seconds. "
-        "It is not real traffic, and not for operational use. `manifest.json` holds the scenario, and "
-        "each run's seed" + (f" and its values of {varied}." if varied else "."),
+        "It is not real traffic, and not for operational use. `manifest.json` holds the scenario, "
+        "and each run's seed" + (f" and its values of {varied}." if varied else "."),
         "",
         "Each table is a folder of Parquet parts, which `pandas.read_parquet` reads whole.",
     ]

@@ -54,7 +54,7 @@ class Source(Protocol):
         """The tables that it can give."""
 
     def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
-        """For live predictors, each lasts `slice_length_s`. Otherwise they are as long as is efficient."""
+        """For live predictors each lasts `slice_length_s`; otherwise, as long as is efficient."""
 
     def whole(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` after the last slice."""

@@ -19,7 +19,7 @@ from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
 SCORES, CARD = "scores.json", "README.md"
-_LOCK, _DONE = ".lock", ".done"
+_LOCK, _DONE, _STAGING = ".lock", ".done", ".atmsim-new-"
 
 
 def check_destination(out: Path | None, overwrite: bool) -> None:
@@ -61,11 +61,14 @@ class DatasetFolder:
         except OSError as error:
             raise InputError(f"{error.filename}: cannot write here: {error.strerror}") from None
         try:
+            if self._overwrite and (self.path / MANIFEST).exists():
+                for left_over in self.path.glob(f"{_STAGING}*"):  # By an overwrite that was killed.
+                    shutil.rmtree(left_over)
             self.previous = self._begun_by_same_job()
             if self.previous is None:
                 check_destination(self.path, self._overwrite)
                 if (self.path / MANIFEST).exists():
-                    self.target = Path(tempfile.mkdtemp(prefix=".new-", dir=self.path))
+                    self.target = Path(tempfile.mkdtemp(prefix=_STAGING, dir=self.path))
                 _write_json(self.target / MANIFEST, self._header)
         except BaseException:
             self._unlock()
@@ -115,8 +118,8 @@ class DatasetFolder:
             return previous
         if not self._overwrite:
             raise InputError(
-                f"{self.path}: holds the dataset of a different command or atmsim version; repeat that "
-                "command to resume it, choose another folder, or add --overwrite"
+                f"{self.path}: holds the dataset of a different command or atmsim version; "
+                "repeat that command to resume it, choose another folder, or add --overwrite"
             )
         return None
 

@@ -37,6 +37,7 @@ def leaderboard(scorer: Scorer) -> list[dict[str, Any]]:
                     "predictor": plug_in.label,
                     "metric": metric,
                     **estimates[id(account)],
+                    "baseline": baseline and baseline["metrics"][metric]["value"],
                     "skill": 1 - loss / baseline_loss
                     if rank and 0 < baseline_loss < np.inf
                     else None,

@@ -1,4 +1,4 @@
-"""One task's books for one run: ask, hold the answers, score when the label is known, then teach."""
+"""One task's books for a run: ask, hold the answers, score once the label is known, then teach."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field

@@ -60,7 +60,7 @@ def load_model(folder: Path, label: str | None = None) -> PlugIn:
         if description["format_version"] > MODEL_FORMAT_VERSION:
             raise InputError("has a newer format than this atmsim reads; upgrade atmsim")
         source = description["predictor"]
-        # The folder may be a stranger's, so it cannot bring code, or point at any but what trained it.
+        # The folder may be a stranger's: it may not bring code, or name any but what trained it.
         if (file := _file_of(source)) and (
             not file.is_absolute()
             or folder.resolve() in file.resolve().parents

@@ -44,7 +44,7 @@ class Offer:
         return tables
 
     def columns_for(self, plug_in: PlugIn) -> list[str]:
-        """The columns of its questions. Raises InputError, with the reason, if it cannot be served."""
+        """The columns of its questions. Raises InputError if it cannot be served."""
         if plug_in.task not in self._tasks:
             reason = (
                 "encounters give only conflict questions"
@@ -67,7 +67,9 @@ class Offer:
                 problem = unknown(f"{task.name} column", str(name), available)
                 for group in task.groups:
                     if name in group.names:
-                        problem = f"column {name!r} needs the {group.table!r} table, which this source lacks"
+                        problem = (
+                            f"column {name!r} needs the {group.table!r} table, which is missing"
+                        )
                 raise InputError(f"{plug_in.label}: {problem}")
         return available if plug_in.columns is None else ["time_s", "flight_id", *plug_in.columns]
 

@@ -1,7 +1,7 @@
 """Sum a plug-in's counts in fixed memory, and resample them for intervals.
 
 Flights that fly at the same time share a queue and a wind, so their errors are not independent.
-They are therefore resampled in blocks: those that start in the same 24th of the traffic go together.
+So they are resampled in blocks: those that start in the same 24th of the traffic go together.
 From eight runs on, a block is one or more whole runs.
 """
 

@@ -126,7 +126,7 @@ def _field(
     params: Mapping[str, Any],
     skipped: dict[str, str],
 ) -> list[PlugIn]:
-    """The chosen predictors, or else all that are installed, with the reasons for leaving any out."""
+    """The chosen predictors, or else all installed ones, noting why any are left out."""
 
     def servable(sources: Sequence[Choice], own_params: Mapping[str, Any]) -> list[PlugIn]:
         plug_ins = line_up([], sources, own_params, origin.loaded.document.error)

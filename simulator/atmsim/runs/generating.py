@@ -144,7 +144,7 @@ def _check_room(out: Path, size: int) -> None:
     )
     if (free := shutil.disk_usage(place).free) < size - written:
         raise InputError(
-            f"{out}: the dataset needs about {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
+            f"{out}: it needs about {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
             "Use fewer --runs or --tables, or another disk"
         )
 

@@ -52,9 +52,9 @@ class Portion:
                 is_later = seen["until_s"] is not None and self.from_s >= seen["until_s"]
                 if seen["traffic"] in tested and not (is_other_split or is_later):
                     raise InputError(
-                        f"{plug_in.label} was trained on the flights of run {tested[seen['traffic']]} "
-                        f"({seen['traffic']}), so it cannot be scored on them. Use another seed, or "
-                        "`atmsim bench`, which scores only a dataset's test part"
+                        f"{plug_in.label} was trained on the flights of run "
+                        f"{tested[seen['traffic']]} ({seen['traffic']}), so it cannot be scored on "
+                        "them. Use another seed, or `atmsim bench` for a dataset's test part"
                     )
 
 
@@ -77,8 +77,8 @@ def divided(
         ]
         if not before or not after:
             raise InputError(
-                f"--test-from: leaves nothing to {'test' if before else 'train'} on; the runs start "
-                f"from {scenarios[0].start.isoformat()} to {scenarios[-1].start.isoformat()}"
+                f"--test-from: leaves nothing to {'test' if before else 'train'} on; the runs "
+                f"start from {scenarios[0].start.isoformat()} to {scenarios[-1].start.isoformat()}"
             )
         return Portion(runs, before, until_s=cut_s), Portion(runs, after, from_s=cut_s)
     if by_row or split_of_run(0, len(runs)) is None:

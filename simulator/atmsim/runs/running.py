@@ -97,7 +97,7 @@ def score_portion(
     put: Callable[[str, bytes], object],
     progress: Progress | None,
 ) -> tuple[list[dict[str, Any]], pl.DataFrame]:
-    """Return the runs' entries in the manifest, and their flights. `first` is the first run's feed."""
+    """Return the runs' entries in the manifest, and their flights. `first` is the first's feed."""
     facts, flights = [], []
     for position, number in enumerate(portion.numbers):
         feed = portion.runs.feed(number) if position else first

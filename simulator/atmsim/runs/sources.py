@@ -34,7 +34,7 @@ class Runs:
         return Encounters(loaded, run) if loaded.scenario.encounters else Simulation(loaded, run)
 
     def scenario_of(self, run: int) -> LoadedScenario:
-        """Run 0 is the scenario itself. The others follow it, day after day, on seeds of their own."""
+        """Run 0 is the scenario itself. The others follow it, day after day, on other seeds."""
         loaded = self.loaded.changed(self.values[run])
         if self.dataset:
             facts = self.dataset.runs[run]
