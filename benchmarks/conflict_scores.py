@@ -16,7 +16,8 @@ TRAFFIC_METRICS = [
     "warning_time_s",
     "unasked_entry_rate",
 ]
-ON_PAIRS = "[conflict.stacking, conflict.analytic, {name: conflict.stacking, label: raw, params: {features: raw}}]"
+RAW = "{name: conflict.stacking, label: raw, params: {features: raw}}"
+ON_PAIRS = f"[conflict.stacking, conflict.analytic, {RAW}]"
 ON_TRAFFIC = (
     "[conflict.cpa, conflict.analytic, conflict.monte-carlo, conflict.stacking, conflict.boosted]"
 )

@@ -39,7 +39,7 @@ def main():
     cpu_seconds("encounters-straight", predictors="none", overrides={"encounters.paths": 0})
     for name in ("encounters-straight", "encounters-turning"):
         changes = {"encounters.paths": 0, "encounters.pairs": 5_000_000}
-        cpu_s, _ = cpu_seconds(name, predictors="none", overrides=changes)
+        cpu_s, _ = cpu_seconds(name, predictors="none", tables="encounters", overrides=changes)
         print(f"{name}: {5 / cpu_s:.2f} M pairs sampled, labelled and written per CPU second")
 
 

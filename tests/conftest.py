@@ -1,3 +1,4 @@
+import os
 from itertools import count
 from pathlib import Path
 
@@ -9,18 +10,12 @@ from airspaces import save
 from atmsim.cli import app
 
 ROOT = Path(__file__).parents[1]
+os.environ.setdefault("ATMSIM_CACHE", str(ROOT / ".cache"))  # Not the user's own.
 
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def own_model_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ATMSIM_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
 
 
 @pytest.fixture(scope="session")

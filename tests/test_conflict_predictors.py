@@ -133,7 +133,7 @@ def test_training_is_cached_on_what_affects_it(fly, monkeypatch, tmp_path):
     )
     assert trainings({"encounters.sigma.along_nm_per_sqrt_min": 0.5}) == 2
     assert trainings({"tasks.conflict.zone_radius_nm": 3}) == 3
-    for file in (tmp_path / "cache").rglob("*.json"):
+    for file in (tmp_path / "cache/models").rglob("*.json"):
         file.write_text("[1")
     assert (trainings(), trainings()) == (4, 4)
 

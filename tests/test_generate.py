@@ -1,5 +1,6 @@
 """`atmsim generate`: the same data by any route, and nothing half-written that looks whole."""
 
+import gc
 import json
 import os
 import signal
@@ -17,6 +18,7 @@ import atmsim
 from airspaces import save, straight_in
 from atmsim import InputError
 from atmsim.runs import generating
+from atmsim.world.sky import Sky
 
 JOB = {
     "runs": 8,
@@ -303,6 +305,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_tables(dataset, tmp_path):
         )
         assert workers[0].wait() != 0
     assert_same(result.folder, dataset)
+
+
+def test_a_finished_run_is_freed_at_once():
+    gc.collect()
+    gc.disable()
+    try:
+        atmsim.generate("eastflow", out="out", runs=4, jobs=1, duration="1h")
+        assert (
+            sum(type(each) is Sky for each in gc.get_objects()) <= 1
+        )  # The one that checks input.
+    finally:
+        gc.enable()
 
 
 def test_a_worker_with_other_code_is_refused(dataset):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import atmsim
 from airspaces import awkward, save
-from atmsim.units import KT
+from atmsim.units import FT, KT
 from traffic_checks import Traffic
 
 
@@ -60,6 +60,20 @@ def test_at_twice_the_demand_stacks_fill_and_then_traffic_waits_outside(fly, nam
     traffic = Traffic(result.folder)
     assert_safe(traffic)
     assert traffic.truth.filter("holding")["t"].value_counts()["count"].max() >= 8
+    holds = traffic.scenario.airspace.holds
+    held = (
+        traffic.truth.filter("holding")
+        .group_by("n")
+        .agg(low=pl.col("altitude").min(), high=pl.col("altitude").max())
+    )
+    for route, low_ft, high_ft in (
+        held.join(traffic.arrivals.filter(go_arounds=0), on="n")
+        .select("route", "low", "high")
+        .rows()
+    ):
+        stacks = [holds[name] for name in traffic.scenario.airspace.routes[route].holds]
+        assert min(each.lowest_m for each in stacks) - 30 < low_ft * FT
+        assert max(each.highest_m for each in stacks) + 30 > high_ft * FT
     assert traffic.arrivals["holding_s"].max() < 45 * 60
     assert result.manifest["traffic"]["outside_wait_max_s"] > 1200
     late = traffic.arrivals.tail(40).group_by("stream").agg(pl.col("outside_wait_s").mean())

@@ -85,6 +85,14 @@ def test_a_folder_is_overwritten_only_when_asked_and_only_atmsims_files(command)
     }
 
 
+def test_overwriting_keeps_a_dataset_inside_the_folder(fly):
+    for out in ("outer", "outer/inner"):
+        fly("eastflow", duration="20min", out=out)
+    before = contents("outer/inner")
+    fly("eastflow", duration="20min", out="outer", overwrite=True, seed=2)
+    assert contents("outer/inner") == before
+
+
 def test_a_folder_that_is_no_dataset_is_never_overwritten(command):
     Path("mine").mkdir()
     Path("mine/manifest.json").write_text('{"name": "my web app"}')

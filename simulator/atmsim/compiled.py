@@ -8,7 +8,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+
+from atmsim.caches import cache_folder
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # One row of a structured array; kernels read its fields as attributes.
@@ -18,20 +19,19 @@ _KERNEL_SOURCES = ("compiled.py", "units.py", "noise.py", "geometry/*.py", "worl
 
 
 @cache
-def _cache_folder() -> str:
+def _kernel_folder() -> str:
     # Numba notices a change to a kernel's own file, but not to the kernels and constants that it
     # takes from other files. So the folder is named after all of them.
     package, digest = Path(__file__).parent, hashlib.sha256()
     for pattern in _KERNEL_SOURCES:
         for source in sorted(package.glob(pattern)):
             digest.update(source.read_bytes())
-    root = Path(numba.config.CACHE_DIR or user_cache_path("atmsim"))
-    return str(root / f"kernels-{digest.hexdigest()[:16]}")
+    return str(cache_folder(f"kernels-{digest.hexdigest()[:16]}"))
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call."""
-    folder, users_folder = _cache_folder(), numba.config.CACHE_DIR
+    folder, users_folder = _kernel_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder
     try:
         return cast(Function, numba.njit(cache=True, error_model="numpy")(function))

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from atmsim.datasets.card import dataset_card
 from atmsim.datasets.manifest import MANIFEST, completed, read_manifest
-from atmsim.datasets.parts import PART_PATTERNS, write_atomically
+from atmsim.datasets.parts import own_parts, write_atomically
 from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
@@ -133,12 +133,7 @@ class DatasetFolder:
             self.path / MANIFEST,
             {key: value for key, value in self._header.items() if key != "job"},
         )
-        for part in [
-            part
-            for pattern in PART_PATTERNS
-            for part in self.path.glob(pattern)
-            if new not in part.parents
-        ]:
+        for part in own_parts(self.path):
             part.unlink()
             for folder in part.relative_to(self.path).parents[:-1]:
                 if not any((self.path / folder).iterdir()):

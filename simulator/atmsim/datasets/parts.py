@@ -11,7 +11,6 @@ import polars as pl
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 
-PART_PATTERNS = tuple(f"**/part-{'[0-9]' * 5}-{'[0-9]' * 4}.{kind}" for kind in ("parquet", "csv"))
 _ROWS_A_PART, _ROWS_A_GROUP = 400_000, 50_000
 
 
@@ -72,6 +71,18 @@ class PartWriter:
         self._pending[table].clear()
         self._parts[table] += 1
         self._rows_written[table] = self._rows[table]
+
+
+def own_parts(folder: Path) -> list[Path]:
+    """Every part of the dataset in `folder`, and none of any that is kept in a folder inside it."""
+    name = f"part-{'[0-9]' * 5}-{'[0-9]' * 4}"
+    tables = [*SCHEMAS, "samples/*"]
+    patterns = [
+        pattern
+        for table in tables
+        for pattern in (f"{table}/{name}.parquet", f"csv/{table}/{name}.csv")
+    ]
+    return [part for pattern in patterns for part in folder.glob(pattern)]
 
 
 def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame:

@@ -3,16 +3,14 @@
 import hashlib
 import json
 import logging
-import os
 import shutil
 import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from atmsim.api import Storable
+from atmsim.caches import cache_folder
 from atmsim.errors import InputError
 from atmsim.evaluation.models import load_model, save_model
 from atmsim.evaluation.registry import PlugIn, describe_error, registered
@@ -71,8 +69,7 @@ def _folder(plug_in: PlugIn, portion: Portion) -> Path:
         *map(source_digest, packages),
     ]
     digest = hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()
-    root = Path(os.environ.get("ATMSIM_CACHE") or user_cache_path("atmsim"))
-    return root / "models" / f"{plug_in.source}-{digest[:20]}"
+    return cache_folder("models") / f"{plug_in.source}-{digest[:20]}"
 
 
 def _cached(plug_in: PlugIn, folder: Path | None) -> PlugIn:

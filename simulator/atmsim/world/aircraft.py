@@ -1,9 +1,16 @@
 """Speeds and rates by aircraft type, from OpenAP and from the scenario."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from importlib.metadata import version
+from typing import Any, cast
 
+from joblib import Memory
+
+from atmsim.caches import cache_folder
+from atmsim.compiled import Function
 from atmsim.errors import unknown
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import BadValueError, Key
@@ -12,8 +19,6 @@ from atmsim.units import FPM, KT
 
 # OpenAP has no kinematics of its own for these, and falls back on a smaller, slower relative.
 _BETTER_MATCH = {"A21N": "A321", "A19N": "A319", "B38M": "B738", "B39M": "B739", "B3XM": "B739"}
-_HIGHEST_VMO_KT = 365  # OpenAP's figure for the 787 is a true airspeed.
-_LIGHT_KG, _HEAVY_KG, _SUPER_KG = 7_000, 136_000, 500_000
 
 
 def aircraft_types(scenario: Scenario) -> dict[str, AircraftType]:
@@ -65,7 +70,7 @@ def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> Aircraf
         if model not in _openap_types():
             problem = unknown("aircraft type", name, [*_openap_types(), *defined])
             raise BadValueError(key, f"{problem} (fleet.types can define one)")
-        values = _from_openap(model) | values
+        values = _from_openap(model, _BETTER_MATCH.get(model, model)) | values
     slow = max(values[f"{speed}_speed_kt"] for speed in ("approach", "lift_off", "initial_climb"))
     if min(values[f"{speed}_speed_kt"] for speed in ("climb", "descent", "highest")) < slow:
         problem = "its climb, descent and highest speeds must not be below its low speeds"
@@ -73,21 +78,27 @@ def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> Aircraf
     return AircraftType.model_construct(**values)
 
 
-@cache
+def _remembered(function: Function) -> Function:
+    """Keep the results on disk, because importing OpenAP takes well over a second."""
+    with suppress(OSError):
+        function = Memory(cache_folder(f"openap-{version('openap')}"), verbose=0).cache(function)
+    return cast(Function, cache(function))
+
+
+@_remembered
 def _openap_types() -> list[str]:
     from openap import prop
 
     return [name.upper() for name in prop.available_aircraft(use_synonym=True)]
 
 
-@cache
-def _from_openap(name: str) -> dict[str, Any]:
-    import warnings
-
+@_remembered
+def _from_openap(name: str, flies_like: str) -> dict[str, Any]:
+    """Its numbers stand inside it, because the disk cache notices only a change to its text."""
     from openap import WRAP, prop
 
     with warnings.catch_warnings(action="ignore"):  # It warns of each synonym that it uses.
-        kinematics = WRAP(_BETTER_MATCH.get(name, name))
+        kinematics = WRAP(flies_like)
         airframe = prop.aircraft(name, use_synonym=True)
 
     def typical(variable: str) -> float:
@@ -96,13 +107,13 @@ def _from_openap(name: str) -> dict[str, Any]:
     mass_kg = airframe["mtow"]
     initial_climb_kt = typical("initclimb_vcas") / KT
     return {
-        "wake": "LMHJ"[(mass_kg > _LIGHT_KG) + (mass_kg >= _HEAVY_KG) + (mass_kg >= _SUPER_KG)],
+        "wake": "LMHJ"[(mass_kg > 7_000) + (mass_kg >= 136_000) + (mass_kg >= 500_000)],
         "lift_off_speed_kt": min(typical("takeoff_speed") / KT, 0.96 * initial_climb_kt),
         "initial_climb_speed_kt": initial_climb_kt,
         "climb_speed_kt": typical("climb_const_vcas") / KT,
         "descent_speed_kt": typical("descent_const_vcas") / KT,
         "approach_speed_kt": typical("finalapp_vcas") / KT,
-        "highest_speed_kt": min(airframe["vmo"] or 340, _HIGHEST_VMO_KT),
+        "highest_speed_kt": min(airframe["vmo"] or 340, 365),  # The 787's is a true airspeed.
         "cruise_mach": min(typical("cruise_mach"), airframe["mmo"] - 0.02),
         "takeoff_acceleration_mps2": typical("takeoff_acceleration"),
         "low_climb_fpm": typical("initclimb_vs") / FPM,

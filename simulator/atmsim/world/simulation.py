@@ -78,6 +78,7 @@ class Simulation:
                     flights,
                 )
                 start_s = until_s
+        traffic.close()
 
     def whole(self, table: str) -> pl.DataFrame:
         if table == "routes":

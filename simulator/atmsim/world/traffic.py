@@ -70,7 +70,8 @@ class Traffic:
         self._unfinished = len(self.flights)  # Without the free flights that have started.
         self.operations: list[Operation] = []
         self.started: list[Flight] = []
-        self.env.process(self._operate())
+        self._operation = self._operate()
+        self.env.process(self._operation)
         self.env.process(self._dispatch())
         self.env.process(self._dispatch_free())
 
@@ -82,6 +83,10 @@ class Traffic:
         self.env.run(until=time_s)
         self.sky.advance(time_s)
         self.free_sky.advance(time_s)
+
+    def close(self) -> None:
+        """End the endless process, which would keep the whole run in memory until a collection."""
+        self._operation.close()
 
     def _setting(self) -> Setting:
         schedule = [

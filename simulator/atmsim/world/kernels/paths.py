@@ -232,5 +232,7 @@ def _descend_along(
         before.aim_m = before.cleared_m = min(
             max(before.level_m, point.aim_m), point.aim_m + point.slope * flown_m
         )
+        if before.aim_m == point.aim_m:
+            point.slope = 0.0  # A level leg, as in a hold, is flown on its level throughout.
     elif math.isnan(before.cleared_m) and before.mode != APPROACH:
         before.cleared_m = 300 * math.floor(before.aim_m / 300)

@@ -281,7 +281,9 @@ def _adjust(manoeuvre: Record, early_s: float, rules: Record) -> bool:
 def _keeps_to_airspace(job: _Job, size: int) -> bool:
     samples = job.draft.samples[:size]
     for now in samples:
-        if now.mode == HOLD and now.z_m > job.draft.path[now.leg].hold_highest_m + 10:
+        point = job.draft.path[now.leg]
+        lowest_m = min(point.hold_lowest_m, samples[0].z_m)  # It does not climb to a stack.
+        if now.mode == HOLD and not lowest_m - 10 < now.z_m < point.hold_highest_m + 10:
             return False
     return not probe.enters_area(job.setting, samples, job.request.step)
 

@@ -1,0 +1,54 @@
+"""The manual's examples work."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from conftest import ROOT
+
+PAGES = {page.name: page for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def blocks(page, language):
+    return re.findall(
+        f"```{language}\n(.*?)```", PAGES[page].read_text(encoding="utf-8"), re.DOTALL
+    )
+
+
+@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md"])
+def test_commands(command, page):
+    lines = blocks(page, "sh")[0].splitlines()
+    assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * len(lines)
+
+
+def test_the_plug_in():
+    names = {}
+    exec(blocks("plugins.md", "python")[0], names)
+    assert names["result"].records[0]["answered"] > 100
+
+
+def test_scenarios_and_the_demand_table(fly):
+    for text in blocks("scenarios.md", "yaml"):
+        Path("mine.yaml").write_text(text, encoding="utf-8")
+        assert fly("mine.yaml").manifest["traffic"]["arrivals"] > 10
+    Path("demand.csv").write_text(blocks("scenarios.md", "csv")[0])
+    flights = fly("eastflow", {"demand.table": "demand.csv", "demand.scale": 0}).flights
+    assert flights["callsign"].to_list() == ["CES2345", "CSN6001"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text(encoding="utf-8")):
+        assert (PAGES[page].parent / target).exists()
+
+
+def test_ci_runs_the_readmes_test_command():
+    (line,) = [
+        line
+        for block in blocks("README.md", "sh")
+        for line in block.splitlines()
+        if "pytest" in line
+    ]
+    assert line in (ROOT / ".ci/run").read_text()
