@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import atmsim
 from airspaces import awkward, save
 from atmsim.units import FT, KT
+from atmsim.world.kernels import planner
 from traffic_checks import Traffic
 
 
@@ -133,6 +134,13 @@ def test_random_awkward_airspaces(tmp_path_factory, seed):
     traffic = Traffic(atmsim.run(save(folder, awkward(seed)), out=folder / "out").folder)
     assert_safe(traffic)
     assert_routes_are_followed(traffic)
+
+
+def test_the_planner_is_compiled_once(fly):
+    """A whole number where a float belongs would cost a second compilation, in mid-run."""
+    for seed in range(300, 306):
+        fly(awkward(seed), tables="none")
+    assert len(planner.plan.signatures) == 1
 
 
 def test_nanjing_flights_pass_close_to_every_fix(fly):

@@ -87,7 +87,7 @@ class Tower:
         while sky.sample(flight, step)["climb_mps"] <= 0:
             step += 1
         strip.last_departure = flight
-        strip.lift_off_s = strip.vacated_s = step * STEP_S
+        strip.lift_off_s = strip.vacated_s = float(step * STEP_S)
 
     def clear_to_land(self, flight: Flight) -> bool:
         """False if the runway will not be free, or the approach is unstable."""
