@@ -198,6 +198,7 @@ def test_a_model_folder_cannot_bring_or_choose_code(model, fly, change, expected
 def test_train_refuses_before_the_work(command, model):
     for arguments, expected in {
         ("phase.rules", "eastflow", "--out", "new"): "nothing to learn",
+        ("none", "eastflow", "--out", "new"): "name a predictor",
         ("conflict.analytic", "eastflow", "--out", model): "already holds files",
     }.items():
         done = command("train", *arguments)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import atmsim
 from airspaces import GEOD
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
@@ -204,6 +205,14 @@ def test_half_the_turns_are_declared_and_those_are_flown_as_declared(fly):
     cruising = result.truth.filter(phase="cruise")["altitude"]
     assert cruising.is_between(28_400, 39_600).all()
     assert set(result.truth["phase"]) == {"climb", "cruise", "descent"}
+
+
+def test_baselines_serve_a_sector_with_no_routes_and_a_replay_misses_its_intents(fly):
+    names = ["phase.rules", "trajectory.constant-velocity"]
+    result = fly("freeflight", predictors=names, duration="5min", tables="flights,tracks,truth")
+    assert result.records[0]["metrics"]["accuracy"]["value"] > 0.95
+    with pytest.raises(atmsim.InputError, match="needs the 'intents' table"):
+        fly(result.folder, predictors="conflict.analytic")
 
 
 def test_dense_traffic_scores_alike_live_and_replayed(fly):

@@ -179,6 +179,7 @@ def test_a_sweep_goes_round_its_grid(command):
         ({"draw": {"weather.surface_wind.speed_mps": (0, 90)}, "runs": 40}, "should be less"),
         ({"draw": {"seed": (0, 9)}}, "same for all runs"),
         ({"runs": 50_000, "duration": "300d"}, "at most 50,000 days"),
+        ({"sweep": {"sensors.recorder": [None, {}]}}, "which tables"),
         ({"runs": 0}, "--runs should be"),
         (
             {"runs": 50_000, "overrides": {"demand.scale": 10}, "tables": "all", "csv": True},

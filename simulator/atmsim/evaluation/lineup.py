@@ -8,10 +8,17 @@ from atmsim.api import Predictor
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.models import is_model, load_model
 from atmsim.evaluation.registry import PlugIn, load, registered
+from atmsim.scenario.document import Document
 from atmsim.scenario.fields import Key
 from atmsim.scenario.scoring import PredictorChoice
 
 Choice = str | Predictor | type
+
+
+def only(source: Choice, params: Mapping[str, Any]) -> PlugIn:
+    for plug_in in line_up([], [source], params, Document("").error):
+        return plug_in
+    raise InputError("name a predictor")
 
 
 def line_up(

@@ -15,7 +15,13 @@ from atmsim.tasks.pairs import PairConflict
 class Offer:
     def __init__(self, source: Source) -> None:
         self._scenario = scenario = source.scenario
-        self.tables = source.tables()
+        self._stored = source.tables()
+        # A table that this scenario would leave empty is not missing; its columns are NaN.
+        empty = {
+            "intents": not scenario.free_flight,
+            "routes": not (scenario.airspace.routes or scenario.encounters),
+        }
+        self.tables = [*self._stored, *(name for name, is_empty in empty.items() if is_empty)]
         horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
         self.context = Context(
             scenario.airspace.frame(), horizons_s, scenario.tasks.conflict.zone()
@@ -38,7 +44,7 @@ class Offer:
         used = {
             group.table for group in task.groups if any(name in columns for name in group.names)
         }
-        tables = {"tracks", *(table for table in self.tables if table in used)} - {"routes"}
+        tables = {"tracks", *(table for table in self._stored if table in used)} - {"routes"}
         if task.needs:
             tables.add(samples_table(task.name) if self.has_stored_labels(task.name) else "truth")
         return tables

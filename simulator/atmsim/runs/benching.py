@@ -22,6 +22,7 @@ from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_into, score_portion
 from atmsim.runs.sources import Runs, open_source
 from atmsim.runs.training import train_all
+from atmsim.runs.variation import check_variable
 from atmsim.tasks import TASKS
 
 
@@ -66,6 +67,7 @@ def bench(
     folder = checked_out(out, overwrite, origin, testing.runs)
     if shifts and testing.runs.dataset:
         raise InputError("--shift needs a scenario to change; for a dataset, use --test")
+    check_variable(key for shift in shifts for key in shift)
     shifted = {
         ", ".join(f"{key}={value}" for key, value in shift.items()): whole(
             replace(testing.runs, loaded=testing.runs.loaded.changed(shift))

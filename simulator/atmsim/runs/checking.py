@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from atmsim.errors import InputError
 from atmsim.evaluation.contract import Finding, check_contract
-from atmsim.evaluation.lineup import Choice, line_up
+from atmsim.evaluation.lineup import Choice, only
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
@@ -26,21 +25,18 @@ def check(
 ) -> list[Finding]:
     """Run each check of the plug-in contract. A finding's `problem` is None if it passed."""
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
-
-    def fresh() -> Any:
-        return line_up([], [predictor], params or {}, runs.loaded.document.error)
-
-    if not (plug_ins := fresh()):
-        raise InputError("name a predictor to check")
-    feed = runs.feed(0)
+    untrained, feed = only(predictor, params or {}), runs.feed(0)
     offer = Offer(feed)
-    offer.columns_for(plug_ins[0])
-    (plug_in,) = warmed_up(plug_ins, runs.loaded, progress)
+    offer.columns_for(untrained)
+    (plug_in,) = warmed_up([untrained], runs.loaded, progress)
     if plug_in.training_error:
         return [Finding("training", plug_in.training_error)]
     collector = Collector(plug_in)
     for _ in Scorer(offer, [collector.as_plug_in()]).sitting(feed).work():
         pass
     return check_contract(
-        plug_in, offer.task(plug_in.task), collector.lesson()[0], lambda: fresh()[0].predictor
+        plug_in,
+        offer.task(plug_in.task),
+        collector.lesson()[0],
+        lambda: only(predictor, params or {}).predictor,
     )

@@ -81,9 +81,11 @@ def generate(
     plan = Runs(loaded, values_by_run(loaded.scenario.seed, runs, sweep or {}, draw or {}))
     if len(plan) * math.ceil(loaded.scenario.duration_h / 24) > MOST_RUNS:
         raise InputError(f"the runs of one dataset may cover at most {MOST_RUNS:,} days")
-    for run in _telling_runs(plan):
-        first = plan.feed(run)
-    available = writable_tables(plan, first)
+    available, *others = {
+        tuple(writable_tables(plan, plan.feed(run))) for run in _telling_runs(plan)
+    }
+    if others:
+        raise InputError("the values that are swept change which tables a run has")
     written = chosen_tables(
         tables, available, default=[name for name in available if name != "truth"]
     )
@@ -123,7 +125,7 @@ def generate(
 
 
 def _telling_runs(plan: Runs) -> list[int]:
-    """The runs with each varied value at its extremes, and run 0 last: they show up bad input."""
+    """The runs with each varied value at its extremes, which show up bad input."""
     numbers = {0}
     for key in plan.values[0]:
         by_value = {str(values[key]): run for run, values in enumerate(plan.values)}
@@ -133,7 +135,7 @@ def _telling_runs(plan: Runs) -> list[int]:
             }
         else:
             numbers |= set(by_value.values())
-    return sorted(numbers, reverse=True)
+    return sorted(numbers)
 
 
 def _check_room(out: Path, size: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from atmsim.api import Trainable
 from atmsim.errors import InputError, SimulationError
-from atmsim.evaluation.lineup import line_up
+from atmsim.evaluation.lineup import only
 from atmsim.evaluation.models import check_storable, save_model
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn
@@ -45,7 +45,7 @@ def train(
         raise InputError(f"{folder}: already holds files; choose another folder")
     if test_from is not None and not runs.dataset:
         raise InputError("--test-from applies only to a dataset")
-    (plug_in,) = line_up([], [predictor], params or {}, runs.loaded.document.error)
+    plug_in = only(predictor, params or {})
     if not needs_training(plug_in):
         raise InputError(f"{plug_in.label}: has nothing to learn; use it as it is")
     check_storable(plug_in)

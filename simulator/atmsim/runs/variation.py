@@ -1,7 +1,7 @@
 """Scenario values that change from run to run: swept through a list, or drawn from a range."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -11,6 +11,12 @@ from atmsim.errors import InputError
 _FIXED = ("seed", "start", "duration_h", "tasks", "predictors", "training", "extends")
 
 
+def check_variable(keys: Iterable[str]) -> None:
+    for key in keys:
+        if key.partition(".")[0] in _FIXED:
+            raise InputError(f"{key} is the same for all runs that are compared; use --set")
+
+
 def values_by_run(
     seed: int,
     runs: int | None,
@@ -18,10 +24,9 @@ def values_by_run(
     draw: Mapping[str, tuple[float, float]],
 ) -> list[dict[str, Any]]:
     """Runs go round the grid of swept values, so each split gets each value. By default, once."""
-    for key in (*sweep, *draw):
-        if key.partition(".")[0] in _FIXED:
-            raise InputError(f"{key} is the same for all runs of a dataset; use --set")
-        if key in sweep and (key in draw or not sweep[key]):
+    check_variable([*sweep, *draw])
+    for key in sweep:
+        if key in draw or not sweep[key]:
             raise InputError(f"{key}: sweep it through some values or draw it, not both")
     for key, (low, high) in draw.items():
         if not -math.inf < low <= high < math.inf:

@@ -109,6 +109,8 @@ def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
     if not isinstance(document.data, dict):
         problem = "is empty" if document.data is None else "is no mapping of keys to values"
         raise InputError(f"{path}:1: the file {problem}; start with `extends: eastflow`, say")
+    if "cases" in document.data:
+        raise InputError(f"{path}: is a study, not a scenario; run it with `atmsim bench`")
     for section, key in (("demand", "table"), ("training", "scenario")):
         values = document.data.get(section)
         if isinstance(values, dict) and isinstance(name := values.get(key), str):

@@ -14,6 +14,7 @@ _UNIT = re.compile(
 _EXPECTED = {
     "model_type": "should be a mapping of keys to values",
     "dict_type": "should be a mapping of keys to values",
+    "tuple_type": "should be two values, as in [low, high]",
     "string_pattern_mismatch": "should be a local time such as 06:30",
     "timezone_aware": "needs a UTC offset, such as 2019-03-01T08:00+08:00 or 2019-03-01T00:00Z",
     "datetime_from_date_parsing": "should be written year first, such as 2019-03-01T08:00+08:00",

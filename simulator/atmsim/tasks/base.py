@@ -58,9 +58,7 @@ class Task(ABC):
 
     def column_names(self, tables: Collection[str]) -> list[str]:
         """The columns of its questions, for a source with these tables."""
-        groups = (
-            group for group in self.groups if group.is_optional or group.table in (None, *tables)
-        )
+        groups = (group for group in self.groups if group.table in (None, *tables))
         return ["time_s", *(name for group in groups for name in group.names)]
 
     def observed(self, latest: Slice) -> Slice:

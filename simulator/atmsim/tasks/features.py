@@ -34,8 +34,6 @@ class Group:
     names: tuple[str, ...]
     build: Callable[[Picture, Table], Table]
     table: str | None = None
-    is_optional: bool = False
-    """True if its columns are NaN, and not absent, where the source lacks the table."""
 
     def of_other(self) -> "Group":
         """The same columns for the other flight of a pair."""
@@ -44,9 +42,7 @@ class Group:
             other = asked | {"flight": asked["other"], "report": asked["other_report"]}
             return {f"other_{name}": values for name, values in self.build(picture, other).items()}
 
-        return Group(
-            tuple(f"other_{name}" for name in self.names), build, self.table, self.is_optional
-        )
+        return Group(tuple(f"other_{name}" for name in self.names), build, self.table)
 
 
 def build_columns(
@@ -145,7 +141,7 @@ def _intent(picture: Picture, asked: Table) -> Table:
     }
 
 
-INTENT = Group(("turn_time_s", "turn_deg"), _intent, "intents", is_optional=True)
+INTENT = Group(("turn_time_s", "turn_deg"), _intent, "intents")
 REPORT = Group((*_REPORT_COLUMNS, "report_age_s"), _report)
 PLAN = Group(PLAN_COLUMNS, _plan)
 WEATHER = Group(
