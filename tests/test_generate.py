@@ -234,7 +234,7 @@ def test_a_stopped_job_resumes_to_the_same_data_and_shuts_others_out(dataset, st
     with pytest.raises(InputError, match="different command"):
         atmsim.generate("eastflow", out="out", **JOB | {"seed": 2})
     first = next(Path("out/.done").glob("*.json")).stem
-    kept = Path(f"out/tracks/part-{int(first):05d}-0000.parquet")
+    kept = Path(f"out/tracks/part-{int(first):05d}-00000.parquet")
     written_ns = kept.stat().st_mtime_ns
     assert_same(atmsim.generate("eastflow", out="out", jobs=1, **JOB).folder, dataset)
     assert kept.stat().st_mtime_ns == written_ns

@@ -11,7 +11,7 @@ import polars as pl
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 
-_ROWS_A_PART, _ROWS_A_GROUP = 400_000, 50_000
+_CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their time on page faults.
 
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:
@@ -44,7 +44,7 @@ class PartWriter:
         if len(rows):
             self._pending[table].append(rows)
             self._rows[table] += len(rows)
-            if self._rows[table] - self._rows_written[table] >= _ROWS_A_PART:
+            if (self._rows[table] - self._rows_written[table]) * rows.width >= _CELLS_A_PART:
                 self._write(table)
 
     def close(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ class PartWriter:
 
     def _write(self, table: str) -> None:
         rows = pl.concat(self._pending[table] or [self._schemas[table].to_frame()])
-        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:04d}", io.BytesIO()
+        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:05d}", io.BytesIO()
         rows.write_parquet(
             content, compression="lz4", statistics=False, row_group_size=_ROWS_A_GROUP
         )
@@ -75,7 +75,7 @@ class PartWriter:
 
 def own_parts(folder: Path) -> list[Path]:
     """Every part of the dataset in `folder`, and none of any that is kept in a folder inside it."""
-    name = f"part-{'[0-9]' * 5}-{'[0-9]' * 4}"
+    name = f"part-{'[0-9]' * 5}-{'[0-9]' * 5}"
     tables = [*SCHEMAS, "samples/*"]
     patterns = [
         pattern
