@@ -75,14 +75,9 @@ def bench(
         for shift in shifts
     }
     first, skipped = testing.runs.feed(testing.numbers[0]), dict[str, str]()
-    plug_ins = _field(
-        origin,
-        [Offer(first), Offer(origin.feed(0))][: 1 + bool(test)],
-        task,
-        as_list(predictors),
-        params or {},
-        skipped,
-    )
+    offer = Offer(first)
+    offers = [offer, Offer(origin.feed(0))] if test else [offer]
+    plug_ins = _field(origin, offers, task, as_list(predictors), params or {}, skipped)
     may_skip = skipped if predictors is None else None
     plug_ins = (
         train_all(plug_ins, training, progress, may_skip)
@@ -94,7 +89,7 @@ def bench(
     testing.check_unseen(plug_ins)
     boards = {name: _under_shift(portion, plug_ins, progress) for name, portion in shifted.items()}
 
-    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers))
+    scorer = Scorer(offer, plug_ins, runs=len(testing.numbers))
 
     def rankings() -> dict[str, Any]:
         return {"leaderboard": leaderboard(scorer), "shifts": boards, "skipped": skipped}

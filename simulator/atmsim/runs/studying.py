@@ -31,10 +31,9 @@ def study(
 ) -> Result:
     """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
     started_s, (path, document, spec) = time.perf_counter(), load_study(source)
-    folder, rows, records, facts = checked_out(out, overwrite), [], [], []
+    folder, rows, records = checked_out(out, overwrite), [], []
     for index, case in enumerate(spec.cases):
-        first_header, case_facts, case_records = _run_case(case, index, document, progress)
-        facts += case_facts
+        last_header, last_facts, case_records = _run_case(case, index, document, progress)
         for record in case_records:
             records.append({"case": case.name, "leaky": case.split == "rows", **record})
             published = case.published.get(record["predictor"], {})
@@ -55,9 +54,9 @@ def study(
         "study": {"title": spec.title, "paper": spec.paper},
         "comparison": rows,
     }
-    with DatasetFolder(folder, overwrite, {**first_header, "name": Path(path).stem}) as written:
+    with DatasetFolder(folder, overwrite, {**last_header, "name": Path(path).stem}) as written:
         manifest = written.finish(
-            facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
+            last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
         )
     return Result(written.path.absolute(), manifest, scores)
 
