@@ -2,10 +2,12 @@ import os
 from itertools import count
 from pathlib import Path
 
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 import atmsim
+import real_data
 from airspaces import save
 from atmsim.cli import app
 
@@ -35,6 +37,28 @@ def fly(tmp_path):
         return atmsim.run(source, overrides=overrides, **options)
 
     return fly
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Import files, or a data frame, into a new folder."""
+    numbers = count()
+
+    def load(source, **options):
+        if isinstance(source, pl.DataFrame):
+            frame, source = source, tmp_path / f"frame{next(numbers)}.parquet"
+            frame.write_parquet(source)
+        return atmsim.import_traffic(source, out=tmp_path / f"import{next(numbers)}", **options)
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def real():
+    """From a recording's name to its path."""
+    if not real_data.folder():
+        pytest.skip(real_data.ABSENT)
+    return real_data.path
 
 
 @pytest.fixture

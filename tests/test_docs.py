@@ -17,7 +17,7 @@ def blocks(page, language):
     )
 
 
-@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md"])
+@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md", "real-data.md"])
 def test_commands(command, page):
     lines = blocks(page, "sh")[0].splitlines()
     assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * len(lines)

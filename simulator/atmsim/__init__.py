@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from atmsim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from atmsim.runs import Result, bench, check, generate, new, run, study, train
+    from atmsim.runs import Result, bench, check, generate, import_traffic, new, run, study, train
 
 __all__ = [
     "InputError",
@@ -15,6 +15,7 @@ __all__ = [
     "bench",
     "check",
     "generate",
+    "import_traffic",
     "new",
     "run",
     "study",

@@ -12,16 +12,22 @@ _SHARES = (np.arange(32) + 0.5) / 32
 
 
 class Nominal:
-    """The rest of the planned route, undelayed, slowing down as real arrivals do."""
+    """The rest of the planned route, undelayed, slowing down as real arrivals do.
+
+    A recorded flight has no plan, so it flies straight to the airport, or 40 NM with no position.
+    """
 
     task = "approach"
     stateless = True
-    columns = ("route_to_go_m", "groundspeed_mps", "report_age_s")
+    columns = ("route_to_go_m", "x_m", "y_m", "groundspeed_mps", "report_age_s")
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
-        to_go_m = questions["route_to_go_m"]
+        direct_m = np.nan_to_num(np.hypot(questions["x_m"], questions["y_m"]), nan=40 * NM)
+        to_go_m = np.where(
+            np.isnan(questions["route_to_go_m"]), direct_m, questions["route_to_go_m"]
+        )
         usual_mps = np.interp(to_go_m[:, None] * _SHARES, _TO_GO_M, _USUAL_MPS)
         present_mps = np.maximum(questions["groundspeed_mps"], _USUAL_MPS[0])[:, None]
-        pace_s_per_m = (1 / np.minimum(usual_mps, present_mps)).mean(axis=1)
+        pace_s_per_m = (1 / np.fmin(usual_mps, present_mps)).mean(axis=1)
         remaining_s: NDArray[np.float64] = to_go_m * pace_s_per_m - questions["report_age_s"]
         return np.maximum(remaining_s, 0.0)

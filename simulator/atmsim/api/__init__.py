@@ -3,6 +3,7 @@
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, Learner, Predictor, Storable, Trainable, TrainingError
 from atmsim.api.questions import Context, Questions
+from atmsim.compiled import kernel
 
 __all__ = [
     "PHASES",
@@ -15,4 +16,5 @@ __all__ = [
     "Storable",
     "Trainable",
     "TrainingError",
+    "kernel",
 ]

@@ -26,10 +26,13 @@ class Predictor(Protocol):
 
     stateless = False    if True, one call may hold questions from many instants
     columns = None       the columns that it needs; None gives all that the source has
+    optional_columns = ()   more columns, which are NaN or empty if the source lacks them
     history_length = 0   how many reports it wants in `Questions.history`
+    history_step_s = 0   if not 0, they are the latest at each step back, and not consecutive
     history_columns = None   which of their columns; None gives all
     traffic_count = 0    how many other flights in `Questions.traffic`
     route_length = 0     how many points in `Questions.route`
+    arrival_count = 0    how many flights in `Questions.arrivals`
     """
 
     @property

@@ -11,6 +11,7 @@ from atmsim.errors import unknown
 from atmsim.geometry import LocalFrame, Zone
 
 Columns = Mapping[str, NDArray[Any]]
+PARTS = ("columns", "history", "traffic", "route", "arrivals")
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Context:
 class Questions:
     """Row i of every array belongs to question i. The arrays are the plug-in's own copies.
 
-    `history`, `traffic` and `route` have a second axis, padded with NaN, and are empty unless the
-    plug-in asks for them.
+    `history`, `traffic`, `route` and `arrivals` have a second axis, padded with NaN, and are empty
+    unless the plug-in asks for them.
     """
 
     context: Context
@@ -39,6 +40,8 @@ class Questions:
     """The latest reports of other flights, nearest first."""
     route: Columns = field(default_factory=dict)
     """The points of the planned route that lie ahead, in order."""
+    arrivals: Columns = field(default_factory=dict)
+    """The last other flights to have entered, newest first, with their landings so far."""
 
     def __len__(self) -> int:
         return len(self.columns["time_s"])
@@ -61,21 +64,15 @@ class Questions:
                 name: np.concatenate([getattr(each, part)[name] for each in batches])
                 for name in getattr(batches[0], part)
             }
-            for part in ("columns", "history", "traffic", "route")
+            for part in PARTS
         )
         return cls(batches[0].context, *parts)
 
     def take(self, rows: ArrayLike) -> Self:
         """Copies of the questions at these indices."""
         index = np.asarray(rows)
-
-        def taken(columns: Columns) -> Columns:
-            return {name: values[index] for name, values in columns.items()}
-
-        return replace(
-            self,
-            columns=taken(self.columns),
-            history=taken(self.history),
-            traffic=taken(self.traffic),
-            route=taken(self.route),
-        )
+        parts: dict[str, Any] = {
+            part: {name: values[index] for name, values in getattr(self, part).items()}
+            for part in PARTS
+        }
+        return replace(self, **parts)

@@ -112,6 +112,60 @@ def generate(
     show_dataset(result)
 
 
+@app.command("import")
+def import_(
+    files: Annotated[
+        list[Path], Argument(help="CSV, Parquet or JSON, plain or gzipped; or folders of them.")
+    ],
+    out: a.Out,
+    airport: Annotated[
+        str | None, Option(metavar="ICAO", help="Find arrivals here; or at LAT,LON.")
+    ] = None,
+    ring_nm: Annotated[float, Option(metavar="NM", help="Where approach time starts.")] = 40,
+    column: Annotated[
+        list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
+    ] = None,
+    unit: Annotated[
+        list[str] | None, Option(metavar="FIELD=UNIT", help="As in altitude=m; repeatable.")
+    ] = None,
+    phase: Annotated[
+        list[str] | None, Option(metavar="NAME=PHASE", help="As in approach=descent; repeatable.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="Of times without an offset, as in UTC or Asia/Shanghai."),
+    ] = None,
+    date_order: Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
+    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark.")] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8",
+    samples: Annotated[
+        bool, Option("--samples", help="Also write each task's questions and labels.")
+    ] = False,
+    overwrite: a.Overwrite = False,
+) -> None:
+    """Turn recorded tracks, an arrival log or recorder frames into a dataset."""
+    from atmsim.cli.display import show_import
+
+    with _working() as progress:
+        result = atmsim.import_traffic(
+            files,
+            out=out,
+            airport=airport,
+            ring_nm=ring_nm,
+            columns=a.assignments("--column", column),
+            units=a.assignments("--unit", unit),
+            phases=a.assignments("--phase", phase),
+            timezone=timezone,
+            date_order=date_order,
+            decimal=decimal,
+            encoding=encoding,
+            samples=samples,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    show_import(result)
+
+
 @app.command()
 def train(
     predictor: a.Predictor,
@@ -149,6 +203,9 @@ def bench(
     sets: a.Sets = None,
     test: Annotated[str | None, Option(metavar="SOURCE", help="Test on another source.")] = None,
     test_from: a.TestFrom = None,
+    leave_one_flight_out: Annotated[
+        bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
+    ] = False,
     shift: Annotated[
         list[str] | None,
         Option(
@@ -173,6 +230,7 @@ def bench(
                     sets,
                     test,
                     test_from,
+                    leave_one_flight_out,
                     shift,
                 )
             ):
@@ -192,6 +250,7 @@ def bench(
                 overrides=a.assignments("--set", sets),
                 test=test,
                 test_from=test_from,
+                leave_one_flight_out=leave_one_flight_out,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
                 progress=progress,
             )

@@ -49,6 +49,37 @@ def show_run(result: "Result") -> None:
 
 def show_dataset(result: "Result") -> None:
     _show_traffic(result.manifest)
+    _show_tables(result)
+
+
+def show_import(result: "Result") -> None:
+    console, recording = plain_console(), result.manifest["import"]
+    _show_traffic(result.manifest)
+    table, files = new_table("", "", left=2), recording["files"]
+    formats = ", ".join(dict.fromkeys(each["format"] for each in files))
+    table.add_row(
+        "Read",
+        f"{sum(each['rows'] for each in files):,} rows of {formats}, from {len(files):,} file(s)",
+    )
+    units = (
+        f"{name} in {unit}"
+        for each in files
+        for name, unit in each["units"].items()
+        if unit != "deg"
+    )
+    table.add_row("Units", ", ".join(dict.fromkeys(units)))
+    for title in ("dropped", "mended"):
+        for fault, count in recording[title].items():
+            table.add_row(title.title(), f"{count:,} {fault}")
+    for note in recording["notes"]:
+        table.add_row("Note", note)
+    for task, reason in recording["skipped"].items():
+        table.add_row("Skipped", f"{task}: {reason}")
+    console.print("", table)
+    _show_tables(result)
+
+
+def _show_tables(result: "Result") -> None:
     table = new_table("Table", "Rows")
     for name, each in result.manifest["tables"].items():
         table.add_row(name, f"{each['rows']:,}")
@@ -59,7 +90,10 @@ def show_dataset(result: "Result") -> None:
 def _show_traffic(manifest: Mapping[str, Any]) -> None:
     console, scenario, runs = plain_console(), manifest["scenario"], len(manifest["runs"])
     extent = f"{runs:,} runs of " * (runs > 1) + f"{scenario['duration_h']:g} h"
-    console.print(f"{manifest['name']}: {extent}, seed {scenario['seed']}", style="bold")
+    origin = (
+        f"recorded from {scenario['start']}" if "import" in manifest else f"seed {scenario['seed']}"
+    )
+    console.print(f"{manifest['name']}: {extent}, {origin}", style="bold")
     table = new_table("", "", left=2)
     for row in _traffic_rows(manifest["traffic"], manifest["aircraft_seconds"]).items():
         table.add_row(*row)
@@ -82,9 +116,15 @@ def _traffic_rows(traffic: Mapping[str, Any], aircraft_seconds: int) -> dict[str
         for kind in ("arrivals", "departures", "enroute")
         if traffic[kind]
     ]
-    rows = {
-        "Traffic": f"{', '.join(flights) or 'no flights'}; {aircraft_seconds:,} aircraft-seconds"
-    }
+    counts = ", ".join(flights) or f"{traffic.get('flights') or 'no':} flights"
+    rows = {"Traffic": f"{counts}; {aircraft_seconds:,} aircraft-seconds"}
+    if "whole_arrivals" in traffic:
+        if traffic["whole_arrivals"]:
+            rows["Approach time"] = (
+                f"median {traffic['approach_median_s']:,.0f} s, of the "
+                f"{traffic['whole_arrivals']:,} arrivals that are seen from entry to landing"
+            )
+        return rows
     if traffic["arrivals"]:
         rows |= {
             "Approach time": f"mean {minutes('approach_mean_s')}, "

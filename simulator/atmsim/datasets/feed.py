@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.units import HOUR, MINUTE
 
@@ -22,6 +23,10 @@ def slice_length_s(scenario: Scenario, start_s: float) -> int:
     rows_a_second = scenario.free_aircraft()
     if scenario.encounters:
         rows_a_second = 2 * scenario.encounters.pairs / (scenario.duration_h * HOUR)
+    return fitting_length_s(rows_a_second)
+
+
+def fitting_length_s(rows_a_second: float) -> int:
     return next(
         (s for s in _SLICE_LENGTHS_S if s * rows_a_second <= _ROWS_A_SLICE), _SLICE_LENGTHS_S[-1]
     )
@@ -50,11 +55,20 @@ class Source(Protocol):
     run: int
     scenario: Scenario
 
+    @property
+    def recording(self) -> Recording | None:
+        """None for simulated traffic."""
+
     def tables(self) -> list[str]:
         """The tables that it can give."""
 
-    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
-        """For live predictors each lasts `slice_length_s`; otherwise, as long as is efficient."""
+    def slices(
+        self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = ...
+    ) -> Iterator[Slice]:
+        """For live predictors each lasts `slice_length_s`; otherwise, as long as is efficient.
+
+        What comes before `from_s` is not wanted, and may be left out.
+        """
 
     def whole(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` after the last slice."""

@@ -83,6 +83,9 @@ class DatasetFolder:
             shutil.rmtree(self.target, ignore_errors=True)
         self._unlock()
 
+    def put(self, name: str, content: bytes) -> None:
+        write_atomically(self.target / name, content)
+
     def done(self) -> dict[int, dict[str, Any]]:
         """The facts of the runs that are wholly written, by number."""
         return {

@@ -11,7 +11,7 @@ any table:
   wake: [null, "Wake class: L, M, H or J"]
   planned_route: [null, Route given at the start]
   planned_runway: [null, "Runway of that route: for landing if it lands, else for take-off"]
-  entry_fix: [null, Fix at or abeam which it enters]
+  entry_fix: [null, "Fix at or abeam which it enters; in recorded traffic, its sector"]
   latitude: [deg, WGS 84 latitude]
   longitude: [deg, WGS 84 longitude]
   altitude: [ft, Altitude above sea level]
@@ -41,18 +41,18 @@ flights:
     route: [null, Route flown, at end_time]
     runway: [null, Runway used, at end_time]
     takeoff_runway: [null, Runway of the take-off]
-    start_time: [UTC, First second in the simulation]
+    start_time: [UTC, "First second in the simulation, or first report"]
     takeoff_time: [UTC, Lift-off, when it happens]
     entry_time: [UTC, Start of approach time, when it happens]
     landing_time: [UTC, Over the threshold, when it happens]
-    end_time: [UTC, Last second in the simulation, when it happens]
+    end_time: [UTC, "Last second in the simulation, or last report", when it happens]
     outside_wait_s: [s, "Wait before starting in the air, which is not approach time"]
     runway_wait_s: [s, Wait at the holding point]
     delay_s: [s, "Landing after the undelayed time on the planned route, or 0", at landing_time]
     holding_s: [s, Time in a hold, at landing_time]
     go_arounds: [null, Number of go-arounds, at landing_time]
 tracks:
-  about: Noisy surveillance reports, named as in the traffic library.
+  about: Surveillance reports, named as in the traffic library.
   known: at timestamp
   columns: {}
 truth:
@@ -60,8 +60,12 @@ truth:
   known: never; predictors do not see it
   columns:
     holding: [null, Whether it is in a hold]
+cleaned:
+  about: The recorded reports that hindsight finds sound. Labels are interpolated from them.
+  known: never; predictors do not see it
+  columns: {}
 recorder:
-  about: Noisy flight recorder channels, each second.
+  about: Flight recorder channels.
   known: at timestamp
   columns: {}
 clearances:
@@ -140,7 +144,7 @@ samples:
   about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from.
   known: at timestamp
   columns:
-    split: [null, "train, validation or test: by run, or with under 5 runs by flight or pair"]
+    split: [null, "train, validation or test: by run; with under 5 runs by flight or pair; in recorded traffic by time"]
     altitude_m: [m, Reported altitude]
     east_mps: [m/s, Reported velocity along x]
     north_mps: [m/s, Reported velocity along y]
@@ -148,6 +152,11 @@ samples:
     groundspeed_mps: [m/s, Reported ground speed]
     track_deg: [deg, Reported true track]
     report_age_s: [s, Age of the latest report]
+    since_first_s: [s, Time from the flight's first report to its latest]
+    first_x_m: [m, x of the first report]
+    first_y_m: [m, y of the first report]
+    first_altitude_m: [m, First reported altitude]
+    highest_altitude_m: [m, Highest altitude reported so far]
     route_to_go_m: [m, Distance to the end of the planned route]
     field_elevation_m: [m, Elevation of the planned route's nearer runway]
     qnh_hpa: [hPa, Observed QNH]
@@ -160,6 +169,9 @@ samples:
     entry_time_s: [s, Unix time of entry]
     entry_hour: [h, Hour of entry in UTC]
     since_entry_s: [s, Time since entry; 0 for the question asked at entry]
+    entry_x_m: [m, Reported x at entry]
+    entry_y_m: [m, Reported y at entry]
+    entry_track_deg: [deg, Reported true track at entry]
     entry_altitude_m: [m, Reported altitude at entry]
     entry_groundspeed_mps: [m/s, Reported ground speed at entry]
     arrivals_inside: [null, Other arrivals between entry and landing]

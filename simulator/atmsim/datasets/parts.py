@@ -33,8 +33,10 @@ class PartWriter:
         tables: Collection[str],
         put: Callable[[str, bytes], object],
         csv: bool = False,
+        is_sorted: bool = False,
     ) -> None:
-        self._run, self._put, self._csv = run, put, csv
+        """Rows that are sorted by time get statistics, by which a reader skips most parts."""
+        self._run, self._put, self._csv, self._is_sorted = run, put, csv, is_sorted
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in tables}
         self._rows, self._rows_written, self._parts = Counter[str](), Counter[str](), Counter[str]()
         self._schemas = {table: SCHEMAS[table] for table in tables if table in SCHEMAS}
@@ -61,7 +63,7 @@ class PartWriter:
         rows = pl.concat(self._pending[table] or [self._schemas[table].to_frame()])
         name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:05d}", io.BytesIO()
         rows.write_parquet(
-            content, compression="lz4", statistics=False, row_group_size=_ROWS_A_GROUP
+            content, compression="lz4", statistics=self._is_sorted, row_group_size=_ROWS_A_GROUP
         )
         self._put(f"{name}.parquet", content.getvalue())
         if self._csv:

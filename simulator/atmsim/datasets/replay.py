@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, slice_length_s
 from atmsim.datasets.manifest import MANIFEST, read_manifest
 from atmsim.datasets.parts import scan_table
+from atmsim.datasets.recorded import Recording
 from atmsim.datasets.tables import FORMAT_VERSION, SCHEMAS
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
@@ -19,14 +20,16 @@ from atmsim.units import DAY
 
 
 class Dataset:
-    def __init__(self, folder: Path) -> None:
-        self.folder, manifest = folder, read_manifest(folder)
+    def __init__(self, folder: Path, manifest: Mapping[str, Any] | None = None) -> None:
+        self.folder, manifest = folder, manifest or read_manifest(folder)
         if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{folder}: has a newer format than this atmsim reads; upgrade atmsim")
         if not manifest["complete"]:
             raise InputError(f"{folder}: is incomplete; the command that wrote it did not finish")
         try:
             scenario = Scenario.model_validate(manifest["scenario"])
+            imported = manifest.get("import")
+            self.recording = Recording.model_validate(imported) if imported else None
             self.runs: list[dict[str, Any]] = manifest["runs"]
             rows = {
                 name: table["rows"]
@@ -58,12 +61,14 @@ class Replay:
         self._first_s, self._last_s = (
             int(datetime.fromisoformat(facts[end]).timestamp()) for end in ("from", "until")
         )
-        self._until_s = self._first_s
+        self._until_s, self.recording = self._first_s, dataset.recording
 
     def tables(self) -> list[str]:
         return self._dataset.tables
 
-    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
+    def slices(
+        self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
+    ) -> Iterator[Slice]:
         flights, scenario = self.whole("flights"), self.scenario
         is_sparse = slice_length_s(scenario, self._last_s) == LONGEST_SLICE_S
         read_s = DAY if is_sparse else LONGEST_SLICE_S  # Each read fits in memory.

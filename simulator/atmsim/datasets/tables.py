@@ -36,6 +36,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     },
     "tracks": {**_ROW, **_all(pl.String, "icao24 callsign"), **_POSITION, **_MOTION},
     "truth": {**_ROW, **_POSITION, **_MOTION, **_MECHANICS, "holding": pl.Boolean},
+    "cleaned": {**_ROW, **_POSITION, **_all(pl.Float32, "altitude track")},
     "recorder": {**_ROW, **_all(pl.Float32, "altitude groundspeed vertical_rate"), **_MECHANICS},
     "clearances": {
         **_ROW,
@@ -89,12 +90,15 @@ SCHEMAS = {name: pl.Schema(columns) for name, columns in _COLUMNS.items()}
 
 
 def make_table(name: str, columns: Mapping[str, Any]) -> pl.DataFrame:
-    """A table in its stored form. A single value fills its column, and one left out is null."""
+    """A table in its stored form, from those of `columns` that it has.
+
+    A single value fills its column, and one left out is null.
+    """
     schema = SCHEMAS[name]
     given = {
         column: pl.Series(column, values, schema[column], nan_to_null=True)
         for column, values in columns.items()
-        if isinstance(values, np.ndarray | list | pl.Series)
+        if isinstance(values, np.ndarray | list | pl.Series) and column in schema
     }
     height = len(next(iter(given.values())))
     return pl.DataFrame(

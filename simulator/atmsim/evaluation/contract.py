@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from atmsim.api import Questions, Storable, Trainable
+from atmsim.api.questions import PARTS
 from atmsim.evaluation.host import Host, are_alike
 from atmsim.evaluation.registry import PlugIn, describe_error
 from atmsim.tasks.base import Task
@@ -109,7 +110,7 @@ class _Checks:
         rows = np.flatnonzero(self._questions["time_s"] == self._questions["time_s"][-1])
         given, kept = self._questions.take(rows), self._questions.take(rows)
         copy.deepcopy(self._plug_in.predictor).predict(given)
-        for part in ("columns", "history", "traffic", "route"):
+        for part in PARTS:
             for name, values in getattr(kept, part).items():
                 if not np.array_equal(
                     values, getattr(given, part).get(name), equal_nan=values.dtype.kind == "f"
@@ -124,8 +125,8 @@ class _Checks:
         questions = self._questions.take(np.arange(20))
         for values in questions.history.values():
             values[:, :-1] = np.nan
-        for values in questions.traffic.values():
-            values[:] = np.nan
+        for values in (*questions.traffic.values(), *questions.arrivals.values()):
+            values[:] = "" if values.dtype == object else np.nan
         self._answers(questions)
 
     def save_and_load(self) -> None:

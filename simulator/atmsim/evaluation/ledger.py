@@ -16,6 +16,7 @@ from atmsim.evaluation.samples import SampleKeeper, identity, samples_table, sto
 from atmsim.evaluation.splits import Selection
 from atmsim.evaluation.tally import Tally
 from atmsim.tasks import features
+from atmsim.tasks.arrivals import recent_arrivals
 from atmsim.tasks.base import Counter, Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.picture import Picture
@@ -49,7 +50,7 @@ class Ledger:
     task: Task
     accounts: Sequence[Account]
     block_of: Callable[[Array], Array]
-    selection: Selection | None
+    selection: Selection
     samples: SampleKeeper | None
     labels_are_stored: bool
     """True if there is no truth, and labels are read from the dataset's samples."""
@@ -64,8 +65,7 @@ class Ledger:
 
     def ask(self, latest: Slice, picture: Picture) -> None:
         asked = self.task.ask(picture)
-        if self.selection:
-            asked = take(asked, self.selection(asked, picture))
+        asked = self.selection.of(asked, picture)
         if self.labels_are_stored:
             asked |= stored_labels(latest.tables[samples_table(self.task.name)], asked, picture)
         self._held = concat([self._held, asked])
@@ -91,9 +91,10 @@ class Ledger:
         )
         if self.samples:
             yield from self.samples.release(is_mature, asked, labels, picture, is_last)
-        # Counts over all traffic have no meaning beside the answers about a part of it.
-        is_whole = self.selection is None and not self.labels_are_stored
+        # Counts over all traffic have no meaning beside the answers about a random part of it.
+        is_whole = self.selection.split is None and not self.labels_are_stored
         exposure = task.exposure(picture, truth) if is_whole and self._pages else {}
+        is_tested = picture.flights["start_s"] >= self.selection.from_s
         all_blocks = self.block_of(picture.flights["start_s"])
         blocks = all_blocks[picture.places(asked["flight"])]
         for page in self._pages:
@@ -102,7 +103,7 @@ class Ledger:
             answers["status"][(answers["status"] == ANSWERED) & ~labels["known"]] = CENSORED
             account.counts += np.bincount(answers["status"], minlength=len(STATUSES))
             scored = answers["status"] == ANSWERED
-            account.tally.add(all_blocks, exposure)
+            account.tally.add(all_blocks[is_tested], take(exposure, is_tested))
             account.tally.add(
                 blocks[scored],
                 page.count(*(take(each, scored) for each in (asked, labels, answers))),
@@ -122,7 +123,12 @@ class Ledger:
         if plug_in.history_length:
             for prefix in ("", "other_") if "other" in asked else ("",):
                 history |= features.history(
-                    picture, asked, plug_in.history_length, plug_in.history_columns, prefix
+                    picture,
+                    asked,
+                    plug_in.history_length,
+                    plug_in.history_step_s,
+                    plug_in.history_columns,
+                    prefix,
                 )
         traffic = (
             features.traffic(picture, asked, plug_in.traffic_count) if plug_in.traffic_count else {}
@@ -132,8 +138,14 @@ class Ledger:
             if plug_in.route_length
             else {}
         )
-        own = {name: columns[name] for name in account.columns}
-        return Questions(self.task.context, own, history, traffic, route)
+        count = plug_in.arrival_count
+        arrivals = recent_arrivals(picture, asked, count) if count else {}
+        own = {
+            name: features.missing_column(name, len(asked["time_s"]))
+            for name in plug_in.optional_columns
+        }
+        own |= {name: columns[name] for name in account.columns}
+        return Questions(self.task.context, own, history, traffic, route, arrivals)
 
     def _rows(
         self, account: Account, picture: Picture, asked: Table, labels: Table, answers: Table

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from atmsim.api import Context
 from atmsim.datasets.feed import Source
+from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.samples import samples_table
@@ -26,13 +27,22 @@ class Offer:
         self.context = Context(
             scenario.airspace.frame(), horizons_s, scenario.tasks.conflict.zone()
         )
+        self._recording = source.recording
         self._tasks = {"conflict": PairConflict} if scenario.encounters else dict(TASKS)
-        if not any(route.lands for route in scenario.airspace.routes.values()):
-            self._tasks.pop("approach", None)
-        self.task_names = list(self._tasks)
+        self.skipped: dict[str, str] = {}
+        """The tasks that it cannot label, and why."""
+        if self._recording:
+            self.skipped = self._recording.skipped
+        elif scenario.encounters:
+            self.skipped = dict.fromkeys(
+                TASKS.keys() - self._tasks, "encounters give only conflict questions"
+            )
+        elif not any(route.lands for route in scenario.airspace.routes.values()):
+            self.skipped = {"approach": "no flight lands here"}
+        self.task_names = [name for name in self._tasks if name not in self.skipped]
 
     def task(self, name: str) -> Task:
-        return self._tasks[name](self._scenario, self.context)
+        return self._tasks[name](self._scenario, self.context, self._recording)
 
     def has_stored_labels(self, name: str) -> bool:
         return bool(self.task(name).needs) and "truth" not in self.tables
@@ -51,13 +61,8 @@ class Offer:
 
     def columns_for(self, plug_in: PlugIn) -> list[str]:
         """The columns of its questions. Raises InputError if it cannot be served."""
-        if plug_in.task not in self._tasks:
-            reason = (
-                "encounters give only conflict questions"
-                if self._scenario.encounters
-                else "no flight lands here"
-            )
-            raise InputError(f"{plug_in.label}: {reason}")
+        if plug_in.task in self.skipped:
+            raise InputError(f"{plug_in.label}: {self.skipped[plug_in.task]}")
         task = self.task(plug_in.task)
         for table in sorted(
             {*self.tables_for(task, ()), *([] if self._scenario.encounters else ["flights"])}
@@ -77,7 +82,12 @@ class Offer:
                             f"column {name!r} needs the {group.table!r} table, which is missing"
                         )
                 raise InputError(f"{plug_in.label}: {problem}")
-        return available if plug_in.columns is None else ["time_s", "flight_id", *plug_in.columns]
+        for name in set(plug_in.optional_columns) - {*(possible := task.column_names(SCHEMAS))}:
+            raise InputError(f"{plug_in.label}: {unknown(f'{task.name} column', name, possible)}")
+        if plug_in.columns is None:
+            return available
+        optional = (name for name in plug_in.optional_columns if name in available)
+        return ["time_s", "flight_id", *plug_in.columns, *optional]
 
     def serves(self, plug_in: PlugIn) -> bool:
         try:

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from atmsim.compiled import Array
+from atmsim.datasets.recorded import Recording
 from atmsim.datasets.tables import timestamps
-from atmsim.evaluation.splits import SPLITS, splits_by_flight
+from atmsim.evaluation.splits import SPLITS, splits_by_flight, started_s
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take, take_or_missing
 from atmsim.tasks.picture import Picture
@@ -37,8 +38,11 @@ def identity(asked: Table, picture: Picture) -> dict[str, Any]:
 
 
 class SampleKeeper:
-    def __init__(self, task: Task, columns: list[str], split: str | None) -> None:
+    def __init__(
+        self, task: Task, columns: list[str], split: str | None, recording: Recording | None
+    ) -> None:
         self._task, self._split, self.columns = task, split, columns
+        self._recording = recording
         self._held: Table = {}
         self._ready: list[Table] = []
 
@@ -50,11 +54,16 @@ class SampleKeeper:
     ) -> Iterator[tuple[str, pl.DataFrame]]:
         """Censored questions have no label, and are left out."""
         rows, self._held = take(self._held, is_mature), take(self._held, ~is_mature)
-        splits = (
-            np.full(len(labels["known"]), SPLITS.index(self._split))
-            if self._split
-            else splits_by_flight(asked, picture)
-        )
+        if self._recording:
+            cuts_s = (
+                self._recording.validation_from.timestamp(),
+                self._recording.test_from.timestamp(),
+            )
+            splits = np.searchsorted(cuts_s, started_s(asked, picture), side="right")
+        elif self._split:
+            splits = np.full(len(labels["known"]), SPLITS.index(self._split))
+        else:
+            splits = splits_by_flight(asked, picture)
         rows |= {
             "run": picture.of_flights("run", asked["flight"]),
             "split": np.array(SPLITS, object)[splits],

@@ -13,23 +13,30 @@ from atmsim.evaluation.ledger import Account, Ledger
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.samples import SampleKeeper, samples_table
-from atmsim.evaluation.splits import Selection
+from atmsim.evaluation.splits import EVERYTHING, Selection
 from atmsim.evaluation.tally import BLOCKS, Estimate, Tally
-from atmsim.tasks.picture import Picture
+from atmsim.tasks.picture import Picture, Recall
 from atmsim.tasks.truth import Truth
-from atmsim.units import HOUR
+from atmsim.units import DAY, HOUR
 
 Rows = list[tuple[str, pl.DataFrame]]
 
 _STALE_PERIODS, _LEAST_STALE_S = 3, 10  # A flight is lost from the picture after this silence.
+_LEAD_IN_S = 2 * DAY  # A test that starts later still needs the arrivals before it.
 
 
 class Scorer:
     """Keeps each plug-in's totals. `sitting` scores one run into them."""
 
     def __init__(
-        self, offer: Offer, plug_ins: Sequence[PlugIn], batch: bool = True, runs: int = 1
+        self,
+        offer: Offer,
+        plug_ins: Sequence[PlugIn],
+        batch: bool = True,
+        runs: int = 1,
+        baselines: Sequence[PlugIn] = (),
     ) -> None:
+        """`baselines` have been trained, and take the place of their tasks' plain ones."""
         self._runs, self._sittings = runs, 0
 
         def account(plug_in: PlugIn, is_listed: bool) -> Account:
@@ -42,6 +49,7 @@ class Scorer:
             for each in self.listed
             if each.host.plug_in.is_plain_baseline
         }
+        self.baselines |= {each.task: account(each, False) for each in baselines}
         for plug_in in plug_ins:
             baseline = load(offer.task(plug_in.task).baseline, {})
             if plug_in.task not in self.baselines and offer.serves(baseline):
@@ -51,11 +59,13 @@ class Scorer:
         self,
         feed: Source,
         stored: Collection[str] = (),
-        selection: Selection | None = None,
+        selection: Selection = EVERYTHING,
         split: str | None = None,
     ) -> "Sitting":
         """`stored` may name `answers` and samples. `split` is that of all samples, if it is one."""
         start_s, duration_s = feed.scenario.start.timestamp(), feed.scenario.duration_h * HOUR
+        if selection.from_s > start_s:
+            start_s, duration_s = selection.from_s, duration_s + start_s - selection.from_s
         position, self._sittings = self._sittings, self._sittings + 1
 
         def block_of(flight_start_s: Array) -> Array:
@@ -75,11 +85,13 @@ class Scorer:
             if own or samples_table(name) in stored:
                 task, samples = offer.task(name), None
                 if samples_table(name) in stored:
-                    samples = SampleKeeper(task, task.column_names(offer.tables), split)
+                    samples = SampleKeeper(
+                        task, task.column_names(offer.tables), split, feed.recording
+                    )
                 ledgers.append(
                     Ledger(task, own, block_of, selection, samples, offer.has_stored_labels(name))
                 )
-        return Sitting(feed, offer, ledgers, "answers" in stored)
+        return Sitting(feed, offer, ledgers, "answers" in stored, selection.from_s)
 
     def running(self) -> dict[str, tuple[str, float | None]]:
         """Each plug-in's headline metric, and its value so far."""
@@ -121,16 +133,30 @@ class Sitting:
     """One run's picture, truth and ledgers."""
 
     def __init__(
-        self, feed: Source, offer: Offer, ledgers: Sequence[Ledger], stores_answers: bool
+        self,
+        feed: Source,
+        offer: Offer,
+        ledgers: Sequence[Ledger],
+        stores_answers: bool,
+        from_s: float,
     ) -> None:
         self._feed, self._ledgers, self._stores_answers = feed, ledgers, stores_answers
         plug_ins = [each.host.plug_in for ledger in ledgers for each in ledger.accounts]
         self._is_live = bool(plug_ins)
         stale_s = max(_STALE_PERIODS * feed.scenario.sensors.period_s, _LEAST_STALE_S)
         memory_s = stale_s + max((ledger.task.delay_s for ledger in ledgers), default=0)
-        history_length = max((each.history_length for each in plug_ins), default=0)
+        needs_of_each = [
+            (
+                each.history_length * (not each.history_step_s),
+                each.history_length * each.history_step_s,
+                each.arrival_count,
+            )
+            for each in plug_ins
+        ]
+        recall = Recall(*map(max, zip((0, 0, 0), *needs_of_each, strict=True)))
+        self._from_s = from_s - _LEAD_IN_S
         self._picture = Picture(
-            offer.context.frame, feed.whole("routes"), stale_s, memory_s, history_length
+            offer.context.frame, feed.whole("routes"), stale_s, memory_s, recall
         )
         needs = {
             need for ledger in ledgers if not ledger.labels_are_stored for need in ledger.task.needs
@@ -147,7 +173,7 @@ class Sitting:
         """
         wanted = {*tables, *self._tables}
         for latest in self._feed.slices(
-            wanted, with_flights=bool(self._ledgers), is_live=self._is_live
+            wanted, with_flights=bool(self._ledgers), is_live=self._is_live, from_s=self._from_s
         ):
             if latest.until_s > until_s:
                 return

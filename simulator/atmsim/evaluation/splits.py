@@ -1,27 +1,26 @@
 """Divide traffic into training, validation and test parts: by run, or else by flight or pair."""
 
+import math
 import zlib
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from atmsim import noise
 from atmsim.compiled import Array
-from atmsim.tasks.columns import Table
+from atmsim.tasks.columns import Table, take
 from atmsim.tasks.picture import Picture
-
-Selection = Callable[[Table, Picture], Array]
 
 SPLITS = TRAIN, VALIDATION, TEST = "train", "validation", "test"
 FEWEST_RUNS_TO_SPLIT = 5
-_HELD_OUT = 0.15  # For validation, and as much again for the test.
+HELD_OUT = 0.15  # For validation, and as much again for the test.
 
 
 def split_of_run(run: int, runs: int) -> str | None:
     """The last runs are the test. None where there are too few to split by run."""
     if runs < FEWEST_RUNS_TO_SPLIT:
         return None
-    held_out = max(round(_HELD_OUT * runs), 1)
+    held_out = max(round(HELD_OUT * runs), 1)
     return SPLITS[(run >= runs - 2 * held_out) + (run >= runs - held_out)]
 
 
@@ -37,20 +36,35 @@ def splits_by_flight(asked: Table, picture: Picture, by_row: bool = False) -> Ar
     if "other" in asked:
         keys = keys + hashes[picture.places(asked["other"])]
     draws = noise.uniforms(keys, noise.CHOICE, asked["time_s"] if by_row else 0)
-    return np.searchsorted([1 - 2 * _HELD_OUT, 1 - _HELD_OUT], draws)
+    return np.searchsorted([1 - 2 * HELD_OUT, 1 - HELD_OUT], draws)
 
 
-def in_split(split: str, by_row: bool = False) -> Selection:
-    return lambda asked, picture: splits_by_flight(asked, picture, by_row) == SPLITS.index(split)
+def started_s(asked: Table, picture: Picture) -> Array:
+    """When each question's flight started, or the earlier of its pair."""
+    sides = (asked[side] for side in ("flight", "other") if side in asked)
+    return np.asarray(np.min([picture.of_flights("start_s", each) for each in sides], axis=0))
 
 
-def started_from(cut_s: float) -> Selection:
-    def selection(asked: Table, picture: Picture) -> Array:
-        starts_s = [
-            picture.of_flights("start_s", asked[side])
-            for side in ("flight", "other")
-            if side in asked
-        ]
-        return np.asarray(np.min(starts_s, axis=0) >= cut_s)
+@dataclass(frozen=True)
+class Selection:
+    """Which of a run's questions are asked."""
 
-    return selection
+    split: str | None = None
+    """Only those about the flights or pairs of this split."""
+    by_row: bool = False
+    from_s: float = -math.inf
+    """Only those about flights that start from this Unix time."""
+
+    def of(self, asked: Table, picture: Picture) -> Table:
+        if self.split:
+            return take(
+                asked, splits_by_flight(asked, picture, self.by_row) == SPLITS.index(self.split)
+            )
+        return (
+            take(asked, started_s(asked, picture) >= self.from_s)
+            if self.from_s > -math.inf
+            else asked
+        )
+
+
+EVERYTHING = Selection()

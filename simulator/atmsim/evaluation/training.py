@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Answers, Questions, Trainable, TrainingError
+from atmsim.api.questions import PARTS
 from atmsim.errors import InputError
 from atmsim.evaluation.registry import PlugIn, describe_error
 
@@ -33,7 +34,7 @@ class Collector:
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
         self._flights.update(questions["flight_id"])
         self._lessons.append(self._thinned(questions, labels, self._share))
-        parts = questions.columns, questions.history, questions.traffic, questions.route
+        parts = [getattr(questions, part) for part in PARTS]
         width = sum(
             values[0].size if values.ndim > 1 else 1 for part in parts for values in part.values()
         )

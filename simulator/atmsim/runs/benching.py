@@ -16,12 +16,12 @@ from atmsim.evaluation.registry import PlugIn, registered
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, cut_seconds, scenario_changes
-from atmsim.runs.portions import Portion, divided, whole
+from atmsim.runs.portions import Portion, divided, each_flight, whole
 from atmsim.runs.recording import Progress
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_into, score_portion
 from atmsim.runs.sources import Runs, open_source
-from atmsim.runs.training import train_all
+from atmsim.runs.training import in_folds, train_all
 from atmsim.runs.variation import check_variable
 from atmsim.tasks import TASKS
 
@@ -40,6 +40,7 @@ def bench(
     overrides: Mapping[str, Any] | None = None,
     test: str | PathLike[str] | None = None,
     test_from: str | datetime | None = None,
+    leave_one_flight_out: bool = False,
     shifts: Sequence[Mapping[str, Any]] = (),
     progress: Progress | None = None,
 ) -> Result:
@@ -53,6 +54,7 @@ def bench(
         predictors: By default every installed one that the source can serve.
         test: Another dataset or scenario to test on; all of a source dataset then trains.
         test_from: Split a dataset at this time instead.
+        leave_one_flight_out: Test each flight of a dataset with a model trained on the others.
         shifts: For each, the predictors are also tested, as trained, with these scenario values.
 
     The other arguments are those of `run`.
@@ -63,7 +65,13 @@ def bench(
     if runs is not None and runs < 1:
         raise InputError("--runs should be 1 or more")
     origin = open_source(source, scenario_changes(overrides, seed, duration), runs)
-    training, testing = _portions(origin, test, cut_seconds(test_from))
+    if leave_one_flight_out and (test or test_from):
+        raise InputError("--leave-one-flight-out does not go with --test or --test-from")
+    training, testing = (
+        each_flight(origin)
+        if leave_one_flight_out
+        else _portions(origin, test, cut_seconds(test_from))
+    )
     folder = checked_out(out, overwrite, origin, testing.runs)
     if shifts and testing.runs.dataset:
         raise InputError("--shift needs a scenario to change; for a dataset, use --test")
@@ -79,14 +87,20 @@ def bench(
     offers = [offer, Offer(origin.feed(0))] if test else [offer]
     plug_ins = _field(origin, offers, task, as_list(predictors), params or {}, skipped)
     may_skip = skipped if predictors is None else None
+    if leave_one_flight_out:
+        testing.check_unseen(plug_ins)
+        plug_ins = in_folds(plug_ins, may_skip)
     plug_ins = (
         train_all(plug_ins, training, progress, may_skip)
         if training
         else warmed_up(plug_ins, origin.loaded, progress, may_skip)
     )
     if not plug_ins:
-        raise InputError(f"no predictor can be scored on {source}: {'; '.join(skipped.values())}")
-    testing.check_unseen(plug_ins)
+        raise InputError(
+            f"no predictor can be scored on {source}: {'; '.join(list(skipped.values())[:3])}"
+        )
+    if not leave_one_flight_out:
+        testing.check_unseen(plug_ins)
     boards = {name: _under_shift(portion, plug_ins, progress) for name, portion in shifted.items()}
 
     scorer = Scorer(offer, plug_ins, runs=len(testing.numbers))

@@ -12,7 +12,7 @@ from atmsim.datasets.parts import PartWriter
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.samples import samples_table
 from atmsim.evaluation.scorer import Scorer
-from atmsim.evaluation.splits import Selection, split_of_run
+from atmsim.evaluation.splits import EVERYTHING, Selection, split_of_run
 from atmsim.runs.sources import Runs
 
 Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
@@ -36,7 +36,7 @@ def header(runs: Runs) -> dict[str, Any]:
         "name": runs.loaded.name,
         "versions": {"python": platform.python_version()} | versions(),
         "scenario": runs.loaded.scenario.model_dump(mode="json"),
-    }
+    } | ({"import": runs.recording.model_dump(mode="json")} if runs.recording else {})
 
 
 def record_run(
@@ -47,7 +47,7 @@ def record_run(
     put: Callable[[str, bytes], object],
     *,
     csv: bool = False,
-    selection: Selection | None = None,
+    selection: Selection = EVERYTHING,
     report: Callable[[float], object] | None = None,
 ) -> dict[str, Any]:
     """Hand `tables` to `put`, part by part, and return the run's entry in the manifest."""

@@ -11,7 +11,6 @@ import polars as pl
 
 from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
-from atmsim.datasets.parts import write_atomically
 from atmsim.errors import InputError
 from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.offer import Offer
@@ -22,6 +21,7 @@ from atmsim.runs.portions import Portion, whole
 from atmsim.runs.recording import Progress, header, record_run, writable_tables
 from atmsim.runs.result import Result
 from atmsim.runs.sources import Runs, open_source
+from atmsim.runs.training import needs_training
 
 
 def run(
@@ -74,6 +74,11 @@ def run(
     written = chosen_tables(tables, [*own, "answers"], default=own + ["answers"] * bool(plug_ins))
     for plug_in in plug_ins:
         offer.columns_for(plug_in)  # Before the wait for training.
+        if runs.recording and needs_training(plug_in):
+            raise InputError(
+                f"{plug_in.label}: needs training, and recorded traffic has no warm-up runs. Use "
+                "`atmsim bench`, which divides it, or a model from `atmsim train`"
+            )
     whole(runs).check_unseen(plug_ins)
     scorer = Scorer(offer, warmed_up(plug_ins, runs.loaded, progress), batch, len(runs))
     return score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
@@ -104,7 +109,11 @@ def score_portion(
 
         def report(share: float, position: int = position) -> None:
             if progress:
-                progress("Flying", (position + share) / len(portion.numbers), scorer.running())
+                progress(
+                    "Replaying" if portion.runs.dataset else "Flying",
+                    (position + share) / len(portion.numbers),
+                    scorer.running(),
+                )
 
         facts.append(
             record_run(
@@ -133,11 +142,7 @@ def score_into(
     more_scores: Callable[[], dict[str, Any]] = dict,
 ) -> Result:
     with DatasetFolder(out, overwrite, header(portion.runs)) as folder:
-
-        def put(name: str, content: bytes) -> None:
-            write_atomically(folder.target / name, content)
-
-        facts, flights = score_portion(portion, first, scorer, tables, put, progress)
+        facts, flights = score_portion(portion, first, scorer, tables, folder.put, progress)
         scores = {"scores": scorer.records()} | more_scores()
         timing = {
             "wall_s": round(time.perf_counter() - started_s, 3),

@@ -10,6 +10,8 @@ from typing import Any
 
 from atmsim import noise
 from atmsim.datasets.feed import Source
+from atmsim.datasets.recorded import Recording
+from atmsim.datasets.recorded_replay import RecordedReplay
 from atmsim.datasets.replay import Dataset, Replay
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario, bundled_scenarios, load_scenario
@@ -27,10 +29,15 @@ class Runs:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def recording(self) -> Recording | None:
+        return self.dataset.recording if self.dataset else None
+
     def feed(self, run: int) -> Source:
         loaded = self.scenario_of(run)
         if self.dataset:
-            return Replay(self.dataset, loaded.scenario, self.dataset.runs[run])
+            replay = RecordedReplay if self.recording else Replay
+            return replay(self.dataset, loaded.scenario, self.dataset.runs[run])
         return Encounters(loaded, run) if loaded.scenario.encounters else Simulation(loaded, run)
 
     def scenario_of(self, run: int) -> LoadedScenario:
@@ -69,12 +76,14 @@ def open_source(
     # A folder that happens to be called `eastflow` does not hide the bundled scenario.
     if not Path(source).is_dir() or source in bundled_scenarios():
         return Runs(load_scenario(source, changes), [{}] * (runs or 1))
-    if changes or runs:
-        raise InputError(
-            f"{source}: is a dataset, so its runs, seed, duration and values are fixed"
-        )
     dataset = Dataset(Path(source))
-    return Runs(dataset.loaded, [run["values"] for run in dataset.runs], dataset)
+    # Recorded labels are worked out as they are needed, so other questions can be asked of them.
+    if runs or not all(dataset.recording and key.startswith("tasks.") for key in changes):
+        fixed = "values other than those of `tasks`" if dataset.recording else "values"
+        raise InputError(
+            f"{source}: is a dataset, so its runs, seed, duration and {fixed} are fixed"
+        )
+    return Runs(dataset.loaded.changed(changes), [run["values"] for run in dataset.runs], dataset)
 
 
 def traffic_key(scenario: Scenario) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from atmsim.api import Trainable
 from atmsim.errors import InputError, SimulationError
+from atmsim.evaluation.folds import Folds
 from atmsim.evaluation.lineup import only
 from atmsim.evaluation.models import check_storable, save_model
 from atmsim.evaluation.offer import Offer
@@ -23,6 +24,7 @@ from atmsim.runs.sources import Runs, open_source
 from atmsim.scenario import LoadedScenario, load_scenario
 
 WARM_UP_SEED = 2**63  # It and the seeds that follow from it are above every seed of a run.
+_NO_FOLDS = "a conflict has two flights, so one cannot be left out"
 
 
 def train(
@@ -64,6 +66,21 @@ def needs_training(plug_in: PlugIn) -> bool:
     )
 
 
+def in_folds(plug_ins: Sequence[PlugIn], skipped: dict[str, str] | None) -> list[PlugIn]:
+    """Those that need training, as they are to be trained with each flight left out."""
+    folded = []
+    for each in plug_ins:
+        if not needs_training(each):
+            folded.append(each)
+        elif each.task != "conflict":
+            folded.append(replace(each, predictor=Folds(each.predictor)))
+        elif skipped is None:
+            raise InputError(f"{each.label}: {_NO_FOLDS}")
+        else:
+            skipped[each.label] = f"{each.label}: {_NO_FOLDS}"
+    return folded
+
+
 def train_all(
     plug_ins: Sequence[PlugIn],
     portion: Portion,
@@ -84,7 +101,7 @@ def train_all(
                     {},
                 )
         for label, each in collectors.items():
-            seen[label].append(portion.as_seen(feed) | {"flights": each.take_flights()})
+            seen[label].append(portion.as_seen(feed, each.take_flights()))
     ready = []
     for position, plug_in in enumerate(plug_ins):
         if collector := collectors.pop(plug_in.label, None):

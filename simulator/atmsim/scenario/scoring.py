@@ -16,6 +16,7 @@ Horizons = Annotated[OneOrMore[Horizon], AfterValidator(lambda given: sorted({*g
 class ApproachSettings(Section):
     period_s: Period = 60
     """Between questions about one flight, counted from its entry."""
+    at_entry_only: bool = False
 
 
 class PhaseSettings(Section):

@@ -9,7 +9,7 @@ from atmsim.compiled import Array
 from atmsim.tasks.base import Counter, Counts, Histogram, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, Group
-from atmsim.tasks.picture import Picture
+from atmsim.tasks.picture import ENTRY_STATE, Picture
 from atmsim.tasks.truth import Truth
 from atmsim.units import DAY, HOUR, MINUTE
 
@@ -18,20 +18,13 @@ _ERROR_BINS, _BINS_PER_E = 3000, 250  # Bins of log(1 + error), each 0.4 % wide.
 
 
 def _entry(picture: Picture, asked: Table) -> Table:
-    flights, reports = asked["flight"], picture.reports.rows
-    entry_s = picture.of_flights("entry_s", flights)
-    columns = {
+    entry_s = picture.of_flights("entry_s", asked["flight"])
+    return {
         "entry_time_s": entry_s,
         "entry_hour": entry_s % DAY / HOUR,
         "since_entry_s": asked["time_s"] - entry_s,
-        "entry_fix": picture.of_flights("entry_fix", flights),
+        **{name: picture.of_flights(name, asked["flight"]) for name in ("entry_fix", *ENTRY_STATE)},
     }
-    rows = picture.places(flights)
-    for name in ("altitude_m", "groundspeed_mps"):
-        at_entry = picture.flights[f"entry_{name}"]
-        at_entry[rows[asked["at_entry"]]] = reports[name][asked["report"][asked["at_entry"]]]
-        columns[f"entry_{name}"] = at_entry[rows]
-    return columns
 
 
 def _traffic_counts(picture: Picture, asked: Table) -> Table:
@@ -40,13 +33,13 @@ def _traffic_counts(picture: Picture, asked: Table) -> Table:
     def passed(event_s: Array) -> Array:
         return np.searchsorted(np.sort(event_s), times_s, side="right")
 
-    instants_s = np.unique(times_s)
+    instants_s, landings_s = np.unique(times_s), flights["landing_s"][flights["entry_s"] > 0]
     around = picture.snapshots(instants_s)
     is_departure = picture.of_flights("kind", around["flight"]) == "departure"
     has_left = picture.of_flights("takeoff_s", around["flight"]) <= around["time_s"]
     seen_s = around["time_s"][is_departure & has_left]
     return {
-        "arrivals_inside": passed(flights["entry_s"]) - passed(flights["landing_s"]) - 1,
+        "arrivals_inside": passed(flights["entry_s"]) - passed(landings_s) - 1,
         "departures_inside": passed(seen_s) - np.searchsorted(seen_s, times_s),
     }
 
@@ -56,8 +49,7 @@ _ENTRY_COLUMNS = (
     "entry_hour",
     "since_entry_s",
     "entry_fix",
-    "entry_altitude_m",
-    "entry_groundspeed_mps",
+    *ENTRY_STATE,
 )
 
 
@@ -80,6 +72,8 @@ class Approach(Task):
         )
         times_s = inside["entry_s"][:, None] + number * period_s
         is_due = (times_s < picture.until_s) & ~(inside["landing_s"][:, None] <= times_s)
+        if self.settings.approach.at_entry_only:
+            is_due &= number == 0
         asked = {
             "time_s": times_s[is_due],
             "flight": inside["number"][np.nonzero(is_due)[0]],

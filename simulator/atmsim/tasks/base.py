@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice
+from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
 from atmsim.tasks.features import COMMON, Group
@@ -53,8 +54,11 @@ class Task(ABC):
     """Answers this near are the same: single precision rounds differently in each size of batch."""
     expected: ClassVar[str] = "finite"
 
-    def __init__(self, scenario: Scenario, context: Context) -> None:
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
         self.settings, self.context = scenario.tasks, context
+        self.has_altitude = recording is None or recording.has_altitude
+        self.lag_s = recording.longest_gap_s if recording else 0
+        """An interpolated label needs the next report, so it is held until that must have come."""
 
     def column_names(self, tables: Collection[str]) -> list[str]:
         """The columns of its questions, for a source with these tables."""
@@ -76,7 +80,7 @@ class Task(ABC):
     @abstractmethod
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table: ...
 
-    def exposure(self, picture: Picture, truth: Truth) -> Counts:
+    def exposure(self, picture: Picture, truth: Truth) -> Table:
         """The slice's counts that no answer affects, for each of the picture's flights."""
         return {}
 

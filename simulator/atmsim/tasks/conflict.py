@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from atmsim.api import Context
 from atmsim.compiled import Array
+from atmsim.datasets.recorded import Recording
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
@@ -28,10 +29,10 @@ class Conflict(Task):
     expected = "a probability from 0 to 1"
     needs: frozenset[str] = frozenset({ENTRIES})
 
-    def __init__(self, scenario: Scenario, context: Context) -> None:
-        super().__init__(scenario, context)
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
+        super().__init__(scenario, context, recording)
         # For entries too, or a learner would see them first.
-        self.delay_s = self.settings.conflict.lookahead_s
+        self.delay_s = self.settings.conflict.lookahead_s + self.lag_s
         self._is_first_question = Novelty(self.delay_s)
         self._newly_asked: Array = np.zeros(0, np.int64)
 
@@ -39,6 +40,7 @@ class Conflict(Task):
         settings, reports, zone = self.settings.conflict, picture.reports.rows, self.context.zone
         seen = picture.snapshots(picture.instants(settings.period_s))
         is_high = (reports["altitude_m"] > settings.above_ft * FT) & ~reports["onground"]
+        is_high &= ~np.isnan(reports["east_mps"] + reports["vertical_rate_mps"])
         seen = take(seen, is_high[seen["report"]])
         position_m, velocity_mps = (
             np.stack([reports[name] for name in names], axis=1).take(seen["report"], axis=0)
@@ -83,7 +85,7 @@ class Conflict(Task):
             "warning_s": np.where(foresees, inside["event_s"] - times_s, np.nan),
         }
 
-    def exposure(self, picture: Picture, truth: Truth) -> Counts:
+    def exposure(self, picture: Picture, truth: Truth) -> Table:
         def each_flight(numbers: Array) -> Array:
             return np.bincount(picture.places(numbers), minlength=len(picture.flights["number"]))
 

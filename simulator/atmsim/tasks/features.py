@@ -11,7 +11,7 @@ import numpy as np
 from atmsim.compiled import Array
 from atmsim.geometry.polylines import locate
 from atmsim.tasks.columns import Table, take, take_or_missing
-from atmsim.tasks.picture import PLAN_COLUMNS, Picture
+from atmsim.tasks.picture import CHANNELS, PLAN_COLUMNS, SO_FAR, Picture
 from atmsim.units import DAY, KT
 
 MOTION_COLUMNS = ("x_m", "y_m", "altitude_m", "east_mps", "north_mps", "vertical_rate_mps")
@@ -24,6 +24,7 @@ _REPORT_COLUMNS = (
     "onground",
 )
 HISTORY_COLUMNS = ("time_s", *_REPORT_COLUMNS)
+TEXT_COLUMNS = (*PLAN_COLUMNS, "entry_fix", "weather", "configuration", "crew", "restriction")
 _INSTANTS_APART_M = 1e8  # A third coordinate that keeps instants apart in one spatial index.
 
 
@@ -55,10 +56,20 @@ def build_columns(
     return columns
 
 
+def missing_column(name: str, size: int) -> Array:
+    return np.full(size, "", object) if name in TEXT_COLUMNS else np.full(size, np.nan)
+
+
 def _report(picture: Picture, asked: Table) -> Table:
     rows, index = picture.reports.rows, asked["report"]
     age_s = asked["time_s"] - rows["time_s"][index]
     return {name: rows[name][index] for name in _REPORT_COLUMNS} | {"report_age_s": age_s}
+
+
+def _so_far(picture: Picture, asked: Table) -> Table:
+    columns = {name: picture.reports.rows[name][asked["report"]] for name in ("time_s", *SO_FAR)}
+    columns["since_first_s"] = columns.pop("time_s") - columns.pop("first_s")
+    return columns
 
 
 def _plan(picture: Picture, asked: Table) -> Table:
@@ -83,7 +94,7 @@ def _progress(picture: Picture, asked: Table) -> Iterator[tuple[Array, Table, Ar
         yield mask, route, *locate(points, positions, direction[mask])
 
 
-def _route_to_go(picture: Picture, asked: Table) -> Table:
+def route_to_go(picture: Picture, asked: Table) -> Table:
     to_go_m = np.full(len(asked["flight"]), np.nan)
     for mask, _, _, distances_m in _progress(picture, asked):
         to_go_m[mask] = distances_m
@@ -122,8 +133,7 @@ def _operation(picture: Picture, asked: Table) -> Table:
 
 
 def _recorder(picture: Picture, asked: Table) -> Table:
-    rows = picture.recorder.latest(asked["flight"], asked["time_s"], picture.stale_s)
-    return take_or_missing({name: picture.recorder.rows[name] for name in RECORDER.names}, rows)
+    return picture.recorded(asked["flight"], asked["time_s"])
 
 
 def _intent(picture: Picture, asked: Table) -> Table:
@@ -150,12 +160,13 @@ WEATHER = Group(
     "weather",
 )
 OPERATION = Group(("configuration", "crew", "restriction"), _operation, "operations")
-RECORDER = Group(("cas_mps", "pitch_deg", "acceleration_g"), _recorder, "recorder")
+RECORDER = Group(CHANNELS, _recorder, "recorder")
 COMMON = (
     REPORT,
+    Group(("since_first_s", *SO_FAR[1:]), _so_far),
     PLAN,
     INTENT,
-    Group(("route_to_go_m",), _route_to_go, "routes"),
+    Group(("route_to_go_m",), route_to_go, "routes"),
     Group(("field_elevation_m",), _field_elevation, "routes"),
     WEATHER,
     OPERATION,
@@ -167,10 +178,13 @@ def _reports_at(picture: Picture, rows: Array, names: Collection[str] = HISTORY_
 
 
 def history(
-    picture: Picture, asked: Table, length: int, names: Collection[str], prefix: str
+    picture: Picture, asked: Table, length: int, step_s: float, names: Collection[str], prefix: str
 ) -> Table:
-    flights = picture.reports.rows["flight"]
-    rows = asked[f"{prefix}report"][:, None] + np.arange(1 - length, 1)
+    flights, last = picture.reports.rows["flight"], asked[f"{prefix}report"][:, None]
+    rows = last + np.arange(1 - length, 1)
+    if step_s:
+        wanted_s = picture.reports.rows["time_s"][last] + step_s * np.arange(1 - length, 1)
+        rows = picture.reports.latest(flights[last], wanted_s, picture.stale_s)
     is_own = (rows >= 0) & (flights[np.maximum(rows, 0)] == flights[rows[:, -1:]])
     return {
         prefix + name: values

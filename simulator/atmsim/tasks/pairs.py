@@ -7,10 +7,11 @@ import polars as pl
 
 from atmsim.api import Context
 from atmsim.datasets.feed import Slice
+from atmsim.datasets.recorded import Recording
 from atmsim.datasets.tables import make_table, timestamps, unix_seconds
 from atmsim.scenario import Scenario
 from atmsim.tasks import conflict_metrics
-from atmsim.tasks.base import Counter, Counts
+from atmsim.tasks.base import Counter
 from atmsim.tasks.columns import Table
 from atmsim.tasks.conflict import Conflict
 from atmsim.tasks.picture import Picture, floats
@@ -21,8 +22,8 @@ from atmsim.units import FPM, FT, KT, MINUTE
 class PairConflict(Conflict):
     needs = frozenset[str]()
 
-    def __init__(self, scenario: Scenario, context: Context) -> None:
-        super().__init__(scenario, context)
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
+        super().__init__(scenario, context, recording)
         assert scenario.encounters is not None
         self.delay_s = scenario.encounters.lookahead_min[1] * MINUTE
         self._has_probability = scenario.encounters.paths > 0
@@ -93,7 +94,7 @@ class PairConflict(Conflict):
         true = {"label_probability": labels["probability"]} if self._has_probability else {}
         return super().to_sample(labels) | true
 
-    def exposure(self, picture: Picture, truth: Truth) -> Counts:
+    def exposure(self, picture: Picture, truth: Truth) -> Table:
         return {}
 
     def counter(self) -> Counter:

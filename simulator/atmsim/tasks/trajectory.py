@@ -3,8 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from atmsim.api import Context
+from atmsim.compiled import Array
+from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Task
 from atmsim.tasks.columns import Table, take
@@ -19,15 +22,25 @@ class Trajectory(Task):
     name, baseline = "trajectory", "trajectory.constant-velocity"
     tolerance = 0.5
 
-    def __init__(self, scenario: Scenario, context: Context) -> None:
-        super().__init__(scenario, context)
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
+        super().__init__(scenario, context, recording)
         horizons_s = context.horizons_s
-        self.answer_shape, self.delay_s = (len(horizons_s), 3), horizons_s[-1]
+        self.answer_shape, self.delay_s = (len(horizons_s), 3), horizons_s[-1] + self.lag_s
         self.headline = f"horizontal_m@{horizons_s[len(horizons_s) // 2]}s"
 
     def ask(self, picture: Picture) -> Table:
         seen = picture.snapshots(picture.instants(self.settings.trajectory.period_s))
-        return take(seen, ~picture.reports.rows["onground"][seen["report"]])
+        reports = picture.reports.rows
+        speeds = reports["east_mps"]
+        if self.has_altitude:
+            speeds = speeds + reports["vertical_rate_mps"] + reports["altitude_m"]
+        return take(seen, (~reports["onground"] & ~np.isnan(speeds))[seen["report"]])
+
+    def encode(self, value: ArrayLike) -> Array:
+        positions = super().encode(value)
+        if not self.has_altitude:  # Then none can be asked of the plug-in.
+            positions[..., 2:] = 0
+        return positions
 
     def label(self, asked: Table, picture: Picture, truth: Truth) -> Table:
         """A horizon past the end of the flight is NaN; if the first is, it is censored."""
@@ -65,7 +78,7 @@ class Trajectory(Task):
 
     def metrics(self, sums: Table) -> Table:
         return {
-            f"{name}@{horizon_s}s": sums[name][:, index] / sums["labels"][:, index]
+            f"{name}@{horizon_s}s": sums[name][:, index] / sums[f"{name} labels"][:, index]
             for name in _ERRORS
             for index, horizon_s in enumerate(self.context.horizons_s)
         }
@@ -91,4 +104,6 @@ def _count(asked: Table, labels: Table, answers: Table) -> Counts:
         up_m,
     )
     counts = {name: np.nan_to_num(abs(error)) for name, error in zip(_ERRORS, errors, strict=True)}
-    return counts | {"labels": ~np.isnan(up_m)}
+    return counts | {
+        f"{name} labels": ~np.isnan(error) for name, error in zip(_ERRORS, errors, strict=True)
+    }

@@ -50,8 +50,10 @@ class ZoneEntries:
         self._last_second = take(new, new["time_s"] == picture.until_s - 1)
         places = picture.places(rows["flight"])
         following = _following_rows(places, len(picture.flights["number"]))
-        now = np.flatnonzero(following >= 0)
         position_m = np.stack([rows["x_m"], rows["y_m"], rows["altitude_m"]], axis=1)
+        # Recorded flights have gaps.
+        second_s = np.where(np.isnan(rows["altitude_m"]), np.nan, rows["time_s"])
+        now = np.flatnonzero((following >= 0) & (second_s[following] - second_s == 1))
         start_m = position_m.take(now, axis=0)
         travel_m = position_m.take(following[now], axis=0) - start_m
         is_aloft = start_m[:, 2] > self._above_m

@@ -23,6 +23,8 @@ _BORDERLINE = (0.1, 0.9)
 
 
 class Encounters:
+    recording = None
+
     def __init__(self, loaded: LoadedScenario, run: int) -> None:
         self.run, self.scenario = run, loaded.scenario
         assert self.scenario.encounters is not None
@@ -40,7 +42,9 @@ class Encounters:
     def tables(self) -> list[str]:
         return ["encounters"]
 
-    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
+    def slices(
+        self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
+    ) -> Iterator[Slice]:
         length_s = slice_length_s(self.scenario, self._start_s)
         if not is_live:
             pairs = _EFFICIENT_PAIRS // max(self._spec.paths // 50, 1)

@@ -9,6 +9,7 @@ import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, slice_length_s, span
+from atmsim.datasets.summary import summarise
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import LoadedScenario
@@ -18,7 +19,6 @@ from atmsim.world.buffers import merged_by_time
 from atmsim.world.flights import Flight
 from atmsim.world.logbook import Logbook
 from atmsim.world.preflight import check_flyable
-from atmsim.world.summary import summarise
 from atmsim.world.traffic import Traffic
 
 _EFFICIENT_ROWS = 100_000
@@ -27,6 +27,8 @@ _ALTITUDE_TOLERANCE_M = 300 - 850 * FT  # Level flight wanders; 300 m is lost at
 
 
 class Simulation:
+    recording = None
+
     def __init__(self, loaded: LoadedScenario, run: int) -> None:
         self.run, self.scenario = run, loaded.scenario
         try:
@@ -55,7 +57,9 @@ class Simulation:
             *(name for name, has in optional.items() if has),
         ]
 
-    def slices(self, tables: Collection[str], with_flights: bool, is_live: bool) -> Iterator[Slice]:
+    def slices(
+        self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
+    ) -> Iterator[Slice]:
         traffic, epoch_s, start_s, is_over = (
             self._traffic,
             self._traffic.clock.epoch_unix_s,

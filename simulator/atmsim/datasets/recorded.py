@@ -1,0 +1,37 @@
+"""What the manifest of an imported dataset says about its recording."""
+
+from typing import Any
+
+import polars as pl
+from pydantic import AwareDatetime, BaseModel
+
+from atmsim.geometry.frame import REACH_M
+from atmsim.scenario.airspace import Position
+
+_EARTH_RADIUS_M = 6_371_000.0
+
+
+class Recording(BaseModel):
+    kind: str
+    files: list[dict[str, Any]]
+    airport: str | None
+    ring_nm: float | None
+    dropped: dict[str, int]
+    mended: dict[str, int]
+    notes: list[str]
+    skipped: dict[str, str]
+    """The tasks that it cannot label, and why."""
+    has_altitude: bool
+    is_dated: bool
+    longest_gap_s: float
+    """Labels are interpolated between reports that are at most this far apart."""
+    validation_from: AwareDatetime
+    test_from: AwareDatetime
+    """With `validation_from`, the default split, by the time at which a flight starts."""
+
+
+def is_out_of_reach(reference: Position) -> pl.Expr:
+    """Too far east or west for the flat frame."""
+    east_rad = (pl.col("longitude") - reference.longitude_deg).radians()
+    aside = east_rad.sin().abs() * pl.col("latitude").radians().cos()
+    return ((aside * _EARTH_RADIUS_M > REACH_M) | (east_rad.cos() < 0)).fill_null(False)
