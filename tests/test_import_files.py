@@ -43,6 +43,8 @@ ORDINARY = {
     "semicolons and decimal commas": EUROPEAN,
     "thousands with decimal commas": re.sub(r";(1\d)(\d{3});", r";\1.\2;", EUROPEAN),
     "quoted thousands": re.sub(r",(1\d)(\d{3}),", r',"\1,\2",', CLEAN),
+    "one column left with decimal points": EUROPEAN.replace("118,", "118."),
+    "full-width digits and a NUL": CLEAN.replace("11900", "\uff11\uff11900").replace("TST1", "TST1\0", 3),
     "tabs": CLEAN.replace(",", "\t"),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "header case and spaces": table(header=" , ".join(HEADER.upper().replace("_", " ").split(","))),
@@ -155,6 +157,11 @@ def test_bad_files(command, content, message):
     result = command("import", write(content), "--out", "out")
     assert (result.exit_code, Path("out").exists()) == (2, False)
     assert re.search(message, result.stderr)
+
+
+def test_a_runway_that_was_taken_for_a_number(load):
+    log = "entry_time,landing_time,runway\n2024-03-05T10:00:05Z,2024-03-05T10:15:01Z,7.0\n"
+    assert load(write(log)).flights["runway"].item() == "07"
 
 
 def test_an_hour_that_the_clocks_repeat(load):

@@ -1,6 +1,5 @@
 """Make a plug-in of a scikit-learn estimator or a torch module. `examples/` has one of each."""
 
-import json
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import SCORED_PHASES, Questions
-from atmsim_predictors.storage import StoredModel
+from atmsim_predictors.encoding import encoded, encoding_of
+from atmsim_predictors.storage import StoredModel, load_arrays, save_arrays
 
 Floats = NDArray[np.float64]
 
 _POSITION = ("x_m", "y_m", "altitude_m")
-_ENCODING_FILE, _WEIGHTS_FILE = "encoding.json", "weights.npz"
+_ENCODING_FILE, _WEIGHTS_FILE = "encoding.npz", "weights.npz"
 
 
 class _Tabular:
     """Turns `features` into numbers, and a task's labels into targets and back.
 
-    Numbers are standardised, with a missing one at the mean. Text is one-hot, and all zeros for a
-    value not seen in training. Targets are standardised too; a trajectory's are displacements.
+    Features are as in `encoding`. Targets are standardised; a trajectory's are displacements.
     """
 
     task: ClassVar[str]
@@ -36,29 +35,24 @@ class _Tabular:
     def _is_regression(self) -> bool:
         return self.task in ("approach", "trajectory")
 
-    def _prepare(self, questions: Questions, labels: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
-        self._encoding = {
-            "features": {name: _encoding_of(questions[name]) for name in self.features}
-        }
+    def _prepare(
+        self, questions: Questions, labels: NDArray[Any]
+    ) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
+        """Inputs, targets and their flights."""
+        self._encoding = {"features": encoding_of(questions.columns, self.features)}
+        inputs, flights = self._inputs(questions), questions["flight_id"]
         if self.task == "phase":
-            return self._inputs(questions), np.array([SCORED_PHASES.index(name) for name in labels])
+            return inputs, np.array([SCORED_PHASES.index(name) for name in labels]), flights
         if self.task == "conflict":
-            return self._inputs(questions), labels.astype(np.int64)
-        targets = labels - self._origin(questions)
-        targets = targets.reshape(len(labels), -1)
+            return inputs, labels.astype(np.int64), flights
+        targets = (labels - self._origin(questions)).reshape(len(labels), -1)
         is_whole = ~np.isnan(targets).any(axis=1)  # Near its end a flight lacks the far horizons.
         centre, spread = targets[is_whole].mean(axis=0), targets[is_whole].std(axis=0) + 1e-9
-        self._encoding["targets"] = [centre.tolist(), spread.tolist()]
-        return self._inputs(questions)[is_whole], (targets[is_whole] - centre) / spread
+        self._encoding["targets"] = np.stack([centre, spread])
+        return inputs[is_whole], (targets[is_whole] - centre) / spread, flights[is_whole]
 
     def _inputs(self, questions: Questions) -> Floats:
-        columns = []
-        for name, encoding in self._encoding["features"].items():
-            if "values" in encoding:
-                columns += [questions[name] == value for value in encoding["values"]]
-            else:
-                columns.append(np.nan_to_num((questions[name] - encoding["mean"]) / encoding["sd"]))
-        return np.column_stack(columns).astype(np.float64)
+        return encoded(self._encoding.get("features", {}), questions.columns)
 
     def _origin(self, questions: Questions) -> Any:
         return questions.stack(*_POSITION)[:, None] if self.task == "trajectory" else 0.0
@@ -69,7 +63,7 @@ class _Tabular:
             return np.asarray(np.array(SCORED_PHASES)[outputs.argmax(axis=1)])
         if self.task == "conflict":
             return outputs[:, 1]
-        centre, spread = np.array(self._encoding["targets"])
+        centre, spread = self._encoding["targets"]
         shape = (
             (len(questions), len(centre) // 3, 3)
             if self.task == "trajectory"
@@ -87,17 +81,10 @@ class _Tabular:
         )
 
     def _save_encoding(self, folder: Path) -> None:
-        (folder / _ENCODING_FILE).write_text(json.dumps(self._encoding))
+        save_arrays(folder / _ENCODING_FILE, self._encoding)
 
     def _load_encoding(self, folder: Path) -> None:
-        self._encoding = json.loads((folder / _ENCODING_FILE).read_text())
-
-
-def _encoding_of(values: NDArray[Any]) -> dict[str, Any]:
-    if values.dtype == object:
-        return {"values": sorted(set(values))}
-    known = values[~np.isnan(values)].astype(float) if not np.isnan(values).all() else np.zeros(1)
-    return {"mean": float(known.mean()), "sd": float(known.std()) or 1.0}
+        self._encoding = load_arrays(folder / _ENCODING_FILE)
 
 
 class Estimator(_Tabular, StoredModel):
@@ -111,7 +98,7 @@ class Estimator(_Tabular, StoredModel):
         from sklearn.multioutput import MultiOutputRegressor
         from sklearn.utils import get_tags
 
-        (inputs, targets), model = self._prepare(questions, labels), self.build()
+        (inputs, targets, _), model = self._prepare(questions, labels), self.build()
         if self.task == "trajectory" and not get_tags(model).target_tags.multi_output:
             model = MultiOutputRegressor(model)
         self.model = model.fit(inputs, targets.ravel() if self.task == "approach" else targets)
@@ -136,7 +123,7 @@ class Estimator(_Tabular, StoredModel):
 
 
 class Network(_Tabular):
-    """Subclass it with `task`, `features` and `build`. It trains with Adam, on the CPU."""
+    """Subclass it with `task`, `features` and `build`. It trains in the shared loop."""
 
     def __init__(
         self, epochs: int = 20, learning_rate: float = 3e-3, batch_size: int = 256, seed: int = 0
@@ -156,47 +143,45 @@ class Network(_Tabular):
         raise NotImplementedError
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        import torch
         from torch.nn import functional
 
-        inputs, targets = (torch.from_numpy(each) for each in self._prepare(questions, labels))
-        inputs, targets = inputs.float(), targets.float() if self._is_regression else targets
-        loss = functional.smooth_l1_loss if self._is_regression else functional.cross_entropy
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.seed)
-            self._encoding["inputs"] = inputs.shape[1]
-            self._module = self.build(inputs.shape[1], self._outputs())
-            optimiser = torch.optim.Adam(self._module.parameters(), self.learning_rate)
-            for _ in range(self.epochs):
-                for rows in torch.randperm(len(inputs)).split(self.batch_size):
-                    optimiser.zero_grad()
-                    loss(self._module(inputs[rows]), targets[rows]).backward()
-                    optimiser.step()
+        from atmsim_predictors import learning
+
+        inputs, targets, flights = self._prepare(questions, labels)
+        self._encoding["inputs"] = inputs.shape[1]
+        steps = self.epochs * -(-len(inputs) // self.batch_size)
+        self._module = learning.trained(
+            self._built,
+            inputs,
+            targets,
+            learning.held_out(flights),
+            functional.smooth_l1_loss if self._is_regression else functional.cross_entropy,
+            learning.Schedule(steps, self.batch_size, self.learning_rate, seed=self.seed),
+        )
         self.trained = True
 
     def predict(self, questions: Questions) -> NDArray[Any]:
-        import torch
+        from scipy.special import softmax
 
-        with torch.no_grad():
-            outputs = self._module.eval()(
-                torch.from_numpy(self._inputs(questions)).float()
-            ).double()
+        from atmsim_predictors import learning
+
+        outputs = learning.outputs(self._module, self._inputs(questions))
         return self._answers(
-            questions, (outputs if self._is_regression else outputs.softmax(dim=1)).numpy()
+            questions, outputs if self._is_regression else softmax(outputs, axis=1)
         )
 
     def save(self, folder: Path) -> None:
+        from atmsim_predictors import learning
+
         self._save_encoding(folder)
-        weights = {name: tensor.numpy() for name, tensor in self._module.state_dict().items()}
-        np.savez(folder / _WEIGHTS_FILE, allow_pickle=False, **weights)
+        save_arrays(folder / _WEIGHTS_FILE, learning.weights_of(self._module))
 
     def load(self, folder: Path) -> None:
-        import torch
+        from atmsim_predictors import learning
 
         self._load_encoding(folder)
-        self._module = self.build(self._encoding["inputs"], self._outputs())
-        with np.load(folder / _WEIGHTS_FILE) as stored:
-            self._module.load_state_dict(
-                {name: torch.from_numpy(array) for name, array in stored.items()}
-            )
+        self._module = learning.rebuilt(self._built, load_arrays(folder / _WEIGHTS_FILE))
         self.trained = True
+
+    def _built(self) -> Any:
+        return self.build(int(self._encoding["inputs"]), self._outputs())

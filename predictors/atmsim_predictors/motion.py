@@ -19,3 +19,8 @@ def present_state(
         questions.stack(*(prefix + name for name in names)) for names in (_POSITION, _VELOCITY)
     )
     return position + velocity * questions[f"{prefix}report_age_s"][:, None], velocity
+
+
+def faded_s(ahead_s: NDArray[np.float64], lasts_s: float) -> NDArray[np.float64]:
+    """For how many seconds a rate counts by these times, if it dies away exponentially."""
+    return -lasts_s * np.expm1(-ahead_s / lasts_s)

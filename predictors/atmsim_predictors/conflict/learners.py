@@ -5,25 +5,23 @@ read the same in any later version. Outputs are on a log-odds scale, because a b
 0 or 1 nearly everywhere.
 """
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+
+from atmsim_predictors import perceptron, radial
 
 Floats = NDArray[np.float64]
 Arrays = dict[str, NDArray[Any]]
 
 LEARNERS = ("knn", "naive-bayes", "mlp", "svm")
 NEIGHBOURS = 15
-_ROWS_AT_ONCE = 256  # Of the kernel matrix, so that it stays in the cache.
 
 
 def fitted(name: str, inputs: Floats, labels: NDArray[np.bool_], seed: int) -> Any:
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.naive_bayes import GaussianNB
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import SVC
@@ -35,7 +33,7 @@ def fitted(name: str, inputs: Floats, labels: NDArray[np.bool_], seed: int) -> A
         "mlp": MLPClassifier((32,), activation="tanh", alpha=0.01, random_state=seed),
         "svm": SVC(gamma=1 / (inputs.shape[1] * inputs.var())),
     }[name]
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with perceptron.fixed_epochs():
         return learner.fit(inputs, labels)
 
 
@@ -45,24 +43,11 @@ def as_arrays(name: str, learner: Any) -> Arrays:
     if name == "naive-bayes":
         return {"means": learner.theta_, "variances": learner.var_, "priors": learner.class_prior_}
     if name == "mlp":
-        (hidden, output), (hidden_bias, output_bias) = learner.coefs_, learner.intercepts_
-        return {
-            "hidden": hidden,
-            "hidden_bias": hidden_bias,
-            "output": output[:, 0],
-            "output_bias": output_bias,
-        }
-    vectors, weights = learner.support_vectors_, learner.dual_coef_[0]
-    return {
-        "vectors": vectors,
-        "weights": weights,
-        "bias": learner.intercept_,
-        "gamma": np.array(learner.gamma),
-    }
+        return perceptron.of_network(learner)
+    return radial.of_support_vectors(learner)
 
 
 def output_of(name: str, model: Arrays) -> Callable[[Floats], Floats]:
-    """Unlike BLAS, `einsum` and `cdist` give a row the same result in any batch."""
     tree = KDTree(model["points"]) if name == "knn" else None
 
     def neighbour_counts(inputs: Floats) -> Any:
@@ -78,18 +63,10 @@ def output_of(name: str, model: Arrays) -> Callable[[Floats], Floats]:
         return np.arcsinh(toward - against)  # It is sure far too soon.
 
     def network(inputs: Floats) -> Any:
-        hidden = np.tanh(np.einsum("ni,ih->nh", inputs, model["hidden"]) + model["hidden_bias"])
-        return (hidden * model["output"]).sum(axis=1) + model["output_bias"]
+        return perceptron.output(model, inputs, np.tanh)
 
     def hyperplane_distance(inputs: Floats) -> Any:
-        parts = np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE)
-        kernels = (
-            np.exp(-model["gamma"] * cdist(part, model["vectors"], "sqeuclidean")) for part in parts
-        )
-        return (
-            np.concatenate([(each * model["weights"]).sum(axis=1) for each in kernels])
-            + model["bias"]
-        )
+        return radial.output(model, inputs)
 
     return dict(
         zip(LEARNERS, (neighbour_counts, posterior, network, hyperplane_distance), strict=True)

@@ -17,18 +17,17 @@ from atmsim_predictors.conflict.features import FEATURES
 from atmsim_predictors.conflict.intent import COLUMNS, require_both_outcomes
 from atmsim_predictors.conflict.learners import (
     LEARNERS,
-    Arrays,
     Floats,
     as_arrays,
     fitted,
     output_of,
 )
+from atmsim_predictors.storage import StoredArrays
 
 _FEWEST_OF_A_CLASS = 10
-_FILE = "model.npz"
 
 
-class Stacking:
+class Stacking(StoredArrays):
     """The conflict paper's Stacking of four learners.
 
     `features` is `geometric`, or `raw` for the paper's. The paper has 2,000 and 300 rows.
@@ -54,12 +53,10 @@ class Stacking:
             (base_rows, meta_rows, calibration_rows),
             seed,
         )
-        self.trained = False
-        self._model: Arrays = {}
         self._base: list[Callable[[Floats], Floats]] = []
 
     def predict(self, questions: Questions) -> Floats:
-        slope, bias = self._model["platt"]
+        slope, bias = self.model["platt"]
         score = self._score(self._scaled(FEATURES[self.features](questions)))
         return np.asarray((1 + np.tanh((slope * score + bias) / 2)) / 2)
 
@@ -81,12 +78,11 @@ class Stacking:
         ):
             require_both_outcomes(labels[rows], _FEWEST_OF_A_CLASS, f"the part for its `{name}`")
 
-        model = self._model = {"low": inputs[base].min(axis=0), "high": inputs[base].max(axis=0)}
+        model = self.model = {"low": inputs[base].min(axis=0), "high": inputs[base].max(axis=0)}
         inputs = self._scaled(inputs)
         balanced = SMOTE(random_state=self.seed).fit_resample(inputs[base], labels[base])
         for name in self.learners:
-            arrays = as_arrays(name, fitted(name, balanced[0], balanced[1], self.seed))
-            model |= {f"{name}.{key}": array for key, array in arrays.items()}
+            model[name] = as_arrays(name, fitted(name, balanced[0], balanced[1], self.seed))
         self._prepare()
         model["on_top"] = np.ones(1)
         if len(self.learners) > 1:
@@ -101,31 +97,23 @@ class Stacking:
         )
         model["platt"] = np.array([platt.coef_[0, 0], platt.intercept_[0]])
 
-    def save(self, folder: Path) -> None:
-        np.savez(folder / _FILE, allow_pickle=False, **self._model)
-
     def load(self, folder: Path) -> None:
-        with np.load(folder / _FILE) as stored:
-            self._model = dict(stored)
+        super().load(folder)
         self._prepare()
 
     def _prepare(self) -> None:
-        own = [
-            {key.removeprefix(f"{name}."): array for key, array in self._model.items()}
-            for name in self.learners
-        ]
-        self._base, self.trained = list(map(output_of, self.learners, own)), True
+        self._base = [output_of(name, self.model[name]) for name in self.learners]
 
     def _scaled(self, inputs: Floats) -> Floats:
         """To [-1, 1]."""
-        low, high = self._model["low"], self._model["high"]
+        low, high = self.model["low"], self.model["high"]
         return np.asarray(np.clip((2 * inputs - low - high) / np.maximum(high - low, 1e-9), -1, 1))
 
     def _outputs(self, inputs: Floats) -> Floats:
         return np.column_stack([output(inputs) for output in self._base])
 
     def _score(self, inputs: Floats) -> Floats:
-        return np.asarray((self._outputs(inputs) * self._model["on_top"]).sum(axis=1))
+        return np.asarray((self._outputs(inputs) * self.model["on_top"]).sum(axis=1))
 
 
 class Neighbours(Stacking):

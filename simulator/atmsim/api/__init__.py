@@ -2,6 +2,7 @@
 
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, Learner, Predictor, Storable, Trainable, TrainingError
+from atmsim.api.progress import report_progress
 from atmsim.api.questions import Context, Questions
 from atmsim.compiled import kernel
 
@@ -17,4 +18,5 @@ __all__ = [
     "Trainable",
     "TrainingError",
     "kernel",
+    "report_progress",
 ]

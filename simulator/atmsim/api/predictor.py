@@ -19,6 +19,12 @@ class Answers:
     high: ArrayLike | None = None
     abstain: ArrayLike | None = None
     """True where the plug-in declines to answer. Its value there is not read."""
+    region: ArrayLike | None = None
+    """An ellipse around each horizontal position of a trajectory, which should hold 90 % of them.
+
+    Of shape (n, horizons, 3): a semi-axis in metres, the one across it, and the first one's
+    direction in degrees clockwise from the y axis.
+    """
 
 
 class Predictor(Protocol):

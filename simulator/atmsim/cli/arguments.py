@@ -42,6 +42,9 @@ Tables = Annotated[
         help="The tables to write, as in flights,samples/approach; or all, or none.",
     ),
 ]
+Importance = Annotated[
+    bool, Option("--importance", help="Measure which features approach predictors depend on.")
+]
 TestFrom = Annotated[
     str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")
 ]

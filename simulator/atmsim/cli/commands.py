@@ -44,6 +44,7 @@ def run(
     sets: a.Sets = None,
     tables: a.Tables = None,
     batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
+    importance: a.Importance = False,
 ) -> None:
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
@@ -60,6 +61,7 @@ def run(
             overrides=a.assignments("--set", sets),
             tables=tables,
             batch=batch,
+            importance=importance,
             progress=progress,
         )
     show_run(result)
@@ -206,6 +208,7 @@ def bench(
     leave_one_flight_out: Annotated[
         bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
     ] = False,
+    importance: a.Importance = False,
     shift: Annotated[
         list[str] | None,
         Option(
@@ -232,6 +235,7 @@ def bench(
                     test_from,
                     leave_one_flight_out,
                     shift,
+                    importance,
                 )
             ):
                 raise InputError(f"{source}: a study sets its own options; only --out applies")
@@ -251,6 +255,7 @@ def bench(
                 test=test,
                 test_from=test_from,
                 leave_one_flight_out=leave_one_flight_out,
+                importance=importance,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
                 progress=progress,
             )

@@ -1,6 +1,7 @@
 """Progress goes to standard error, and tables to standard output."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -76,3 +77,25 @@ def microseconds(seconds: float | None) -> str:
 def show_written(result: "Result") -> None:
     seconds = result.manifest["timing"]["wall_s"]
     plain_console().print(f"\nWritten to {result.folder} in {seconds:.1f} s", soft_wrap=True)
+
+
+def show_importance(records: Sequence[Mapping[str, Any]]) -> None:
+    """By factor, and then the features that matter most over all predictors."""
+    titles = {"published": "the paper's Gini", "gini": "Gini", "permutation": "+ mae_s"}
+    for level in ("factors", "features"):
+        columns = {
+            f"{record['predictor']}\n{title}": record["importance"][method][level]
+            for record in records
+            for method, title in titles.items()
+            if level in record["importance"].get(method, {})
+        }
+        shares = defaultdict[str, float](float)
+        for values in columns.values():
+            total = sum(abs(each or 0) for each in values.values()) or 1
+            for name, value in values.items():
+                shares[name] += (value or 0) / total
+        table = new_table(f"Importance of {level}", *columns)
+        for name in sorted(shares, key=shares.__getitem__, reverse=True)[:17]:
+            table.add_row(name, *(number(each.get(name)) for each in columns.values()))
+        if columns:
+            plain_console().print("", table)

@@ -12,6 +12,7 @@ from atmsim.cli.console import (
     new_table,
     number,
     plain_console,
+    show_importance,
     show_written,
 )
 
@@ -20,7 +21,18 @@ if TYPE_CHECKING:
 
     from atmsim import Result
 
-_ONLY_IN_THE_FILE = ("mse_min2", "bias_s", "mae_all_s", "along_m", "cross_m", "recall_")
+_ONLY_IN_THE_FILE = (
+    "mse_min2",
+    "bias_s",
+    "median_s",
+    "within_60s",
+    "along_m",
+    "rmse_m",
+    "coverage_90@",
+    "region_km2",
+    "cross_m",
+    "recall_",
+)
 _COUNTS = ("asked", "answered", "abstained", "failed", "censored")
 
 
@@ -44,6 +56,7 @@ def show_run(result: "Result") -> None:
             )
             if wants_matrix and record["task"] == "conflict":
                 console.print("", _matrix_table(result.conflict_matrix(record["predictor"])))
+    show_importance(result.records)
     show_written(result)
 
 

@@ -10,6 +10,7 @@ from atmsim.cli.console import (
     new_table,
     number,
     plain_console,
+    show_importance,
     show_written,
 )
 
@@ -26,6 +27,7 @@ def show_bench(result: "Result") -> None:
         "Skill is the share of the baseline's error that is gone. "
         "p is from a paired test against the leader."
     )
+    show_importance(result.records)
     for reason in scores["skipped"].values():
         console.print(f"Skipped {reason}")
     for name, error in result.failures.items():
@@ -89,4 +91,5 @@ def show_study(result: "Result") -> None:
             style="bold",
         )
         console.print(table)
+        show_importance([each for each in result.records if each["case"] == case])
     show_written(result)

@@ -84,6 +84,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "horizon_s": pl.Int32,
         **_all(pl.Float64, "answer_latitude answer_longitude answer_altitude"),
         **_all(pl.Float64, "label_latitude label_longitude label_altitude"),
+        **_all(pl.Float32, "region_along_m region_across_m region_direction_deg"),
     },
 }
 SCHEMAS = {name: pl.Schema(columns) for name, columns in _COLUMNS.items()}

@@ -104,8 +104,13 @@ class Host:
             if given.abstain is None
             else np.array(given.abstain, bool),
         }
+        if self._task.answer_shape:
+            no_region = np.full((size, *self._task.answer_shape), np.nan)
+            parts["region"] = no_region if given.region is None else np.array(given.region, float)
+        elif given.region is not None:
+            raise _ContractError("gave a `region`, which only a trajectory has")
         for name, values in parts.items():
-            shape = (size, *self._task.answer_shape) if name == "value" else (size,)
+            shape = (size, *self._task.answer_shape) if name in ("value", "region") else (size,)
             if values.shape != shape:
                 raise _ContractError(f"answered with {name} of shape {values.shape}, not {shape}")
         abstains = parts.pop("abstain")
@@ -125,6 +130,16 @@ class Host:
             if (~is_interval & ~abstains & ~is_bad).any():
                 self._report("answered with `low` above `high`, or with one that is not finite")
             is_bad |= ~is_interval & ~abstains
+        if given.region is not None:
+            sizes = parts["region"]
+            is_ellipse = (abs(sizes) < _LARGEST_ANSWER).all(axis=(1, 2)) & (sizes[..., :2] > 0).all(
+                axis=(1, 2)
+            )
+            if (~is_ellipse & ~abstains & ~is_bad).any():
+                self._report(
+                    "answered with a `region` that is not finite, or has an axis of 0 or less"
+                )
+            is_bad |= ~is_ellipse & ~abstains
         for values in parts.values():
             values[is_bad | abstains] = np.nan
         return parts | {"status": np.where(is_bad, FAILED, np.where(abstains, ABSTAINED, ANSWERED))}
@@ -132,7 +147,8 @@ class Host:
     def failed(self, size: int) -> Table:
         nothing = np.full(size, np.nan)
         value = np.full((size, *self._task.answer_shape), np.nan)
-        return {"value": value, "low": nothing, "high": nothing, "status": np.full(size, FAILED)}
+        parts = {"value": value, "low": nothing, "high": nothing, "status": np.full(size, FAILED)}
+        return parts | ({"region": value} if self._task.answer_shape else {})
 
     def _agrees_when_alone(self, questions: Questions, answers: Table) -> bool:
         """Ask a few again: the first, which has most future in the batch, and random ones."""

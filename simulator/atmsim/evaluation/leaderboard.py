@@ -1,51 +1,51 @@
 """Rank the predictors of each task by its headline metric."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from atmsim.evaluation.host import ABSTAINED, FAILED
 from atmsim.evaluation.ledger import Account
 from atmsim.evaluation.scorer import Scorer
 
 
-def leaderboard(scorer: Scorer) -> list[dict[str, Any]]:
+def leaderboard(scorer: Scorer, records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """A predictor that abstained or failed was scored on other questions, so it is not ranked."""
-    rows, records = [], dict(zip(map(id, scorer.listed), scorer.records(), strict=True))
-    for task in dict.fromkeys(each.host.plug_in.task for each in scorer.listed):
-        accounts = [each for each in scorer.listed if each.host.plug_in.task == task]
-        metric = accounts[0].tally.headline
-        estimates = {id(each): records[id(each)]["metrics"][metric] for each in accounts}
-        losses = {id(each): _loss(metric, estimates[id(each)]["value"]) for each in accounts}
-        ranked = [
-            each
-            for each in accounts
-            if losses[id(each)] < np.inf and not each.counts[[ABSTAINED, FAILED]].any()
+    rows, seconds = [], scorer.seconds_per_question()
+    for task in dict.fromkeys(each["task"] for each in records):
+        field = [
+            pair for pair in zip(scorer.listed, records, strict=True) if pair[1]["task"] == task
         ]
-        ranked.sort(key=lambda each: losses[id(each)])
-        baseline = records[id(accounts[0])]["baseline"]
-        baseline_loss = _loss(metric, baseline and baseline["metrics"][metric]["value"])
-        for account in ranked + [
-            each for each in accounts if not any(each is other for other in ranked)
-        ]:
-            rank = next((place for place, each in enumerate(ranked, 1) if each is account), None)
-            loss, record, plug_in = losses[id(account)], records[id(account)], account.host.plug_in
+        metric, baseline = field[0][0].tally.headline, field[0][1]["baseline"]
+        baseline_value = baseline and baseline["metrics"][metric]["value"]
+        baseline_loss = _loss(metric, baseline_value)
+        losses = [
+            np.inf
+            if record["abstained"] or record["failed"]
+            else _loss(metric, record["metrics"][metric]["value"])
+            for _, record in field
+        ]
+        order = np.argsort(losses, kind="stable")
+        for place, at in enumerate(order, 1):
+            (account, record), rank = field[at], place if losses[at] < np.inf else None
             rows.append(
                 {
                     "task": task,
                     "rank": rank,
-                    "predictor": plug_in.label,
+                    "predictor": record["predictor"],
                     "metric": metric,
-                    **estimates[id(account)],
-                    "baseline": baseline and baseline["metrics"][metric]["value"],
-                    "skill": 1 - loss / baseline_loss
+                    **record["metrics"][metric],
+                    "baseline": baseline_value,
+                    "skill": 1 - losses[at] / baseline_loss
                     if rank and 0 < baseline_loss < np.inf
                     else None,
-                    "p_against_leader": _p_value(account, ranked[0]) if rank and rank > 1 else None,
+                    "p_against_leader": _p_value(account, field[order[0]][0])
+                    if rank and rank > 1
+                    else None,
                     "best_possible": record["metrics"].get(f"{metric}_floor", {}).get("value"),
                     "unanswered": record["abstained"] + record["failed"],
-                    "training_s": plug_in.training_s,
-                    "seconds_per_question": scorer.seconds_per_question()[plug_in.label],
+                    "training_s": account.host.plug_in.training_s,
+                    "seconds_per_question": seconds[record["predictor"]],
                 }
             )
     return rows

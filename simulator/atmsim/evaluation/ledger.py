@@ -12,6 +12,7 @@ from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice
 from atmsim.datasets.tables import make_table
 from atmsim.evaluation.host import ANSWERED, CENSORED, STATUSES, Host
+from atmsim.evaluation.importance import Importance
 from atmsim.evaluation.samples import SampleKeeper, identity, samples_table, stored_labels
 from atmsim.evaluation.splits import Selection
 from atmsim.evaluation.tally import Tally
@@ -33,6 +34,7 @@ class Account:
     is_listed: bool
     """False for a baseline that is run only to stand beside the others."""
     counts: Array = field(default_factory=lambda: np.zeros(len(STATUSES), np.int64))
+    importance: Importance | None = None
 
 
 @dataclass
@@ -75,7 +77,7 @@ class Ledger:
         for page in self._pages if len(asked["time_s"]) else ():
             questions = self._questions(page.account, picture, asked, columns)
             page.answers = concat([page.answers, page.account.host.ask(questions)])
-            if page.account.host.learns:
+            if page.account.host.learns or page.account.importance:
                 page.questions = (
                     Questions.join([page.questions, questions]) if page.questions else questions
                 )
@@ -112,6 +114,11 @@ class Ledger:
                 page.questions = questions.take(np.flatnonzero(~is_mature))
                 if labels["known"].any():
                     known = questions.take(np.flatnonzero(is_mature)[labels["known"]])
+                    if account.importance:
+                        (first,) = np.nonzero(asked["at_entry"][labels["known"]])
+                        account.importance.keep(
+                            known.take(first), labels["value"][labels["known"]][first]
+                        )
                     account.host.teach(known, task.decode(labels["value"][labels["known"]]))
             if store and account.is_listed and len(blocks):
                 yield "answers", self._rows(account, picture, asked, labels, answers)

@@ -9,6 +9,7 @@ import polars as pl
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, Source
 from atmsim.evaluation.host import ANSWERED, STATUSES, Host
+from atmsim.evaluation.importance import Importance
 from atmsim.evaluation.ledger import Account, Ledger
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load
@@ -35,6 +36,7 @@ class Scorer:
         batch: bool = True,
         runs: int = 1,
         baselines: Sequence[PlugIn] = (),
+        importance: bool = False,
     ) -> None:
         """`baselines` have been trained, and take the place of their tasks' plain ones."""
         self._runs, self._sittings = runs, 0
@@ -44,6 +46,9 @@ class Scorer:
             return Account(Host(plug_in, task, batch), Tally(task), columns, is_listed)
 
         self.listed = [account(plug_in, True) for plug_in in plug_ins]
+        for each in self.listed:
+            if importance and each.host.plug_in.task == "approach":
+                each.importance = Importance(each.host, offer.task("approach"))
         self.baselines = {
             each.host.plug_in.task: each
             for each in self.listed
@@ -115,6 +120,9 @@ class Scorer:
                 "error": each.host.error,
                 "metrics": _estimates(each),
                 "curves": {} if each.host.disqualified else each.tally.curves(),
+                "importance": each.importance.measured()
+                if each.importance and not each.host.error
+                else {},
                 "baseline": baselines.get(each.host.plug_in.task),
             }
             for each in self.listed

@@ -24,10 +24,11 @@ def split_of_run(run: int, runs: int) -> str | None:
     return SPLITS[(run >= runs - 2 * held_out) + (run >= runs - held_out)]
 
 
-def splits_by_flight(asked: Table, picture: Picture, by_row: bool = False) -> Array:
+def splits_by_flight(asked: Table, picture: Picture, row_share: float = 0) -> Array:
     """Indices into SPLITS, from a hash of each question's flight or pair.
 
-    `by_row` hashes its time too. That leaks, and is only for repeating a paper's protocol.
+    With `row_share`, that share of the questions is the test, and the hash takes their time too.
+    That leaks, and is only for repeating a paper's protocol.
     """
     hashes = np.array(
         [zlib.crc32(name.encode()) for name in picture.flights["flight_id"]], np.uint64
@@ -35,8 +36,9 @@ def splits_by_flight(asked: Table, picture: Picture, by_row: bool = False) -> Ar
     keys = hashes[picture.places(asked["flight"])]
     if "other" in asked:
         keys = keys + hashes[picture.places(asked["other"])]
-    draws = noise.uniforms(keys, noise.CHOICE, asked["time_s"] if by_row else 0)
-    return np.searchsorted([1 - 2 * HELD_OUT, 1 - HELD_OUT], draws)
+    draws = noise.uniforms(keys, noise.CHOICE, asked["time_s"] if row_share else 0)
+    held_out = (row_share, row_share) if row_share else (2 * HELD_OUT, HELD_OUT)
+    return np.searchsorted(1 - np.array(held_out), draws)
 
 
 def started_s(asked: Table, picture: Picture) -> Array:
@@ -51,14 +53,14 @@ class Selection:
 
     split: str | None = None
     """Only those about the flights or pairs of this split."""
-    by_row: bool = False
+    row_share: float = 0
     from_s: float = -math.inf
     """Only those about flights that start from this Unix time."""
 
     def of(self, asked: Table, picture: Picture) -> Table:
         if self.split:
             return take(
-                asked, splits_by_flight(asked, picture, self.by_row) == SPLITS.index(self.split)
+                asked, splits_by_flight(asked, picture, self.row_share) == SPLITS.index(self.split)
             )
         return (
             take(asked, started_s(asked, picture) >= self.from_s)

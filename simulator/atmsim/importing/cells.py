@@ -17,11 +17,24 @@ _SAMPLED_ROWS = 5000
 
 def texts(column: pl.Series) -> pl.Series:
     distinct = column.cast(pl.String).unique().drop_nulls()
-    stripped = distinct.str.strip_chars().str.replace(r'^"(.*)"$', "$1")
+    stripped = (
+        distinct.str.normalize("NFKC")
+        .str.replace_all(r"[[:cntrl:]]", " ")
+        .str.strip_chars()
+        .str.replace(r'^"(.*)"$', "$1")
+    )
     tidy = stripped.scatter(stripped.str.to_lowercase().is_in(_MISSING).arg_true(), None)
     return column.cast(pl.String).replace(
         distinct.filter(odd := tidy.ne_missing(distinct)), tidy.filter(odd)
     )
+
+
+def names(column: pl.Series) -> pl.Series:
+    """Runway 28 is the same one after it has been taken for the number 28.0."""
+    text = texts(column)
+    if text.drop_nulls().head(_SAMPLED_ROWS).str.ends_with(".0").any():
+        text = text.str.replace(r"^(\d+)\.0$", "$1")
+    return text.cast(pl.Categorical)
 
 
 def truths(column: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -57,6 +58,8 @@ def open_sheet(path: Path, encoding: str, is_header: Callable[[Sequence[str]], b
         text = file.read(LARGEST_JSON_BYTES + 1)
     if len(text) > LARGEST_JSON_BYTES:
         raise InputError(f"is over {LARGEST_JSON_BYTES // 10**6} MB of JSON; split it, or use CSV")
+    if "NaN" in text or "Infinity" in text:  # As Python writes them, though JSON has neither.
+        text = re.sub(r'(?<=":) ?(NaN|-?Infinity)(?=\s*[,}])', "null", text)
     read = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
     return _of_frame(read(text.encode(), infer_schema_length=None).lazy())
 

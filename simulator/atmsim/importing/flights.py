@@ -92,7 +92,15 @@ def flights_table(flights: pl.DataFrame, more: Mapping[str, Any]) -> pl.DataFram
         flights = flights.with_columns(
             flight_id=pl.when(repeat == 1).then(name).otherwise(pl.format("{}_{}", name, repeat))
         )
-    return make_table("flights", {"run": 0, **flights.to_dict(), **more})
+    flights = make_table("flights", {"run": 0, **flights.to_dict(), **more})
+    return flights.with_columns(planned_runway=_runways_in_use(flights))
+
+
+def _runways_in_use(flights: pl.DataFrame) -> pl.Series:
+    """It stands for the plan: the runway of the last landing before each flight starts."""
+    landings = flights.drop_nulls(["landing_time", "runway"]).sort("landing_time")
+    before = landings["landing_time"].search_sorted(flights["start_time"], "right")
+    return pl.concat([pl.Series([None], dtype=pl.String), landings["runway"]]).gather(before)
 
 
 def _address(icao24: pl.Expr) -> pl.Expr:

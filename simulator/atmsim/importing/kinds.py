@@ -83,7 +83,13 @@ def of_tracks(
         "converging_within_zones": 2,
     }
     tables = {"flights": flights, "tracks": tracks, "cleaned": labels.filter(rows["is_sound"])}
-    return Imported(tables, centre, skipped, period_s, settings={"conflict": conflict})
+    return Imported(
+        tables,
+        centre,
+        skipped,
+        period_s,
+        settings={"conflict": conflict, "trajectory": {"period_s": 10}},
+    )
 
 
 def of_arrivals(rows: pl.DataFrame, findings: Findings, airport: Airport | None) -> Imported:
@@ -155,6 +161,9 @@ def of_recorder(rows: pl.DataFrame, reading: Reading, findings: Findings) -> Imp
     rows = rows.with_columns(pl.when(pl.col(_CHANNELS).is_finite()).then(pl.col(_CHANNELS)))
     rows = with_climb_rates(possible(rows, findings), findings)
     rows = rows.with_columns(phase=_phases(rows["phase"], reading))
+    is_unlabelled = pl.col("phase").count().over("flight") == 0
+    rows = _some(findings.drop(rows, "in a flight with no phase", is_unlabelled), findings)
+    rows = rows.with_columns(pl.col("flight").rle_id())
     if not is_dated:
         findings.note("The frames have no date, so the flights follow one another from 2000-01-01")
         rows = _end_to_end(rows)

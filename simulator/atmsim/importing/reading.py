@@ -78,7 +78,7 @@ def _explained(path: Path) -> Iterator[None]:
 class _File:
     def __init__(self, sheet: Sheet, layout: Layout, reading: Reading, findings: Findings) -> None:
         self._sheet, self._layout, self._reading, self._findings = sheet, layout, reading, findings
-        self._decimal = reading.decimal
+        self._decimals: dict[str, str | None] = {}
 
     def rows(self, most: int) -> pl.DataFrame:
         positions, batches, count = self._layout.positions, [], 0
@@ -121,27 +121,36 @@ class _File:
             for name, column in columns.items()
             if name in UNITS or (name in (*TIMES, "position_time") and is_numeric(column))
         }
-        self._decimal = self._decimal or cells.decimal_mark(numeric) or self._sheet.decimal
+        # A spreadsheet leaves as they were the columns that it could not read as numbers.
+        usual = cells.decimal_mark(numeric) or self._sheet.decimal
+        for name, column in numeric.items():
+            known = self._reading.decimal or self._decimals.get(name)
+            self._decimals[name] = known or cells.decimal_mark({name: column}) or usual
         for name, column in columns.items():
             with self._cells_of(layout.positions[name][0], rows_before):
                 if name in TIMES:
                     typed |= {str(at): compact(batch[str(at)]) for at in layout.positions[name]}
                 elif name in UNITS:
-                    values = cells.numbers(column, self._decimal) * UNITS[name][layout.units[name]]
+                    values = (
+                        cells.numbers(column, self._decimals[name])
+                        * UNITS[name][layout.units[name]]
+                    )
                     typed[name] = (
                         values
                         if name.endswith(("latitude", "longitude"))
                         else values.cast(pl.Float32)
                     )
                 elif name == "position_time":
-                    typed[name] = times(column, self._reading, self._decimal, True, False)
+                    typed[name] = times(
+                        column, self._reading, self._decimals.get(name), True, False
+                    )
                 elif name == "position":
                     if "latitude" not in columns:
                         typed["latitude"], typed["longitude"] = cells.coordinates(column)
                 elif name == "onground":
                     typed[name] = cells.truths(column)
                 else:
-                    typed[name] = cells.texts(column).cast(pl.Categorical)
+                    typed[name] = cells.names(column)
         return pl.DataFrame(typed)
 
     def _time(self, rows: pl.DataFrame, name: str) -> pl.Series:
@@ -154,7 +163,9 @@ class _File:
             is_utc = bool(self._layout.format) or "utc" in plain(header).split("_")
             try:
                 with self._cells_of(position):
-                    read = times(column, self._reading, self._decimal, is_utc, may_elapse)
+                    read = times(
+                        column, self._reading, self._decimals.get(name, "."), is_utc, may_elapse
+                    )
             except InputError as error:
                 errors.append(error)
                 continue

@@ -12,7 +12,7 @@ from atmsim.errors import InputError, unknown
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.offer import Offer
-from atmsim.evaluation.registry import PlugIn, registered
+from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, cut_seconds, scenario_changes
@@ -21,9 +21,11 @@ from atmsim.runs.recording import Progress
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_into, score_portion
 from atmsim.runs.sources import Runs, open_source
-from atmsim.runs.training import in_folds, train_all
+from atmsim.runs.training import in_folds, needs_training, train_all
 from atmsim.runs.variation import check_variable
 from atmsim.tasks import TASKS
+
+_AS_BASELINE = " (the baseline)"
 
 
 def bench(
@@ -42,6 +44,7 @@ def bench(
     test_from: str | datetime | None = None,
     leave_one_flight_out: bool = False,
     shifts: Sequence[Mapping[str, Any]] = (),
+    importance: bool = False,
     progress: Progress | None = None,
 ) -> Result:
     """Train, score and rank predictors. See `Result.leaderboard`.
@@ -87,6 +90,8 @@ def bench(
     offers = [offer, Offer(origin.feed(0))] if test else [offer]
     plug_ins = _field(origin, offers, task, as_list(predictors), params or {}, skipped)
     may_skip = skipped if predictors is None else None
+    if origin.recording and testing.runs.recording:
+        plug_ins += _learned_baselines(plug_ins)
     if leave_one_flight_out:
         testing.check_unseen(plug_ins)
         plug_ins = in_folds(plug_ins, may_skip)
@@ -95,6 +100,12 @@ def bench(
         if training
         else warmed_up(plug_ins, origin.loaded, progress, may_skip)
     )
+    baselines = [
+        replace(each, label=str(each.source))
+        for each in plug_ins
+        if each.label.endswith(_AS_BASELINE)
+    ]
+    plug_ins = [each for each in plug_ins if not each.label.endswith(_AS_BASELINE)]
     if not plug_ins:
         raise InputError(
             f"no predictor can be scored on {source}: {'; '.join(list(skipped.values())[:3])}"
@@ -103,14 +114,19 @@ def bench(
         testing.check_unseen(plug_ins)
     boards = {name: _under_shift(portion, plug_ins, progress) for name, portion in shifted.items()}
 
-    scorer = Scorer(offer, plug_ins, runs=len(testing.numbers))
-
-    def rankings() -> dict[str, Any]:
-        return {"leaderboard": leaderboard(scorer), "shifts": boards, "skipped": skipped}
-
-    return score_into(
-        folder, overwrite, testing, first, scorer, ["answers"], progress, started_s, rankings
+    scorer = Scorer(
+        offer, plug_ins, runs=len(testing.numbers), baselines=baselines, importance=importance
     )
+    more = {"shifts": boards, "skipped": skipped}
+    return score_into(
+        folder, overwrite, testing, first, scorer, ["answers"], progress, started_s, more
+    )
+
+
+def _learned_baselines(plug_ins: Sequence[PlugIn]) -> list[PlugIn]:
+    """Only beside plug-ins that are trained, for which there must be something to train on."""
+    names = {TASKS[each.task].learned_baseline for each in plug_ins if needs_training(each)}
+    return [load(name, {}, f"{name}{_AS_BASELINE}") for name in sorted(filter(None, names))]
 
 
 def _portions(
@@ -172,4 +188,4 @@ def _under_shift(
     first = portion.runs.feed(0)
     scorer = Scorer(Offer(first), copies, runs=len(portion.numbers))
     score_portion(portion, first, scorer, [], lambda name, content: None, progress)
-    return leaderboard(scorer)
+    return leaderboard(scorer, scorer.records())

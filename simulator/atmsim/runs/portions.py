@@ -26,14 +26,14 @@ class Portion:
     numbers: Sequence[int]
     split: str | None = None
     """Within each run, only the flights or pairs of this split."""
-    by_row: bool = False
+    row_share: float = 0
     from_s: float = -math.inf
     """Only flights that start from this Unix time."""
     until_s: float = math.inf
     """Only labels that mature by this one."""
 
     def selection(self) -> Selection:
-        return Selection(self.split, self.by_row, self.from_s)
+        return Selection(self.split, self.row_share, self.from_s)
 
     def as_seen(self, feed: Source, flights: list[str]) -> dict[str, Any]:
         """What a model keeps about a run that it was trained on."""
@@ -49,7 +49,7 @@ class Portion:
         return seen
 
     def check_unseen(self, plug_ins: Sequence[PlugIn]) -> None:
-        for plug_in in () if self.by_row else plug_ins:
+        for plug_in in () if self.row_share else plug_ins:
             for seen in plug_in.trained_on:
                 if (
                     shared := self._shared_flights(seen)
@@ -94,7 +94,7 @@ def whole(runs: Runs) -> Portion:
 
 
 def divided(
-    runs: Runs, cut_s: float | None = None, by_row: bool = False
+    runs: Runs, cut_s: float | None = None, row_share: float = 0
 ) -> tuple[Portion, Portion]:
     """The training and the test part. Without a cut they are those of the samples' `split`."""
     numbers = range(len(runs))
@@ -113,11 +113,11 @@ def divided(
                 f"runs from {scenarios[0].start.isoformat()} to {end.isoformat()}"
             )
         return Portion(runs, before, until_s=cut_s), Portion(runs, after, from_s=cut_s)
-    if (recording := runs.recording) and not by_row:
+    if (recording := runs.recording) and not row_share:
         until_s, from_s = recording.validation_from.timestamp(), recording.test_from.timestamp()
         return Portion(runs, numbers, until_s=until_s), Portion(runs, numbers, from_s=from_s)
-    if by_row or split_of_run(0, len(runs)) is None:
-        return Portion(runs, numbers, TRAIN, by_row), Portion(runs, numbers, TEST, by_row)
+    if row_share or split_of_run(0, len(runs)) is None:
+        return Portion(runs, numbers, TRAIN, row_share), Portion(runs, numbers, TEST, row_share)
     train, test = (
         [run for run in numbers if split_of_run(run, len(runs)) == split] for split in (TRAIN, TEST)
     )

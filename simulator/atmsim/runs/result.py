@@ -34,8 +34,8 @@ class Result:
 
     @cached_property
     def leaderboard(self) -> pl.DataFrame:
-        """From `bench`. Rows with a `shift` are those under that shift."""
-        boards = {None: self.scores_json["leaderboard"], **self.scores_json["shifts"]}
+        """Rows with a `shift` are those under that shift of `bench`."""
+        boards = {None: self.scores_json["leaderboard"], **self.scores_json.get("shifts", {})}
         return pl.DataFrame(
             [{"shift": shift} | row for shift, rows in boards.items() for row in rows],
             infer_schema_length=None,

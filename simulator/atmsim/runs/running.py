@@ -12,6 +12,7 @@ import polars as pl
 from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
 from atmsim.errors import InputError
+from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
@@ -36,6 +37,7 @@ def run(
     overrides: Mapping[str, Any] | None = None,
     tables: str | Sequence[str] | None = None,
     batch: bool = True,
+    importance: bool = False,
     progress: Progress | None = None,
 ) -> Result:
     """Simulate a scenario, or replay a dataset, and write a dataset folder.
@@ -52,6 +54,7 @@ def run(
         overrides: Scenario values, as `{"demand.scale": 1.5}`.
         tables: The tables to write, or `"none"`. By default all.
         batch: False calls stateless predictors one instant at a time, like the others.
+        importance: Also measure which features each approach predictor depends on.
         progress: Called with the stage, the share done and each predictor's headline score.
 
     Raises:
@@ -80,7 +83,9 @@ def run(
                 "`atmsim bench`, which divides it, or a model from `atmsim train`"
             )
     whole(runs).check_unseen(plug_ins)
-    scorer = Scorer(offer, warmed_up(plug_ins, runs.loaded, progress), batch, len(runs))
+    scorer = Scorer(
+        offer, warmed_up(plug_ins, runs.loaded, progress), batch, len(runs), importance=importance
+    )
     return score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
 
 
@@ -139,11 +144,16 @@ def score_into(
     tables: Sequence[str],
     progress: Progress | None,
     started_s: float,
-    more_scores: Callable[[], dict[str, Any]] = dict,
+    more_scores: Mapping[str, Any] | None = None,
 ) -> Result:
     with DatasetFolder(out, overwrite, header(portion.runs)) as folder:
         facts, flights = score_portion(portion, first, scorer, tables, folder.put, progress)
-        scores = {"scores": scorer.records()} | more_scores()
+        records = scorer.records()
+        scores = {
+            "scores": records,
+            "leaderboard": leaderboard(scorer, records),
+            **(more_scores or {}),
+        }
         timing = {
             "wall_s": round(time.perf_counter() - started_s, 3),
             "seconds_per_question": scorer.seconds_per_question(),

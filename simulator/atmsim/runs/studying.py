@@ -35,19 +35,24 @@ def study(
     for index, case in enumerate(spec.cases):
         last_header, last_facts, case_records = _run_case(case, index, document, progress)
         for record in case_records:
-            records.append({"case": case.name, "leaky": case.split == "rows", **record})
+            own = {
+                "case": case.name,
+                "leaky": case.split == "rows",
+                "predictor": record["predictor"],
+            }
+            costs = record.pop("costs")
+            figures = record["metrics"] | {
+                name: {"value": cost, "low": None, "high": None} for name, cost in costs.items()
+            }
+            if published_shares := case.published_importance.get(record["predictor"]):
+                record["importance"]["published"] = {"factors": published_shares}
+            records.append(own | record)
             published = case.published.get(record["predictor"], {})
-            for metric in dict.fromkeys([*spec.metrics, *published]):
-                if metric not in record["metrics"]:
-                    raise document.error(("metrics",), unknown("metric", metric, record["metrics"]))
-                own = {key: records[-1][key] for key in ("case", "leaky", "predictor")}
+            for metric in dict.fromkeys([*(case.metrics or spec.metrics), *published]):
+                if metric not in figures:
+                    raise document.error(("metrics",), unknown("metric", metric, figures))
                 rows.append(
-                    own
-                    | {
-                        "metric": metric,
-                        **record["metrics"][metric],
-                        "published": published.get(metric),
-                    }
+                    own | {"metric": metric, **figures[metric], "published": published.get(metric)}
                 )
     scores = {
         "scores": records,
@@ -80,11 +85,19 @@ def _run_case(
             unknown("predictor", label, (each.label for each in plug_ins)),
         )
     if runs.dataset or case.split == "rows":
-        training, testing = divided(runs, by_row=case.split == "rows")
+        training, testing = divided(runs, row_share=case.test_share * (case.split == "rows"))
         plug_ins = train_all(plug_ins, training, progress)
     else:
         testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded, progress)
+    testing.check_unseen(plug_ins)
     first = runs.feed(testing.numbers[0])
-    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers))
+    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers), importance=case.importance)
     facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None, progress)
-    return header(runs), facts, scorer.records()
+    records, seconds = scorer.records(), scorer.seconds_per_question()
+    for record, each in zip(records, plug_ins, strict=True):
+        question_s = seconds[each.label]
+        record["costs"] = {
+            "training_s": each.training_s,
+            "microseconds": question_s and 1e6 * question_s,
+        }
+    return header(runs), facts, records

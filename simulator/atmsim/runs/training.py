@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from atmsim.api import Trainable
+from atmsim.api.progress import LISTENER
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.folds import Folds
 from atmsim.evaluation.lineup import only
@@ -103,13 +106,15 @@ def train_all(
         for label, each in collectors.items():
             seen[label].append(portion.as_seen(feed, each.take_flights()))
     ready = []
-    for position, plug_in in enumerate(plug_ins):
+    for plug_in in plug_ins:
         if collector := collectors.pop(plug_in.label, None):
+            started_s, context = time.perf_counter(), copy_context()
             if progress:
-                progress(f"Training {plug_in.label}", position / len(plug_ins), {})
-            started_s = time.perf_counter()
+                listener = partial(_report, progress, f"Training {plug_in.label}")
+                context.run(LISTENER.set, listener)
+                listener(0)
             try:
-                trained = collector.fit()
+                trained = context.run(collector.fit)
             except InputError as error:
                 if skipped is None:
                     raise
@@ -119,6 +124,10 @@ def train_all(
             plug_in = replace(trained, training_s=training_s, trained_on=seen[plug_in.label])
         ready.append(plug_in)
     return ready
+
+
+def _report(progress: Progress, stage: str, share: float) -> None:
+    progress(stage, share, {})
 
 
 def warm_up(loaded: LoadedScenario) -> Portion:

@@ -26,6 +26,8 @@ class PhaseSettings(Section):
 class TrajectorySettings(Section):
     period_s: Period = 20
     horizons_s: Horizons = [30, 60, 120, 180, 300]
+    by_attribute: bool = False
+    """Also score RMSE, MAE and MAPE of longitude, latitude and altitude, as the papers do."""
 
 
 class ConflictSettings(Section):

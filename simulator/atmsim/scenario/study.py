@@ -21,15 +21,23 @@ class Case(Section):
     runs: int | None = Field(None, ge=1, le=1000)
     split: Literal["unseen", "rows"] = "unseen"
     """`rows` splits the same flights' questions at random, as some papers do. It leaks."""
+    test_share: float = Field(0.2, gt=0, lt=1)
+    """Of the rows."""
+    metrics: list[str] = []
+    """In place of the study's."""
+    importance: bool = False
     predictors: list[ListedPredictor] = Field(min_length=1)
     published: dict[str, dict[str, float]] = {}
     """By predictor and metric."""
+    published_importance: dict[str, dict[str, float]] = {}
+    """By predictor and factor."""
 
 
 class Study(Section):
     title: str
     paper: str
     metrics: list[str] = Field(min_length=1)
+    """The task's, or `training_s`, or the `microseconds` that a question takes."""
     cases: list[Case] = Field(min_length=1)
 
 

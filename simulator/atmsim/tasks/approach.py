@@ -15,6 +15,7 @@ from atmsim.units import DAY, HOUR, MINUTE
 
 _PAPERS_FEATURES = 17  # The same for every plug-in, so that adjusted R² ranks as R² does.
 _ERROR_BINS, _BINS_PER_E = 3000, 250  # Bins of log(1 + error), each 0.4 % wide.
+_BINS_A_POINT = 25
 
 
 def _entry(picture: Picture, asked: Table) -> Table:
@@ -55,6 +56,7 @@ _ENTRY_COLUMNS = (
 
 class Approach(Task):
     name, baseline, headline = "approach", "approach.nominal", "mae_s"
+    learned_baseline = "approach.median"
     needs = frozenset[str]()
     tolerance = 0.05
     groups = (
@@ -103,16 +105,35 @@ class Approach(Task):
         mse_s2 = sums["squared"] / n
         variance = sums["label_squared"] / n - (sums["label"] / n) ** 2
         freedom = np.where(n > _PAPERS_FEATURES + 1, n - _PAPERS_FEATURES - 1, np.nan)
-        p95_bin = (sums["errors"].cumsum(axis=1) < 0.95 * n[:, None]).sum(axis=1)
+        so_far = sums["errors"].cumsum(axis=1)
+
+        def quantile_s(share: float) -> Array:
+            bins = (so_far < share * n[:, None]).sum(axis=1)
+            return np.where(n > 0, np.expm1((bins + 0.5) / _BINS_PER_E), np.nan)
+
         return {
             "mae_s": sums["absolute"] / n,
             "rmse_s": np.sqrt(mse_s2),
             "mse_min2": mse_s2 / MINUTE**2,
             "adjusted_r2": 1 - mse_s2 / variance * (n - 1) / freedom,
-            "p95_s": np.where(n > 0, np.expm1((p95_bin + 0.5) / _BINS_PER_E), np.nan),
+            "median_s": quantile_s(0.5),
+            "p95_s": quantile_s(0.95),
+            "within_60s": sums["within"] / n,
             "coverage_80": sums["covered"] / sums["intervals"],
             "bias_s": sums["error"] / n,
             "mae_all_s": sums["absolute_all"] / sums["questions"],
+        }
+
+    def curves(self, sums: Table) -> dict[str, dict[str, list[float]]]:
+        counts = sums["errors"].reshape(-1, _BINS_A_POINT).sum(axis=1)
+        (used,) = np.nonzero(counts)
+        errors_s = np.expm1((used + 1) * _BINS_A_POINT / _BINS_PER_E)
+        shares = counts[used].cumsum() / max(counts.sum(), 1)
+        return {
+            "cumulative_error": {
+                "error_s": errors_s.round(1).tolist(),
+                "share": shares.round(6).tolist(),
+            }
         }
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
@@ -131,6 +152,7 @@ def _count(asked: Table, labels: Table, answers: Table) -> Counts:
         "error": error_s,
         "absolute": abs(error_s),
         "squared": error_s**2,
+        "within": abs(error_s) <= MINUTE,
         "label": label_s,
         "label_squared": label_s**2,
         "intervals": ~np.isnan(answers["low"]),

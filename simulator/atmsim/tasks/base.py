@@ -37,11 +37,13 @@ class Task(ABC):
 
     asked     `time_s`, `flight`, `report`, and what else it needs to find the label
     labels    `value`, `known` (False if censored), and what else its metrics need
-    answers   `value`, `low` and `high`, as floats
+    answers   `value`, `low` and `high`, and for a trajectory `region`, as floats
     """
 
     name: ClassVar[str]
     baseline: ClassVar[str]
+    learned_baseline: ClassVar[str | None] = None
+    """It takes the baseline's place where recorded traffic trains, which has no plans."""
     headline: str
     """The metric that the progress bar shows."""
     groups: ClassVar[tuple[Group, ...]] = COMMON

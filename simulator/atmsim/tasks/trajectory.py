@@ -13,9 +13,9 @@ from atmsim.tasks.base import Counter, Counts, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.picture import Picture
 from atmsim.tasks.truth import Truth
-from atmsim.units import FT
+from atmsim.units import FT, KM
 
-_ERRORS = ("horizontal_m", "along_m", "cross_m", "vertical_m")
+_REGION = ("region_along_m", "region_across_m", "region_direction_deg")
 
 
 class Trajectory(Task):
@@ -74,36 +74,68 @@ class Trajectory(Task):
         ]
 
     def counter(self) -> Counter:
-        return _count
+        def count(asked: Table, labels: Table, answers: Table) -> Counts:
+            values = _errors(labels, answers)
+            if self.settings.trajectory.by_attribute:
+                values |= self._errors_by_attribute(labels["value"], answers["value"])
+            return {
+                **{name: np.nan_to_num(each) for name, each in values.items()},
+                **{f"{name} count": ~np.isnan(each) for name, each in values.items()},
+            }
+
+        return count
 
     def metrics(self, sums: Table) -> Table:
-        return {
-            f"{name}@{horizon_s}s": sums[name][:, index] / sums[f"{name} labels"][:, index]
-            for name in _ERRORS
-            for index, horizon_s in enumerate(self.context.horizons_s)
+        metrics = {}
+        for name in (each for each in sums if not each.endswith(" count")):
+            means = sums[name] / sums[f"{name} count"]
+            for horizon_s, mean in zip(self.context.horizons_s, means.T, strict=True):
+                metrics[f"{name}@{horizon_s}s"] = np.sqrt(mean) if name.startswith("rmse") else mean
+        covered, regions = (sums[name].sum(axis=1) for name in ("coverage_90", "coverage_90 count"))
+        return metrics | {"coverage_90": covered / regions}
+
+    def _errors_by_attribute(self, true_m: Array, answers_m: Array) -> Table:
+        true, said = (self._geographic(each) for each in (true_m, answers_m))
+        errors = {}
+        for name, values in true.items():
+            error = abs(said[name] - values)
+            errors |= {f"rmse_{name}": error**2, f"mae_{name}": error}
+            errors[f"mape_{name}"] = error / np.where(values == 0, np.nan, abs(values))
+        return errors
+
+    def _geographic(self, positions_m: Array) -> Table:
+        latitude, longitude = self.context.frame.to_geographic(
+            positions_m[..., 0], positions_m[..., 1]
+        )
+        columns = {
+            "longitude": longitude,
+            "latitude": latitude,
+            "altitude": positions_m[..., 2] / FT,
         }
+        return {name: np.where(np.isfinite(each), each, np.nan) for name, each in columns.items()}
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
         columns = {"horizon_s": np.tile(self.context.horizons_s, len(asked["flight"]))}
         for side, table in (("answer", answers), ("label", labels)):
-            x_m, y_m, altitude_m = table["value"].reshape(-1, 3).T
-            latitude, longitude = self.context.frame.to_geographic(x_m, y_m)
-            columns[f"{side}_latitude"] = np.where(np.isfinite(latitude), latitude, np.nan)
-            columns[f"{side}_longitude"] = np.where(np.isfinite(longitude), longitude, np.nan)
-            columns[f"{side}_altitude"] = altitude_m / FT
-        return columns
+            places = self._geographic(table["value"].reshape(-1, 3))
+            columns |= {f"{side}_{name}": values for name, values in places.items()}
+        return columns | dict(zip(_REGION, answers["region"].reshape(-1, 3).T, strict=True))
 
 
-def _count(asked: Table, labels: Table, answers: Table) -> Counts:
+def _errors(labels: Table, answers: Table) -> Table:
+    """What each metric is the mean of; NaN where there is no label, or no region."""
     east_m, north_m, up_m = np.moveaxis(answers["value"] - labels["value"], -1, 0)
-    sine, cosine = np.sin(labels["track_rad"]), np.cos(labels["track_rad"])
-    errors = (
-        np.hypot(east_m, north_m),
-        east_m * sine + north_m * cosine,
-        east_m * cosine - north_m * sine,
-        up_m,
-    )
-    counts = {name: np.nan_to_num(abs(error)) for name, error in zip(_ERRORS, errors, strict=True)}
-    return counts | {
-        f"{name} labels": ~np.isnan(error) for name, error in zip(_ERRORS, errors, strict=True)
+    flat_m = north_m + 1j * east_m
+    on_track_m = flat_m * np.exp(-1j * labels["track_rad"])
+    along_m, across_m, direction_deg = np.moveaxis(answers["region"], -1, 0)
+    in_region_m = flat_m * np.exp(-1j * np.radians(direction_deg))
+    reach = np.hypot(in_region_m.real / along_m, in_region_m.imag / across_m)
+    return {
+        "horizontal_m": abs(flat_m),
+        "along_m": abs(on_track_m.real),
+        "cross_m": abs(on_track_m.imag),
+        "vertical_m": abs(up_m),
+        "rmse_m": abs(flat_m) ** 2 + np.nan_to_num(up_m) ** 2,
+        "coverage_90": np.where(np.isnan(reach), np.nan, reach <= 1),
+        "region_km2": np.pi * along_m * across_m / KM**2 + 0 * reach,
     }
