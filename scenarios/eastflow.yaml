@@ -9,7 +9,12 @@ start: 2019-03-01T00:00:00+08:00
 duration_h: 24
 seed: 1
 
-predictors: [approach.nominal, trajectory.constant-velocity, phase.rules, conflict.cpa, conflict.stacking]
+predictors:
+  [approach.forest, approach.queue, trajectory.cluster, phase.forest, phase.sequence, conflict.cpa, conflict.stacking]
+training: {runs: 3}
+
+sensors:
+  recorder: {}
 
 free_flight:  # Our invention: pairs that pass near each other, well above the terminal area
   encounters_per_hour: 4

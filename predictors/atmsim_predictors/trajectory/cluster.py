@@ -42,6 +42,7 @@ class Cluster(StoredArrays):
         self.model = {
             "home": Home.of(questions),
             "points_m": np.vstack(templates),
+            "flights": np.array([len(each) for each in groups]),
             "lengths": np.array([len(each) for each in templates]),
         }
         self.__dict__.pop("_index", None)
@@ -56,7 +57,8 @@ class Cluster(StoredArrays):
         tree, velocities_mps, lasts = self._index
         # Its duration is still unknown, so its progress is that of the point that is most like it.
         away_m, rows = tree.query(
-            _likeness(here_m, then_m - here_m, first_m), distance_upper_bound=_FARTHEST_MATCH_M
+            _likeness(here_m, then_m - here_m, first_m, 0 * here_m[:, 0]),
+            distance_upper_bound=_FARTHEST_MATCH_M,
         )
         rows = np.where(is_matched := np.isfinite(away_m), rows, 0)
         own_mps, usual_mps = (
@@ -86,20 +88,25 @@ class Cluster(StoredArrays):
         velocities_mps = np.vstack(
             [np.gradient(each, _STEP_S, axis=0) for each in np.split(points_m, ends[:-1])]
         )
+        rarity = np.repeat(self.model["flights"] ** -0.5, lengths)
         firsts_m = np.repeat(points_m[ends - lengths, :2], lengths, axis=0)
         return (
-            KDTree(_likeness(points_m, velocities_mps, firsts_m)),
+            KDTree(_likeness(points_m, velocities_mps, firsts_m, rarity)),
             velocities_mps,
             np.repeat(ends - 1, lengths),
         )
 
 
-def _likeness(position_m: Floats, velocity_mps: Floats, first_m: Floats) -> Floats:
-    """Coordinates, in metres, in which a flight is near its own place on its own flow."""
+def _likeness(position_m: Floats, velocity_mps: Floats, first_m: Floats, rarity: Floats) -> Floats:
+    """Coordinates, in metres, in which a flight is near its place on its flow, and a rare flow far."""
     direction = velocity_mps[:, :2] / (np.hypot(*velocity_mps[:, :2].T)[:, None] + 1e-9)
     # Where a flight was first heard says little beyond the side that it came from.
     return np.c_[
-        position_m * (1, 1, 3), 20_000 * direction, 200 * velocity_mps[:, 2], 0.01 * first_m
+        position_m * (1, 1, 3),
+        20_000 * direction,
+        200 * velocity_mps[:, 2],
+        0.01 * first_m,
+        8000 * rarity,
     ]
 
 

@@ -25,7 +25,7 @@ _WANDER = np.array(  # Standard deviations for each root second.
 )
 _FIRST_SDS = np.array([60, 60, 3, 0.02, 0.02, 0.4])
 _SOJOURN_S = 60.0
-_TURN_LASTS_S, _ACCELERATION_LASTS_S, _CLIMB_LASTS_S = 25.0, 70.0, 300.0
+_TURN_LASTS_S, _ACCELERATION_LASTS_S, _CLIMB_LASTS_S = 25.0, 30.0, 300.0
 _COAST_STEP_S = 10.0
 
 
@@ -42,7 +42,7 @@ class Imm:
     history_columns = ("time_s", "x_m", "y_m", "east_mps", "north_mps")
 
     def __init__(
-        self, position_sd_m: float = 100, speed_sd_mps: float = 1, track_sd_deg: float = 0.7
+        self, position_sd_m: float = 60, speed_sd_mps: float = 2.5, track_sd_deg: float = 0.5
     ) -> None:
         sds = np.array(
             [position_sd_m, position_sd_m, speed_sd_mps, math.radians(track_sd_deg)], float

@@ -18,7 +18,7 @@ from atmsim.geometry.reconstruction import even_tracks
 Floats = NDArray[np.float64]
 
 STEP_S = 4
-_FLOW_POINTS, _FLOW_WIDTH_M, _FEWEST_OF_A_FLOW, _MOST_OF_A_FLOW = 40, 4000.0, 3, 150
+_FLOW_POINTS, _FLOW_WIDTH_M, _FEWEST_OF_A_FLOW, _MOST_OF_A_FLOW = 40, 7000.0, 3, 150
 _TURNING_FROM_DPS, _SHORTEST_STAGE = 0.25, 4
 _KEPT_SHARE = 0.1
 _ALTITUDE_WEIGHT = 10.0  # A level is as far from the next as a route is from its neighbour.
@@ -99,19 +99,22 @@ def turning_centres(stage_m: Floats) -> Floats | None:
         is_member &= labels == np.bincount(labels[labels >= 0], minlength=1).argmax()
     if not is_member.any():
         return None
-    return np.asarray(np.c_[np.arange(stage_m.shape[1]), stage_m[is_member].mean(axis=0)])
+    centres_m, steps = stage_m[is_member].mean(axis=0), stage_m.shape[1]
+    # Its neighbours are means of all the tracks, so its ends are moved to meet them.
+    gaps_m = stage_m[:, [0, -1]].mean(axis=0) - centres_m[[0, -1]]
+    return np.asarray(np.c_[np.arange(steps), centres_m + np.linspace(*gaps_m, steps)])
 
 
 def fuzzy_centres(stage_m: Floats, kept_share: float) -> Floats:
     """Fuzzy C-means over (time, x, y, altitude), with a centre for each instant that is kept.
 
-    Time counts as the distance flown in it, twice over, so that the centres keep their order.
+    Time counts as the distance flown in it, eight times over, so that the centres keep their order.
     """
     steps = stage_m.shape[1]
     count = max(round(kept_share * steps), 1)
     kept = ((np.arange(count) + 0.5) * steps / count).astype(int)
     step_m = np.linalg.norm(np.diff(stage_m[..., :2], axis=1), axis=-1).mean() + 1
-    scale = np.array([2 * step_m, 1, 1, _ALTITUDE_WEIGHT])
+    scale = np.array([8 * step_m, 1, 1, _ALTITUDE_WEIGHT])
     points = np.dstack([np.tile(kept, (len(stage_m), 1)), stage_m[:, kept]]) * scale
     centres, points = points.mean(axis=0), points.reshape(-1, 4)
     for _ in range(15):

@@ -58,6 +58,8 @@ def new_table(*headers: str, left: int = 1) -> Table:
 def number(value: float | None) -> str:
     if value is None:
         return "-"
+    if 0 < abs(value) < 0.001:
+        return f"{value:.1e}"
     digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if abs(value) >= 0.1 else 4
     return f"{value:,.{digits}f}"
 

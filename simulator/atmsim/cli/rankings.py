@@ -78,18 +78,27 @@ def show_study(result: "Result") -> None:
         scores["comparison"], key=lambda row: (row["case"], row["leaky"])
     ):
         rows = list(grouped)
-        metrics = list(dict.fromkeys(row["metric"] for row in rows))
-        table = new_table("", *metrics)
-        for predictor, own in groupby(rows, key=lambda row: row["predictor"]):
-            by_metric = {row["metric"]: row for row in own}
-            for name, figure in ((predictor, "value"), ("  the paper's figures", "published")):
-                values = [by_metric.get(metric, {}).get(figure) for metric in metrics]
-                if figure == "value" or any(value is not None for value in values):
-                    table.add_row(name, *map(number, values))
+        columns: dict[str, dict[str, float | None]] = {}
+        for row in rows:
+            columns.setdefault(row["predictor"], {})[row["metric"]] = row["value"]
+            if row["published"] is not None:
+                columns.setdefault(f"{row['predictor']}\nin the paper", {})[row["metric"]] = row[
+                    "published"
+                ]
+        table = new_table("", *columns)
+        for metric in dict.fromkeys(row["metric"] for row in rows):
+            table.add_row(metric, *(number(each.get(metric)) for each in columns.values()))
         console.print(
             f"\n{case}" + " (leaky: the test shares flights with the training)" * leaky,
             style="bold",
         )
         console.print(table)
+        for gain in (each for each in scores["gains"] if each["case"] == case):
+            side = "below" if gain["measured"] >= 0 else "above"
+            verdict = "appears" if gain["measured"] >= gain["published"] else "does not appear"
+            console.print(
+                f"{gain['metric']} of {gain['predictor']} is {100 * abs(gain['measured']):.0f} % {side} "
+                f"that of {gain['over']}: the paper's gain of {100 * gain['published']:.0f} % {verdict}"
+            )
         show_importance([each for each in result.records if each["case"] == case])
     show_written(result)

@@ -68,7 +68,7 @@ def generate(
         scheduler: The address of a Dask scheduler, to use in place of this machine's cores.
         sweep: Scenario keys, and the values that successive runs take.
         draw: Scenario keys, and the range from which each run draws its value.
-        tables: By default all but `truth`.
+        tables: By default all but `truth` and `recorder`, which have a row each second.
         csv: Also write each part as CSV, under `csv/`.
         announce: Called first, with the estimated size in bytes.
 
@@ -87,7 +87,7 @@ def generate(
     if others:
         raise InputError("the values that are swept change which tables a run has")
     written = chosen_tables(
-        tables, available, default=[name for name in available if name != "truth"]
+        tables, available, default=[name for name in available if name not in ("truth", "recorder")]
     )
     some = range(0, len(plan), 1 + len(plan) // 47)
     size = round(

@@ -1,7 +1,8 @@
 """`atmsim bench STUDY`: a paper's experiments, with its figures beside ours."""
 
+import fnmatch
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from atmsim.runs.running import checked_out, score_portion
 from atmsim.runs.sources import open_source
 from atmsim.runs.training import train_all
 from atmsim.scenario.document import Document
-from atmsim.scenario.study import Case, load_study
+from atmsim.scenario.study import Case, Gain, load_study
 
 
 def study(
@@ -48,9 +49,13 @@ def study(
                 record["importance"]["published"] = {"factors": published_shares}
             records.append(own | record)
             published = case.published.get(record["predictor"], {})
-            for metric in dict.fromkeys([*(case.metrics or spec.metrics), *published]):
-                if metric not in figures:
-                    raise document.error(("metrics",), unknown("metric", metric, figures))
+            patterns = [*spec.metrics, *published, *(each.metric for each in spec.gains)]
+            for pattern in patterns:
+                if not fnmatch.filter(figures, pattern):
+                    raise document.error(("metrics",), unknown("metric", pattern, figures))
+            for metric in dict.fromkeys(
+                name for each in patterns for name in fnmatch.filter(figures, each)
+            ):
                 rows.append(
                     own | {"metric": metric, **figures[metric], "published": published.get(metric)}
                 )
@@ -58,12 +63,30 @@ def study(
         "scores": records,
         "study": {"title": spec.title, "paper": spec.paper},
         "comparison": rows,
+        "gains": [found for gain in spec.gains for found in _measured(gain, rows)],
     }
     with DatasetFolder(folder, overwrite, {**last_header, "name": Path(path).stem}) as written:
         manifest = written.finish(
             last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
         )
     return Result(written.path.absolute(), manifest, scores)
+
+
+def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    values = {(row["case"], row["metric"], row["predictor"]): row["value"] for row in rows}
+    for (case, metric, predictor), value in values.items():
+        other = values.get((case, metric, gain.over))
+        if (
+            predictor == gain.predictor
+            and fnmatch.fnmatchcase(metric, gain.metric)
+            and value
+            and other
+        ):
+            yield gain.model_dump() | {
+                "case": case,
+                "metric": metric,
+                "measured": 1 - value / other,
+            }
 
 
 def _run_case(

@@ -23,8 +23,6 @@ class Case(Section):
     """`rows` splits the same flights' questions at random, as some papers do. It leaks."""
     test_share: float = Field(0.2, gt=0, lt=1)
     """Of the rows."""
-    metrics: list[str] = []
-    """In place of the study's."""
     importance: bool = False
     predictors: list[ListedPredictor] = Field(min_length=1)
     published: dict[str, dict[str, float]] = {}
@@ -33,11 +31,21 @@ class Case(Section):
     """By predictor and factor."""
 
 
+class Gain(Section):
+    """A paper's claim that one predictor's error is this share below another's."""
+
+    predictor: str
+    over: str
+    metric: str
+    published: float
+
+
 class Study(Section):
     title: str
     paper: str
     metrics: list[str] = Field(min_length=1)
-    """The task's, or `training_s`, or the `microseconds` that a question takes."""
+    """The task's, or `training_s`, or the `microseconds` that a question takes. `*` is any text."""
+    gains: list[Gain] = []
     cases: list[Case] = Field(min_length=1)
 
 
