@@ -1,4 +1,7 @@
 import os
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Or parallel tests spin for each other's cores.
+
 from itertools import count
 from pathlib import Path
 
@@ -33,7 +36,11 @@ def fly(tmp_path):
 
     def fly(scenario, overrides=None, **options):
         source = save(tmp_path, scenario) if isinstance(scenario, dict) else scenario
-        options = {"predictors": "none", "out": tmp_path / f"out{next(numbers)}"} | options
+        options = {
+            "predictors": "none",
+            "report": False,
+            "out": tmp_path / f"out{next(numbers)}",
+        } | options
         return atmsim.run(source, overrides=overrides, **options)
 
     return fly

@@ -1,7 +1,7 @@
 title: Approach time by four regressions
 paper: >-
   The approach-time paper tests on a random fifth of 3,015 real arrivals, which puts neighbours in one queue
-  on both sides. Ours are as many, and simulated. Its errors are far below any found on real traffic since.
+  on both sides. Ours are as many, and simulated. Its forest errs by a tenth as much as ours does on real logs.
 metrics: [adjusted_r2, mse_min2, mae_s, median_s, p95_s, within_60s]
 cases:
   - name: as published

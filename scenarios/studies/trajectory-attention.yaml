@@ -12,7 +12,7 @@ cases:
     set: {duration_h: 336, tasks.trajectory: {horizons_s: 8, by_attribute: true}}
     split: rows
     predictors:
-      - {name: trajectory.artp, params: &positions {target: position, steps: 4000}}
+      - {name: trajectory.artp, params: &positions {target: position, steps: 2000}}
       - {name: trajectory.bp, params: *positions}
       - {name: trajectory.lstm, params: *positions}
       - {name: trajectory.ss-dlstm, params: *positions}
@@ -22,5 +22,11 @@ cases:
     source: hongkong-taipei
     set: {duration_h: 72, tasks.trajectory.by_attribute: true, training: {runs: 2, duration_h: 168}}
     predictors:
-      [trajectory.artp, trajectory.bp, trajectory.lstm, trajectory.ss-dlstm, trajectory.cnn-lstm, trajectory.residual,
-       trajectory.imm, trajectory.constant-velocity]
+      - {name: trajectory.artp, params: &offsets {steps: 3000}}
+      - {name: trajectory.bp, params: *offsets}
+      - {name: trajectory.lstm, params: *offsets}
+      - {name: trajectory.ss-dlstm, params: *offsets}
+      - {name: trajectory.cnn-lstm, params: *offsets}
+      - {name: trajectory.residual, params: *offsets}
+      - trajectory.imm
+      - trajectory.constant-velocity

@@ -6,17 +6,35 @@ from typing import TYPE_CHECKING, Any
 from atmsim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from atmsim.runs import Result, bench, check, generate, import_traffic, new, run, study, train
+    from atmsim.runs import (
+        Calibration,
+        Result,
+        bench,
+        calibrate,
+        check,
+        figures,
+        generate,
+        import_traffic,
+        new,
+        report,
+        run,
+        study,
+        train,
+    )
 
 __all__ = [
+    "Calibration",
     "InputError",
     "Result",
     "SimulationError",
     "bench",
+    "calibrate",
     "check",
+    "figures",
     "generate",
     "import_traffic",
     "new",
+    "report",
     "run",
     "study",
     "train",

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim_predictors import radial, trees
+from atmsim_predictors.approach import habits
 from atmsim_predictors.encoding import scaled, scaling_of
 
 Floats = NDArray[np.float64]
@@ -16,10 +17,18 @@ _LEAST_ERROR_S = 10.0
 
 
 def fitted(inputs: Floats, targets_s: Floats, seed: int) -> Model:
-    """Trees cannot reach past the delays that they have seen, so two learners correct a line."""
+    """The last inputs are the keys of habits.
+
+    Trees cannot reach past the delays that they have seen, so two learners correct a line.
+    """
     from sklearn.kernel_approximation import Nystroem
 
-    model: Model = {"scaling": scaling_of(inputs)}
+    inputs, keys = np.hsplit(inputs, [-habits.KEYS])
+    standard = scaled(scaling_of(inputs), inputs)
+    weights, bias = _median_line(standard, targets_s, 100)
+    tables, usual_s = habits.learned(keys, targets_s - standard @ weights - bias)
+    inputs = np.c_[inputs, usual_s]
+    model: Model = {"habits": tables, "scaling": scaling_of(inputs)}
     standard = scaled(model["scaling"], inputs)
     model["line"] = np.append(*_median_line(standard, targets_s, 100))
     line_s = _line_s(model, standard)
@@ -58,6 +67,8 @@ def fitted(inputs: Floats, targets_s: Floats, seed: int) -> Model:
 
 def estimates(model: Model, inputs: Floats) -> tuple[Floats, Floats]:
     """The median, and a scale for its error."""
+    inputs, keys = np.hsplit(inputs, [-habits.KEYS])
+    inputs = np.c_[inputs, habits.features(model["habits"], keys)]
     middle_s = _middle_s(model, inputs)
     return middle_s, np.exp(trees.outputs(model["error"], np.c_[inputs, middle_s])[:, 0])
 

@@ -1,6 +1,7 @@
 """The approach-time paper's four models, on those of its 17 features that the source has.
 
-They learn the time from entry to landing. Later on they answer with what is left of it.
+They learn the time from entry to landing. Later on they answer with what is left of it. One that
+is trained on simulated traffic is fitted a second time, on the features that recorded traffic has.
 """
 
 from typing import Any, ClassVar
@@ -21,7 +22,12 @@ FEATURES = (
     *("qnh_hpa", "wind_speed_mps", "wind_direction_deg", "visibility_m", "weather"),
     *("airline", "typecode", "restriction", "planned_route", "planned_runway", "crew"),
 )
+_LOGGED = (*FEATURES[:5], "airline", "planned_runway")  # What an arrival log has.
 _FOLDS = 10
+
+
+def _is_logged(questions: Questions) -> NDArray[np.bool_]:
+    return np.asarray((questions["planned_route"] == "") & np.isnan(questions["qnh_hpa"]))
 
 
 class _PapersModel(StoredArrays):
@@ -40,33 +46,38 @@ class _PapersModel(StoredArrays):
         from sklearn.model_selection import GridSearchCV
 
         questions, labels = entries(questions, labels, 2 * _FOLDS)
-        encoding = encoding_of(questions.columns, FEATURES)
         centre_s, spread_s = scale_s = np.array([labels.mean(), labels.std() + 1e-9])
         rows = np.sort(np.random.default_rng(self.seed).permutation(len(labels))[: self.most_rows])
-        inputs, targets = (
-            encoded(encoding, questions.columns)[rows],
-            (labels[rows] - centre_s) / spread_s,
-        )
-        estimator = self._estimator()
-        with perceptron.fixed_epochs():
-            if self.search:
-                search = GridSearchCV(
-                    estimator, self.grid, scoring="neg_mean_squared_error", cv=_FOLDS
-                )
-                estimator = search.fit(inputs, targets).best_estimator_
-            else:
-                estimator.fit(inputs, targets)
-        self.model = {
-            "encoding": encoding,
-            "scale_s": scale_s,
-            "fitted": self._as_arrays(estimator),
-        }
+        questions, targets = questions.take(rows), (labels[rows] - centre_s) / spread_s
+        estimator, self.model = self._estimator(), {"scale_s": scale_s}
+        for name, features in {"all": FEATURES, "logged": _LOGGED}.items():
+            if name == "all" or not _is_logged(questions).all():
+                encoding = encoding_of(questions.columns, features)
+                inputs = encoded(encoding, questions.columns)
+                with perceptron.fixed_epochs():
+                    if self.search and name == "all":
+                        search = GridSearchCV(
+                            estimator,
+                            self.grid,
+                            scoring="neg_mean_squared_error",
+                            cv=_FOLDS,
+                            refit=False,
+                        )
+                        estimator.set_params(**search.fit(inputs, targets).best_params_)
+                    fitted = self._as_arrays(estimator.fit(inputs, targets))
+                self.model[name] = {"encoding": encoding, "fitted": fitted}
 
     def predict(self, questions: Questions) -> Floats:
+        is_logged, outputs = (
+            _is_logged(questions) & ("logged" in self.model),
+            np.zeros(len(questions)),
+        )
+        for name, rows in {"all": ~is_logged, "logged": is_logged}.items():
+            if rows.any():
+                inputs = encoded(self.model[name].get("encoding", {}), questions.columns)
+                outputs[rows] = self._output(self.model[name]["fitted"], inputs[rows])
         centre_s, spread_s = self.model["scale_s"]
-        inputs = encoded(self.model.get("encoding", {}), questions.columns)
-        whole_s = centre_s + spread_s * self._output(self.model["fitted"], inputs)
-        return np.asarray(np.maximum(whole_s - questions["since_entry_s"], 0))
+        return np.asarray(np.maximum(centre_s + spread_s * outputs - questions["since_entry_s"], 0))
 
     def _estimator(self) -> Any:
         raise NotImplementedError
@@ -120,10 +131,8 @@ class Forest(_PapersModel):
 
     def importances(self) -> dict[str, float]:
         """Gini importance, summed over each feature's inputs."""
-        names, shares = (
-            np.array(origins(self.model.get("encoding", {}))),
-            self.model["fitted"]["importances"],
-        )
+        names = np.array(origins(self.model["all"].get("encoding", {})))
+        shares = self.model["all"]["fitted"]["importances"]
         return {name: float(shares[names == name].sum()) for name in FEATURES}
 
     def _estimator(self) -> Any:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from atmsim.api import Answers, Questions
 from atmsim.units import DAY, HOUR
 from atmsim_predictors import trees
-from atmsim_predictors.approach import ensemble
+from atmsim_predictors.approach import ensemble, habits
 from atmsim_predictors.approach.median import entries
 from atmsim_predictors.approach.queueing import (
     STATE,
@@ -43,7 +43,7 @@ class Queue(StoredArrays):
     stateless = True
     columns = (
         *(*STATE, *(f"entry_{name}" for name in STATE)),
-        *("report_age_s", "since_entry_s", "entry_fix"),
+        *("report_age_s", "since_entry_s", "entry_fix", "callsign", "airline"),
     )
     optional_columns = _CONDITIONS
     arrival_count = 64
@@ -176,7 +176,7 @@ class Queue(StoredArrays):
         return trees.outputs(self.model["undelayed"], states)[:, 0]
 
     def _inputs(self, questions: Questions) -> Floats:
-        """The first is the undelayed time."""
+        """The first is the undelayed time, and the last are the keys of habits."""
         runways = self._runways(questions)
         features = queue_features(questions, runways, self._undelayed_s)
         state = state_inputs(questions.columns, "", runways[:, 0])
@@ -204,6 +204,7 @@ class Queue(StoredArrays):
                 weekday >= 5,
                 questions["since_entry_s"],
                 encoded(self.model.get("encoding", {}), questions.columns),
+                habits.keys(questions),
             ]
         )
         # Rounded, so that no threshold falls between one row's values in two batches.

@@ -45,6 +45,11 @@ Tables = Annotated[
 Importance = Annotated[
     bool, Option("--importance", help="Measure which features approach predictors depend on.")
 ]
+Demand = Annotated[
+    Path | None,
+    Option(metavar="DATASET", help="Fly this dataset's real entries, runways and wind."),
+]
+Report = Annotated[bool, Option(help="Write an offline report.")]
 TestFrom = Annotated[
     str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")
 ]
@@ -75,6 +80,16 @@ def sweeps(given: list[str] | None) -> dict[str, list[Any]]:
         key: typed(f"--sweep {key}", f"[{text}]")
         for key, text in assignments("--sweep", given).items()
     }
+
+
+def runways(given: list[str] | None) -> dict[str, list[float]]:
+    try:
+        return {
+            name: list(map(float, text.split(",")))
+            for name, text in assignments("--runway", given).items()
+        }
+    except ValueError:
+        raise InputError("--runway: write it as 27L=51.465,-0.434,270,77") from None
 
 
 def ranges(given: list[str] | None) -> dict[str, tuple[float, float]]:

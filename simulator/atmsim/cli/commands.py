@@ -43,8 +43,10 @@ def run(
     duration: a.Duration = None,
     sets: a.Sets = None,
     tables: a.Tables = None,
+    demand: a.Demand = None,
     batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
     importance: a.Importance = False,
+    report: a.Report = True,
 ) -> None:
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
@@ -60,8 +62,10 @@ def run(
             duration=duration,
             overrides=a.assignments("--set", sets),
             tables=tables,
+            demand=demand,
             batch=batch,
             importance=importance,
+            report=report,
             progress=progress,
         )
     show_run(result)
@@ -88,6 +92,7 @@ def generate(
     duration: a.Duration = None,
     sets: a.Sets = None,
     tables: a.Tables = None,
+    demand: a.Demand = None,
     csv: Annotated[bool, Option("--csv", help="Also write CSV, under csv/.")] = False,
 ) -> None:
     """Write a dataset of many runs. Repeat the command to resume."""
@@ -107,6 +112,7 @@ def generate(
             sweep=a.sweeps(sweep),
             draw=a.ranges(draw),
             tables=tables,
+            demand=demand,
             csv=csv,
             progress=progress,
             announce=lambda size: print(f"Estimated size: {size / 1e6:,.1f} MB", file=sys.stderr),
@@ -209,6 +215,7 @@ def bench(
         bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
     ] = False,
     importance: a.Importance = False,
+    report: a.Report = True,
     shift: Annotated[
         list[str] | None,
         Option(
@@ -239,7 +246,9 @@ def bench(
                 )
             ):
                 raise InputError(f"{source}: a study sets its own options; only --out applies")
-            result = atmsim.study(source, out=out, overwrite=overwrite, progress=progress)
+            result = atmsim.study(
+                source, out=out, overwrite=overwrite, report=report, progress=progress
+            )
         else:
             result = atmsim.bench(
                 source,
@@ -256,11 +265,61 @@ def bench(
                 test_from=test_from,
                 leave_one_flight_out=leave_one_flight_out,
                 importance=importance,
+                report=report,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
                 progress=progress,
             )
     (show_study if "study" in result.scores_json else show_bench)(result)
     raise typer.Exit(int(bool(result.failures)))
+
+
+@app.command()
+def calibrate(
+    dataset: Annotated[
+        Path, Argument(help="A dataset with arrivals, from import or a simulation.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE.yaml", help="The scenario to write.")],
+    airport: Annotated[
+        str | None, Option(metavar="ICAO", help="If the dataset does not say.")
+    ] = None,
+    runway: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=LAT,LON,HEADING,ELEVATION_FT", help="A threshold; repeatable."),
+    ] = None,
+    test_from: Annotated[
+        str | None, Option(metavar="DATE", help="Fit only to what comes before.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the scenario.")] = False,
+    report: a.Report = True,
+) -> None:
+    """Fit a scenario to an airport's arrivals: a twin."""
+    from atmsim.cli.display import show_twin
+
+    with _working() as progress:
+        twin = atmsim.calibrate(
+            dataset,
+            out=out,
+            airport=airport,
+            runways=a.runways(runway),
+            test_from=test_from,
+            overwrite=overwrite,
+            report=report,
+            progress=progress,
+        )
+    show_twin(twin)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(help="A dataset folder.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.html", help="[default: its report.html]")
+    ] = None,
+) -> None:
+    """Write one offline page about a dataset, with a radar replay."""
+    with _working():
+        page = atmsim.report(folder, out=out)
+    print(f"Report: {page}")
 
 
 @app.command()

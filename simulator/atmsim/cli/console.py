@@ -12,6 +12,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from atmsim.wording import Cells, number
+
 if TYPE_CHECKING:
     from atmsim import Result
     from atmsim.runs import recording
@@ -55,21 +57,11 @@ def new_table(*headers: str, left: int = 1) -> Table:
     return table
 
 
-def number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    if 0 < abs(value) < 0.001:
-        return f"{value:.1e}"
-    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if abs(value) >= 0.1 else 4
-    return f"{value:,.{digits}f}"
-
-
-def interval(estimate: Mapping[str, Any]) -> str:
-    return (
-        ""
-        if estimate["low"] is None
-        else f"{number(estimate['low'])} to {number(estimate['high'])}"
-    )
+def show_cells(cells: Cells) -> None:
+    table = new_table(*cells[0])
+    for row in cells[1]:
+        table.add_row(*row)
+    plain_console().print(table)
 
 
 def microseconds(seconds: float | None) -> str:
@@ -79,6 +71,8 @@ def microseconds(seconds: float | None) -> str:
 def show_written(result: "Result") -> None:
     seconds = result.manifest["timing"]["wall_s"]
     plain_console().print(f"\nWritten to {result.folder} in {seconds:.1f} s", soft_wrap=True)
+    if (page := result.folder / "report.html").exists():
+        plain_console().print(f"Report: {page}", soft_wrap=True)
 
 
 def show_importance(records: Sequence[Mapping[str, Any]]) -> None:

@@ -7,19 +7,20 @@ from rich.table import Table
 from rich.text import Text
 
 from atmsim.cli.console import (
-    interval,
     microseconds,
     new_table,
-    number,
     plain_console,
+    show_cells,
     show_importance,
     show_written,
 )
+from atmsim.wording import by_column, extent, interval, number, traffic
 
 if TYPE_CHECKING:
     import polars as pl
 
     from atmsim import Result
+    from atmsim.runs.calibrating import Calibration
 
 _ONLY_IN_THE_FILE = (
     "mse_min2",
@@ -92,6 +93,16 @@ def show_import(result: "Result") -> None:
     _show_tables(result)
 
 
+def show_twin(twin: "Calibration") -> None:
+    console = plain_console()
+    console.print(twin.description, style="bold")
+    show_cells(by_column(twin.figures))
+    console.print(
+        f"\nWritten to {twin.scenario}" + f"\nReport: {twin.report}" * bool(twin.report),
+        soft_wrap=True,
+    )
+
+
 def _show_tables(result: "Result") -> None:
     table = new_table("Table", "Rows")
     for name, each in result.manifest["tables"].items():
@@ -101,57 +112,12 @@ def _show_tables(result: "Result") -> None:
 
 
 def _show_traffic(manifest: Mapping[str, Any]) -> None:
-    console, scenario, runs = plain_console(), manifest["scenario"], len(manifest["runs"])
-    extent = f"{runs:,} runs of " * (runs > 1) + f"{scenario['duration_h']:g} h"
-    origin = (
-        f"recorded from {scenario['start']}" if "import" in manifest else f"seed {scenario['seed']}"
-    )
-    console.print(f"{manifest['name']}: {extent}, {origin}", style="bold")
+    console = plain_console()
+    console.print(f"{manifest['name']}: {extent(manifest)}", style="bold")
     table = new_table("", "", left=2)
-    for row in _traffic_rows(manifest["traffic"], manifest["aircraft_seconds"]).items():
+    for row in traffic(manifest).items():
         table.add_row(*row)
     console.print(table)
-
-
-def _traffic_rows(traffic: Mapping[str, Any], aircraft_seconds: int) -> dict[str, str]:
-    if "pairs" in traffic:
-        shares = {"conflicts": traffic["conflict_share"], "borderline": traffic["borderline_share"]}
-        known = (
-            f"{100 * share:.1f} % {name}" for name, share in shares.items() if share is not None
-        )
-        return {"Encounters": "; ".join([f"{traffic['pairs']:,} pairs", *known])}
-
-    def minutes(name: str) -> str:
-        return "-" if traffic[name] is None else f"{traffic[name] / 60:.1f} min"
-
-    flights = [
-        f"{traffic[kind]:,} {kind}"
-        for kind in ("arrivals", "departures", "enroute")
-        if traffic[kind]
-    ]
-    counts = ", ".join(flights) or f"{traffic.get('flights') or 'no':} flights"
-    rows = {"Traffic": f"{counts}; {aircraft_seconds:,} aircraft-seconds"}
-    if "whole_arrivals" in traffic:
-        if traffic["whole_arrivals"]:
-            rows["Approach time"] = (
-                f"median {traffic['approach_median_s']:,.0f} s, of the "
-                f"{traffic['whole_arrivals']:,} arrivals that are seen from entry to landing"
-            )
-        return rows
-    if traffic["arrivals"]:
-        rows |= {
-            "Approach time": f"mean {minutes('approach_mean_s')}, "
-            f"standard deviation {minutes('approach_sd_s')}",
-            "Delay inside": f"mean {minutes('delay_mean_s')}, longest {minutes('delay_max_s')}; "
-            f"held: {traffic['held']:,}; go-arounds: {traffic['go_arounds']:,}",
-            "Wait outside": f"mean {minutes('outside_wait_mean_s')}, "
-            f"longest {minutes('outside_wait_max_s')}",
-        }
-    if traffic["runway_wait_mean_s"] is not None:
-        rows["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"
-    if traffic["arrivals"] or traffic["departures"]:
-        rows["Losses of separation"] = f"{len(traffic['separation_losses']):,} pairs"
-    return rows
 
 
 def _score_table(record: Mapping[str, Any], seconds: float) -> Table:

@@ -5,14 +5,14 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from atmsim.cli.console import (
-    interval,
     microseconds,
     new_table,
-    number,
     plain_console,
+    show_cells,
     show_importance,
     show_written,
 )
+from atmsim.wording import interval, number, remarks, study_tables
 
 if TYPE_CHECKING:
     from atmsim import Result
@@ -28,10 +28,8 @@ def show_bench(result: "Result") -> None:
         "p is from a paired test against the leader."
     )
     show_importance(result.records)
-    for reason in scores["skipped"].values():
-        console.print(f"Skipped {reason}")
-    for name, error in result.failures.items():
-        console.print(f"FAILED {name}: {error}", style="red")
+    for remark in remarks(scores):
+        console.print(remark)
     show_written(result)
 
 
@@ -74,31 +72,11 @@ def show_study(result: "Result") -> None:
     console, scores = plain_console(), result.scores_json
     console.print(scores["study"]["title"], style="bold")
     console.print(scores["study"]["paper"])
-    for (case, leaky), grouped in groupby(
-        scores["comparison"], key=lambda row: (row["case"], row["leaky"])
-    ):
-        rows = list(grouped)
-        columns: dict[str, dict[str, float | None]] = {}
-        for row in rows:
-            columns.setdefault(row["predictor"], {})[row["metric"]] = row["value"]
-            if row["published"] is not None:
-                columns.setdefault(f"{row['predictor']}\nin the paper", {})[row["metric"]] = row[
-                    "published"
-                ]
-        table = new_table("", *columns)
-        for metric in dict.fromkeys(row["metric"] for row in rows):
-            table.add_row(metric, *(number(each.get(metric)) for each in columns.values()))
-        console.print(
-            f"\n{case}" + " (leaky: the test shares flights with the training)" * leaky,
-            style="bold",
-        )
-        console.print(table)
-        for gain in (each for each in scores["gains"] if each["case"] == case):
-            side = "below" if gain["measured"] >= 0 else "above"
-            verdict = "appears" if gain["measured"] >= gain["published"] else "does not appear"
-            console.print(
-                f"{gain['metric']} of {gain['predictor']} is {100 * abs(gain['measured']):.0f} % {side} "
-                f"that of {gain['over']}: the paper's gain of {100 * gain['published']:.0f} % {verdict}"
-            )
+    cases = dict.fromkeys(row["case"] for row in scores["comparison"])
+    for case, (title, cells) in zip(cases, study_tables(scores).items(), strict=True):
+        console.print(f"\n{title}", style="bold")
+        show_cells(cells)
         show_importance([each for each in result.records if each["case"] == case])
+    for remark in remarks(scores):
+        console.print(remark)
     show_written(result)

@@ -18,7 +18,7 @@ from atmsim.datasets.parts import own_parts, write_atomically
 from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
-SCORES, CARD = "scores.json", "README.md"
+SCORES, CARD, REPORT = "scores.json", "README.md", "report.html"
 _LOCK, _DONE, _STAGING = ".lock", ".done", ".atmsim-new-"
 
 
@@ -83,6 +83,9 @@ class DatasetFolder:
             shutil.rmtree(self.target, ignore_errors=True)
         self._unlock()
 
+    def note(self, key: str, value: object) -> None:
+        self._header[key] = value
+
     def put(self, name: str, content: bytes) -> None:
         write_atomically(self.target / name, content)
 
@@ -141,7 +144,7 @@ class DatasetFolder:
             for folder in part.relative_to(self.path).parents[:-1]:
                 if not any((self.path / folder).iterdir()):
                     (self.path / folder).rmdir()
-        for name in (SCORES, CARD):
+        for name in (SCORES, CARD, REPORT):
             (self.path / name).unlink(missing_ok=True)
         shutil.rmtree(new / _DONE, ignore_errors=True)
         for file in sorted(

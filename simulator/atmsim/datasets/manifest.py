@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.glossary import describe
+from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
 MANIFEST = "manifest.json"
@@ -19,6 +20,16 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder}: not a dataset: cannot read {MANIFEST} ({error})") from None
     if not isinstance(manifest, dict) or not {"format_version", "complete"} <= manifest.keys():
         raise InputError(f"{folder}: not a dataset: {MANIFEST} is not one of atmsim's")
+    return manifest
+
+
+def read_whole_manifest(folder: Path) -> dict[str, Any]:
+    """Of a dataset that can be used."""
+    manifest = read_manifest(folder)
+    if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"{folder}: has a newer format than this atmsim reads; upgrade atmsim")
+    if not manifest["complete"]:
+        raise InputError(f"{folder}: is incomplete; the command that wrote it did not finish")
     return manifest
 
 

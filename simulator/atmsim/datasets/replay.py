@@ -9,10 +9,10 @@ import polars as pl
 from pydantic import ValidationError
 
 from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, slice_length_s
-from atmsim.datasets.manifest import MANIFEST, read_manifest
+from atmsim.datasets.manifest import MANIFEST, read_whole_manifest
 from atmsim.datasets.parts import scan_table
 from atmsim.datasets.recorded import Recording
-from atmsim.datasets.tables import FORMAT_VERSION, SCHEMAS
+from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
 from atmsim.scenario.document import Document
@@ -21,11 +21,7 @@ from atmsim.units import DAY
 
 class Dataset:
     def __init__(self, folder: Path, manifest: Mapping[str, Any] | None = None) -> None:
-        self.folder, manifest = folder, manifest or read_manifest(folder)
-        if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
-            raise InputError(f"{folder}: has a newer format than this atmsim reads; upgrade atmsim")
-        if not manifest["complete"]:
-            raise InputError(f"{folder}: is incomplete; the command that wrote it did not finish")
+        self.folder, manifest = folder, manifest or read_whole_manifest(folder)
         try:
             scenario = Scenario.model_validate(manifest["scenario"])
             imported = manifest.get("import")
@@ -49,6 +45,9 @@ class Dataset:
                 raise InputError(f"{folder / table}: is damaged: {error}") from None
             if found != expected:
                 raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        return scan_table(self.folder, table)
 
 
 def _during(start_s: int, length_s: int) -> pl.Expr:

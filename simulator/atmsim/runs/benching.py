@@ -17,7 +17,8 @@ from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, cut_seconds, scenario_changes
 from atmsim.runs.portions import Portion, divided, each_flight, whole
-from atmsim.runs.recording import Progress
+from atmsim.runs.recording import Progress, writable_tables
+from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_into, score_portion
 from atmsim.runs.sources import Runs, open_source
@@ -25,6 +26,7 @@ from atmsim.runs.training import in_folds, needs_training, train_all
 from atmsim.runs.variation import check_variable
 from atmsim.tasks import TASKS
 
+_FOR_THE_REPORT = ("flights", "tracks", "routes")
 _AS_BASELINE = " (the baseline)"
 
 
@@ -45,6 +47,7 @@ def bench(
     leave_one_flight_out: bool = False,
     shifts: Sequence[Mapping[str, Any]] = (),
     importance: bool = False,
+    report: bool = True,
     progress: Progress | None = None,
 ) -> Result:
     """Train, score and rank predictors. See `Result.leaderboard`.
@@ -118,9 +121,14 @@ def bench(
         offer, plug_ins, runs=len(testing.numbers), baselines=baselines, importance=importance
     )
     more = {"shifts": boards, "skipped": skipped}
-    return score_into(
-        folder, overwrite, testing, first, scorer, ["answers"], progress, started_s, more
+    # A dataset's report finds the traffic there.
+    shown = [
+        each for each in _FOR_THE_REPORT if report and each in writable_tables(testing.runs, first)
+    ]
+    result = score_into(
+        folder, overwrite, testing, first, scorer, [*shown, "answers"], progress, started_s, more
     )
+    return with_report(result) if report else result
 
 
 def _learned_baselines(plug_ins: Sequence[PlugIn]) -> list[PlugIn]:

@@ -16,7 +16,6 @@ from typing import Any
 from joblib import cpu_count
 
 from atmsim.datasets.folder import DatasetFolder
-from atmsim.datasets.parts import write_atomically
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
@@ -25,7 +24,7 @@ from atmsim.runs.options import chosen_tables, scenario_changes
 from atmsim.runs.recording import Progress, header, record_run, versions, writable_tables
 from atmsim.runs.result import Result
 from atmsim.runs.size import estimated_bytes
-from atmsim.runs.sources import Runs
+from atmsim.runs.sources import Runs, with_demand
 from atmsim.runs.variation import values_by_run
 from atmsim.runs.workers import pool
 from atmsim.scenario import load_scenario
@@ -56,6 +55,7 @@ def generate(
     sweep: Mapping[str, Sequence[Any]] | None = None,
     draw: Mapping[str, tuple[float, float]] | None = None,
     tables: str | Sequence[str] | None = None,
+    demand: str | PathLike[str] | None = None,
     csv: bool = False,
     progress: Progress | None = None,
     announce: Callable[[int], object] | None = None,
@@ -77,8 +77,17 @@ def generate(
     started_s = time.perf_counter()
     if (runs is not None and not 1 <= runs <= MOST_RUNS) or (jobs is not None and jobs < 1):
         raise InputError(f"--runs should be from 1 to {MOST_RUNS:,}, and --jobs 1 or more")
-    loaded = load_scenario(scenario, scenario_changes(overrides, seed, duration))
+    changes = scenario_changes(overrides, seed, duration)
+    loaded = load_scenario(scenario, changes)
     plan = Runs(loaded, values_by_run(loaded.scenario.seed, runs, sweep or {}, draw or {}))
+    if demand and any(
+        key.startswith(("demand", "runway_use", "weather")) for key in plan.values[0]
+    ):
+        raise InputError(
+            "--demand fixes the demand, the runways and the wind for all runs; use --set"
+        )
+    plan = with_demand(plan, demand, changes)
+    loaded = plan.loaded
     if len(plan) * math.ceil(loaded.scenario.duration_h / 24) > MOST_RUNS:
         raise InputError(f"the runs of one dataset may cover at most {MOST_RUNS:,} days")
     available, *others = {
@@ -114,7 +123,7 @@ def generate(
         )
         for facts, parts in do(_make_run, queue):
             for name, content in parts.items():
-                write_atomically(folder.target / name, content)
+                folder.put(name, content)
             folder.mark_done(facts)
             done[facts["run"]] = facts
             if progress:

@@ -116,7 +116,7 @@ def import_traffic(
                 parts.add(table, some)
         run = _facts(scenario, imported.tables["flights"]) | {"tables": parts.close()}
         if samples:
-            so_far = Dataset(folder.target, completed(own_header | {"format_version": 1}, [run]))
+            so_far = Dataset(folder.target, completed(own_header, [run]))
             run["tables"] |= _write_samples(so_far, folder, say)
         manifest = folder.finish([run], {"wall_s": round(time.perf_counter() - started_s, 3)}, None)
     return Result(folder.path.absolute(), manifest, {"scores": []})

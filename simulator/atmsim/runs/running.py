@@ -1,5 +1,6 @@
 """`atmsim run`: fly a scenario or replay a dataset, with predictors scored on the way."""
 
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
@@ -20,8 +21,9 @@ from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, chosen_tables, scenario_changes
 from atmsim.runs.portions import Portion, whole
 from atmsim.runs.recording import Progress, header, record_run, writable_tables
+from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
-from atmsim.runs.sources import Runs, open_source
+from atmsim.runs.sources import Runs, open_source, with_demand
 from atmsim.runs.training import needs_training
 
 
@@ -38,6 +40,8 @@ def run(
     tables: str | Sequence[str] | None = None,
     batch: bool = True,
     importance: bool = False,
+    demand: str | PathLike[str] | None = None,
+    report: bool = True,
     progress: Progress | None = None,
 ) -> Result:
     """Simulate a scenario, or replay a dataset, and write a dataset folder.
@@ -55,6 +59,8 @@ def run(
         tables: The tables to write, or `"none"`. By default all.
         batch: False calls stateless predictors one instant at a time, like the others.
         importance: Also measure which features each approach predictor depends on.
+        demand: A dataset whose real entries, runway direction and wind replace the generated ones.
+        report: Write `report.html`, unless no table is written.
         progress: Called with the stage, the share done and each predictor's headline score.
 
     Raises:
@@ -62,8 +68,10 @@ def run(
             run raises nothing; see `Result.failures`.
     """
     started_s = time.perf_counter()
-    runs = open_source(source, scenario_changes(overrides, seed, duration))
-    folder = checked_out(out, overwrite, runs)
+    changes = scenario_changes(overrides, seed, duration)
+    plain = open_source(source, changes)
+    runs = with_demand(plain, demand, changes)
+    folder = checked_out(out, overwrite, runs, *([open_source(demand, {})] if demand else []))
     plug_ins = line_up(
         runs.loaded.scenario.predictors,
         as_list(predictors),
@@ -84,9 +92,10 @@ def run(
             )
     whole(runs).check_unseen(plug_ins)
     scorer = Scorer(
-        offer, warmed_up(plug_ins, runs.loaded, progress), batch, len(runs), importance=importance
+        offer, warmed_up(plug_ins, plain.loaded, progress), batch, len(runs), importance=importance
     )
-    return score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
+    result = score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
+    return with_report(result) if report and written else result
 
 
 def checked_out(out: str | PathLike[str] | None, overwrite: bool, *read: Runs) -> Path | None:
@@ -147,6 +156,10 @@ def score_into(
     more_scores: Mapping[str, Any] | None = None,
 ) -> Result:
     with DatasetFolder(out, overwrite, header(portion.runs)) as folder:
+        if dataset := portion.runs.dataset:  # Where a report finds the traffic.
+            folder.note(
+                "replayed", os.path.relpath(dataset.folder.resolve(), folder.path.resolve())
+            )
         facts, flights = score_portion(portion, first, scorer, tables, folder.put, progress)
         records = scorer.records()
         scores = {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
@@ -93,3 +93,15 @@ def traffic_key(scenario: Scenario) -> str:
         "pairs" if scenario.encounters else f"{centre.latitude_deg:.2f},{centre.longitude_deg:.2f}"
     )
     return f"{kind} seed {scenario.seed}"
+
+
+def with_demand(
+    runs: Runs, dataset: str | PathLike[str] | None, changes: Mapping[str, Any]
+) -> Runs:
+    if dataset is None:
+        return runs
+    if runs.dataset:
+        raise InputError("--demand needs a scenario to fly the entries in, not a dataset")
+    from atmsim.calibration.entries import with_real_demand
+
+    return replace(runs, loaded=with_real_demand(runs.loaded, Dataset(Path(dataset)), changes))

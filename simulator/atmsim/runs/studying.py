@@ -15,6 +15,7 @@ from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.portions import divided, whole
 from atmsim.runs.recording import Progress, header
+from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_portion
 from atmsim.runs.sources import open_source
@@ -28,6 +29,7 @@ def study(
     *,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
+    report: bool = True,
     progress: Progress | None = None,
 ) -> Result:
     """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
@@ -69,7 +71,8 @@ def study(
         manifest = written.finish(
             last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
         )
-    return Result(written.path.absolute(), manifest, scores)
+    result = Result(written.path.absolute(), manifest, scores)
+    return with_report(result) if report else result
 
 
 def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:

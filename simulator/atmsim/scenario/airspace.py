@@ -100,6 +100,8 @@ class Configuration(Section):
 
     land: list[Name] = []
     depart: list[Name] = []
+    spacing_offset_s: float = Field(0, ge=-300, le=300)
+    """Added to the working spacing."""
 
 
 class ActiveHours(Section):

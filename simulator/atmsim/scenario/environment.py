@@ -1,6 +1,6 @@
 """Schema of the `weather`, `motion` and `sensors` sections: what disturbs flights and reports."""
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from atmsim.scenario.fields import Bearing, Fraction, Seconds, Section
 
@@ -19,10 +19,24 @@ class WindAloft(Wind):
     sd_mps: float = Field(0, ge=0, le=15)
 
 
+SURFACE_SHARE = 0.3
+
+
+class ObservedWind(Section):
+    """It is the same above `height_m`, and falls to 30 % of this at the surface."""
+
+    time: AwareDatetime
+    height_m: float = Field(gt=0, le=15_000)
+    from_deg: Bearing
+    speed_mps: float = Field(ge=0, le=65)
+
+
 class Weather(Section):
     surface_wind: Wind = Wind()
     winds_aloft: list[WindAloft] = Field([], max_length=30)
     """Interpolated by height, and constant above the highest."""
+    observed: list[ObservedWind] = []
+    """If given, the wind is interpolated between these times, and is not random."""
     persistence_h: float = Field(12, ge=0.5, le=240)
     """The correlation time of all weather."""
     qnh_hpa: float = Field(1013, ge=940, le=1060)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, AwareDatetime, Field, ValidationInfo, field_validator
 
 from atmsim.scenario.fields import (
     ClockTime,
@@ -73,11 +73,36 @@ class Crew(Section):
     """How many flights are offered a short cut when it is quiet."""
 
 
+class WindSpacing(Section):
+    """The working spacing grows with the speed of the wind at a height."""
+
+    s_per_mps: float = Field(0, ge=0, le=10)
+    usual_mps: float = Field(0, ge=0, le=70)
+    """At this speed nothing is added."""
+    height_m: float = Field(0, ge=0, le=15_000)
+
+
+class Pressure(Section):
+    """The working spacing shrinks with each arrival that is ahead in the queue."""
+
+    s_per_arrival: float = Field(0, ge=0, le=20)
+    usual_ahead: float = Field(0, ge=0, le=200)
+    """With this many, nothing is taken off."""
+
+
 class Control(Section):
     spacing_s: float = Field(120, ge=40, le=600)
     """The working interval between landings. Minima lengthen it where they must."""
     spacing_sd_s: float = Field(10, ge=0, le=60)
     """Controllers' variation from one interval to the next."""
+    spacing_by_hour_s: list[Annotated[float, Field(ge=-300, le=600)]] = Field(
+        [0] * 24, min_length=24, max_length=24
+    )
+    """Added to the working spacing of flights that start in each local hour."""
+    wind_spacing: WindSpacing = WindSpacing()
+    pressure: Pressure = Pressure()
+    disturbance_s: Seconds = 0
+    """The mean of an exponential delay for each arrival, for traffic that is not simulated."""
     radar_buffer_km: float = Field(1.0, ge=0, le=5)
     """Planned on top of the radar minimum."""
     final_buffer_km: float = Field(0.7, ge=0, le=5)
@@ -122,11 +147,20 @@ class TimetableRow(Section):
     preference: OneOrMore[Name]
 
 
+class RunwayChange(Section):
+    time: AwareDatetime
+    configuration: Name
+
+
 class RunwayUse(Section):
     preference: OneOrMore[Name] | None = None
     """Configurations, best first; the first within the tailwind limit is used. By default, all."""
     timetable: list[TimetableRow] = []
     """Instead of `preference`: one for each part of the local day."""
+    changes: list[RunwayChange] = []
+    """If given, these hold, whatever the wind. The first holds before its time too."""
+    reroutes: bool = True
+    """At a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)
     shortest_stay_min: float = Field(90, ge=0, le=1440)
     """The wind changes the configuration at most this often."""

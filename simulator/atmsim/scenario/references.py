@@ -121,6 +121,9 @@ def _check_runway_use(scenario: Scenario) -> None:
     use, configurations = scenario.runway_use, scenario.airspace.configurations
     for index, name in enumerate(use.preference or ()):
         _require(("runway_use", "preference", index), "configuration", name, configurations)
+    for index, change in enumerate(use.changes):
+        key: Key = ("runway_use", "changes", index, "configuration")
+        _require(key, "configuration", change.configuration, configurations)
     for number, row in enumerate(use.timetable):
         for index, name in enumerate(row.preference):
             key = ("runway_use", "timetable", number, "preference", index)

@@ -61,7 +61,10 @@ class Scenario(Section):
     def configurations_in_use(self) -> list[str | None]:
         """Those that the run may use; only None if the airspace has no configurations."""
         timetabled = [name for row in self.runway_use.timetable for name in row.preference]
-        names = timetabled or self.runway_use.preference or self.airspace.configurations
+        changed_to = [row.configuration for row in self.runway_use.changes]
+        names = (
+            changed_to or timetabled or self.runway_use.preference or self.airspace.configurations
+        )
         return [*dict.fromkeys(names)] or [None]
 
     @field_validator("format_version")

@@ -24,13 +24,15 @@ class Flow(Section):
     """Generated demand."""
 
     per_hour: OneOrMore[Annotated[float, Field(ge=0, le=1000)]]
-    """Flights in each local hour from 00 to 23, or one figure for all hours."""
+    """Flights in each local hour from 00 to 23; or the hourly rate in each of 96 quarters; or one for all."""
+    punctuality_sd_min: float = Field(0, ge=0, le=120)
+    """How far flights are from their places in that timetable."""
     stream_shares: Shares
 
     @model_validator(mode="after")
     def _covers_the_day(self) -> Self:
-        if len(self.per_hour) not in (1, 24):
-            raise ValueError(f"per_hour needs 1 or 24 figures, not {len(self.per_hour)}")
+        if len(self.per_hour) not in (1, 24, 96):
+            raise ValueError(f"per_hour needs 1, 24 or 96 figures, not {len(self.per_hour)}")
         return self
 
 

@@ -60,15 +60,15 @@ def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> Aircraf
     missing = [field for field in AircraftType.model_fields if field not in (*values, "like")]
     if missing:
         model = own.like or name
-        if own.like and own.like not in _openap_types():
-            raise BadValueError((*key, "like"), unknown("OpenAP type", model, _openap_types()))
-        if model not in _openap_types() and name in defined:
+        if own.like and own.like not in openap_types():
+            raise BadValueError((*key, "like"), unknown("OpenAP type", model, openap_types()))
+        if model not in openap_types() and name in defined:
             problem = (
                 f"OpenAP has no such type: add `like: A320`, say, or give {', '.join(missing)}"
             )
             raise BadValueError(key, problem)
-        if model not in _openap_types():
-            problem = unknown("aircraft type", name, [*_openap_types(), *defined])
+        if model not in openap_types():
+            problem = unknown("aircraft type", name, [*openap_types(), *defined])
             raise BadValueError(key, f"{problem} (fleet.types can define one)")
         values = _from_openap(model, _BETTER_MATCH.get(model, model)) | values
     slow = max(values[f"{speed}_speed_kt"] for speed in ("approach", "lift_off", "initial_climb"))
@@ -86,7 +86,7 @@ def _remembered(function: Function) -> Function:
 
 
 @_remembered
-def _openap_types() -> list[str]:
+def openap_types() -> list[str]:
     from openap import prop
 
     return [name.upper() for name in prop.available_aircraft(use_synonym=True)]

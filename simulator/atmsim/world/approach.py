@@ -15,6 +15,7 @@ from atmsim.world.duty import Duty
 from atmsim.world.filing import file_route
 from atmsim.world.flights import Flight
 from atmsim.world.kernels import records
+from atmsim.world.kernels.air import wind_at
 from atmsim.world.kernels.planner import AREA_BLOCKED, NEW, PLANNED, REROUTE, Request
 from atmsim.world.kernels.records import NONE, STEP_S
 from atmsim.world.restrictions import Restrictions
@@ -52,14 +53,21 @@ class Approach:
         points = file_route(self._scenario, self._chart, flight, sky.record(flight), route)
         sky.set_route(flight, points)
         request = Request(flight.slot, sky.time_s // STEP_S, NEW)
+        due_s = math.nan
         if route.lands != NONE:
             flight.undelayed_s = sky.undelayed_end_s(flight, request.step, NEW)
-            flight.spacing_s = self._spacing_s(flight)
+            disturbance_s = -self._scenario.control.disturbance_s * math.log1p(
+                -flight.disturbance_draw
+            )
+            due_s = flight.undelayed_s + disturbance_s
+            flight.spacing_s = self._spacing_s(flight, due_s)
             request = request._replace(
                 shortcut=bool(route.spec.shortcuts) and self._offers_shortcut(flight),
-                not_before_s=max(self._tower.vacated_s(route.lands) + 10, 0.0),
+                not_before_s=max(
+                    self._tower.vacated_s(route.lands) + 10, 0.0, due_s if disturbance_s else 0.0
+                ),
             )
-        outcome = self._plan(flight, points, request, flight.undelayed_s)
+        outcome = self._plan(flight, points, request, due_s)
         if outcome != PLANNED:
             sky.release(flight)
             return outcome
@@ -136,11 +144,19 @@ class Approach:
                 sky.restore(flight, plan)
             movers.pop()
 
-    def _spacing_s(self, flight: Flight) -> float:
+    def _spacing_s(self, flight: Flight, due_s: float) -> float:
         control = self._scenario.control
-        spacing_s = control.spacing_s + self._duty.crew.spacing_offset_s
+        spacing_s = control.spacing_s + self._duty.spacing_offset_s(self._sky.time_s)
         spacing_s += control.spacing_sd_s * flight.spacing_normal
         spacing_s += self._weather.extra_spacing_s(self._sky.time_s)
+        if (wind := control.wind_spacing).s_per_mps:
+            speed_mps = math.hypot(
+                *wind_at(self._weather.wind, float(self._sky.time_s), wind.height_m)
+            )
+            spacing_s += wind.s_per_mps * (speed_mps - wind.usual_mps)
+        if (pressure := control.pressure).s_per_arrival:
+            ahead = sum(not each.rank_s > due_s for each in self._sequencer.queue(flight.lands))
+            spacing_s -= pressure.s_per_arrival * (ahead - pressure.usual_ahead)
         return max(spacing_s, self._tower.least_spacing_s(flight.lands))
 
     def _offers_shortcut(self, flight: Flight) -> bool:

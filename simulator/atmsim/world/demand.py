@@ -11,7 +11,7 @@ from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.scenario.traffic import SuppliedFlight
-from atmsim.units import HOUR
+from atmsim.units import DAY, HOUR
 from atmsim.world.clock import Clock
 from atmsim.world.free_demand import free_flights
 from atmsim.world.kernels.records import COURSE
@@ -19,7 +19,8 @@ from atmsim.world.kernels.records import COURSE
 # What a flight's key decides, as counters of its CHOICE stream.
 (
     MINUTE, STREAM, AIRLINE, TYPE, ROUTE, LEVEL, SHORTCUT, SHORTCUT_OFFER, DOGLEG, SIDE, REACTION,
-) = range(11)  # fmt: skip
+    DISTURBANCE,
+) = range(12)  # fmt: skip
 FREE = ""  # The stream of a free flight.
 _MOST_AN_HOUR = 2**20
 _log = logging.getLogger("atmsim")
@@ -41,7 +42,9 @@ class DemandTable:
 def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
     keys, times_s, streams = [], [], []
     for name, flow in scenario.demand.flows.items():
-        flow_keys, flow_times_s = _generate(scenario, clock, name, flow.per_hour)
+        flow_keys, flow_times_s = _generate(
+            scenario, clock, name, flow.per_hour, flow.punctuality_sd_min
+        )
         keys += flow_keys.tolist()
         times_s += flow_times_s.tolist()
         streams += _pick(flow.stream_shares, flow_keys, STREAM)
@@ -100,23 +103,36 @@ def _airline_of(callsign: str | None) -> str | None:
 
 
 def _generate(
-    scenario: Scenario, clock: Clock, name: str, per_hour: list[float]
+    scenario: Scenario,
+    clock: Clock,
+    name: str,
+    per_hour: list[float],
+    punctuality_sd_min: float = 0,
 ) -> tuple[Array, Array]:
-    """Each local hour gets its expected number of flights, rounded at random, at random times."""
+    """Each hour or quarter gets its expected number of flights, rounded at random, at random times."""
     demand, flow_key = scenario.demand, noise.key_of(scenario.seed, "flow", name)
-    hours = np.arange(
-        (clock.start_s - clock.midnight_s) // HOUR, (clock.end_s - clock.midnight_s) / HOUR
+    parts_a_day = max(len(per_hour), 24)
+    part_s = DAY // parts_a_day
+    parts = np.arange(
+        (clock.start_s - clock.midnight_s) // part_s, (clock.end_s - clock.midnight_s) / part_s
     ).astype(np.int64)
-    days = noise.normals(noise.key_of(scenario.seed, "days"), noise.TRAIT, hours // 24)[0]
-    expected = np.resize(per_hour, 24)[hours % 24] * demand.scale
+    days = noise.normals(noise.key_of(scenario.seed, "days"), noise.TRAIT, parts // parts_a_day)[0]
+    expected = (
+        np.resize(per_hour, parts_a_day)[parts % parts_a_day] * demand.scale * (part_s / HOUR)
+    )
     expected *= np.maximum(1 + demand.day_to_day_sd * days, 0)
-    counts = (expected + noise.uniforms(flow_key, noise.CHOICE, hours)).astype(np.int64)
-    hour = np.repeat(hours, counts)
-    place_in_hour = np.arange(len(hour)) - np.repeat(np.cumsum(counts) - counts, counts)
-    keys = noise.draws(flow_key, noise.CHILD, hour * _MOST_AN_HOUR + place_in_hour)
-    times_s = clock.midnight_s + (hour + noise.uniforms(keys, noise.CHOICE, MINUTE)) * HOUR
+    counts = (expected + noise.uniforms(flow_key, noise.CHOICE, parts)).astype(np.int64)
+    part = np.repeat(parts, counts)
+    place_in_part = np.arange(len(part)) - np.repeat(np.cumsum(counts) - counts, counts)
+    keys = noise.draws(flow_key, noise.CHILD, part * _MOST_AN_HOUR + place_in_part)
+    times_s = clock.midnight_s + (part + noise.uniforms(keys, noise.CHOICE, MINUTE)) * part_s
     in_run = (times_s >= clock.start_s) & (times_s < clock.end_s)
-    return keys[in_run], times_s[in_run]
+    keys, times_s = keys[in_run], times_s[in_run]
+    if punctuality_sd_min:  # One that would leave the run at either end is turned back there.
+        times_s = times_s + 60 * punctuality_sd_min * noise.normals(keys, noise.TRAIT, 3)[0]
+        length_s = clock.end_s - clock.start_s
+        times_s = clock.end_s - abs((times_s - clock.start_s) % (2 * length_s) - length_s)
+    return keys, times_s
 
 
 def _pick(shares: Mapping[str, float], keys: Array, choice: int) -> list[str]:

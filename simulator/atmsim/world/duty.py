@@ -1,6 +1,7 @@
 """What is in force: the runway configuration and the controller crew."""
 
 import math
+from bisect import bisect_right
 
 from atmsim import noise
 from atmsim.scenario import Scenario
@@ -20,6 +21,9 @@ class Duty:
             (seconds_of_day(row.start) % DAY, row.preference)
             for row in scenario.runway_use.timetable
         )
+        self._changes = sorted(
+            (clock.at(row.time), row.configuration) for row in scenario.runway_use.changes
+        )
         self._shift_s = round(scenario.control.shift_h * HOUR)
         self._first_crew = int(noise.key_of(scenario.seed, "crews")) % len(scenario.control.crews)
         self._preference: list[str | None] = []
@@ -32,6 +36,14 @@ class Duty:
     def crew(self) -> Crew:
         return self._scenario.control.crews[self.crew_name]
 
+    def spacing_offset_s(self, time_s: float) -> float:
+        """Of the crew, the hour and the configuration."""
+        scenario, hour = self._scenario, int(self._clock.local_day(time_s)[1] // HOUR)
+        offset_s = self.crew.spacing_offset_s + scenario.control.spacing_by_hour_s[hour]
+        if self.configuration:
+            offset_s += scenario.airspace.configurations[self.configuration].spacing_offset_s
+        return offset_s
+
     def route_for(self, flight: Flight) -> ChartedRoute:
         return self._chart.choose_route(self.configuration, flight.stream, flight.route_draw)
 
@@ -39,6 +51,7 @@ class Duty:
         """The next change of shift or of the timetable."""
         second = self._clock.local_day(time_s)[1]
         waits_s = [(start_s - second) % DAY or DAY for start_s, _ in self._timetable]
+        waits_s += [change_s - time_s for change_s, _ in self._changes[self._made(time_s) :][:1]]
         return time_s + min(
             [self._shift_s - (time_s - self._clock.midnight_s) % self._shift_s, *waits_s]
         )
@@ -48,6 +61,9 @@ class Duty:
         shift = int((time_s - self._clock.midnight_s) // self._shift_s)
         self.crew_name = crews[(self._first_crew + shift) % len(crews)]
 
+        if self._changes:
+            (self.configuration,) = self.possible_at(time_s)
+            return
         preference = self._preference_at(time_s)
         if (
             preference == self._preference
@@ -67,6 +83,14 @@ class Duty:
         if chosen != self.configuration:
             self.configuration, self._changed_s = chosen, time_s
         self._preference = preference
+
+    def possible_at(self, time_s: float) -> list[str | None]:
+        if self._changes:
+            return [self._changes[max(self._made(time_s) - 1, 0)][1]]
+        return self._scenario.configurations_in_use()
+
+    def _made(self, time_s: float) -> int:
+        return bisect_right(self._changes, time_s, key=lambda change: change[0])
 
     def _preference_at(self, time_s: float) -> list[str | None]:
         if not self._timetable:

@@ -31,6 +31,7 @@ class Flight:
     level_draw: float
     shortcut_draw: float
     offer_draw: float
+    disturbance_draw: float
     speed_normal: float
     spacing_normal: float
 
@@ -51,7 +52,13 @@ class Flight:
 
 
 def make_flights(table: demand.DemandTable, types: dict[str, AircraftType]) -> list[Flight]:
-    choices = (demand.ROUTE, demand.LEVEL, demand.SHORTCUT, demand.SHORTCUT_OFFER)
+    choices = (
+        demand.ROUTE,
+        demand.LEVEL,
+        demand.SHORTCUT,
+        demand.SHORTCUT_OFFER,
+        demand.DISTURBANCE,
+    )
     columns = zip(
         table.times_s.tolist(),
         table.streams,

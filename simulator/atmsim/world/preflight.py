@@ -50,6 +50,6 @@ def _cases(traffic: Traffic) -> Iterator[tuple[Key, Flight, ChartedRoute]]:
     for flight in traffic.flights:
         given = flight.supplied
         if given and (given.level_m is not None or given.latitude_deg is not None):
-            for configuration in scenario.configurations_in_use():
+            for configuration in traffic.duty.possible_at(flight.time_s):
                 route = traffic.chart.choose_route(configuration, flight.stream, flight.route_draw)
                 yield ("demand", "flights", rows[id(given)]), replace(flight), route

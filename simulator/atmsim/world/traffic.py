@@ -49,9 +49,9 @@ class Traffic:
         self.types = aircraft_types(scenario)
         self.demand = demand_table(scenario, self.clock)
         self.flights = make_flights(self.demand, self.types)
-        self.weather = Weather(scenario, self.clock.end_s)
+        self.weather = Weather(scenario, self.clock)
         self._restrictions = Restrictions(scenario, self.clock, self.chart.frame)
-        self._duty = Duty(scenario, self.clock, self.chart, self.weather)
+        self.duty = Duty(scenario, self.clock, self.chart, self.weather)
         self.sky = Sky(self._setting(), self.chart, self._longest_route_m())
         self._sequencer = Sequencer(scenario, self.chart, self.sky)
         self._tower = Tower(self.env, scenario, self.chart, self.sky, self._sequencer, self.weather)
@@ -61,11 +61,11 @@ class Traffic:
             self.sky,
             self._sequencer,
             self._tower,
-            self._duty,
+            self.duty,
             self.weather,
             self._restrictions,
         )
-        self._gates = Gates(self.env, self.chart, self.sky, self._duty, self._tower, self._approach)
+        self._gates = Gates(self.env, self.chart, self.sky, self.duty, self._tower, self._approach)
         self.free_sky = FreeSky(scenario, self.sky.setting, self.demand.courses)
         self._unfinished = len(self.flights)  # Without the free flights that have started.
         self.operations: list[Operation] = []
@@ -113,7 +113,7 @@ class Traffic:
 
     def _operate(self) -> Process:
         """Follow the weather, the shifts, the runway configuration and the restricted areas."""
-        sky, duty, restrictions = self.sky, self._duty, self._restrictions
+        sky, duty, restrictions = self.sky, self.duty, self._restrictions
         while True:
             now, configuration = self.env.now, duty.configuration
             self.weather.cover(now)
@@ -121,7 +121,7 @@ class Traffic:
             sky.setting = sky.setting._replace(wind=self.weather.wind, restrictions=periods)
             self.free_sky.setting = self.free_sky.setting._replace(wind=self.weather.wind)
             duty.review(now)
-            if duty.configuration != configuration:
+            if duty.configuration != configuration and self.scenario.runway_use.reroutes:
                 sky.advance(now)
                 self._approach.change_configuration()
             areas = restrictions.active(periods, now, now)
@@ -158,7 +158,7 @@ class Traffic:
             self._unfinished -= len(flights)
 
     def _fly(self, flight: Flight) -> Process:
-        sky, route, ready_s = self.sky, self._duty.route_for(flight), flight.time_s
+        sky, route, ready_s = self.sky, self.duty.route_for(flight), flight.time_s
         if flight.supplied and route.departs == NONE:
             record = sky.record(flight)
             points = file_route(self.scenario, self.chart, flight, record, route)

@@ -8,8 +8,9 @@ import numpy as np
 from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
-from atmsim.scenario.environment import Wind
+from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind, Wind
 from atmsim.units import DAY, HOUR, KM
+from atmsim.world.clock import Clock
 from atmsim.world.kernels.air import WIND_BAND_M, WIND_BANDS, WIND_PERIOD_S
 
 _MIST_BELOW_M = 5 * KM
@@ -19,9 +20,9 @@ _BEST_VISIBILITY_M = 30 * KM
 class Weather:
     """Arrays with one row each WIND_PERIOD_S from the world's epoch."""
 
-    def __init__(self, scenario: Scenario, until_s: float) -> None:
-        self._spec, self._seed = scenario.weather, scenario.seed
-        self._generate(until_s + 2 * DAY)
+    def __init__(self, scenario: Scenario, clock: Clock) -> None:
+        self._spec, self._seed, self._clock = scenario.weather, scenario.seed, clock
+        self._generate(clock.end_s + 2 * DAY)
 
     def cover(self, time_s: float) -> bool:
         """Reach a day past `time_s`, which is as far as a plan may look. True if that took more."""
@@ -66,6 +67,8 @@ class Weather:
         self.wind: Array = np.sum(
             [np.outer(*pair) for pair in zip(winds, weights, strict=True)], axis=0
         )
+        if spec.observed:
+            self.wind = self._observed(np.arange(len(values)) * WIND_PERIOD_S, bands_m)
 
         # Low pressure brings rain, and rain shortens the view.
         wetness = 0.8 * moisture - 0.6 * pressure
@@ -80,8 +83,21 @@ class Weather:
             "no cloud",
         )
 
+    def _observed(self, times_s: Array, bands_m: Array) -> Array:
+        rows = sorted(self._spec.observed, key=lambda row: row.time)
+        known_s = [self._clock.at(row.time) for row in rows]
+        profiles = [
+            _mean(row) * np.interp(bands_m, (0, row.height_m), (SURFACE_SHARE, 1)) for row in rows
+        ]
+        return np.stack(
+            [np.interp(times_s, known_s, band) for band in np.transpose(profiles)], axis=1
+        )
+
+
+def _mean(layer: Wind | ObservedWind) -> complex:
+    from_rad = math.radians(layer.from_deg)
+    return -layer.speed_mps * complex(math.sin(from_rad), math.cos(from_rad))
+
 
 def _wind(layer: Wind, variation: Array) -> Array:
-    from_rad = math.radians(layer.from_deg)
-    mean = -layer.speed_mps * complex(math.sin(from_rad), math.cos(from_rad))
-    return mean + layer.sd_mps * variation
+    return _mean(layer) + layer.sd_mps * variation

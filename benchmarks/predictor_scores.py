@@ -1,0 +1,110 @@
+"""Score the approach, phase and trajectory predictors. Prints the tables of docs/methods.md."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import atmsim
+import real_data
+
+SEED = 2027  # No setting was chosen on this seed.
+APPROACH = ["mae_s", "rmse_s", "coverage_80", "mae_all_s"]
+PHASES = ["takeoff", "climb", "cruise", "descent", "landing"]
+PHASE = ["accuracy", *(f"recall_{name}" for name in PHASES), "flips_per_flight"]
+HORIZONS = [f"horizontal_m@{seconds}s" for seconds in (30, 60, 120, 180, 300)]
+OUTSIDE = {"GND": "ground", "CL": "climb", "DE": "descent", "CR": "cruise", "LVL": "cruise"}
+
+
+def show(title, result, metrics):
+    scores = result.scores.to_pandas().pivot(index="predictor", columns="metric", values="value")
+    table = scores[metrics].copy()
+    if metrics[0] == HORIZONS[0]:
+        steady = scores.loc["trajectory.constant-velocity", HORIZONS]
+        table["share"] = (scores[HORIZONS] / steady).mean(axis=1)
+    costs = result.leaderboard.to_pandas().set_index("predictor")
+    table["training_s"], table["a second"] = costs["training_s"], 1 / costs["seconds_per_question"]
+    print(f"\n{title}\n{table.astype(float).round(3).to_string()}", flush=True)
+
+
+def imported(name, folder):
+    return atmsim.import_traffic(real_data.path(name), out=folder / name).folder
+
+
+def approach(folder):
+    for name in ("heathrow", "zurich"):
+        result = atmsim.bench(
+            imported(name, folder),
+            task="approach",
+            test_from="2019-03-22",
+            out=folder / f"{name}-scores",
+        )
+        show(name, result, APPROACH)
+    month = {"training.runs": 21, "duration_h": 24}
+    result = atmsim.bench(
+        "nanjing-march",
+        task="approach",
+        runs=10,
+        seed=SEED,
+        overrides=month,
+        out=folder / "nanjing",
+    )
+    show("Nanjing: 21 days train, 10 others test", result, APPROACH)
+
+
+def phase(folder):
+    frames, name = imported("recorder", folder), "phase.sequence"
+    folds = {"leave_one_flight_out": True, "overwrite": True, "out": folder / "phase"}
+    show("One flight left out", atmsim.bench(frames, task="phase", **folds), PHASE)
+    alone = atmsim.bench(frames, predictors=name, params={f"{name}.recorder": False}, **folds)
+    show("From altitude, ground speed and vertical rate", alone, PHASE)
+    each_second = {"sensors.period_s": 1, "tasks.phase.period_s": 4, "training.runs": 3}
+    result = atmsim.bench(
+        "hongkong-taipei",
+        task="phase",
+        overrides=each_second,
+        test=frames,
+        out=folder / "simulated",
+    )
+    show("Trained on simulated flights alone", result, PHASE)
+    print(f"OpenAP's labeller, which looks ahead: {openap_accuracy(frames):.3f}")
+
+
+def openap_accuracy(dataset):
+    """It has no take-off or landing, and its level flight is taken as cruise."""
+    from openap.phase import FlightPhase
+
+    is_right = []
+    for frames in pl.read_parquet(dataset / "recorder").partition_by("flight_id"):
+        labeller, seconds = FlightPhase(), frames["timestamp"].dt.epoch("s").to_numpy()
+        channels = (
+            frames[each].to_numpy() for each in ("altitude", "groundspeed", "vertical_rate")
+        )
+        labeller.set_trajectory(seconds - seconds[0], *channels)
+        said = pd.Series(labeller.phaselabel()).map(OUTSIDE).to_numpy()
+        is_right += list((said == frames["phase"].to_numpy())[frames["phase"] != "ground"])
+    return np.mean(is_right)
+
+
+def trajectory(folder):
+    result = atmsim.bench(
+        imported("stockholm", folder),
+        task="trajectory",
+        test_from="2023-04-25",
+        out=folder / "real",
+    )
+    show("Stockholm-Copenhagen", result, [*HORIZONS, "coverage_90"])
+    names = [f"trajectory.{each}" for each in ("residual", "cluster", "imm", "constant-velocity")]
+    result = atmsim.bench("eastflow", predictors=names, runs=3, seed=SEED, out=folder / "east")
+    show("East flow: 3 days train, 3 others test", result, [*HORIZONS, "coverage_90"])
+
+
+if __name__ == "__main__":
+    tasks = {each.__name__: each for each in (approach, phase, trajectory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=tasks)
+    with tempfile.TemporaryDirectory() as scratch:
+        tasks[parser.parse_args().task](Path(scratch))

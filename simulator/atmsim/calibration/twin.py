@@ -1,0 +1,322 @@
+"""Fit the causes of an airport's flight times, and write them as a scenario."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from atmsim.calibration import queue_model as queue
+from atmsim.calibration.comparison import landings
+from atmsim.calibration.entries import flying, supplied
+from atmsim.calibration.log import number_inside
+from atmsim.calibration.routes import airspace
+from atmsim.calibration.runway_use import fitted_use
+from atmsim.calibration.survey import Survey
+from atmsim.calibration.timetable import PUNCTUALITIES_MIN, Timetable
+from atmsim.compiled import Array
+from atmsim.errors import InputError
+from atmsim.scenario import LoadedScenario, Scenario
+from atmsim.scenario.document import Document
+from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind
+from atmsim.units import DAY, HOUR
+from atmsim.world.simulation import Simulation
+from atmsim.world.undelayed import undelayed_times_s
+
+_STRETCHES, _FIRST_STRETCH = np.linspace(0, 1, 6), 0.3
+_FLIGHTS_A_WAY, _FLIGHTS_TO_FIT, _FLIGHTS_TO_FLY, _ENGINE_PASSES = 40, 15_000, 4500, 5
+_HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only floors under it.
+    "separation": {
+        "radar_km": 3.0,
+        "wake_km": {"J": dict.fromkeys("HML", 0), "H": dict.fromkeys("HML", 0), "M": {"L": 0}},
+    },
+    "control": {
+        "radar_buffer_km": 0,
+        "final_buffer_km": 0.65,
+        "runway_occupancy_s": dict.fromkeys("LMHJ", 40),
+        "runway_occupancy_sd_s": 2,
+        "go_arounds_per_1000": 2,
+        "descent_deg": 3.0,
+        "longest_hold_min": 45,
+        "speed_schedule": [
+            {"to_go_nm": 20, "speed_kt": 220},
+            {"to_go_nm": 11, "speed_kt": 180},
+            {"to_go_nm": 7, "speed_kt": 160},
+        ],
+    },
+}
+
+
+class Twin:
+    def __init__(self, survey: Survey) -> None:
+        self._survey, log = survey, survey.log
+        self._local_s = log["entry_s"].to_numpy() + survey.utc_offset_h * HOUR
+        self._timetable, self._punctuality_sd_min = Timetable(self._local_s), 0
+        self._weather = survey.wind.climate(log["entry_s"].to_numpy())
+        self._stretches, self._ways = np.full(len(survey.ways), _FIRST_STRETCH), survey.ways
+        self._values = np.zeros(queue.FIRST_CONFIGURATION + len(survey.configurations))
+        self._values[[queue.SPACING, queue.DISTURBANCE, queue.SPREAD]] = 100, 60, 10
+        self._usual_ahead = self._usual_wind_mps = 0.0
+        headings_deg = {
+            name: survey.runways[land[0]].heading_deg
+            for name, land in survey.configurations.items()
+        }
+        surface_mps = SURFACE_SHARE * survey.wind.at(log["entry_s"].to_numpy())
+        self._runway_use = fitted_use(
+            log["configuration"], self._local_s, surface_mps, headings_deg
+        )
+
+    def fit(self, report: Callable[[float], object]) -> None:
+        rows = np.arange(len(self._survey.log))[-_FLIGHTS_TO_FIT:]
+        real_s, ways = (
+            self._survey.log["flight_s"].to_numpy()[rows],
+            self._survey.log["way"].to_numpy()[rows],
+        )
+        curves_s = self._time_by_stretch()
+        self._stretches[:] = _FIRST_STRETCH
+        flights = self._flights(rows)
+        on_route_s = flights.undelayed_s.copy()
+        for way in np.unique(ways):
+            flights.undelayed_s[ways == way] += np.quantile((real_s - on_route_s)[ways == way], 0.1)
+        report(0.15)
+        self._usual_wind_mps = float(flights.wind_mps.mean())
+        flights.wind_mps -= self._usual_wind_mps
+        self._values[queue.SPACING] = np.clip(
+            queue.traits(flights.entry_s, real_s, flights.queue)[1], 60, 150
+        )
+        self._values[queue.PRESSURE], self._usual_ahead = (
+            2,
+            float(number_inside(flights.entry_s, real_s).mean()),
+        )
+        flights.usual_ahead = self._usual_ahead
+        scalars = list(range(queue.FIRST_HOUR))
+        everything = [
+            *scalars,
+            *(queue.FIRST_HOUR + np.unique(flights.hour)),
+            *range(queue.FIRST_CONFIGURATION, len(self._values)),
+        ]
+        self._values = queue.fitted(flights, real_s, ways, self._values, scalars)
+        self._centre(flights)
+        self._values = queue.fitted(flights, real_s, ways, self._values, everything)
+        self._centre(flights)
+        self._lengthen(curves_s, ways, flights.undelayed_s - on_route_s)
+        self._fit_punctuality(flights)
+        aim_s = flights.flown(self._values)[0]
+        for turn in range(_ENGINE_PASSES):
+            report(0.25 + 0.75 * turn / _ENGINE_PASSES)
+            self._correct(curves_s, flights, rows, aim_s, turn)
+
+    def data(self) -> dict[str, Any]:
+        """As it stands in the file."""
+        survey, values, flow = (
+            self._survey,
+            self._values,
+            self._timetable.flow(self._punctuality_sd_min),
+        )
+        offsets_s = values[queue.FIRST_CONFIGURATION :].round().tolist()
+        zone = timezone(timedelta(hours=survey.utc_offset_h))
+        is_one_queue = all(len(land) == 1 for land in survey.configurations.values())
+        return {
+            "description": survey.description,
+            "start": datetime.fromtimestamp(self._timetable.days[0] * DAY, UTC)
+            .replace(tzinfo=zone)
+            .isoformat(),
+            "duration_h": 24,
+            "predictors": ["approach.nominal"],
+            "training": {"runs": 10},
+            "demand": {
+                "day_to_day_sd": self._timetable.day_to_day_sd,
+                "flows": {"arrivals": flow | {"stream_shares": survey.shares("stream")}},
+            },
+            "fleet": {
+                "type_shares": survey.types,
+                "airline_shares": survey.shares("airline", 15) or {"SIM": 1},
+                "airline_habit_sd": 0,
+            },
+            "weather": self._weather,
+            "runway_use": self._runway_use,
+            "control": {
+                "spacing_s": round(float(np.clip(values[queue.SPACING], 40, 600)), 1),
+                "spacing_sd_s": round(values[queue.SPREAD].item(), 1),
+                "spacing_by_hour_s": values[queue.FIRST_HOUR : queue.FIRST_CONFIGURATION]
+                .round()
+                .astype(int)
+                .tolist(),
+                "wind_spacing": {
+                    "s_per_mps": round(values[queue.WIND].item(), 2),
+                    "usual_mps": round(self._usual_wind_mps, 1),
+                    "height_m": survey.wind.height_m,
+                },
+                "pressure": {
+                    "s_per_arrival": round(values[queue.PRESSURE].item(), 2),
+                    "usual_ahead": round(self._usual_ahead, 1),
+                },
+                "disturbance_s": round(values[queue.DISTURBANCE].item()),
+                **_HOW_CONTROLLED["control"],
+            },
+            "separation": {
+                **_HOW_CONTROLLED["separation"],
+                "dependent_runways_m": 5000 if is_one_queue else 0,
+            },
+            "airspace": {
+                "utc_offset_h": survey.utc_offset_h,
+                "reference": {
+                    "latitude_deg": survey.frame.latitude,
+                    "longitude_deg": survey.frame.longitude,
+                },
+                "lead_in_nm": 2,
+                "runways": {
+                    name: each.model_dump(exclude_defaults=True)
+                    for name, each in survey.runways.items()
+                },
+                "configurations": {
+                    name: {"land": land, "spacing_offset_s": offset_s}
+                    for (name, land), offset_s in zip(
+                        survey.configurations.items(), offsets_s, strict=True
+                    )
+                },
+                **airspace(survey.frame, survey.runways, self._ways, self._stretches),
+            },
+        }
+
+    def _scenario(self) -> Scenario:
+        return Scenario.model_validate(self.data())
+
+    def _undelayed_s(self, rows: Array) -> Array:
+        survey, scenario = self._survey, self._scenario()
+        log = survey.log[rows]
+        start = datetime.fromtimestamp(log["entry_s"][0] // HOUR * HOUR, UTC)
+        flights = supplied(log, log["stream"].to_list(), survey.wind, survey.types)
+        observed = [ObservedWind(**row) for row in survey.wind.observed()]
+        scenario = scenario.model_copy(
+            update={
+                "start": start,
+                "duration_h": (log["entry_s"][-1] - start.timestamp()) / HOUR + 1,
+                "demand": scenario.demand.model_copy(update={"flows": {}, "flights": flights}),
+                "weather": scenario.weather.model_copy(update={"observed": observed}),
+            }
+        )
+        return undelayed_times_s(scenario, [self._ways[each].name for each in log["way"]])
+
+    def _time_by_stretch(self) -> Array:
+        """For each way, its flights' usual undelayed time at each of the stretches."""
+        ways = self._survey.log["way"].to_numpy()
+        own_rows = [np.flatnonzero(ways == way) for way in range(len(self._ways))]
+        rows = np.sort(
+            np.concatenate([each[:: 1 + len(each) // _FLIGHTS_A_WAY] for each in own_rows])
+        )
+        curves_s = np.zeros((len(self._ways), len(_STRETCHES)))
+        for at, stretch in enumerate(_STRETCHES):
+            self._stretches[:] = stretch
+            times_s = pl.DataFrame({"way": ways[rows], "time_s": self._undelayed_s(rows)}).fill_nan(
+                None
+            )
+            for way, time_s in (
+                times_s.group_by("way").agg(pl.col("time_s").median()).drop_nulls().rows()
+            ):
+                curves_s[way, at] = time_s
+        return np.asarray(np.maximum.accumulate(curves_s, axis=1) + _STRETCHES)
+
+    def _flights(self, rows: Array) -> queue.Flights:
+        survey, log = self._survey, self._survey.log[rows]
+        entry_s, undelayed_s = log["entry_s"].to_numpy(writable=True), self._undelayed_s(rows)
+        if np.isnan(undelayed_s).mean() > 0.5:
+            raise InputError(
+                "most entries are too high or too near to reach the runway; check their units"
+            )
+        names = list(survey.configurations)
+        queues = [
+            1 + list(survey.runways).index(self._ways[way].runway)
+            if len(survey.configurations[name]) > 1
+            else 0
+            for name, way in log.select("configuration", "way").rows()
+        ]
+        return queue.Flights(
+            entry_s,
+            np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
+            np.array(queues),
+            (self._local_s[rows] % DAY // HOUR).astype(int),
+            np.array([names.index(name) for name in log["configuration"]]),
+            abs(survey.wind.at(entry_s)) - self._usual_wind_mps,
+            self._usual_ahead,
+        )
+
+    def _centre(self, flights: queue.Flights) -> None:
+        """Make `spacing_s` the mean spacing of flights that had to wait, and the rest offsets."""
+        values, (times_s, ahead) = self._values, flights.flown(self._values, 1)
+        waits = times_s[0] > flights.undelayed_s + values[queue.DISTURBANCE]
+        more_ahead, more_wind_mps = (
+            ahead[0, waits].mean() - flights.usual_ahead,
+            flights.wind_mps[waits].mean(),
+        )
+        values[queue.SPACING] += (
+            values[queue.WIND] * more_wind_mps - values[queue.PRESSURE] * more_ahead
+        )
+        flights.wind_mps -= more_wind_mps
+        self._usual_wind_mps += float(more_wind_mps)
+        self._usual_ahead = flights.usual_ahead = float(flights.usual_ahead + more_ahead)
+        for first, which in (
+            (queue.FIRST_HOUR, flights.hour),
+            (queue.FIRST_CONFIGURATION, flights.configuration),
+        ):
+            mean_s = values[first + which[waits]].mean()
+            values[first + np.unique(which)] -= mean_s
+            values[queue.SPACING] += mean_s
+
+    def _lengthen(self, curves_s: Array, ways: Array, more_s: Array) -> None:
+        for way in np.unique(ways):
+            wanted_s = (
+                np.interp(self._stretches[way], _STRETCHES, curves_s[way])
+                + more_s[ways == way].mean()
+            )
+            self._stretches[way] = np.interp(wanted_s, curves_s[way], _STRETCHES)
+
+    def _fit_punctuality(self, flights: queue.Flights) -> None:
+        """The one at which the timetable makes queues as long as the real entries do."""
+        offset_s = self._survey.utc_offset_h * HOUR
+
+        def miss_s(sd_min: float) -> float:
+            means_s = []
+            for seed in range(4):
+                entry_s = self._timetable.drawn_s(sd_min, seed) - offset_s
+                entry_s = entry_s[entry_s > flights.entry_s[0] - HOUR]
+                like = np.minimum(
+                    np.searchsorted(flights.entry_s, entry_s), len(flights.entry_s) - 1
+                )
+                drawn = flights.take(like, entry_s)
+                means_s.append((drawn.flown(self._values, 1)[0] - drawn.undelayed_s).mean())
+            return abs(float(np.mean(means_s)) - real_s)
+
+        real_s = float((flights.flown(self._values)[0] - flights.undelayed_s).mean())
+        self._punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
+
+    def _correct(
+        self, curves_s: Array, flights: queue.Flights, rows: Array, aim_s: Array, turn: int
+    ) -> None:
+        """Fly some real days in the engine, and bring it into line with the fitted queue."""
+        days = np.unique(self._local_s[rows] // DAY, return_inverse=True)[1]
+        every = min(max(round(len(rows) / _FLIGHTS_TO_FLY), 1), days.max() + 1)
+        (some,) = np.nonzero((days + turn) % every == 0)
+        log, aim_s = self._survey.log[rows[some]], aim_s[:, some]
+        flown = flown_flights(flying(self._scenario(), log, self._survey.wind))
+        flown_s, ways = landings(flown)["flight_s"].to_numpy(), log["way"].to_numpy()
+        may_shorten = self._stretches[ways].mean() > 0.05
+        values, longer_s = queue.corrections(
+            flights.take(some), self._values, aim_s, flown_s, may_shorten
+        )
+        share = min(2 / (turn + 1), 1)  # Later steps are shorter, to average out the noise.
+        self._values += share * (values - self._values)
+        missed_s = aim_s.mean(axis=0) - flown_s
+        self._lengthen(
+            curves_s,
+            ways,
+            share * (longer_s + 0.7 * np.clip(missed_s - missed_s.mean(), -300, 300)),
+        )
+
+
+def flown_flights(scenario: Scenario) -> pl.DataFrame:
+    simulation = Simulation(LoadedScenario("twin", scenario, Document("the twin")), 0)
+    for _ in simulation.slices((), with_flights=False, is_live=False):
+        pass
+    return simulation.whole("flights")

@@ -1,0 +1,95 @@
+"""What a report is made from: a folder's manifest, scores and tables."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from atmsim.datasets.folder import SCORES
+from atmsim.datasets.manifest import read_whole_manifest
+from atmsim.datasets.parts import scan_table
+from atmsim.datasets.tables import SCHEMAS
+from atmsim.errors import InputError
+from atmsim.reporting.plots import COLOURS
+from atmsim.scenario import Scenario
+
+
+def seconds(column: str) -> pl.Expr:
+    return pl.col(column).dt.epoch("ms") / 1000
+
+
+class Material:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_whole_manifest(folder)
+        try:
+            self.scenario = Scenario.model_validate(self.manifest["scenario"])
+            has_scores = (folder / SCORES).exists()
+            self.scores: dict[str, Any] = (
+                json.loads((folder / SCORES).read_bytes()) if has_scores else {}
+            )
+        except (KeyError, ValueError, ValidationError) as error:
+            raise InputError(f"{folder}: is damaged: {error}") from None
+        self.frame = self.scenario.airspace.frame()
+        self.records: list[dict[str, Any]] = (
+            [] if "study" in self.scores else self.scores.get("scores", [])
+        )
+        self.notes: list[str] = []
+        """What was sampled or left out."""
+
+    def table(self, name: str) -> pl.LazyFrame:
+        """A replay's traffic is in the dataset that it replayed. A table that is nowhere is empty."""
+        replayed = self.manifest.get("replayed") if name != "answers" else None
+        for folder in filter(None, (self.folder, replayed and self.folder / replayed)):
+            if any((folder / name).glob("part-*.parquet")):
+                rows = scan_table(folder, name)
+                return rows.filter(
+                    pl.col("run").is_in([each["run"] for each in self.manifest["runs"]])
+                )
+        return SCHEMAS[name].to_frame().lazy()
+
+    @cached_property
+    def flights(self) -> pl.DataFrame:
+        return self.table("flights").collect()
+
+    def located(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
+        places = self.frame.to_local(
+            *(rows[prefix + each].to_numpy() for each in ("latitude", "longitude"))
+        )
+        return rows.with_columns(
+            pl.Series(f"{prefix}{axis}_m", each).replace(float("inf"), None).fill_nan(None)
+            for axis, each in zip("xy", places, strict=True)
+        )
+
+    def of_task(self, task: str) -> list[dict[str, Any]]:
+        return [each for each in self.records if each["task"] == task and each["answered"]]
+
+    def colour(self, predictor: str) -> str:
+        """The same on every figure, and different from those of the others of its task."""
+        (task,) = {each["task"] for each in self.records if each["predictor"] == predictor}
+        rivals = [each["predictor"] for each in self.records if each["task"] == task]
+        return COLOURS[rivals.index(predictor) % len(COLOURS)]
+
+    def answers(self, task: str) -> pl.LazyFrame:
+        """Those that were scored, each with its `error` in the terms of the task's headline."""
+        north_m = (pl.col("answer_latitude") - pl.col("label_latitude")) * 111_200
+        east_deg = (pl.col("answer_longitude") - pl.col("label_longitude") + 180) % 360 - 180
+        east_m = east_deg * 111_300 * pl.col("label_latitude").radians().cos()
+        errors = {
+            "approach": (pl.col("answer") - pl.col("label")).abs(),
+            "trajectory": (north_m**2 + east_m**2).sqrt(),
+            "phase": (pl.col("answer_phase") != pl.col("label_phase")).cast(pl.Float64),
+            "conflict": (pl.col("answer") - pl.col("label")) ** 2,
+        }
+        rows = self.table("answers").filter(task=task, status="answered")
+        return rows.with_columns(error=errors[task], time_s=seconds("timestamp"))
+
+    def is_headline(self, task: str) -> pl.Expr:
+        horizons_s = self.scenario.tasks.trajectory.horizons_s
+        rules = {
+            "approach": pl.col("at_entry"),
+            "trajectory": pl.col("horizon_s") == horizons_s[len(horizons_s) // 2],
+        }
+        return rules.get(task, pl.lit(True)) & pl.col("error").is_not_null()

@@ -1,0 +1,94 @@
+"""Put the tables, the radar and the figures into one HTML file that needs nothing else."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import distribution
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from atmsim import wording
+from atmsim.datasets.parts import write_atomically
+from atmsim.reporting.material import Material
+from atmsim.reporting.plots import Figure
+from atmsim.reporting.radar import radar
+from atmsim.reporting.task_figures import task_figures
+from atmsim.reporting.traffic_figures import traffic_figures
+
+_TASKS = {
+    "approach": "Approach time",
+    "trajectory": "Trajectory",
+    "phase": "Flight phase",
+    "conflict": "Conflict",
+}
+
+
+def sections(material: Material) -> dict[str, list[Figure]]:
+    found = {"Traffic": traffic_figures(material)} | {
+        title: task_figures(material, task) for task, title in _TASKS.items()
+    }
+    return {title: figures for title, each in found.items() if (figures := list(each))}
+
+
+def write_dataset_page(material: Material, out: Path) -> None:
+    manifest, scores = material.manifest, material.scores
+    figures, replay = sections(material), radar(material)
+    if material.flights.is_empty() and not (material.scenario.encounters or "study" in scores):
+        material.notes.append(
+            "There is no replay, because the flights and their tracks are not in this folder."
+        )
+    facts = {
+        "What": material.scenario.description,
+        "Extent": wording.extent(manifest),
+    } | wording.traffic(manifest)
+    tables = {}
+    if study := scores.get("study"):
+        facts = {"What": study["title"], "The paper": study["paper"]}
+        tables = wording.study_tables(scores)
+    write_page(
+        out,
+        manifest["name"],
+        facts,
+        figures,
+        tables=tables,
+        boards={"": scores.get("leaderboard", []), **scores.get("shifts", {})},
+        colour=material.colour,
+        notes=[*material.notes, *wording.remarks(scores)],
+        replay=replay,
+    )
+
+
+def write_page(
+    out: Path,
+    title: str,
+    facts: Mapping[str, str],
+    figures: Mapping[str, Sequence[Figure]],
+    **rest: Any,
+) -> None:
+    environment = Environment(
+        loader=PackageLoader("atmsim.reporting", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": wording.number, "interval": wording.interval}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    # Read by its path, because importing Plotly would cost more than writing the page.
+    plotly = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    page = environment.get_template("page.html").render(
+        {"tables": {}, "boards": {}, "notes": [], "replay": None} | rest,
+        title=title,
+        facts=facts,
+        sections=figures,
+        figures=[
+            {"data": each.data, "layout": each.layout} for own in figures.values() for each in own
+        ],
+        plotly=Markup(plotly.read_text(encoding="utf-8")),
+        asset=lambda name: Markup(
+            (files("atmsim.reporting") / "assets" / name).read_text(encoding="utf-8")
+        ),
+    )
+    write_atomically(out, page.encode(errors="replace"))

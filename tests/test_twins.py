@@ -1,0 +1,170 @@
+"""Fitting a twin, and flying real entries."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import atmsim
+from atmsim import InputError
+from atmsim.calibration.comparison import figures, landings
+from atmsim.calibration.wind import estimated_wind
+from atmsim.scenario import load_scenario
+
+ARRIVALS_ONLY = {"free_flight": None, "demand.flows.departures": None, "airspace.areas": None}
+
+
+@pytest.fixture(scope="module")
+def nanjing(tmp_path_factory):
+    return atmsim.generate(
+        "eastflow",
+        runs=8,
+        overrides=ARRIVALS_ONLY,
+        tables="flights,tracks",
+        jobs=1,
+        out=tmp_path_factory.mktemp("days"),
+    )
+
+
+@pytest.fixture(scope="module")
+def twin(nanjing, tmp_path_factory):
+    return atmsim.calibrate(nanjing.folder, out=tmp_path_factory.mktemp("twin") / "twin.yaml")
+
+
+def as_log(result, days=2):
+    reports = result.tracks.join(result.flights.select("flight_id", "entry_time"), on="flight_id")
+    entries = (
+        reports.filter(pl.col("timestamp") <= pl.col("entry_time")).group_by("flight_id").last()
+    )
+    state = pl.col("latitude", "longitude", "altitude", "groundspeed", "track").name.prefix(
+        "entry_"
+    )
+    flights = result.flights.filter(pl.col("run") < days).select(
+        "flight_id", "callsign", "runway", "entry_time", "landing_time"
+    )
+    return flights.join(entries.select("flight_id", state), on="flight_id").sort("entry_time")
+
+
+def test_a_round_trip_recovers_nanjing(twin):
+    fitted, true = load_scenario(twin.scenario).scenario, load_scenario("eastflow").scenario
+    flow = fitted.demand.flows["arrivals"]
+    assert 24 * np.mean(flow.per_hour) == pytest.approx(
+        sum(true.demand.flows["arrivals"].per_hour), rel=0.05
+    )
+    assert [flow.stream_shares[fix] for fix in ("OF", "OREVO", "TAPEN")] == pytest.approx(
+        [28, 33, 35], abs=2.5
+    )
+    assert fitted.control.spacing_s == pytest.approx(true.control.spacing_s, rel=0.05)
+    assert not any("constructed" in name for name in fitted.airspace.routes)
+    assert twin.figures["twin"]["wasserstein_s"] < 35
+    assert "Altitude of arrivals" in twin.report.read_text(encoding="utf-8")
+
+
+def test_real_entries_are_flown_without_their_landing_times(nanjing, twin, load, fly):
+    log = as_log(nanjing)
+    late = log.with_columns(pl.col("landing_time") + timedelta(minutes=7))
+    folder = load(log).folder
+    one, other = (
+        fly(twin.scenario, demand=each, tables="flights").flights
+        for each in (folder, load(late).folder)
+    )
+    assert one.equals(other)
+    assert (
+        np.quantile(abs((one["entry_time"].sort() - log["entry_time"]).dt.total_seconds()), 0.9)
+        < 10
+    )
+    usual = figures(landings(one), landings(log))
+    assert usual["wasserstein_s"] < 40
+    for changes, flights, is_slower in (({"demand.scale": 1.2}, 1.2, True), ({"demand.scale": 0.7}, 0.7, False), ({"control.spacing_s": 90}, 1, False)):  # fmt: skip
+        changed = fly(twin.scenario, changes, demand=folder, tables="flights").flights
+        assert len(changed) == pytest.approx(flights * len(log), rel=0.08)
+        assert (landings(changed)["flight_s"].mean() > usual["flight_time_mean_s"]) == is_slower
+    part = fly(
+        "eastflow",
+        ARRIVALS_ONLY | {"start": "2019-03-02T12:00+08:00"},
+        demand=folder,
+        duration="1h",
+    ).flights
+    assert set(part["callsign"]) == set(
+        log.filter(pl.col("entry_time").dt.strftime("%d %H") == "02 04")["callsign"]
+    )
+
+
+def test_a_thin_log_gets_constructed_routes(nanjing, load, command):
+    log = (
+        as_log(nanjing, days=8)
+        .gather_every(10)
+        .drop("entry_groundspeed", "entry_altitude", "runway")
+    )
+    folder = load(log, airport="ZSNJ").folder
+    assert (
+        "no arrival names its runway; add --runway"
+        in command("calibrate", folder, "--out", "thin.yaml").stderr
+    )
+    result = command(
+        "calibrate",
+        folder,
+        "--out",
+        "thin.yaml",
+        "--runway",
+        "07=31.7135,118.8481,58,43",
+        "--no-report",
+    )
+    assert "wasserstein_s" in result.stdout
+    assert all(
+        name.endswith("(constructed)")
+        for name in load_scenario("thin.yaml").scenario.airspace.routes
+    )
+    assert "exists" in command("calibrate", folder, "--out", "thin.yaml").stderr
+
+
+def test_what_is_missing_is_named(nanjing, load, fly):
+    log = as_log(nanjing)
+    cases = {
+        "needs 60 arrivals over 2 days, and there are 30": log.head(30),
+        "lack entry_latitude": log.drop("entry_latitude"),
+        "nothing says where runway 07 lies; add --airport": log,
+        "import with --airport": nanjing.tracks.head(2000),
+    }
+    for message, rows in cases.items():
+        with pytest.raises(InputError, match=message):
+            atmsim.calibrate(load(rows).folder, out="twin.yaml")
+    assert not Path("twin.yaml").exists()
+    with pytest.raises(InputError, match="is it of another airport"):
+        fly("mianyang", demand=load(log).folder)
+
+
+def test_wind_is_read_from_entry_speeds():
+    generator = np.random.default_rng(0)
+    entry_s, track_rad = np.arange(1000) * 180.0, generator.uniform(0, 2 * np.pi, 1000)
+    wind = np.where(entry_s < 90_000, 25j, -10)
+    speeds_mps = 165 + (wind * np.exp(-1j * track_rad)).real + generator.normal(0, 8, 1000)
+    log = pl.DataFrame(
+        {
+            "entry_s": entry_s,
+            "speed_mps": speeds_mps,
+            "track_deg": np.degrees(track_rad),
+            "altitude_m": 4000.0,
+        }
+    )
+    assert estimated_wind(log, 0).at(np.array([40_000, 140_000])) == pytest.approx(
+        [25j, -10], abs=3
+    )
+
+
+@pytest.mark.parametrize(("changes", "more_s"), [
+    ({"control.spacing_by_hour_s": [30] * 24}, 30),
+    ({"airspace.configurations.east.spacing_offset_s": 30}, 30),
+    ({"control.pressure": {"s_per_arrival": 0.3, "usual_ahead": 110}}, 30),
+    ({"control.wind_spacing": {"s_per_mps": 2, "usual_mps": 5, "height_m": 9000}, "weather.observed": [{"time": "2019-03-01T00:00Z", "height_m": 9000, "from_deg": 58, "speed_mps": 20}]}, 30),
+])  # fmt: skip
+def test_what_moves_the_spacing(fly, changes, more_s):
+    busy = ARRIVALS_ONLY | {
+        "demand.flows.arrivals.per_hour": 32,
+        "control.spacing_s": 150,
+        "control.spacing_sd_s": 0,
+    }
+    gaps_s = [fly("eastflow", busy | each, duration="2h").flights["landing_time"].sort().diff().median().total_seconds() for each in ({}, changes)]  # fmt: skip
+    assert gaps_s[1] - gaps_s[0] == pytest.approx(more_s, abs=5)
