@@ -29,7 +29,7 @@ def extent(manifest: Mapping[str, Any]) -> str:
     origin = (
         f"recorded from {scenario['start']}" if "import" in manifest else f"seed {scenario['seed']}"
     )
-    return f"{runs:,} runs of " * (runs > 1) + f"{scenario['duration_h']:g} h, {origin}"
+    return f"{runs:,} runs of " * (runs > 1) + f"{round(scenario['duration_h'], 2):g} h, {origin}"
 
 
 def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:

@@ -23,7 +23,7 @@ def keys(questions: Questions) -> Floats:
         np.array([zlib.crc32(each.encode()) % 2**24 for each in questions[name]])
         for name in ("callsign", "airline", "entry_fix")
     )
-    return np.c_[days, callsigns, airlines, quarters, (fixes + quarters // 2) % 2**24]
+    return np.column_stack([days, callsigns, airlines, quarters, (fixes + quarters // 2) % 2**24])
 
 
 def learned(keys: Floats, errors_s: Floats) -> tuple[dict[str, Any], Floats]:

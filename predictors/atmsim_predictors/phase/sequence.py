@@ -113,7 +113,7 @@ class Sequence(StoredArrays):
 
 
 def _shares(model: dict[str, Any], inputs: NDArray[np.float32]) -> Floats:
-    shares = np.zeros((len(inputs) * VIEWS, len(SCORED_PHASES)))
+    shares: Floats = np.zeros((len(inputs) * VIEWS, len(SCORED_PHASES)))
     shares[:, model["phases"]] = trees.outputs(
         model["forest"], inputs.reshape(-1, inputs.shape[-1])
     )

@@ -35,7 +35,7 @@ class Cluster(StoredArrays):
 
         if not (groups := flows(_whole_tracks(questions, labels))):
             raise TrainingError("no three training flights follow one path, so there is no flow")
-        templates = []
+        templates: list[Floats] = []
         for group in groups:
             report_progress(len(templates) / len(groups))
             templates.append(template(group, self.seed))
@@ -98,16 +98,17 @@ class Cluster(StoredArrays):
 
 
 def _likeness(position_m: Floats, velocity_mps: Floats, first_m: Floats, rarity: Floats) -> Floats:
-    """Coordinates, in metres, in which a flight is near its place on its flow, and a rare flow far."""
+    """Coordinates, in metres, in which a flight is near its place on a common flow."""
     direction = velocity_mps[:, :2] / (np.hypot(*velocity_mps[:, :2].T)[:, None] + 1e-9)
     # Where a flight was first heard says little beyond the side that it came from.
-    return np.c_[
+    likeness: Floats = np.c_[
         position_m * (1, 1, 3),
         20_000 * direction,
         200 * velocity_mps[:, 2],
         0.01 * first_m,
         8000 * rarity,
     ]
+    return likeness
 
 
 def _whole_tracks(questions: Questions, labels: NDArray[Any]) -> list[Floats]:

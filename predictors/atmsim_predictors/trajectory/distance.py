@@ -8,7 +8,7 @@ _VERTICAL_WEIGHT = 0.3
 
 
 def misses(outputs: Any, targets: Any) -> tuple[Any, Any]:
-    """Errors of shape (rows, horizons, 3), which are 0 where there is no label; and where there is."""
+    """Errors of shape (rows, horizons, 3), with 0 for no label; and where there is one."""
     is_known = ~targets.isnan()
     return (outputs[..., :3] - targets.nan_to_num()) * is_known, is_known
 

@@ -9,7 +9,7 @@ Module: Any = nn.Module
 
 
 class Artp(Module):  # type: ignore[misc]
-    """An LSTM, whose states are weighted by softmax(tanh(h W l)); l is a ReLU layer on each point."""
+    """LSTM states h, weighted by softmax(tanh(h W l)); l is a ReLU layer on each point."""
 
     def __init__(self, steps: int, inputs: int, horizons: int, width: int) -> None:
         super().__init__()

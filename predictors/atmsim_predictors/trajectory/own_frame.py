@@ -72,7 +72,7 @@ def horizons_s(questions: Questions, trained_for: NDArray[Any] | None = None) ->
 
 
 def usual_sizes_m(offsets_m: Floats) -> Floats:
-    """For each horizon and axis, the mean size of these offsets. The horizontal two share theirs."""
+    """For each horizon and axis, the offsets' mean size. The horizontal two share theirs."""
     sizes = np.stack(
         [np.hypot(offsets_m[..., 0], offsets_m[..., 1])] * 2 + [abs(offsets_m[..., 2])], axis=-1
     )

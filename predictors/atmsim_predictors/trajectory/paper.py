@@ -1,4 +1,4 @@
-"""The attention paper's ARTP and its four baselines, as plug-ins that differ only in the network."""
+"""The attention paper's ARTP and its four baselines, which differ only in the network."""
 
 from functools import cached_property
 from typing import Any, ClassVar

@@ -25,16 +25,18 @@ _LEARNING_PERIOD_S = 15 * MINUTE
 
 def states(frame: OwnFrame, times_s: Floats) -> Floats:
     place, nose = frame.place_m, frame.nose
-    return np.c_[
-        place.imag,
-        place.real,
-        nose.imag,
-        nose.real,
-        frame.altitude_m,
-        frame.speed_mps,
-        frame.climb_mps,
-        times_s,
-    ]
+    return np.asarray(
+        np.c_[
+            place.imag,
+            place.real,
+            nose.imag,
+            nose.real,
+            frame.altitude_m,
+            frame.speed_mps,
+            frame.climb_mps,
+            times_s,
+        ]
+    )
 
 
 def cases(states: Floats, futures_m: Floats) -> Cases:

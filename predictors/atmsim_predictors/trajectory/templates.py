@@ -31,7 +31,10 @@ def flows(tracks: Sequence[Floats]) -> list[list[Floats]]:
         return []
     shapes = np.array([_shape(track) for track in tracks]) / np.sqrt(_FLOW_POINTS)
     numbers = fclusterdata(shapes, _FLOW_WIDTH_M, "distance", method="average")
-    groups = ([tracks[at] for at in np.flatnonzero(numbers == each)] for each in np.unique(numbers))
+    groups = (
+        [tracks[at] for at in np.flatnonzero(numbers == each).tolist()]
+        for each in np.unique(numbers)
+    )
     return [group[:_MOST_OF_A_FLOW] for group in groups if len(group) >= _FEWEST_OF_A_FLOW]
 
 
@@ -102,7 +105,7 @@ def turning_centres(stage_m: Floats) -> Floats | None:
     centres_m, steps = stage_m[is_member].mean(axis=0), stage_m.shape[1]
     # Its neighbours are means of all the tracks, so its ends are moved to meet them.
     gaps_m = stage_m[:, [0, -1]].mean(axis=0) - centres_m[[0, -1]]
-    return np.asarray(np.c_[np.arange(steps), centres_m + np.linspace(*gaps_m, steps)])
+    return np.asarray(np.c_[np.arange(steps), centres_m + np.linspace(gaps_m[0], gaps_m[1], steps)])
 
 
 def fuzzy_centres(stage_m: Floats, kept_share: float) -> Floats:

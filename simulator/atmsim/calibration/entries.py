@@ -142,7 +142,8 @@ def _nearest_streams(scenario: Scenario, log: pl.DataFrame) -> list[str]:
     )
     if not (usual_m := np.median(away_m.min(axis=1))) < _FARTHEST_ENTRY_M:
         raise InputError(
-            f"--demand: its entries lie {usual_m / KM:,.0f} km from the scenario's; is it of another airport?"
+            f"--demand: its entries lie {usual_m / KM:,.0f} km from the scenario's; "
+            "is it of another airport?"
         )
     return [routes[each].spec.stream for each in away_m.argmin(axis=1)]
 

@@ -1,4 +1,4 @@
-"""The engine's landing queue without its aircraft, which is a thousand times faster to fit.
+"""The engine's landing queue without its aircraft, so that it can be fitted by search.
 
 Flights land in the order in which they are due, each at least a working spacing after the last.
 """
@@ -45,7 +45,7 @@ class Flights:
             generator.standard_normal(shape),
             generator.exponential(size=shape),
         )
-        # The planner lands a flight a little after its turn, and now and then finds no way until later.
+        # The planner lands a flight just after its turn, and now and then finds no way so soon.
         is_blocked = generator.random(shape) < 0.08
         self._wasted_s = generator.normal(4, 5, shape) + is_blocked * generator.exponential(
             50, shape
@@ -150,7 +150,7 @@ def corrections(
             ]
             for sign in (1, -1)
         ]
-        return np.asarray(np.subtract(*ends).mean(axis=0) / 2)
+        return np.asarray(np.subtract(ends[0], ends[1]).mean(axis=0) / 2)
 
     changes = np.zeros((4, len(values)))
     for row, at in enumerate((SPACING, PRESSURE, DISTURBANCE)):
@@ -212,6 +212,8 @@ def fitted(
             + 100 * gaps
             + prior / len(real_s)
         )
+
+    least = np.inf
 
     def move(change: Array) -> bool:
         nonlocal values, least

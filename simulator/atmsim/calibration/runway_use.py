@@ -29,10 +29,8 @@ def configurations_of(log: pl.DataFrame, runways: Mapping[str, Runway]) -> dict[
                     np.cos(np.radians(runways[name].heading_deg - runways[group[0]].heading_deg))
                     > 0.95
                 )
-                if (
-                    is_parallel
-                    and landed.shift().filter(landed == name).is_in(group).mean() > _TOGETHER_FROM
-                ):  # type: ignore[operator]
+                follows = landed.shift().filter(landed == name).is_in(group).fill_null(False)
+                if is_parallel and follows.to_numpy().mean() > _TOGETHER_FROM:
                     group.append(name)
                     break
             else:
@@ -41,7 +39,7 @@ def configurations_of(log: pl.DataFrame, runways: Mapping[str, Runway]) -> dict[
 
 
 def in_use(runways: pl.Series, configurations: Mapping[str, Sequence[str]]) -> pl.Series:
-    """For each flight, the configuration that most of its neighbours landed in; null if none did."""
+    """For each flight, the configuration in which most of its neighbours landed, if any did."""
     votes = np.array(
         [runways.is_in(list(each)).fill_null(False) for each in configurations.values()], float
     )

@@ -89,7 +89,8 @@ def surveyed(
     field_m = max(each.elevation_m for each in runways.values())
     if not 12 * NM < (ring_m := np.median(abs(places_m(log)))) < 300 * NM:
         raise InputError(
-            f"{dataset.folder}: its entries lie {ring_m / NM:,.0f} NM from the airport; 12 to 300 will do"
+            f"{dataset.folder}: its entries lie {ring_m / NM:,.0f} NM from the airport; "
+            "12 to 300 will do"
         )
     wind = estimated_wind(log, field_m)
     log = log.with_columns(
@@ -114,7 +115,8 @@ def surveyed(
     first, last = (
         f"{datetime.fromtimestamp(log['entry_s'][end], UTC):%Y-%m-%d}" for end in (0, -1)
     )
-    description = f"A twin of {place.name or dataset.folder.resolve().name}, fitted to {len(log):,} arrivals from {first} to {last}"
+    title = place.name or dataset.folder.resolve().name
+    description = f"A twin of {title}, fitted to {len(log):,} arrivals from {first} to {last}"
     types = _shares(log["typecode"].filter(log["typecode"].is_in(openap_types())), 12) or {
         "A320": 1
     }
@@ -153,7 +155,7 @@ def _given(given: Mapping[str, Sequence[float]], airport: Airport) -> dict[str, 
             )
         except (ValueError, ValidationError):
             raise InputError(
-                f"--runway {name}: write its threshold's LAT,LON, its true HEADING and its ELEVATION_FT"
+                f"--runway {name}: write its threshold's LAT,LON,HEADING,ELEVATION_FT"
             ) from None
         if not airport.frame.distance_m(latitude, longitude) < 40 * NM:
             raise InputError(

@@ -83,7 +83,8 @@ def show_importance(records: Sequence[Mapping[str, Any]]) -> None:
             f"{record['predictor']}\n{title}": record["importance"][method][level]
             for record in records
             for method, title in titles.items()
-            if level in record["importance"].get(method, {})
+            if "permutation" in record["importance"]
+            and level in record["importance"].get(method, {})
         }
         shares = defaultdict[str, float](float)
         for values in columns.values():

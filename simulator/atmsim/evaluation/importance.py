@@ -32,6 +32,16 @@ def factor_of(feature: str) -> str:
     return next((name for name, own in FACTORS.items() if feature in own), _OWN_STATE)
 
 
+def own_importance(predictor: object) -> dict[str, Any]:
+    """The Gini importance that a plug-in with an `importances` method gives."""
+    if not (own := getattr(predictor, "importances", None)):
+        return {}
+    shares, factors = own(), dict.fromkeys((_OWN_STATE, *FACTORS), 0.0)
+    for feature, share in shares.items():
+        factors[factor_of(feature)] += share
+    return {"gini": {"features": shares, "factors": factors}}
+
+
 class Importance:
     """Keeps the first test questions at entry, and the plug-in as it was before it met them."""
 
@@ -48,14 +58,8 @@ class Importance:
             self._lessons.append((questions, labels))
 
     def measured(self) -> dict[str, Any]:
-        """Permutation importance is the growth of `mae_s`; Gini importance is the plug-in's own."""
-        found = {}
-        if own := getattr(self._plug_in.predictor, "importances", None):
-            shares = own()
-            factors = dict.fromkeys((_OWN_STATE, *FACTORS), 0.0)
-            for feature, share in shares.items():
-                factors[factor_of(feature)] += share
-            found["gini"] = {"features": shares, "factors": factors}
+        """The growth of `mae_s`."""
+        found: dict[str, Any] = {}
         if not sum(len(each) for _, each in self._lessons):
             return found
         questions = Questions.join([each for each, _ in self._lessons])

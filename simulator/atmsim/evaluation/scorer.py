@@ -9,7 +9,7 @@ import polars as pl
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, Source
 from atmsim.evaluation.host import ANSWERED, STATUSES, Host
-from atmsim.evaluation.importance import Importance
+from atmsim.evaluation.importance import Importance, own_importance
 from atmsim.evaluation.ledger import Account, Ledger
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load
@@ -120,9 +120,7 @@ class Scorer:
                 "error": each.host.error,
                 "metrics": _estimates(each),
                 "curves": {} if each.host.disqualified else each.tally.curves(),
-                "importance": each.importance.measured()
-                if each.importance and not each.host.error
-                else {},
+                "importance": _importance(each),
                 "baseline": baselines.get(each.host.plug_in.task),
             }
             for each in self.listed
@@ -218,3 +216,10 @@ def _estimates(account: Account) -> dict[str, Estimate]:
     if account.host.disqualified or (account.counts.any() and not account.counts[ANSWERED]):
         return {name: Estimate(value=None, low=None, high=None) for name in account.tally.values()}
     return account.tally.estimates()
+
+
+def _importance(account: Account) -> dict[str, Any]:
+    if account.host.error or account.host.plug_in.task != "approach":
+        return {}
+    shuffled = account.importance.measured() if account.importance else {}
+    return own_importance(account.host.plug_in.predictor) | shuffled

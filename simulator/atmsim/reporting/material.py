@@ -40,7 +40,7 @@ class Material:
         """What was sampled or left out."""
 
     def table(self, name: str) -> pl.LazyFrame:
-        """A replay's traffic is in the dataset that it replayed. A table that is nowhere is empty."""
+        """A replay's traffic is in the dataset that it replayed. A missing table is empty."""
         replayed = self.manifest.get("replayed") if name != "answers" else None
         for folder in filter(None, (self.folder, replayed and self.folder / replayed)):
             if any((folder / name).glob("part-*.parquet")):

@@ -1,4 +1,4 @@
-"""Plotly figures as plain dictionaries, which are a hundred times faster to build than its classes."""
+"""Plotly figures as plain dictionaries, which spare a page the import of its classes."""
 
 from dataclasses import dataclass
 from html import escape
@@ -29,12 +29,11 @@ class Figure:
     title: str
     data: list[Trace]
     layout: dict[str, Any]
-    is_wide: bool = False
+    size: str = ""
+    """On the page: `wide`, `large` or the usual."""
 
 
-def figure(
-    title: str, data: list[Trace], x: str, y: str, is_wide: bool = False, **layout: Any
-) -> Figure:
+def figure(title: str, data: list[Trace], x: str, y: str, size: str = "", **layout: Any) -> Figure:
     axes = {
         f"{axis}axis": {
             "title": {"text": name, "standoff": 8},
@@ -52,7 +51,7 @@ def figure(
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "itemsizing": "constant"},
         "showlegend": any(each.get("name") for each in data),
     }
-    return Figure(title, data, look | axes | layout, is_wide)
+    return Figure(title, data, look | axes | layout, size)
 
 
 def listed(values: ArrayLike, digits: int = 4) -> list[Any]:

@@ -49,12 +49,17 @@ def radar(material: Material) -> dict[str, Any] | None:
     )
     if (tracks := material.located(reports.filter(is_kept).collect()).drop_nulls("x_m")).is_empty():
         return None
-    if len(shown) < len(material.flights):
+    flown_s = (
+        unix_seconds(material.flights["end_time"]).max()
+        - unix_seconds(material.flights["start_time"]).min()
+    )
+    if len(shown) < len(material.flights) or last_s - first_s < flown_s:
         span = " to ".join(
             f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d %H:%M}" for each in (first_s, last_s)
         )
         material.notes.append(
-            f"The replay and its worst errors cover {span} UTC: {len(shown):,} of the {len(material.flights):,} flights."
+            f"The replay and its worst errors cover {span} UTC: "
+            f"{len(shown):,} of the {len(material.flights):,} flights."
         )
     answers = _Answers(material, is_within, numbers, first_s, shown)
     return {
@@ -243,10 +248,11 @@ class _Answers:
     def _described(self, task: str, row: dict[str, Any]) -> str:
         name = self._names[row["flight"]]
         if task == "approach":
-            return f"{name}: landed {row['error']:,.0f} s {'sooner' if row['answer'] > row['label'] else 'later'}"
+            side = "sooner" if row["answer"] > row["label"] else "later"
+            return f"{name}: landed {row['error']:,.0f} s {side}"
         if task == "trajectory":
             return f"{name}: {row['error']:,.0f} m off at {row['horizon_s']} s"
         if task == "phase":
             return f"{name}: {row['answer_phase']} for {row['label_phase']}"
         other = self._names[row["other"]] if row["other"] is not None else "another"
-        return f"{name} and {other}: {row['answer']:.0%}, {'but entered' if row['label'] else 'and no entry'}"
+        return f"{name}, {other}: {row['answer']:.0%}, {'entered' if row['label'] else 'clear'}"

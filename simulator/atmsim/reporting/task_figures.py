@@ -12,8 +12,8 @@ from atmsim.units import MINUTE
 
 _MOST_DOTS, _POINTS_IN_TIME, _MATRIX_FLIGHTS = 1500, 200, 8
 _SCORES = {
-    "approach": "Mean absolute error at entry (s)",
-    "trajectory": "Mean horizontal error at the middle horizon (m)",
+    "approach": "Mean error at entry (s)",
+    "trajectory": "Mean error, middle horizon (m)",
     "phase": "Share of wrong answers",
     "conflict": "Brier score",
 }
@@ -151,12 +151,13 @@ def _phase(material: Material, names: list[str]) -> Iterator[Figure]:
         totals = shares.sum(axis=1, keepdims=True)
         matrix = grid(SCORED_PHASES, SCORED_PHASES, shares / np.where(totals, totals, np.nan))
         yield figure(
-            f"Confusion of {name}, as shares of each true phase",
+            f"Confusion of {name}, by row",
             [matrix],
             "Answer",
             "True phase",
             yaxis={"autorange": "reversed"},
         )
+    # Of the flights with most phases, the one with most errors.
     by_flight = answers.group_by("flight_id").agg(
         pl.col("label_phase").n_unique(), pl.col("error").sum()
     )
@@ -179,13 +180,17 @@ def _phase(material: Material, names: list[str]) -> Iterator[Figure]:
         curves.append(
             line(own["minutes"], own["answer"] + aside, name, material.colour(name), shape="hv")
         )
-    ticks = {"tickvals": list(range(len(SCORED_PHASES))), "ticktext": SCORED_PHASES}
+    ticks = {
+        "tickvals": list(range(len(SCORED_PHASES))),
+        "ticktext": SCORED_PHASES,
+        "range": [-0.5, 4.5],
+    }
     yield figure(
-        f"Phases of {flight}, the hardest of the fullest flights",
+        f"Phases of {flight}",
         curves,
         "Time (min)",
         "Phase",
-        True,
+        "wide",
         yaxis=ticks,
     )
 
@@ -193,9 +198,7 @@ def _phase(material: Material, names: list[str]) -> Iterator[Figure]:
 def _conflict(material: Material, names: list[str]) -> Iterator[Figure]:
     diagonal = line([0, 1], [0, 1], "", GREY, dash="dot", width=1)
     if curves := _curves(material, "conflict", "roc", "false_alarm_rate", "hit_rate"):
-        yield figure(
-            "ROC", [diagonal, *curves], "False alarm rate", "Share of entries that are warned of"
-        )
+        yield figure("ROC", [diagonal, *curves], "False alarm rate", "Hit rate")
     curves = _curves(material, "conflict", "reliability", "predicted", "observed")
     yield figure(
         "Reliability", [diagonal, *curves], "Predicted probability", "Share that entered the zone"
@@ -237,7 +240,7 @@ def _conflict(material: Material, names: list[str]) -> Iterator[Figure]:
     labels = [callsigns.get(each) or each for each in ids]
     labels = labels if len({*labels}) == len(ids) else ids
     axis = {"type": "category", "showgrid": False}
-    title = f"Probability of zone entry from {name} at {moment:%H:%M:%S} UTC; blank pairs were not asked about"
+    title = f"Chances of entry from {name}, {moment:%H:%M:%S} UTC"
     yield figure(
         title,
         [grid(labels, labels, chances)],

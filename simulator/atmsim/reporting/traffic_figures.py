@@ -32,7 +32,7 @@ def traffic_figures(material: Material) -> Iterator[Figure]:
         .drop_nulls("latitude")
         .sort("flight_id", "timestamp")
     )
-    reports = material.located(tracks.collect())
+    reports = material.located(tracks.collect()).drop_nulls("x_m")
     if len(reports):
         if len(shown) < len(flights):
             material.notes.append(
@@ -109,6 +109,7 @@ def _middle(values: pl.Expr) -> pl.Expr:
 
 
 def _map(reports: pl.DataFrame) -> Figure:
+    is_mixed = reports["kind"].n_unique() > 1
     stride, curves = 1 + len(reports) // _MOST_POINTS, []
     is_entries = len(reports) == reports["flight_id"].n_unique()
     for kind, colour in _KINDS.items():
@@ -116,7 +117,7 @@ def _map(reports: pl.DataFrame) -> Figure:
             (pl.int_range(pl.len()).over("flight_id") % stride == 0)
             | pl.col("flight_id").is_last_distinct()
         )
-        breaks = own["flight_id"].is_first_distinct().arg_true().to_numpy()[1:]
+        breaks = np.flatnonzero(own["flight_id"].is_first_distinct())[1:]
         x_nm, y_nm = (
             np.insert(own[axis].to_numpy() / NM, breaks, np.nan) for axis in ("x_m", "y_m")
         )
@@ -125,17 +126,23 @@ def _map(reports: pl.DataFrame) -> Figure:
         elif len(own):
             curves.append(
                 line(x_nm, y_nm, kind, colour, 2, width=0.6)
-                | {"opacity": 0.55, "hoverinfo": "skip"}
+                | {"opacity": 0.2 if is_mixed and kind == "enroute" else 0.6, "hoverinfo": "skip"}
             )
-    return figure(
-        "Entries" if is_entries else "Tracks",
-        curves,
-        "East (NM)",
-        "North (NM)",
-        True,
-        yaxis={"scaleanchor": "x"},
-        height=560,
-    )
+    # Framed on the airport's own traffic, if it has any.
+    framed = own if len(own := reports.filter(pl.col("kind") != "enroute")) else reports
+    axes = {
+        f"{axis}axis": {
+            "range": [
+                framed[f"{axis}_m"].to_numpy().min() / NM - 3,
+                framed[f"{axis}_m"].to_numpy().max() / NM + 3,
+            ],
+            "constrain": "domain",
+        }
+        for axis in "xy"
+    }
+    axes["yaxis"]["scaleanchor"] = "x"
+    title = "Entries" if is_entries else "Tracks"
+    return figure(title, curves, "East (NM)", "North (NM)", "large", **axes)
 
 
 def _by_hour(material: Material) -> Iterator[Figure]:
@@ -145,6 +152,8 @@ def _by_hour(material: Material) -> Iterator[Figure]:
     flights = flights.with_columns(since=seconds("start_time") // HOUR + offset_h).with_columns(
         hour=pl.col("since").floor() % 24
     )
+    if flights["hour"].n_unique() == 1:
+        return
     days, axis = (
         np.ceil(flights["since"].n_unique() / flights["hour"].n_unique()),
         f"Hour of the day (UTC{offset_h:+g})",

@@ -101,8 +101,12 @@ def calibrate(
 
 def _own_days(file: Path, say: Progress) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The flights of some days, and the tracks of the first few."""
-    runs, flights, tracks = Runs(load_scenario(file), [{}] * _MOST_DAYS), [], []
-    while len(flights) < _MOST_DAYS and (count := sum(map(len, flights))) < _FLIGHTS_TO_COMPARE:
+    runs = Runs(load_scenario(file), [{}] * _MOST_DAYS)
+    flights, tracks = list[pl.DataFrame](), list[pl.DataFrame]()
+    while (
+        len(flights) < _MOST_DAYS
+        and (count := sum(len(each) for each in flights)) < _FLIGHTS_TO_COMPARE
+    ):
         say("Flying the twin", max(count / _FLIGHTS_TO_COMPARE, len(flights) / _MOST_DAYS), {})
         feed, tables = runs.feed(len(flights)), ["tracks"] * (count < _FLIGHTS_WITH_TRACKS)
         for each in feed.slices(tables, with_flights=False, is_live=False):

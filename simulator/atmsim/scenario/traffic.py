@@ -24,7 +24,7 @@ class Flow(Section):
     """Generated demand."""
 
     per_hour: OneOrMore[Annotated[float, Field(ge=0, le=1000)]]
-    """Flights in each local hour from 00 to 23; or the hourly rate in each of 96 quarters; or one for all."""
+    """The rate in each of the 24 local hours, or in each of 96 quarters, or one for all."""
     punctuality_sd_min: float = Field(0, ge=0, le=120)
     """How far flights are from their places in that timetable."""
     stream_shares: Shares

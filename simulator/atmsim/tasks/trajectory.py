@@ -96,7 +96,7 @@ class Trajectory(Task):
 
     def _errors_by_attribute(self, true_m: Array, answers_m: Array) -> Table:
         true, said = (self._geographic(each) for each in (true_m, answers_m))
-        errors = {}
+        errors: Table = {}
         for name, values in true.items():
             error = abs(said[name] - values)
             errors |= {f"rmse_{name}": error**2, f"mae_{name}": error}

@@ -109,7 +109,7 @@ def _generate(
     per_hour: list[float],
     punctuality_sd_min: float = 0,
 ) -> tuple[Array, Array]:
-    """Each hour or quarter gets its expected number of flights, rounded at random, at random times."""
+    """Each hour or quarter gets its expected flights, rounded at random, at random times."""
     demand, flow_key = scenario.demand, noise.key_of(scenario.seed, "flow", name)
     parts_a_day = max(len(per_hour), 24)
     part_s = DAY // parts_a_day
@@ -125,7 +125,7 @@ def _generate(
     part = np.repeat(parts, counts)
     place_in_part = np.arange(len(part)) - np.repeat(np.cumsum(counts) - counts, counts)
     keys = noise.draws(flow_key, noise.CHILD, part * _MOST_AN_HOUR + place_in_part)
-    times_s = clock.midnight_s + (part + noise.uniforms(keys, noise.CHOICE, MINUTE)) * part_s
+    times_s: Array = clock.midnight_s + (part + noise.uniforms(keys, noise.CHOICE, MINUTE)) * part_s
     in_run = (times_s >= clock.start_s) & (times_s < clock.end_s)
     keys, times_s = keys[in_run], times_s[in_run]
     if punctuality_sd_min:  # One that would leave the run at either end is turned back there.

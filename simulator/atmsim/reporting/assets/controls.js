@@ -84,7 +84,7 @@ function plotLanding() {
     font: { size: 11 },
     showlegend: false,
     xaxis: { title: { text: "Time before the landing (min)" }, range: [1.05 * longest, 0] },
-    yaxis: { title: { text: "Predicted less true landing (s)" }, rangemode: "tozero" },
+    yaxis: { title: { text: "Predicted less true (s)" }, rangemode: "tozero" },
   };
   Plotly.react(element("landing"), lines, layout, { staticPlot: true, responsive: true });
 }
@@ -186,7 +186,7 @@ for (const link of document.querySelectorAll(".worst a")) {
     if (ofTask("conflict").some(({ name }) => name === link.dataset.predictor)) element("detector").value = link.dataset.predictor;
     now.time = Math.min(Math.max(Number(link.dataset.time), flight.from), flight.until);
     view.centre = stateOf(flight, now.time)?.place ?? view.centre;
-    view.metresAPixel = Math.min(view.metresAPixel, 250);
+    view.metresAPixel = Math.min(view.metresAPixel, 150);
     setPlaying(false);
     pick(flight);
   };
