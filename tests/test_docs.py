@@ -17,9 +17,9 @@ def blocks(page, language):
     )
 
 
-@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md", "real-data.md"])
+@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md", "real-data.md", "report.md", "tutorial.md", "twins.md"])
 def test_commands(command, page):
-    lines = blocks(page, "sh")[0].splitlines()
+    lines = "".join(blocks(page, "sh")).splitlines()
     assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * len(lines)
 
 
@@ -27,6 +27,11 @@ def test_the_plug_in():
     names = {}
     exec(blocks("plugins.md", "python")[0], names)
     assert names["result"].records[0]["answered"] > 100
+
+
+def test_the_figures():
+    exec(blocks("report.md", "python")[0], {})
+    assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")
 
 
 def test_scenarios_and_the_demand_table(fly):

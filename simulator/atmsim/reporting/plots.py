@@ -61,11 +61,9 @@ def listed(values: ArrayLike, digits: int = 4) -> list[Any]:
         return list(array.astype("datetime64[s]").astype(str).tolist())
     if array.dtype.kind in "OU":
         return [each and escape(each, quote=False) for each in array.tolist()]
-    return list(
-        np.where(
-            np.isfinite(array), array.astype(float).round(digits).astype(object), None
-        ).tolist()
-    )
+    rounded = array.astype(float).round(digits).astype(object)
+    rounded[~np.isfinite(array)] = None
+    return list(rounded.tolist())
 
 
 def _trace(x: ArrayLike, y: ArrayLike, name: str, digits: int, **rest: Any) -> Trace:
