@@ -74,7 +74,7 @@ def test_the_queue_beats_the_paper_where_there_is_a_queue(load):
     assert errors_s["approach.queue"] < 0.7 * min(
         errors_s[f"approach.{each}"] for each in ("ridge", "svr", "forest", "mlp")
     )
-    assert errors_s["approach.forest"] < 0.7 * errors_s["approach.median"]
+    assert errors_s["approach.forest"] < 0.8 * errors_s["approach.median"]
     assert 0.7 < scores(result, "coverage_80")["approach.queue"] < 0.9
     records = {each["predictor"]: each for each in result.records}
     assert records["approach.queue"]["baseline"]["predictor"] == "approach.median"

@@ -22,8 +22,8 @@ BUILT_IN = [
 ]
 
 
-def problems(predictor):
-    return {name for name, problem in atmsim.check(predictor) if problem}
+def problems(predictor, **options):
+    return {name for name, problem in atmsim.check(predictor, **options) if problem}
 
 
 @pytest.mark.parametrize(
@@ -37,9 +37,12 @@ def problems(predictor):
     ],
 )
 def test_built_ins_and_examples_keep_the_contract(predictor):
-    if "torch" in predictor:
+    is_network = predictor.endswith(("lstm", ".artp", ".bp", ".residual"))
+    if is_network or "torch" in predictor:
         pytest.importorskip("torch")
-    assert problems(f"{ROOT}/examples/{predictor}" if ":" in predictor else predictor) == set()
+    briefly = {f"{predictor}.steps": 20, f"{predictor}.width": 8} if is_network else {}
+    choice = f"{ROOT}/examples/{predictor}" if ":" in predictor else predictor
+    assert problems(choice, params=briefly) == set()
 
 
 def scale(questions):

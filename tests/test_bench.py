@@ -46,7 +46,18 @@ class Notes:
 
 
 def test_a_dataset_without_truth_scores_as_the_live_run_did(day, fly):
-    replayed = fly(atmsim.generate("eastflow", out="one").folder, predictors=None)
+    tables = [path.relative_to(day.folder).as_posix() for path in day.folder.glob("samples/*")]
+    tables += [
+        "flights",
+        "tracks",
+        "weather",
+        "clearances",
+        "intents",
+        "operations",
+        "routes",
+        "recorder",
+    ]
+    replayed = fly(atmsim.generate("eastflow", out="one", tables=tables).folder, predictors=None)
     for live, again in zip(day.records, replayed.records, strict=True):
         assert live | {"metrics": 0, "baseline": 0} == again | {"metrics": 0, "baseline": 0}
         known = {name for name, each in again["metrics"].items() if each["value"] is not None} - {
@@ -214,8 +225,6 @@ def test_a_study_prints_our_figures_beside_the_papers(command):
     )
     done = command("bench", "study.yaml", "--out", "out")
     assert done.exit_code == 0
-    assert all(
-        text in done.stdout for text in ("as published (leaky", "15.9", "the paper's figures")
-    )
+    assert all(text in done.stdout for text in ("as published (leaky", "15.9", "in the paper"))
     Path("study.yaml").write_text(Path("study.yaml").read_text().replace("split:", "spilt:"))
     assert "study.yaml:9: cases.1.spilt: unknown key" in command("bench", "study.yaml").stderr

@@ -17,7 +17,10 @@ def blocks(page, language):
     )
 
 
-@pytest.mark.parametrize("page", ["benchmarking.md", "datasets.md", "real-data.md", "report.md", "tutorial.md", "twins.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["benchmarking.md", "datasets.md", "real-data.md", "report.md", "tutorial.md", "twins.md"],
+)
 def test_commands(command, page):
     lines = "".join(blocks(page, "sh")).splitlines()
     assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * len(lines)

@@ -82,6 +82,7 @@ def test_a_folder_is_overwritten_only_when_asked_and_only_atmsims_files(command)
         "scores.json",
         "notes.txt",
         "README.md",
+        "report.html",
     }
 
 
@@ -123,7 +124,7 @@ def test_no_traffic_and_one_flight(command, flights):
     )
     assert done.exit_code == 0
     assert len(pd.read_parquet("out/flights")) == flights.count("time")
-    conflict = json.loads(Path("out/scores.json").read_text())["scores"][3]
+    conflict = json.loads(Path("out/scores.json").read_text())["scores"][-1]
     assert (conflict["asked"], conflict["metrics"]["brier"]["value"]) == (0, None)
 
 

@@ -94,7 +94,7 @@ def test_a_column_that_the_source_lacks_is_refused_before_the_run(fly):
         "phase", lambda q: np.where(q["pitch_deg"] > 5, "climb", "cruise"), columns=["pitch_deg"]
     )
     with pytest.raises(InputError, match="needs the 'recorder' table"):
-        fly("eastflow", predictors=needs_pitch)
+        fly("eastflow", {"sensors.recorder": None}, predictors=needs_pitch)
     record = fly("mianyang", predictors=needs_pitch, duration="10h").records[0]
     assert record["metrics"]["recall_climb"]["value"] > 0.3
 
@@ -133,13 +133,15 @@ def test_parameters_and_labels(fly, command):
         "1h",
         "--set",
         f"start={NOON['start']}",
+        "--set",
+        "predictors=[conflict.cpa]",
         "--out",
         "out",
         "--param",
         "conflict.cpa.softness=0",
     )
     assert (
-        json.loads(Path("out/scores.json").read_text())["scores"][3]["metrics"]
+        json.loads(Path("out/scores.json").read_text())["scores"][0]["metrics"]
         == result.records[1]["metrics"]
     )
 

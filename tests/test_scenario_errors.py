@@ -35,9 +35,9 @@ def refusal(command, *arguments):
         ('lands: "07"', "lands: 7", "OF71F.lands: unknown runway '7'; did you mean '07'?"),
         ("A321: 9", "A32l: 9", "type_shares.A32l: unknown aircraft type 'A32l'; did you mean 'A3"),
         ("B752: {wake: H}", "C919: {wake: M}", "types.C919: OpenAP has no such type: add `like"),
-        ("phase.rules,", "phase.rule,", "predictors.2: unknown predictor 'phase.rule'; did you mean 'phase.rules'?"),
-        ("phase.rules,", "'os:system',", "predictors.2: unknown predictor 'os:system'"),
-        ("phase.rules,", "conflict.cpa,", "two predictors are called 'conflict.cpa'"),
+        ("phase.forest,", "phase.rule,", "predictors.3: unknown predictor 'phase.rule'; did you mean 'phase.rules'?"),
+        ("phase.forest,", "'os:system',", "predictors.3: unknown predictor 'os:system'"),
+        ("phase.forest,", "conflict.cpa,", "two predictors are called 'conflict.cpa'"),
         ("seed: 1", "duration_h: 2", "duration_h: duplicate key; it also stands on line"),
         ("{north: 28", "{nort: 28", "unknown stream 'nort'; did you mean 'north'?"),
         ("preference: [east]", "preference: [eats]", "unknown configuration 'eats'"),
@@ -53,7 +53,7 @@ def refusal(command, *arguments):
 def test_a_mistake_is_named_with_its_line(command, old, new, expected):
     line = EASTFLOW[: EASTFLOW.index(old)].count("\n") + 1
     if expected is None:  # Found on the mapping that starts one line up.
-        line, expected = line - 1, "per_hour needs 1 or 24 figures, not 23"
+        line, expected = line - 1, "per_hour needs 1, 24 or 96 figures, not 23"
     Path("mine.yaml").write_text(EASTFLOW.replace(old, new, 1), encoding="utf-8")
     message = refusal(command, "mine.yaml")
     assert message.startswith(f"error: mine.yaml:{line}: ")

@@ -109,7 +109,7 @@ def test_batched_and_instant_by_instant_calls_give_the_same_scores(fly):
         fly("eastflow", NOON, **options),
         fly("eastflow", NOON, batch=False, **options),
     )
-    assert len(batched.records) == 5
+    assert len(batched.records) == 7
     assert batched.records == single.records
     assert_frame_equal(batched.answers, single.answers, check_exact=True)
 

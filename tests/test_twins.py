@@ -10,6 +10,8 @@ import pytest
 import atmsim
 from atmsim import InputError
 from atmsim.calibration.comparison import figures, landings
+from atmsim.calibration.runway_use import fitted_use
+from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimated_wind
 from atmsim.scenario import load_scenario
 
@@ -168,3 +170,33 @@ def test_what_moves_the_spacing(fly, changes, more_s):
     }
     gaps_s = [fly("eastflow", busy | each, duration="2h").flights["landing_time"].sort().diff().median().total_seconds() for each in ({}, changes)]  # fmt: skip
     assert gaps_s[1] - gaps_s[0] == pytest.approx(more_s, abs=5)
+
+
+@pytest.mark.parametrize(("week_days", "pairs"), [(7, [{"L", "R"}]), (99, [])])
+def test_parallel_runways_alternate_only_if_some_days_mirror_the_others(week_days, pairs):
+    local_s = np.arange(0, 21 * 86400, 600.0)
+    is_left = (local_s % 86400 < 15 * 3600) ^ (local_s // 86400 // week_days % 2 == 1)
+    used = pl.Series(np.where(is_left, "L", "R"))
+    use = fitted_use(used, local_s, np.zeros(len(used), complex), {"L": 270, "R": 270})
+    assert [set(pair) for pair in use["alternate"]] == pairs
+    assert [(row["start"], row["preference"][0]) for row in use["timetable"]] == [
+        ("00:00", "L"),
+        ("15:00", "R"),
+    ]
+
+
+def test_configurations_that_alternate_each_get_days_of_their_own():
+    use = {"preference": "east", "tailwind_limit_mps": 15, "alternate": [["east", "west"]]}
+    overrides = {f"runway_use.{key}": value for key, value in use.items()}
+    days = [
+        flown_flights(
+            load_scenario(
+                "eastflow", overrides | ARRIVALS_ONLY | {"seed": seed, "duration_h": 1}
+            ).scenario
+        )["runway"].drop_nulls()
+        for seed in range(10)
+    ]
+    is_east = [set(day.is_in(["06", "07"])) for day in days if len(day)]
+    assert {True} in is_east
+    assert {False} in is_east
+    assert {True, False} not in is_east

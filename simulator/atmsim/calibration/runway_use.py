@@ -1,7 +1,7 @@
 """Which runways an airport lands on, together or in turn, and when."""
 
 from collections.abc import Mapping, Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,11 @@ from atmsim.units import DAY, HOUR, MINUTE
 
 _NEIGHBOURS = 7
 _TAILWIND_LIMITS_MPS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10, 15)
-_RAREST_SHARE, _TOGETHER_FROM = 0.02, 0.25
+_RAREST_SHARE, _TOGETHER_FROM, _ALTERNATE_FROM = 0.02, 0.25, 0.2
+
+
+def _are_parallel(one_deg: float, other_deg: float) -> bool:
+    return bool(np.cos(np.radians(one_deg - other_deg)) > 0.95)
 
 
 def configurations_of(log: pl.DataFrame, runways: Mapping[str, Runway]) -> dict[str, list[str]]:
@@ -25,9 +29,8 @@ def configurations_of(log: pl.DataFrame, runways: Mapping[str, Runway]) -> dict[
     for name in sorted(shares, key=lambda each: (-shares[each], each)):
         if name in runways and shares[name] >= _RAREST_SHARE:
             for group in groups:
-                is_parallel = (
-                    np.cos(np.radians(runways[name].heading_deg - runways[group[0]].heading_deg))
-                    > 0.95
+                is_parallel = _are_parallel(
+                    runways[name].heading_deg, runways[group[0]].heading_deg
                 )
                 follows = landed.shift().filter(landed == name).is_in(group).fill_null(False)
                 if is_parallel and follows.to_numpy().mean() > _TOGETHER_FROM:
@@ -52,6 +55,15 @@ def in_use(runways: pl.Series, configurations: Mapping[str, Sequence[str]]) -> p
     )
 
 
+def _on_swapped_days(sides: Array, local_s: Array) -> Array:
+    """Whether each flight's day mirrors the usual one. `sides` is 1 or -1 by runway, else 0."""
+    days = np.unique(local_s // DAY, return_inverse=True)[1]
+    by_hour = np.zeros((days.max() + 1, 24))
+    np.add.at(by_hour, (days, (local_s % DAY // HOUR).astype(int)), sides)
+    likeness = np.linalg.svd(by_hour, full_matrices=False)[0][days, 0]
+    return np.asarray((sides != 0) & (likeness * np.median(likeness[sides != 0]) < 0))
+
+
 def fitted_use(
     used: pl.Series, local_s: Array, surface_mps: Array, headings_deg: Mapping[str, float]
 ) -> dict[str, Any]:
@@ -64,6 +76,14 @@ def fitted_use(
         np.array([names.index(name) for name in used]),
         (local_s % DAY // HOUR).astype(int),
     )
+    alternate = []
+    for one, other in combinations(range(len(names)), 2):
+        sides = (real == one).astype(int) - (real == other)
+        if sides.any() and _are_parallel(headings_deg[names[one]], headings_deg[names[other]]):
+            is_swapped = _on_swapped_days(sides, local_s)
+            if is_swapped[sides != 0].mean() >= _ALTERNATE_FROM:
+                alternate.append([names[one], names[other]])
+                real[is_swapped] = one + other - real[is_swapped]
     directions = np.exp(1j * np.radians([headings_deg[name] for name in names]))
     tailwinds_mps = (surface_mps[:, None] * directions.conj()).real
     orders = np.array(
@@ -100,6 +120,7 @@ def fitted_use(
         if timetable
         else {"preference": [names[each] for each in orders[by_hour[0]]]}
     ) | {
+        "alternate": alternate,
         "tailwind_limit_mps": limit_mps,
         "shortest_stay_min": int(np.clip(np.quantile(stays_s, 0.25) / MINUTE, 30, 600)),
         "changeover_s": 120,

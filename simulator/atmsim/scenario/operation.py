@@ -157,6 +157,8 @@ class RunwayUse(Section):
     """Configurations, best first; the first within the tailwind limit is used. By default, all."""
     timetable: list[TimetableRow] = []
     """Instead of `preference`: one for each part of the local day."""
+    alternate: list[tuple[Name, Name]] = []
+    """Pairs of configurations that swap places in every preference, on a random half of days."""
     changes: list[RunwayChange] = []
     """If given, these hold, whatever the wind. The first holds before its time too."""
     reroutes: bool = True

@@ -124,6 +124,10 @@ def _check_runway_use(scenario: Scenario) -> None:
     for index, change in enumerate(use.changes):
         key: Key = ("runway_use", "changes", index, "configuration")
         _require(key, "configuration", change.configuration, configurations)
+    for number, pair in enumerate(use.alternate):
+        for index, name in enumerate(pair):
+            key = ("runway_use", "alternate", number, index)
+            _require(key, "configuration", name, configurations)
     for number, row in enumerate(use.timetable):
         for index, name in enumerate(row.preference):
             key = ("runway_use", "timetable", number, "preference", index)

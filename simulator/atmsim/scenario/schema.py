@@ -62,10 +62,9 @@ class Scenario(Section):
         """Those that the run may use; only None if the airspace has no configurations."""
         timetabled = [name for row in self.runway_use.timetable for name in row.preference]
         changed_to = [row.configuration for row in self.runway_use.changes]
-        names = (
-            changed_to or timetabled or self.runway_use.preference or self.airspace.configurations
-        )
-        return [*dict.fromkeys(names)] or [None]
+        preferred = timetabled or self.runway_use.preference or self.airspace.configurations
+        alternating = [name for pair in self.runway_use.alternate for name in pair]
+        return [*dict.fromkeys(changed_to or [*preferred, *alternating])] or [None]
 
     @field_validator("format_version")
     @classmethod

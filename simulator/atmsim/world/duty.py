@@ -93,11 +93,16 @@ class Duty:
         return bisect_right(self._changes, time_s, key=lambda change: change[0])
 
     def _preference_at(self, time_s: float) -> list[str | None]:
-        if not self._timetable:
-            return self._scenario.configurations_in_use()
-        second = self._clock.local_day(time_s)[1]
-        begun = [names for start_s, names in self._timetable if start_s <= second]
-        return list(begun[-1] if begun else self._timetable[-1][1])
+        scenario, (day, second) = self._scenario, self._clock.local_day(time_s)
+        preference = [*(scenario.runway_use.preference or scenario.configurations_in_use())]
+        if self._timetable:
+            begun = [names for start_s, names in self._timetable if start_s <= second]
+            preference = list(begun[-1] if begun else self._timetable[-1][1])
+        for one, other in scenario.runway_use.alternate:
+            if noise.key_of(scenario.seed, "alternate", one, str(day)) % 2:
+                swapped: dict[str | None, str] = {one: other, other: one}
+                preference = [swapped.get(name, name) for name in preference]
+        return preference
 
     def _tailwind_mps(self, configuration: str | None, time_s: float) -> float:
         if configuration is None:
