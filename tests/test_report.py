@@ -54,6 +54,8 @@ def test_a_day_plays_and_follows_its_worst_errors(day, visit):
         pl.col("flight_id").n_unique()
     )
     assert int(page.inner_text("#clock").split()[-2]) >= tracks["flight_id"].max() - 2
+    # A canvas silently keeps its last colour if it is given an invalid one.
+    assert page.evaluate("Object.values(INKS).every((ink) => CSS.supports('color', ink + '70'))")
     page.focus("#screen")
     page.keyboard.press("Space")
     page.wait_for_function(f"() => document.getElementById('time').value > {opens_s + 10}")

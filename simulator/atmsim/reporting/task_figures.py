@@ -71,7 +71,7 @@ def _approach(material: Material, names: list[str]) -> Iterator[Figure]:
             "Error against true time",
             clouds,
             "True time from entry to landing (min)",
-            "Predicted less true (s)",
+            "Predicted minus true (s)",
         )
     for method, unit in (
         ("gini", "Share of the Gini importance"),

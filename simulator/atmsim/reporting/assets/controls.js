@@ -84,7 +84,7 @@ function plotLanding() {
     font: { size: 11 },
     showlegend: false,
     xaxis: { title: { text: "Time before the landing (min)" }, range: [1.05 * longest, 0] },
-    yaxis: { title: { text: "Predicted less true (s)" }, rangemode: "tozero" },
+    yaxis: { title: { text: "Predicted minus true (s)" }, rangemode: "tozero" },
   };
   Plotly.react(element("landing"), lines, layout, { staticPlot: true, responsive: true });
 }

@@ -1,7 +1,7 @@
 // Draws the radar picture.
 const canvas = document.getElementById("screen");
 const pen = canvas.getContext("2d");
-const INKS = { arrival: "#005a8e", departure: "#9a6700", other: "#555", alert: "#c1121f", chart: "#c3cad1" };
+const INKS = { arrival: "#005a8e", departure: "#9a6700", other: "#555555", alert: "#c1121f", chart: "#c3cad1" };
 const NM = 1852;
 const TRAIL_S = 90;
 const view = { centre: [0, 0], metresAPixel: 200 };
