@@ -44,8 +44,8 @@ if __name__ == "__main__":
         for kind in ("straight", "turning")
     }
     traffic = {
-        name: scores(name, TRAFFIC_METRICS, {"predictors": ON_TRAFFIC})
-        for name in ("freeflight", "eastflow")
+        name: scores(name, TRAFFIC_METRICS, {"predictors": ON_TRAFFIC} | changes)
+        for name, changes in {"freeflight": {}, "eastflow": {"training.runs": 1}}.items()
     }
     for tables in (pairs, traffic):
         print(pd.concat(tables).round(4).to_string())

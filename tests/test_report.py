@@ -55,11 +55,16 @@ def test_a_day_plays_and_follows_its_worst_errors(day, visit):
     )
     assert int(page.inner_text("#clock").split()[-2]) >= tracks["flight_id"].max() - 2
     # A canvas silently keeps its last colour if it is given an invalid one.
-    assert page.evaluate("Object.values(INKS).every((ink) => CSS.supports('color', ink + '70'))")
+    page.evaluate("""() => {
+        const real = Object.getOwnPropertyDescriptor(CanvasRenderingContext2D.prototype, "strokeStyle");
+        Object.defineProperty(CanvasRenderingContext2D.prototype, "strokeStyle", { ...real,
+            set(ink) { (window.inks ??= new Set()).add(ink); real.set.call(this, ink); } });
+    }""")
     page.focus("#screen")
     page.keyboard.press("Space")
     page.wait_for_function(f"() => document.getElementById('time').value > {opens_s + 10}")
     page.click("#play")
+    assert page.evaluate("[...window.inks].filter((ink) => !CSS.supports('color', ink))") == []
     page.select_option("#aircraft", index=1)
     assert "phase.sequence: " in page.inner_text("#details")
 

@@ -8,12 +8,16 @@ import polars as pl
 import pytest
 
 import atmsim
+from airspaces import straight_in
 from atmsim import InputError
 from atmsim.calibration.comparison import figures, landings
 from atmsim.calibration.runway_use import fitted_use
 from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimated_wind
-from atmsim.scenario import load_scenario
+from atmsim.scenario import Scenario, load_scenario
+from atmsim.scenario.fields import BadValueError
+from atmsim.world.preflight import check_flyable
+from atmsim.world.traffic import Traffic
 
 ARRIVALS_ONLY = {"free_flight": None, "demand.flows.departures": None, "airspace.areas": None}
 
@@ -200,3 +204,17 @@ def test_configurations_that_alternate_each_get_days_of_their_own():
     assert {True} in is_east
     assert {False} in is_east
     assert {True, False} not in is_east
+
+
+def test_a_route_is_not_refused_for_one_runs_gale():
+    def check(level_m):
+        scenario = straight_in()
+        scenario["airspace"]["routes"]["SOUTH"]["levels_m"] = level_m
+        gale = {"height_m": 1500, "from_deg": 180, "speed_mps": 60, "sd_mps": 0}
+        check_flyable(
+            Traffic(Scenario.model_validate(scenario | {"weather": {"winds_aloft": [gale]}}))
+        )
+
+    check(6000)
+    with pytest.raises(BadValueError, match="at 7000 m cannot fly route SOUTH"):
+        check(7000)

@@ -31,5 +31,7 @@ def of_network(network: Any) -> dict[str, NDArray[Any]]:
 def output(
     model: dict[str, NDArray[Any]], inputs: NDArray[Any], activation: Callable[[Any], Any]
 ) -> NDArray[np.float64]:
-    hidden = activation(inputs @ model["hidden"] + model["hidden_bias"])
-    return np.asarray(hidden @ model["last"] + model["last_bias"])
+    """Unlike BLAS, `einsum` gives a row the same result in any batch."""
+    sums = np.einsum("ni,ih->nh", np.ascontiguousarray(inputs), model["hidden"])
+    hidden = activation(sums + model["hidden_bias"])
+    return np.asarray((hidden * model["last"]).sum(axis=1) + model["last_bias"])

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 _ROWS_AT_ONCE = 256  # Of the kernel matrix, so that it stays in the cache.
 
@@ -18,9 +19,9 @@ def of_support_vectors(machine: Any) -> dict[str, NDArray[Any]]:
 
 
 def output(model: dict[str, NDArray[Any]], inputs: NDArray[Any]) -> NDArray[np.float64]:
-    vectors, sums = model["vectors"], []
-    squares = (vectors**2).sum(axis=1)
+    """Unlike BLAS, `cdist` and `sum` give a row the same result in any batch."""
+    sums = []
     for part in np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE):
-        distances = (part**2).sum(axis=1)[:, None] + squares - 2 * part @ vectors.T
-        sums.append(np.exp(-model["gamma"] * distances) @ model["weights"])
+        distances = cdist(part, model["vectors"], "sqeuclidean")
+        sums.append((np.exp(-model["gamma"] * distances) * model["weights"]).sum(axis=1))
     return np.asarray(np.concatenate(sums) + model["bias"])

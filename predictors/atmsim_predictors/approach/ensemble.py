@@ -85,7 +85,9 @@ def _middle_s(model: Model, inputs: Floats) -> Floats:
 
 
 def _line_s(model: Model, standard: Floats) -> Floats:
-    return np.asarray(standard @ model["line"][:-1] + model["line"][-1])
+    return np.asarray(
+        (np.ascontiguousarray(standard) * model["line"][:-1]).sum(axis=1) + model["line"][-1]
+    )
 
 
 def _median_line(inputs: Floats, targets_s: Floats, penalty: float) -> tuple[Floats, float]:

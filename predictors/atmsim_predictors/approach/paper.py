@@ -103,7 +103,7 @@ class Ridge(_PapersModel):
         return {"weights": estimator.coef_, "bias": np.array(estimator.intercept_)}
 
     def _output(self, fitted: trees.Arrays, inputs: Floats) -> Any:
-        return inputs @ fitted["weights"] + fitted["bias"]
+        return (np.ascontiguousarray(inputs) * fitted["weights"]).sum(axis=1) + fitted["bias"]
 
 
 class SupportVectors(_PapersModel):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.world.chart import ChartedRoute
 from atmsim.world.filing import file_route
@@ -13,12 +15,16 @@ from atmsim.world.traffic import Traffic
 
 def check_flyable(traffic: Traffic) -> None:
     sky, setting = traffic.sky, traffic.sky.setting
-    sky.setting = setting._replace(restrictions=setting.restrictions[:0])
+    # Still air is tried too: one run's gale only makes flights wait, or use another runway.
+    winds = setting.wind, np.zeros_like(setting.wind)
     for key, flight, route in _cases(traffic):
         sky.reserve(flight)
         record = sky.record(flight)
         sky.set_route(flight, file_route(traffic.scenario, traffic.chart, flight, record, route))
-        outcome = sky.plan(flight, Request(flight.slot, 0, NEW))
+        for wind in winds:
+            sky.setting = setting._replace(restrictions=setting.restrictions[:0], wind=wind)
+            if (outcome := sky.plan(flight, Request(flight.slot, 0, NEW))) == PLANNED:
+                break
         sky.release(flight)
         if outcome != PLANNED:
             raise BadValueError(
