@@ -79,7 +79,7 @@ class Queue(StoredArrays):
         }
         is_along = len(questions) > len(first)
         self.model["undelayed"] = trees.boosted(
-            state_inputs(questions.columns, "", self._runways(questions)[:, 0]),
+            state_inputs(questions.columns, self._runways(questions)[:, 0]),
             labels + questions["report_age_s"],
             loss="quantile",
             quantile=0.2,
@@ -179,7 +179,7 @@ class Queue(StoredArrays):
         """The first is the undelayed time, and the last are the keys of habits."""
         runways = self._runways(questions)
         features = queue_features(questions, runways, self._undelayed_s)
-        state = state_inputs(questions.columns, "", runways[:, 0])
+        state = state_inputs(questions.columns, runways[:, 0])
         landing_days = (questions["time_s"] + features["undelayed_s"]) / DAY
         turns = np.outer(landing_days % 1, (1, 2, 4)) * 2 * np.pi
         # Runways follow the clock, so it matters what each of them would mean for this flight.
@@ -188,7 +188,7 @@ class Queue(StoredArrays):
             for code in range(len(self.model["runways"]))
             for part in (
                 mean(runways[:, :3] == code),
-                self._undelayed_s(state_inputs(questions.columns, "", np.full(len(state), code)))
+                self._undelayed_s(state_inputs(questions.columns, np.full(len(state), code)))
                 - features["undelayed_s"],
             )
         ]

@@ -18,9 +18,9 @@ _SAME_STREAM_M = 20 * KM
 _LONGEST_GAP_S = 5 * MINUTE  # A longer one was for want of traffic, and says nothing of capacity.
 
 
-def state_inputs(state: Mapping[str, Any], prefix: str, runway: Floats) -> Floats:
+def state_inputs(state: Mapping[str, Any], runway: Floats) -> Floats:
     """For the model of undelayed time. The last axis is new."""
-    x_m, y_m, altitude_m, speed_mps, track_deg = (state[prefix + name] for name in STATE)
+    x_m, y_m, altitude_m, speed_mps, track_deg = (state[name] for name in STATE)
     bearing_rad, track_rad = np.arctan2(x_m, y_m), np.radians(track_deg)
     columns = (
         *(x_m, y_m, altitude_m, speed_mps, np.hypot(x_m, y_m), bearing_rad),
@@ -46,15 +46,13 @@ def queue_features(
 ) -> dict[str, Floats]:
     """`runways` are the codes of those that `by_landing` lists. Times count from the question's."""
     others, now_s = questions.arrivals, questions["time_s"][:, None]
-    own_s = (
-        undelayed(state_inputs(questions.columns, "", runways[:, 0])) - questions["report_age_s"]
-    )
+    own_s = undelayed(state_inputs(questions.columns, runways[:, 0])) - questions["report_age_s"]
     is_inside = ~np.isnan(others["report_age_s"])
     due_s = np.full(is_inside.shape, np.nan)
     inside = {name: others[name][is_inside] for name in STATE}
     runway_of_each = np.broadcast_to(runways[:, :1], is_inside.shape)[is_inside]
     due_s[is_inside] = (
-        undelayed(state_inputs(inside, "", runway_of_each)) - others["report_age_s"][is_inside]
+        undelayed(state_inputs(inside, runway_of_each)) - others["report_age_s"][is_inside]
     )
     entered_s = now_s - others["entry_time_s"]
     apart_m = np.hypot(
@@ -72,7 +70,7 @@ def queue_features(
     has_landed = ~np.isnan(landed_s)
     delays_s = np.full(landed_s.shape, np.nan)
     delays_s[has_landed] = flown_s[has_landed] - undelayed(
-        state_inputs(entries, "", runways)[has_landed]
+        state_inputs(entries, runways)[has_landed]
     )
     was_same_stream = by_landing(questions, is_same_stream)
 

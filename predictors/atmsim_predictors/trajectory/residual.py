@@ -73,9 +73,12 @@ class Residual(StoredArrays):
             "sizes_m": usual_sizes_m(offsets_m),
             "encoding": encoding_of(questions.columns, _DESCRIPTION),
         }
-        cases = precedents.cases(_states(questions, model), labels)
+        cases = precedents.cases(_states(questions, frame, model), labels)
         own = np.vstack(
-            [_features(part, model).astype(np.float32) for part in _in_parts(questions)]
+            [
+                _features(part, OwnFrame.of(part), model).astype(np.float32)
+                for part in _in_parts(questions)
+            ]
         )
         features = np.c_[own, precedents.as_in_training(cases, flights, ahead_s)]
         model["scaling"] = scaling_of(features)
@@ -116,7 +119,7 @@ class Residual(StoredArrays):
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
         """It only remembers these flights, as precedents. The networks stay as they are."""
         futures_m = Home(self.model["home"], questions).entered(labels)
-        cases = precedents.cases(_states(questions, self.model), futures_m)
+        cases = precedents.cases(_states(questions, OwnFrame.of(questions), self.model), futures_m)
         if self._recent:
             cases = {
                 name: np.concatenate([self._recent.cases[name], new]) for name, new in cases.items()
@@ -132,14 +135,11 @@ class Residual(StoredArrays):
         return Answers(positions_m, region=regions)
 
     def _answers(self, questions: Questions, ahead_s: Floats) -> Floats:
-        frame, sizes_m, states = (
-            OwnFrame.of(questions),
-            self.model["sizes_m"],
-            _states(questions, self.model),
-        )
+        frame, sizes_m = OwnFrame.of(questions), self.model["sizes_m"]
+        states = _states(questions, frame, self.model)
         usual = self._usual.features(states, ahead_s)
         recent = self._recent.features(states, ahead_s) if self._recent else 0 * usual
-        features = np.c_[_features(questions, self.model), usual, recent]
+        features = np.c_[_features(questions, frame, self.model), usual, recent]
         centres, axes = self._outputs(scaled(self.model["scaling"], features))
         axes_m = axes * sizes_m[:, :2] * self.model["reaches"][:, None]
         track_deg = np.broadcast_to(np.angle(frame.nose, deg=True)[:, None] % 360, axes_m.shape[:2])
@@ -212,9 +212,8 @@ def _in_parts(questions: Questions) -> Iterator[Questions]:
         yield questions.take(np.arange(first, min(first + _ROWS_AT_ONCE, len(questions))))
 
 
-def _states(questions: Questions, model: dict[str, Any]) -> Floats:
+def _states(questions: Questions, frame: OwnFrame, model: dict[str, Any]) -> Floats:
     """In the frame that the model was trained in."""
-    frame = OwnFrame.of(questions)
     ends = np.stack([frame.place_m, frame.place_m + frame.nose])
     place_m, ahead_m = Home(model["home"], questions).entered(
         np.dstack([ends.imag, ends.real])
@@ -224,11 +223,11 @@ def _states(questions: Questions, model: dict[str, Any]) -> Floats:
     )
 
 
-def _features(questions: Questions, model: dict[str, Any]) -> Floats:
+def _features(questions: Questions, frame: OwnFrame, model: dict[str, Any]) -> Floats:
     return np.column_stack(
         [
-            situation.situation(questions, OwnFrame.of(questions)),
-            _states(questions, model)[:, : precedents.ALTITUDE],
+            situation.situation(questions, frame),
+            _states(questions, frame, model)[:, : precedents.ALTITUDE],
             encoded(model.get("encoding", {}), questions.columns),
         ]
     )

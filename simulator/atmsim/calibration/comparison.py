@@ -5,17 +5,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atmsim.calibration.log import number_inside
+from atmsim.calibration.log import APPROACH_TIMES, number_inside
 from atmsim.compiled import Array
 
 
 def landings(flights: pl.DataFrame) -> pl.DataFrame:
     """From a flights table, the columns of an arrival log that are compared."""
     return flights.drop_nulls(["entry_time", "landing_time"]).select(
-        "flight_id",
-        "runway",
-        entry_s=pl.col("entry_time").dt.epoch("ms") / 1000,
-        flight_s=(pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000,
+        "flight_id", "runway", **APPROACH_TIMES
     )
 
 

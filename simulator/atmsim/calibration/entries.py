@@ -15,7 +15,6 @@ from atmsim.calibration.wind import Wind, airspeeds_mps, estimated_wind
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
-from atmsim.scenario.environment import ObservedWind
 from atmsim.scenario.operation import RunwayChange
 from atmsim.scenario.traffic import SuppliedFlight
 from atmsim.units import HOUR, KM, KT
@@ -101,7 +100,7 @@ def flying(scenario: Scenario, log: pl.DataFrame, wind: Wind) -> Scenario:
         }
     )
     if wind.velocity_mps.any():
-        observed = [ObservedWind(**row) for row in wind.observed()]
+        observed = wind.observed()
         scenario = scenario.model_copy(
             update={"weather": scenario.weather.model_copy(update={"observed": observed})}
         )

@@ -10,6 +10,10 @@ from atmsim.geometry import LocalFrame
 from atmsim.units import FT, KT
 
 _STATE = ("latitude", "longitude", "altitude", "groundspeed", "track")
+APPROACH_TIMES = {
+    "entry_s": pl.col("entry_time").dt.epoch("ms") / 1000,
+    "flight_s": (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000,
+}
 
 
 def arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
@@ -43,8 +47,7 @@ def arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
             "latitude",
             "longitude",
         ),
-        entry_s=pl.col("entry_time").dt.epoch("ms") / 1000,
-        flight_s=(pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000,
+        **APPROACH_TIMES,
         x_m=pl.Series(x_m, nan_to_null=True),
         y_m=pl.Series(y_m, nan_to_null=True),
         altitude_m=pl.col("altitude") * FT,

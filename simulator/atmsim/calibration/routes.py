@@ -53,11 +53,10 @@ def airspace(
         stream, runway = way.stream, runways[way.runway]
         x_m, y_m = runway.in_frame(frame)
         threshold_m, direction = complex(y_m, x_m), np.exp(1j * np.radians(runway.heading_deg))
-        entry_m = (stream.entry_m - threshold_m) / direction
         if way.tracks_m:
             track_m = way.tracks_m[round(stretch * (len(way.tracks_m) - 1) * 0.6)]
             points_m, stack = (
-                _followed(entry_m, (track_m - threshold_m) / direction),
+                _followed((track_m - threshold_m) / direction),
                 f"{way.name} stack",
             )
         else:
@@ -127,7 +126,7 @@ def _constructed(stack_m: complex, stretch: float) -> list[complex]:
     return [stack_m, *downwind, complex(-final_m - NM, side * aside_m), complex(-final_m)]
 
 
-def _followed(entry_m: complex, track_m: Array) -> list[complex]:
+def _followed(track_m: Array) -> list[complex]:
     """A track's corners from its stack to its final approach, seen as in `_constructed`."""
     line = shapely.LineString(np.c_[track_m.real, track_m.imag])
     inner_m = np.linspace(

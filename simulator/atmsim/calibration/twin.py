@@ -19,7 +19,7 @@ from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
 from atmsim.scenario.document import Document
-from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind
+from atmsim.scenario.environment import SURFACE_SHARE
 from atmsim.units import DAY, HOUR
 from atmsim.world.simulation import Simulation
 from atmsim.world.undelayed import undelayed_times_s
@@ -188,7 +188,7 @@ class Twin:
         log = survey.log[rows]
         start = datetime.fromtimestamp(log["entry_s"][0] // HOUR * HOUR, UTC)
         flights = supplied(log, log["stream"].to_list(), survey.wind, survey.types)
-        observed = [ObservedWind(**row) for row in survey.wind.observed()]
+        observed = survey.wind.observed()
         scenario = scenario.model_copy(
             update={
                 "start": start,

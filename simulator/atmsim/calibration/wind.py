@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import rice
 
 from atmsim.compiled import Array
-from atmsim.scenario.environment import SURFACE_SHARE
+from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind
 from atmsim.units import HOUR
 from atmsim.world.kernels.air import speed_ratio
 
@@ -32,13 +32,13 @@ class Wind:
     def at(self, times_s: Array) -> Array:
         return np.asarray(np.interp(times_s, self.hours_s, self.velocity_mps))
 
-    def observed(self) -> list[dict[str, Any]]:
+    def observed(self) -> list[ObservedWind]:
         return [
-            {
-                "time": datetime.fromtimestamp(time_s, UTC),
-                "height_m": self.height_m,
+            ObservedWind(
+                time=datetime.fromtimestamp(time_s, UTC),
+                height_m=self.height_m,
                 **_stated(velocity),
-            }
+            )
             for time_s, velocity in zip(self.hours_s, self.velocity_mps, strict=True)
         ]
 
