@@ -3,7 +3,7 @@
 Flights land in the order in which they are due, each at least a working spacing after the last.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -11,19 +11,24 @@ from scipy.optimize import lsq_linear
 from atmsim.calibration.log import number_inside
 from atmsim.compiled import Array, kernel
 from atmsim.units import DAY
+from atmsim.world.waits import after_curfews, disturbance_s
 
-SPACING, WIND, PRESSURE, DISTURBANCE, SPREAD, FIRST_HOUR = range(6)
+SPACING, WIND, PRESSURE, DISTURBANCE, SPREAD, DISTURBED, FIRST_HOUR = range(7)
 FIRST_CONFIGURATION = FIRST_HOUR + 24
 LEAST_SPACING_S = 66.0  # What the radar minimum and the planner leave of any less.
 _REPEATS, _PASSES, _SWEEPS = 2, 5, 2
-_ONE_STEP = {SPACING: 6.0, WIND: 0.3, PRESSURE: 0.6, DISTURBANCE: 30.0, SPREAD: 6.0}
+_ONE_STEP = {SPACING: 6.0, WIND: 0.3, PRESSURE: 0.6, DISTURBANCE: 30.0, SPREAD: 6.0, DISTURBED: 0.2}
 _BOUNDS = {
     SPACING: (LEAST_SPACING_S, 400),
     WIND: (0, 3),
     PRESSURE: (0, 8),
     DISTURBANCE: (0, 400),
     SPREAD: (0, 18),
+    DISTURBED: (0.15, 1),
 }
+
+
+_COLUMNS = ("entry_s", "undelayed_s", "queue", "hour", "configuration", "wind_mps")
 
 
 @dataclass
@@ -37,7 +42,10 @@ class Flights:
     configuration: Array
     wind_mps: Array
     """Beyond the usual."""
+    midnight_s: float
+    """A local one."""
     usual_ahead: float = 0.0
+    curfews: list[tuple[int, int]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         generator, shape = np.random.default_rng(0), (_REPEATS, len(self.entry_s))
@@ -53,10 +61,8 @@ class Flights:
 
     def take(self, rows: Array, entry_s: Array | None = None) -> "Flights":
         """These flights, or ones like them that enter at other times."""
-        entry_s = self.entry_s[rows] if entry_s is None else entry_s
-        parts = self.undelayed_s, self.queue, self.hour, self.configuration, self.wind_mps
-        undelayed_s, queue, hour, configuration, wind_mps = (each[rows] for each in parts)
-        return Flights(entry_s, undelayed_s, queue, hour, configuration, wind_mps, self.usual_ahead)
+        columns = {name: each[rows] for name, each in vars(self).items() if name in _COLUMNS}
+        return replace(self, **columns | ({} if entry_s is None else {"entry_s": entry_s}))
 
     def flown(self, values: Array, repeats: int = _REPEATS) -> tuple[Array, Array]:
         """Flight times, and how many were ahead at entry; a row for each repeat."""
@@ -68,10 +74,10 @@ class Flights:
             + values[FIRST_HOUR + self.hour]
             + values[FIRST_CONFIGURATION + self.configuration]
         )
-        due_s = self.entry_s + self.undelayed_s + values[DISTURBANCE] * self._exponentials[:repeats]
+        waits_s = disturbance_s(self._exponentials[:repeats], *values[[DISTURBANCE, DISTURBED]])
         landing_s, ahead = _landings(
             self.entry_s,
-            due_s,
+            after_curfews(self.entry_s + self.undelayed_s + waits_s, self.curfews, self.midnight_s),
             spacing_s + values[SPREAD] * self._normals[:repeats] + self._wasted_s[:repeats],
             self.queue,
             values[PRESSURE],
@@ -175,18 +181,32 @@ def _bounded(values: Array) -> Array:
     return values
 
 
-def fitted(
-    flights: Flights,
-    real_s: Array,
-    ways: Array,
-    values: Array,
-    free: list[int],
-    passes: int = _PASSES,
-) -> Array:
+class _Crowding:
+    """Flight time against the number inside, hour by hour."""
+
+    def __init__(self, flights: Flights, real_s: Array) -> None:
+        self._entry_s, self._hour = flights.entry_s, flights.hour
+        inside = number_inside(self._entry_s, real_s)
+        self._edges = np.quantile(inside, (1 / 3, 2 / 3))
+        self._usual_s = np.polynomial.Polynomial.fit(inside, real_s, min(2, np.ptp(inside)))
+        self._real_s, self._counts = self._means_s(real_s)
+
+    def miss_s(self, times_s: Array) -> float:
+        return float(np.average(abs(self._means_s(times_s)[0] - self._real_s), None, self._counts))
+
+    def _means_s(self, times_s: Array) -> tuple[Array, Array]:
+        inside = number_inside(self._entry_s, times_s)
+        cells = 3 * self._hour + np.searchsorted(self._edges, inside)
+        counts = np.bincount(cells, minlength=3 * 24)
+        return np.bincount(cells, times_s - self._usual_s(inside), 3 * 24) / (counts + 10), counts
+
+
+def fitted(flights: Flights, real_s: Array, ways: Array, values: Array, free: list[int]) -> Array:
     """The `free` values under which the queue gives `real_s`. Each way's time is moved to suit."""
     values, in_order_s = values.copy(), np.sort(real_s)
     real_traits = traits(flights.entry_s, real_s, flights.queue)
 
+    crowding = _Crowding(flights, real_s)
     days = ((flights.entry_s - flights.entry_s[0]) // DAY).astype(int)
 
     def misfit() -> float:
@@ -207,6 +227,7 @@ def fitted(
         return float(
             score_s
             + days_s
+            + sum(crowding.miss_s(each) for each in times_s)
             + 0.5 * distance_s
             + 150 * correlation
             + 100 * gaps
@@ -232,7 +253,7 @@ def fitted(
         *(steps[PRESSURE] + sign * steps[each] / 2 for each in others for sign in (1, -1)),
     ]
     # A pattern search with shrinking steps, because the misfit is too rough for gradients.
-    for size in np.geomspace(1, 0.15, passes):
+    for size in np.geomspace(1, 0.15, _PASSES):
         least = misfit()
         for direction in directions * _SWEEPS:
             for sign in (1, -1):

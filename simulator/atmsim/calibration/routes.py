@@ -24,7 +24,6 @@ _TRACK_TOLERANCE_M = 1200.0
 class Stream:
     name: str
     entry_m: complex
-    levels_m: list[float]
     speed_kt: float
     speed_sd_kt: float
 
@@ -36,6 +35,8 @@ class Way:
     stream: Stream
     runway: str
     share: float
+    levels_m: list[float]
+    """At entry, which is higher for a runway that is further to go."""
     tracks_m: Sequence[Array] = ()
     """Shortest first."""
 
@@ -85,7 +86,7 @@ def airspace(
             "stream": stream.name,
             "lands": way.runway,
             **({"share": way.share} if way.share < 1 else {}),
-            "levels_m": stream.levels_m,
+            "levels_m": way.levels_m,
             "speed_kt": stream.speed_kt,
             "speed_sd_kt": stream.speed_sd_kt,
             "fixes": [stream.name, *names],

@@ -23,7 +23,7 @@ from atmsim.units import FT, HOUR, KT, NM
 from atmsim.world.aircraft import openap_types
 
 FEWEST_ARRIVALS, FEWEST_DAYS = 60, 2
-_RAREST_STREAM, _FEWEST_TRACKS, _MOST_TRACKS = 0.01, 3, 40
+_RAREST_STREAM, _FEWEST_TRACKS, _MOST_TRACKS, _FEWEST_LEVELS = 0.01, 3, 40, 15
 
 
 @dataclass(frozen=True)
@@ -190,14 +190,6 @@ def _ways(
         "stream", maintain_order=True
     ):
         place_m = places_m(own)
-        levels_m = (
-            own["altitude_m"].drop_nulls().to_numpy()
-            if own["altitude_m"].count()
-            else [field_m + np.median(abs(place_m)) / 20]
-        )
-        levels_m = np.clip(
-            np.quantile(levels_m, np.linspace(0.05, 0.95, 10)), field_m + 1200, 12_000
-        )
         speeds_kt = (
             own["cas_kt"].drop_nulls().to_numpy() if own["cas_kt"].count() else np.array([260.0])
         )
@@ -210,7 +202,6 @@ def _ways(
                     ).argmin()
                 ]
             ),
-            (100 * np.round(levels_m / 100)).astype(int).tolist(),
             round(float(np.clip(speeds_kt.mean(), 170, 330))),
             round(min(float(speeds_kt.std()), 30)),
         )
@@ -228,10 +219,22 @@ def _ways(
                         stream,
                         runway,
                         round(float(share), 3),
+                        _levels_m(own, runway, field_m),
                         tracks * (len(tracks) >= _FEWEST_TRACKS),
                     )
                 )
     return ways
+
+
+def _levels_m(stream: pl.DataFrame, runway: str, field_m: float) -> list[float]:
+    """Deciles of the entry levels for this runway, or of the whole stream if those are few."""
+    own_m = stream.filter(lands=runway)["altitude_m"].drop_nulls()
+    seen_m = own_m if len(own_m) >= _FEWEST_LEVELS else stream["altitude_m"].drop_nulls()
+    on_descent_m = field_m + np.median(abs(places_m(stream))) / 20
+    levels_m = np.quantile(seen_m.to_list() or [on_descent_m], np.linspace(0.05, 0.95, 10))
+    return [
+        round(each, -2) for each in np.clip(levels_m, field_m + 1200, 12_000).astype(int).tolist()
+    ]
 
 
 def _tracks_m(dataset: Dataset, frame: LocalFrame, log: pl.DataFrame) -> dict[str, Array]:

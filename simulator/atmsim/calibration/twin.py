@@ -9,6 +9,7 @@ import polars as pl
 
 from atmsim.calibration import queue_model as queue
 from atmsim.calibration.comparison import landings
+from atmsim.calibration.curfews import fitted_curfews
 from atmsim.calibration.entries import flying, supplied
 from atmsim.calibration.log import number_inside
 from atmsim.calibration.routes import airspace
@@ -20,12 +21,19 @@ from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
 from atmsim.scenario.document import Document
 from atmsim.scenario.environment import SURFACE_SHARE
+from atmsim.scenario.fields import clock_time
 from atmsim.units import DAY, HOUR
 from atmsim.world.simulation import Simulation
 from atmsim.world.undelayed import undelayed_times_s
 
 _STRETCHES, _FIRST_STRETCH = np.linspace(0, 1, 6), 0.3
 _FLIGHTS_A_WAY, _FLIGHTS_TO_FIT, _FLIGHTS_TO_FLY, _ENGINE_PASSES = 40, 15_000, 4500, 5
+_PACES = (  # The speed limit; and the miles to go from which arrivals fly 220, 180 and 160 kt.
+    (250, (20, 11, 7)),
+    (265, (16, 9, 6)),
+    (280, (13, 8, 5.5)),
+)
+_MOST_TOO_SLOW_S = 3.0
 _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only floors under it.
     "separation": {
         "radar_km": 3.0,
@@ -39,11 +47,6 @@ _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only f
         "go_arounds_per_1000": 2,
         "descent_deg": 3.0,
         "longest_hold_min": 45,
-        "speed_schedule": [
-            {"to_go_nm": 20, "speed_kt": 220},
-            {"to_go_nm": 11, "speed_kt": 180},
-            {"to_go_nm": 7, "speed_kt": 160},
-        ],
     },
 }
 
@@ -56,8 +59,15 @@ class Twin:
         self._weather = survey.wind.climate(log["entry_s"].to_numpy())
         self._stretches, self._ways = np.full(len(survey.ways), _FIRST_STRETCH), survey.ways
         self._values = np.zeros(queue.FIRST_CONFIGURATION + len(survey.configurations))
-        self._values[[queue.SPACING, queue.DISTURBANCE, queue.SPREAD]] = 100, 60, 10
+        self._values[[queue.SPACING, queue.DISTURBANCE, queue.SPREAD, queue.DISTURBED]] = (
+            100,
+            60,
+            10,
+            0.6,
+        )
         self._usual_ahead = self._usual_wind_mps = 0.0
+        self._pace = 0
+        self._curfews: list[tuple[int, int]] = []
         headings_deg = {
             name: survey.runways[land[0]].heading_deg
             for name, land in survey.configurations.items()
@@ -79,6 +89,9 @@ class Twin:
         on_route_s = flights.undelayed_s.copy()
         for way in np.unique(ways):
             flights.undelayed_s[ways == way] += np.quantile((real_s - on_route_s)[ways == way], 0.1)
+        self._curfews = flights.curfews = fitted_curfews(
+            self._local_s[rows] + flights.undelayed_s, self._local_s[rows] + real_s
+        )
         report(0.15)
         self._usual_wind_mps = float(flights.wind_mps.mean())
         flights.wind_mps -= self._usual_wind_mps
@@ -100,7 +113,14 @@ class Twin:
         self._centre(flights)
         self._values = queue.fitted(flights, real_s, ways, self._values, everything)
         self._centre(flights)
-        self._lengthen(curves_s, ways, flights.undelayed_s - on_route_s)
+        wanted_s = self._wanted_s(curves_s, ways, flights.undelayed_s - on_route_s)
+        # Where even the shortest routes take too long, the traffic must be flying faster.
+        while np.maximum(curves_s[:, 0] - wanted_s, 0)[
+            ways
+        ].mean() > _MOST_TOO_SLOW_S and self._pace + 1 < len(_PACES):
+            self._pace += 1
+            curves_s = self._time_by_stretch()
+        self._stretch_to(curves_s, wanted_s)
         self._fit_punctuality(flights)
         aim_s = flights.flown(self._values)[0]
         for turn in range(_ENGINE_PASSES):
@@ -115,6 +135,7 @@ class Twin:
             self._timetable.flow(self._punctuality_sd_min),
         )
         offsets_s = values[queue.FIRST_CONFIGURATION :].round().tolist()
+        limit_kt, slowing_nm = _PACES[self._pace]
         zone = timezone(timedelta(hours=survey.utc_offset_h))
         is_one_queue = all(len(land) == 1 for land in survey.configurations.values())
         return {
@@ -153,6 +174,16 @@ class Twin:
                     "usual_ahead": round(self._usual_ahead, 1),
                 },
                 "disturbance_s": round(values[queue.DISTURBANCE].item()),
+                "disturbed_share": round(values[queue.DISTURBED].item(), 2),
+                "curfews": [
+                    {"start": clock_time(start_s), "end": clock_time(end_s)}
+                    for start_s, end_s in self._curfews
+                ],
+                "speed_limit_kt": limit_kt,
+                "speed_schedule": [
+                    {"to_go_nm": to_go_nm, "speed_kt": speed_kt}
+                    for to_go_nm, speed_kt in zip(slowing_nm, (220, 180, 160), strict=True)
+                ],
                 **_HOW_CONTROLLED["control"],
             },
             "separation": {
@@ -239,7 +270,7 @@ class Twin:
             (self._local_s[rows] % DAY // HOUR).astype(int),
             np.array([names.index(name) for name in log["configuration"]]),
             abs(survey.wind.at(entry_s)) - self._usual_wind_mps,
-            self._usual_ahead,
+            -survey.utc_offset_h * HOUR,
         )
 
     def _centre(self, flights: queue.Flights) -> None:
@@ -264,13 +295,20 @@ class Twin:
             values[first + np.unique(which)] -= mean_s
             values[queue.SPACING] += mean_s
 
-    def _lengthen(self, curves_s: Array, ways: Array, more_s: Array) -> None:
-        for way in np.unique(ways):
-            wanted_s = (
-                np.interp(self._stretches[way], _STRETCHES, curves_s[way])
-                + more_s[ways == way].mean()
-            )
-            self._stretches[way] = np.interp(wanted_s, curves_s[way], _STRETCHES)
+    def _wanted_s(self, curves_s: Array, ways: Array, more_s: Array) -> Array:
+        """Each way's present time, with the mean of what its flights should take more."""
+        now_s = [
+            np.interp(stretch, _STRETCHES, curve_s)
+            for stretch, curve_s in zip(self._stretches, curves_s, strict=True)
+        ]
+        counts = np.bincount(ways, minlength=len(now_s))
+        return np.asarray(now_s + np.bincount(ways, more_s, len(now_s)) / np.maximum(counts, 1))
+
+    def _stretch_to(self, curves_s: Array, wanted_s: Array) -> None:
+        self._stretches[:] = [
+            np.interp(time_s, curve_s, _STRETCHES)
+            for time_s, curve_s in zip(wanted_s, curves_s, strict=True)
+        ]
 
     def _fit_punctuality(self, flights: queue.Flights) -> None:
         """The one at which the timetable makes queues as long as the real entries do."""
@@ -308,11 +346,8 @@ class Twin:
         share = min(2 / (turn + 1), 1)  # Later steps are shorter, to average out the noise.
         self._values += share * (values - self._values)
         missed_s = aim_s.mean(axis=0) - flown_s
-        self._lengthen(
-            curves_s,
-            ways,
-            share * (longer_s + 0.7 * np.clip(missed_s - missed_s.mean(), -300, 300)),
-        )
+        more_s = share * (longer_s + 0.7 * np.clip(missed_s - missed_s.mean(), -300, 300))
+        self._stretch_to(curves_s, self._wanted_s(curves_s, ways, more_s))
 
 
 def flown_flights(scenario: Scenario) -> pl.DataFrame:

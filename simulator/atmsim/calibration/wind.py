@@ -18,7 +18,7 @@ from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind
 from atmsim.units import HOUR
 from atmsim.world.kernels.air import speed_ratio
 
-_SMOOTHED_OVER_H, _FEWEST_ENTRIES = 2.0, 20
+_SMOOTHED_OVER_H, _FEWEST_ENTRIES, _DAYS_FOR_A_CYCLE = 2.0, 20, 7
 _USUAL_CAS_MPS = 135.0
 
 
@@ -101,7 +101,17 @@ def estimated_wind(log: pl.DataFrame, field_m: float) -> Wind:
     sums = gaussian_filter1d(sums, sd_h, axis=0, mode="constant") * sd_h * np.sqrt(2 * np.pi)
     north, east, _ = (usual + np.linalg.solve(sums[..., :3] + doubts / 3, sums[..., 3:])[..., 0]).T
     height_m = np.clip(np.median(known["altitude_m"]) - field_m, 1000, 9000)
-    return Wind(round(float(height_m), -2), hours_s, north + 1j * east)
+    return Wind(round(float(height_m), -2), hours_s, _without_daily_cycle(north + 1j * east, hours))
+
+
+def _without_daily_cycle(hourly_mps: Array, hours: Array) -> Array:
+    """The wind aloft has hardly any, so what there is comes from who flies at each hour."""
+    if len(hourly_mps) < 24 * _DAYS_FOR_A_CYCLE:
+        return hourly_mps
+    usual_mps = np.array([hourly_mps[hour::24].mean() for hour in range(24)])
+    return np.asarray(
+        hourly_mps - np.resize(usual_mps - usual_mps[hours % 24].mean(), len(hourly_mps))
+    )
 
 
 def airspeeds_mps(log: pl.DataFrame, wind: Wind) -> Array:

@@ -57,3 +57,7 @@ ClockTime = Annotated[str, Field(pattern=r"^(([01]?\d|2[0-3]):[0-5]\d|24:00)$")]
 def seconds_of_day(clock_time: str) -> int:
     hours, minutes = clock_time.split(":")
     return int(hours) * 3600 + int(minutes) * 60
+
+
+def clock_time(second_of_day: int) -> str:
+    return "{:02d}:{:02d}".format(*divmod(second_of_day // 60, 60))

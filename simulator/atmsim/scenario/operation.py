@@ -13,6 +13,7 @@ from atmsim.scenario.fields import (
     Seconds,
     Section,
     SpeedKt,
+    seconds_of_day,
 )
 from atmsim.scenario.traffic import Wake
 
@@ -90,6 +91,16 @@ class Pressure(Section):
     """With this many, nothing is taken off."""
 
 
+class Curfew(Section):
+    """An arrival that is due between these local times waits for the end."""
+
+    start: ClockTime
+    end: ClockTime
+
+    def span_s(self) -> tuple[int, int]:
+        return seconds_of_day(self.start), seconds_of_day(self.end)
+
+
 class Control(Section):
     spacing_s: float = Field(120, ge=40, le=600)
     """The working interval between landings. Minima lengthen it where they must."""
@@ -102,7 +113,10 @@ class Control(Section):
     wind_spacing: WindSpacing = WindSpacing()
     pressure: Pressure = Pressure()
     disturbance_s: Seconds = 0
-    """The mean of an exponential delay for each arrival, for traffic that is not simulated."""
+    """The mean wait, over all arrivals, for traffic that is not simulated."""
+    disturbed_share: float = Field(1, ge=0.05, le=1)
+    """How many of them have such a wait. Its length is exponential."""
+    curfews: list[Curfew] = Field([], max_length=24)
     radar_buffer_km: float = Field(1.0, ge=0, le=5)
     """Planned on top of the radar minimum."""
     final_buffer_km: float = Field(0.7, ge=0, le=5)

@@ -56,16 +56,12 @@ class Approach:
         due_s = math.nan
         if route.lands != NONE:
             flight.undelayed_s = sky.undelayed_end_s(flight, request.step, NEW)
-            disturbance_s = -self._scenario.control.disturbance_s * math.log1p(
-                -flight.disturbance_draw
-            )
-            due_s = flight.undelayed_s + disturbance_s
+            due_s = self._duty.due_s(flight)
+            held_until_s = due_s if due_s > flight.undelayed_s else 0.0
             flight.spacing_s = self._spacing_s(flight, due_s)
             request = request._replace(
                 shortcut=bool(route.spec.shortcuts) and self._offers_shortcut(flight),
-                not_before_s=max(
-                    self._tower.vacated_s(route.lands) + 10, 0.0, due_s if disturbance_s else 0.0
-                ),
+                not_before_s=max(self._tower.vacated_s(route.lands) + 10, 0.0, held_until_s),
             )
         outcome = self._plan(flight, points, request, due_s)
         if outcome != PLANNED:

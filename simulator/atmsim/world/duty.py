@@ -1,4 +1,4 @@
-"""What is in force: the runway configuration and the controller crew."""
+"""What is in force: the runway configuration, the controller crew and curfews."""
 
 import math
 from bisect import bisect_right
@@ -11,6 +11,7 @@ from atmsim.units import DAY, HOUR, MINUTE
 from atmsim.world.chart import Chart, ChartedRoute
 from atmsim.world.clock import Clock
 from atmsim.world.flights import Flight
+from atmsim.world.waits import after_curfews, disturbance_s
 from atmsim.world.weather import Weather
 
 
@@ -43,6 +44,14 @@ class Duty:
         if self.configuration:
             offset_s += scenario.airspace.configurations[self.configuration].spacing_offset_s
         return offset_s
+
+    def due_s(self, flight: Flight) -> float:
+        """When an arrival could land if it had the runway to itself."""
+        control = self._scenario.control
+        draw = -math.log1p(-flight.disturbance_draw)
+        wait_s = disturbance_s(draw, control.disturbance_s, control.disturbed_share)
+        curfews = (each.span_s() for each in control.curfews)
+        return after_curfews(flight.undelayed_s + wait_s, curfews, self._clock.midnight_s)
 
     def route_for(self, flight: Flight) -> ChartedRoute:
         return self._chart.choose_route(self.configuration, flight.stream, flight.route_draw)
