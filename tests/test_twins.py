@@ -11,6 +11,7 @@ import atmsim
 from airspaces import straight_in
 from atmsim import InputError
 from atmsim.calibration.comparison import figures, landings
+from atmsim.calibration.curfews import fitted_curfews
 from atmsim.calibration.runway_use import fitted_use
 from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimated_wind
@@ -18,6 +19,7 @@ from atmsim.scenario import Scenario, load_scenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.world.preflight import check_flyable
 from atmsim.world.traffic import Traffic
+from atmsim.world.waits import disturbance_s
 
 ARRIVALS_ONLY = {"free_flight": None, "demand.flows.departures": None, "airspace.areas": None}
 
@@ -204,6 +206,46 @@ def test_configurations_that_alternate_each_get_days_of_their_own():
     assert {True} in is_east
     assert {False} in is_east
     assert {True, False} not in is_east
+
+
+def test_a_curfew_holds_early_arrivals_and_is_found_again(fly):
+    curfew = {"control.curfews": [{"start": "11:45", "end": "12:00"}], "demand.scale": 0.7}
+    flights = fly("eastflow", ARRIVALS_ONLY | curfew, duration="12d", tables="none").flights
+    landing_s = flights["landing_time"].dt.epoch("s").to_numpy() + 8 * 3600
+    minutes = landing_s % 86400 / 60
+    assert ((minutes > 715) & (minutes < 719.5)).sum() <= 1 < ((minutes > 720) & (minutes < 725)).sum() - 20  # fmt: skip
+    ((start_s, end_s),) = fitted_curfews(landing_s - flights["delay_s"].to_numpy(), landing_s)
+    assert (start_s / 60, end_s / 60) == pytest.approx((705, 720), abs=3)
+
+
+def test_an_airport_without_a_curfew_gets_none(twin):
+    assert load_scenario(twin.scenario).scenario.control.curfews == []
+
+
+@pytest.mark.parametrize("share", [1, 0.3])
+def test_disturbances_keep_their_mean_whatever_the_share(share):
+    waits_s = disturbance_s(np.random.default_rng(0).exponential(size=100_000), 60, share)
+    assert (waits_s.mean(), (waits_s > 0).mean()) == pytest.approx((60, share), rel=0.03)
+
+
+def test_a_daily_cycle_in_entry_speeds_is_not_taken_for_wind():
+    generator = np.random.default_rng(0)
+    entry_s, track_rad = np.arange(0, 10 * 86400, 180.0), generator.uniform(0, 2 * np.pi, 4800)
+    seeming = 20j + 10 * np.sin(2 * np.pi * entry_s / 86400)
+    speeds_mps = 165 + (seeming * np.exp(-1j * track_rad)).real
+    columns = {"speed_mps": speeds_mps, "track_deg": np.degrees(track_rad), "altitude_m": 4000.0}
+    wind = estimated_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
+    assert abs(wind.at(entry_s[200:-200]) - 20j).max() < 2
+
+
+def test_an_entry_that_cannot_land_is_refused_or_put_on_its_route(fly):
+    scenario = straight_in()
+    scenario["demand"] = {"flights": [{"time": scenario["start"], "stream": "south", "level_m": 12_000}]}  # fmt: skip
+    with pytest.raises(InputError, match="at 12000 m cannot fly"):
+        fly(scenario)
+    result = fly(scenario, {"demand.route_if_unflyable": True})
+    assert result.flights["landing_time"].count() == 1
+    assert result.truth["altitude"].max() < 20_000
 
 
 def test_a_route_is_not_refused_for_one_runs_gale():

@@ -20,9 +20,9 @@ from atmsim.scenario.traffic import SuppliedFlight
 from atmsim.units import HOUR, KM, KT
 from atmsim.world import waypoints
 from atmsim.world.chart import Chart
-from atmsim.world.undelayed import undelayed_times_s
 
 _FARTHEST_ENTRY_M = 100 * KM
+_LOWEST_ENTRY_M = 900.0  # Above the field. A lower one is a fault of the record.
 
 
 def with_real_demand(
@@ -31,9 +31,7 @@ def with_real_demand(
     """A `start` or a `duration_h` among the `changed` keys picks a part of the dataset."""
     scenario = loaded.scenario
     log = located(arrival_log(dataset, scenario.airspace.frame()), dataset)
-    wind = estimated_wind(
-        log, min((each.elevation_m for each in scenario.airspace.runways.values()), default=0)
-    )
+    wind = estimated_wind(log, scenario.airspace.ground_m())
     start_s = scenario.start.timestamp() if "start" in changed else log["entry_s"][0] // HOUR * HOUR
     end_s = start_s + scenario.duration_h * HOUR if "duration_h" in changed else math.inf
     if (log := log.filter(pl.col("entry_s").is_between(start_s, end_s, "left"))).is_empty():
@@ -85,26 +83,26 @@ def flying(scenario: Scenario, log: pl.DataFrame, wind: Wind) -> Scenario:
         )
         for row in used.ne_missing(used.shift()).arg_true()
     ]
-    start = datetime.fromtimestamp(log["entry_s"][0] // HOUR * HOUR, scenario.start.tzinfo)
-    scenario = scenario.model_copy(
-        update={
-            "start": start,
-            "duration_h": (log["entry_s"][-1] - start.timestamp()) // HOUR + 1,
-            "demand": demand.model_copy(
-                update={
-                    "flows": flows,
-                    "flights": [row for row, kept in zip(rows, is_kept, strict=True) if kept],
-                }
-            ),
-            "runway_use": scenario.runway_use.model_copy(update={"changes": changes}),
-        }
+    lowest_m = _LOWEST_ENTRY_M + scenario.airspace.ground_m()
+    kept = [
+        row.on_route() if row.level_m is not None and row.level_m < lowest_m else row
+        for row, keeps in zip(rows, is_kept, strict=True)
+        if keeps
+    ]
+    return during(scenario, log, wind).with_values(
+        demand={"flows": flows, "flights": kept, "route_if_unflyable": True},
+        runway_use={"changes": changes},
     )
-    if wind.velocity_mps.any():
-        observed = wind.observed()
-        scenario = scenario.model_copy(
-            update={"weather": scenario.weather.model_copy(update={"observed": observed})}
-        )
-    return _flyable(scenario, used.filter(pl.Series(is_kept)).to_list())
+
+
+def during(scenario: Scenario, log: pl.DataFrame, wind: Wind) -> Scenario:
+    """The scenario over the hours of these entries, in their wind."""
+    start_s = log["entry_s"][0] // HOUR * HOUR
+    return scenario.with_values(
+        start=datetime.fromtimestamp(start_s, scenario.start.tzinfo),
+        duration_h=(log["entry_s"][-1] - start_s) // HOUR + 1,
+        weather={"observed": wind.observed()} if wind.velocity_mps.any() else {},
+    )
 
 
 def supplied(
@@ -145,22 +143,3 @@ def _nearest_streams(scenario: Scenario, log: pl.DataFrame) -> list[str]:
             "is it of another airport?"
         )
     return [routes[each].spec.stream for each in away_m.argmin(axis=1)]
-
-
-def _flyable(scenario: Scenario, configurations: list[str | None]) -> Scenario:
-    """A flight that could not land from its own level and place takes those of its route."""
-    chart, flights = Chart(scenario), list(scenario.demand.flights)
-    routes = [
-        chart.choose_route(configuration or scenario.configurations_in_use()[0], row.stream, 0.5)
-        for row, configuration in zip(flights, configurations, strict=True)
-    ]
-    times_s = undelayed_times_s(scenario, [each.name for each in routes])
-    for at, (row, route) in enumerate(zip(flights, routes, strict=True)):
-        field_m = scenario.airspace.runways[route.spec.lands or ""].elevation_m
-        if np.isnan(times_s[at]) or (row.level_m is not None and row.level_m < field_m + 900):
-            flights[at] = row.model_copy(
-                update=dict.fromkeys(("level_m", "latitude_deg", "longitude_deg"))
-            )
-    return scenario.model_copy(
-        update={"demand": scenario.demand.model_copy(update={"flights": flights})}
-    )

@@ -5,6 +5,7 @@ import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.replay import Dataset
+from atmsim.datasets.tables import APPROACH_S
 from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
 from atmsim.units import FT, KT
@@ -12,7 +13,7 @@ from atmsim.units import FT, KT
 _STATE = ("latitude", "longitude", "altitude", "groundspeed", "track")
 APPROACH_TIMES = {
     "entry_s": pl.col("entry_time").dt.epoch("ms") / 1000,
-    "flight_s": (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000,
+    "flight_s": APPROACH_S,
 }
 
 

@@ -228,7 +228,7 @@ def fitted(flights: Flights, real_s: Array, ways: Array, values: Array, free: li
             score_s
             + days_s
             + sum(crowding.miss_s(each) for each in times_s)
-            + 0.5 * distance_s
+            + distance_s
             + 150 * correlation
             + 100 * gaps
             + prior / len(real_s)

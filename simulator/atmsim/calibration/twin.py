@@ -10,7 +10,7 @@ import polars as pl
 from atmsim.calibration import queue_model as queue
 from atmsim.calibration.comparison import landings
 from atmsim.calibration.curfews import fitted_curfews
-from atmsim.calibration.entries import flying, supplied
+from atmsim.calibration.entries import during, flying, supplied
 from atmsim.calibration.log import number_inside
 from atmsim.calibration.routes import airspace
 from atmsim.calibration.runway_use import fitted_use
@@ -215,19 +215,10 @@ class Twin:
         return Scenario.model_validate(self.data())
 
     def _undelayed_s(self, rows: Array) -> Array:
-        survey, scenario = self._survey, self._scenario()
-        log = survey.log[rows]
-        start = datetime.fromtimestamp(log["entry_s"][0] // HOUR * HOUR, UTC)
+        survey, log = self._survey, self._survey.log[rows]
         flights = supplied(log, log["stream"].to_list(), survey.wind, survey.types)
-        observed = survey.wind.observed()
-        scenario = scenario.model_copy(
-            update={
-                "start": start,
-                "duration_h": (log["entry_s"][-1] - start.timestamp()) / HOUR + 1,
-                "demand": scenario.demand.model_copy(update={"flows": {}, "flights": flights}),
-                "weather": scenario.weather.model_copy(update={"observed": observed}),
-            }
-        )
+        scenario = during(self._scenario(), log, survey.wind)
+        scenario = scenario.with_values(demand={"flows": {}, "flights": flights})
         return undelayed_times_s(scenario, [self._ways[each].name for each in log["way"]])
 
     def _time_by_stretch(self) -> Array:

@@ -4,17 +4,18 @@ from typing import Any
 
 import polars as pl
 
+from atmsim.datasets.tables import APPROACH_S
+
 
 def summarise(flights: pl.DataFrame) -> dict[str, Any]:
     is_arrival = pl.col("kind") == "arrival"
-    approach_s = (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000
     outside_s = pl.col("outside_wait_s").filter(is_arrival)
     figures = flights.select(
         arrivals=is_arrival.sum(),
         departures=(pl.col("kind") == "departure").sum(),
         enroute=(pl.col("kind") == "enroute").sum(),
-        approach_mean_s=approach_s.mean(),
-        approach_sd_s=approach_s.std(),
+        approach_mean_s=APPROACH_S.mean(),
+        approach_sd_s=APPROACH_S.std(),
         delay_mean_s=pl.col("delay_s").mean(),
         delay_max_s=pl.col("delay_s").max(),
         held=(pl.col("holding_s") > 0).sum(),

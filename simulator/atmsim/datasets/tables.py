@@ -12,6 +12,7 @@ from atmsim.compiled import Array
 FORMAT_VERSION = 1
 
 TIME = pl.Datetime("ms", "UTC")
+APPROACH_S = (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000
 
 
 def _all(dtype: Any, names: str) -> dict[str, Any]:

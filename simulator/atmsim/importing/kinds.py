@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES
-from atmsim.datasets.tables import TIME, make_table
+from atmsim.datasets.tables import APPROACH_S, TIME, make_table
 from atmsim.errors import InputError, unknown
 from atmsim.geometry import LocalFrame
 from atmsim.importing.airports import Airport, find_airport, sector
@@ -105,9 +105,8 @@ def of_arrivals(rows: pl.DataFrame, findings: Findings, airport: Airport | None)
         "landing_time",
     )
     rows, airport = _of_one_airport(rows, findings, airport)
-    flight_s = (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000
-    rows = findings.drop(rows, "landing not after entry", flight_s <= 0)
-    rows = findings.drop(rows, "over 6 h from entry to landing", flight_s > _LONGEST_APPROACH_S)
+    rows = findings.drop(rows, "landing not after entry", APPROACH_S <= 0)
+    rows = findings.drop(rows, "over 6 h from entry to landing", APPROACH_S > _LONGEST_APPROACH_S)
     names = [name for name in ("flight_id", "callsign", "icao24") if name in rows]
     rows = rows.sort("entry_time", "landing_time", *names)
     is_first = pl.struct("entry_time", "landing_time", *names).is_first_distinct()

@@ -17,7 +17,7 @@ from atmsim.datasets.parts import PartWriter
 from atmsim.datasets.recorded import Recording, is_out_of_reach
 from atmsim.datasets.replay import Dataset
 from atmsim.datasets.summary import summarise
-from atmsim.datasets.tables import unix_seconds
+from atmsim.datasets.tables import APPROACH_S, unix_seconds
 from atmsim.errors import InputError
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.samples import samples_table
@@ -41,6 +41,8 @@ from atmsim.tasks import TASKS
 from atmsim.units import HOUR, KM, NM
 
 _ROWS_AT_ONCE = 100_000
+
+_RECORDED_FIGURES = ("flights", "arrivals", "whole_arrivals", "departures", "enroute", "approach")
 
 
 def import_traffic(
@@ -192,7 +194,7 @@ def _recording(
 def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
     first_s = scenario.start.timestamp()
     flown_s = (flights["end_time"] - flights["start_time"]).dt.total_seconds().sum()
-    approach_s = (flights["landing_time"] - flights["entry_time"]).dt.total_milliseconds() / 1000
+    approach_s = flights.select(APPROACH_S).to_series()
     traffic = summarise(flights) | {
         "flights": len(flights),
         "whole_arrivals": approach_s.count(),
@@ -204,9 +206,6 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
         "aircraft_seconds": flown_s,
         "traffic": {name: traffic[name] for name in traffic if name.startswith(_RECORDED_FIGURES)},
     }
-
-
-_RECORDED_FIGURES = ("flights", "arrivals", "whole_arrivals", "departures", "enroute", "approach")
 
 
 def _write_samples(dataset: Dataset, folder: DatasetFolder, say: Progress) -> dict[str, Any]:

@@ -141,20 +141,16 @@ def warm_up(loaded: LoadedScenario) -> Portion:
             lesson = load_scenario(training.scenario)
         except InputError as error:
             raise loaded.document.error(("training", "scenario"), str(error)) from None
-    demand, free, pairs = (
-        lesson.scenario.demand,
-        lesson.scenario.free_flight,
-        lesson.scenario.encounters,
-    )
     lesson = lesson.unchecked(
         seed=WARM_UP_SEED,
         duration_h=training.duration_h,
         tasks=loaded.scenario.tasks,
-        demand=demand.model_copy(update={"flights": [], "scale": max(demand.scale, 1)}),
-        free_flight=free and free.model_copy(update={"aircraft": []}),
-        encounters=pairs and pairs.model_copy(update={"pairs": training.pairs, "paths": 0}),
+        demand={"flights": [], "scale": max(lesson.scenario.demand.scale, 1)},
+        free_flight={"aircraft": []},
+        encounters={"pairs": training.pairs, "paths": 0},
     )
-    if not (demand.flows or lesson.scenario.free_aircraft() or pairs):
+    scenario = lesson.scenario
+    if not (scenario.demand.flows or scenario.free_aircraft() or scenario.encounters):
         problem = "no generated traffic to train on; name a scenario that has some in `scenario`"
         raise loaded.document.error(("training",), problem)
     return whole(Runs(lesson, [{}] * training.runs))

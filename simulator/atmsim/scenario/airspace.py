@@ -137,6 +137,10 @@ class Airspace(Section):
     lead_in_nm: float = Field(10, ge=1, le=50)
     """Flights start this far before their entry, so that they enter with a history."""
 
+    def ground_m(self) -> float:
+        """The level from which the heights of winds count."""
+        return min((each.elevation_m for each in self.runways.values()), default=0.0)
+
     def frame(self) -> LocalFrame:
         return LocalFrame(self.reference.latitude_deg, self.reference.longitude_deg)
 

@@ -34,9 +34,9 @@ class LoadedScenario:
         del document.data["extends"]
         return _validated(self.name, document, overrides)
 
-    def unchecked(self, **sections: object) -> "LoadedScenario":
-        """With whole sections replaced, by values that are known to be valid."""
-        return replace(self, scenario=self.scenario.model_copy(update=sections))
+    def unchecked(self, **values: object) -> "LoadedScenario":
+        """With values that are known to be valid, as `Scenario.with_values` takes them."""
+        return replace(self, scenario=self.scenario.with_values(**values))
 
 
 def bundled_scenarios(subfolder: str = "") -> dict[str, Path]:

@@ -46,6 +46,14 @@ class Scenario(Section):
     predictors: list[ListedPredictor] = []
     training: Training = Training()
 
+    def with_values(self, **values: Any) -> "Scenario":
+        """A copy that is not validated. A dictionary changes some keys of a section."""
+        for name, value in values.items():
+            if isinstance(value, dict):
+                section = getattr(self, name)
+                values[name] = section and section.model_copy(update=value)
+        return self.model_copy(update=values)
+
     def free_aircraft(self) -> float:
         """Roughly the most free flights that are in the air at once."""
         if not (free := self.free_flight):

@@ -61,6 +61,11 @@ class SuppliedFlight(Section):
             raise ValueError("track_deg needs latitude_deg and longitude_deg")
         return self
 
+    def on_route(self) -> Self:
+        """Without a level and a place of its own."""
+        own = ("level_m", "latitude_deg", "longitude_deg", "track_deg")
+        return self.model_copy(update=dict.fromkeys(own))
+
 
 class Demand(Section):
     scale: float = Field(1, ge=0, le=10)
@@ -71,6 +76,8 @@ class Demand(Section):
     flights: list[SuppliedFlight] = []
     table: str | None = None
     """A CSV file with more `flights`, one a row, relative to the file that names it."""
+    route_if_unflyable: bool = False
+    """A flight that cannot land from its own level and place takes its route's. Else, an error."""
 
 
 class AircraftType(Section):

@@ -7,31 +7,31 @@ import numpy as np
 
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.world.chart import ChartedRoute
-from atmsim.world.filing import file_route
 from atmsim.world.flights import Flight
-from atmsim.world.kernels.planner import NEW, PLANNED, Request
 from atmsim.world.traffic import Traffic
+from atmsim.world.undelayed import planned_alone
 
 
 def check_flyable(traffic: Traffic) -> None:
+    """Refuse what cannot be flown, or put it on its route if the scenario asks for that."""
     sky, setting = traffic.sky, traffic.sky.setting
-    # Still air is tried too: one run's gale only makes flights wait, or use another runway.
-    winds = setting.wind, np.zeros_like(setting.wind)
+    open_sky = setting._replace(restrictions=setting.restrictions[:0])
+    still_air = open_sky._replace(wind=np.zeros_like(setting.wind))
     for key, flight, route in _cases(traffic):
-        sky.reserve(flight)
-        record = sky.record(flight)
-        sky.set_route(flight, file_route(traffic.scenario, traffic.chart, flight, record, route))
-        for wind in winds:
-            sky.setting = setting._replace(restrictions=setting.restrictions[:0], wind=wind)
-            if (outcome := sky.plan(flight, Request(flight.slot, 0, NEW))) == PLANNED:
-                break
-        sky.release(flight)
-        if outcome != PLANNED:
+        sky.setting = open_sky
+        if planned_alone(traffic, flight, route) is not None:
+            continue
+        if flight.supplied and traffic.scenario.demand.route_if_unflyable:
+            traffic.flights[flight.number].supplied = flight.supplied.on_route()
+            continue
+        sky.setting = still_air  # One run's gale only makes flights wait, or use another runway.
+        if planned_alone(traffic, flight, route) is None:
             raise BadValueError(
                 key,
-                f"type {traffic.demand.typecodes[flight.number]} at {record['level_m']:.0f} m "
-                f"cannot fly route {route.name} and be lined up on the glide path in time. Lower "
-                "the level, lengthen the final approach, or give the route a hold",
+                f"type {traffic.demand.typecodes[flight.number]} at "
+                f"{sky.record(flight)['level_m']:.0f} m cannot fly route {route.name} and be lined "
+                "up on the glide path in time. Lower the level, lengthen the final approach, or "
+                "give the route a hold",
             )
     sky.setting = setting
 

@@ -32,7 +32,7 @@ class SavedPlan(NamedTuple):
 def make_rules(scenario: Scenario) -> Array:
     control, lowest, noise = scenario.control, scenario.control.lowest_speeds, scenario.motion
     values = {
-        "ground_m": min((r.elevation_m for r in scenario.airspace.runways.values()), default=0.0),
+        "ground_m": scenario.airspace.ground_m(),
         "separation_m": (scenario.separation.radar_km + control.radar_buffer_km) * KM,
         "vertical_m": scenario.separation.vertical_m,
         "speed_limit_mps": control.speed_limit_kt * KT,

@@ -11,6 +11,7 @@ from atmsim.compiled import Array, Record
 from atmsim.geometry.areas import way_around
 from atmsim.geometry.polylines import legs, lengths_to_go, locate
 from atmsim.units import KT, NM
+from atmsim.world.buffers import raw
 from atmsim.world.kernels.records import APPROACH, GO_AROUND, NONE, VECTOR, WAYPOINT
 
 _THRESHOLD_CROSSING_M = 15.0
@@ -33,7 +34,7 @@ def at(places: Iterable[ArrayLike]) -> Array:
 
 
 def joined(*parts: Array) -> Array:
-    points = np.concatenate(parts, dtype=WAYPOINT)
+    points = np.concatenate([raw(part) for part in parts]).view(WAYPOINT)
     points["index"] = np.arange(len(points))
     return points
 
