@@ -12,7 +12,7 @@ from airspaces import straight_in
 from atmsim import InputError
 from atmsim.calibration.comparison import figures, landings
 from atmsim.calibration.curfews import fitted_curfews
-from atmsim.calibration.runway_use import fitted_use
+from atmsim.calibration.runway_use import fitted_day_shares, fitted_use
 from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimated_wind
 from atmsim.scenario import Scenario, load_scenario
@@ -206,6 +206,28 @@ def test_configurations_that_alternate_each_get_days_of_their_own():
     assert {True} in is_east
     assert {False} in is_east
     assert {True, False} not in is_east
+
+
+def test_whole_days_make_up_the_runway_use_that_the_wind_does_not_explain():
+    always_east = {"runway_use.preference": "east", "runway_use.tailwind_limit_mps": 15}
+    scenario, local_s = load_scenario("eastflow", always_east).scenario, np.arange(1000) * 900.0
+
+    def fitted(scenario, west):
+        return fitted_day_shares(scenario, pl.Series(["west"] * west + ["east"] * (1000 - west)), local_s)  # fmt: skip
+
+    assert fitted(scenario, 30) == {}
+    shares = fitted(scenario, 400)
+    assert shares == {"west": pytest.approx(0.4, abs=0.07)}
+    assert fitted(scenario.with_values(runway_use={"day_shares": {"west": 0.4}}), 400) == {}
+
+
+def test_a_wait_that_cannot_be_flown_is_spent_outside(fly):
+    scenario = straight_in()
+    del scenario["airspace"]["routes"]["SOUTH"]["holds"]
+    scenario["demand"] = {"flows": {"all": {"per_hour": 8, "stream_shares": {"south": 1}}}}
+    flights = fly(scenario, {"control.disturbance_s": 900}).flights
+    assert flights["landing_time"].count() == 8
+    assert flights["outside_wait_s"].max() > 300
 
 
 def test_a_curfew_holds_early_arrivals_and_is_found_again(fly):

@@ -4,6 +4,7 @@ Flights land in the order in which they are due, each at least a working spacing
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -26,8 +27,7 @@ _BOUNDS = {
     SPREAD: (0, 18),
     DISTURBED: (0.15, 1),
 }
-
-
+_LEVERS, _LONGER_S = {SPACING: 6.0, PRESSURE: 0.3, DISTURBANCE: 30.0, DISTURBED: 0.2}, 30.0
 _COLUMNS = ("entry_s", "undelayed_s", "queue", "hour", "configuration", "wind_mps")
 
 
@@ -61,7 +61,7 @@ class Flights:
 
     def take(self, rows: Array, entry_s: Array | None = None) -> "Flights":
         """These flights, or ones like them that enter at other times."""
-        columns = {name: each[rows] for name, each in vars(self).items() if name in _COLUMNS}
+        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _COLUMNS}
         return replace(self, **columns | ({} if entry_s is None else {"entry_s": entry_s}))
 
     def flown(self, values: Array, repeats: int = _REPEATS) -> tuple[Array, Array]:
@@ -127,51 +127,41 @@ def traits(entry_s: Array, flight_s: Array, queue: Array) -> Array:
     return np.array([correlation, *np.quantile(gaps_s, (0.25, 0.5))])
 
 
-def corrections(
-    flights: Flights, values: Array, aim_s: Array, flown_s: Array, may_shorten: bool
-) -> tuple[Array, float]:
-    """A step from the flight times that the engine gave with these values toward those aimed at.
+def marks(flights: Flights, times_s: Array) -> Array:
+    """What a twin has to get right, each in units of a bad miss; the mean over rows of times."""
 
-    Returns the new values, and how much longer routes should be. The queue gives the slopes.
+    def of(row_s: Array) -> list[float]:
+        correlation, _, gap_s = traits(flights.entry_s, row_s, flights.queue)
+        quantiles_s = np.quantile(row_s, (0.05, 0.25, 0.5, 0.75, 0.95)) / (30, 25, 25, 30, 90)
+        return [*quantiles_s, row_s.mean() / 15, correlation / 0.025, np.log(gap_s) / 0.015]
+
+    return np.asarray(np.mean([of(each) for each in np.atleast_2d(times_s)], axis=0))
+
+
+def corrections(
+    flights: Flights, values: Array, wanted: Array, may_shorten: bool
+) -> tuple[Array, float]:
+    """A step that changes the engine's `marks` by those `wanted`. The queue gives the slopes.
+
+    Returns the new values, and how much longer routes should be.
     """
 
-    def marks(times_s: Array) -> Array:
-        """Each in units of what would be a bad miss."""
-        correlation, _, gap_s = traits(flights.entry_s, times_s, flights.queue)
-        quantiles_s = np.quantile(times_s, (0.05, 0.25, 0.5, 0.75, 0.95))
-        return np.array(
-            [
-                *(quantiles_s / (50, 40, 40, 40, 90)),
-                times_s.mean() / 15,
-                correlation / 0.025,
-                np.log(gap_s) / 0.015,
-            ]
-        )
-
     def slope(change: Array, longer_s: float) -> Array:
-        ends = [
-            [
-                marks(each + sign * longer_s)
-                for each in flights.flown(_bounded(values + sign * change))[0]
-            ]
+        more, less = (
+            marks(flights, flights.flown(_bounded(values + sign * change))[0] + sign * longer_s)
             for sign in (1, -1)
-        ]
-        return np.asarray(np.subtract(ends[0], ends[1]).mean(axis=0) / 2)
+        )
+        return np.asarray(more - less) / 2
 
-    changes = np.zeros((4, len(values)))
-    for row, at in enumerate((SPACING, PRESSURE, DISTURBANCE)):
-        changes[row, at] = _ONE_STEP[at] / (1 + (at == PRESSURE))
-    longer_s = np.array([0, 0, 0, 30.0])
+    levers, sizes = np.array(list(_LEVERS)), np.array(list(_LEVERS.values()))
+    changes = np.zeros((len(levers) + 1, len(values)))
+    changes[range(len(levers)), levers] = sizes
+    longer_s = np.append(0 * sizes, _LONGER_S)
     slopes = np.array([slope(*each) for each in zip(changes, longer_s, strict=True)]).T
-    wanted = np.append(
-        np.mean([marks(each) for each in aim_s], axis=0) - marks(flown_s), np.zeros(4)
-    )
-    lowest = [
-        -3,
-        *(-values[at] / changes[:, at].max() - 1e-9 for at in (PRESSURE, DISTURBANCE)),
-        -3 * may_shorten,
-    ]
-    steps = lsq_linear(np.vstack([slopes, np.eye(4)]), wanted, (lowest, 3)).x
+    room = (np.array([_BOUNDS[at] for at in levers]).T - values[levers]) / sizes
+    limits = np.clip(np.c_[room, [-3 * may_shorten, 3]], -3, 3)
+    caution = np.eye(len(changes))
+    steps = lsq_linear(np.vstack([slopes, caution]), np.append(wanted, 0 * longer_s), limits).x
     return _bounded(values + steps @ changes), float(steps @ longer_s)
 
 

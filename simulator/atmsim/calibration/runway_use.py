@@ -9,12 +9,18 @@ import polars as pl
 from scipy.ndimage import uniform_filter1d
 
 from atmsim.compiled import Array
+from atmsim.scenario import Scenario
 from atmsim.scenario.airspace import Runway
 from atmsim.units import DAY, HOUR, MINUTE
+from atmsim.world.chart import Chart
+from atmsim.world.clock import Clock
+from atmsim.world.duty import Duty
+from atmsim.world.weather import Weather
 
 _NEIGHBOURS = 7
 _TAILWIND_LIMITS_MPS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10, 15)
 _RAREST_SHARE, _TOGETHER_FROM, _ALTERNATE_FROM = 0.02, 0.25, 0.2
+_DAYS_TO_COUNT, _MOST_MISPLACED = 366, 0.07
 
 
 def _are_parallel(one_deg: float, other_deg: float) -> bool:
@@ -126,3 +132,27 @@ def fitted_use(
         "changeover_s": 120,
         "reroutes": False,
     }
+
+
+def fitted_day_shares(scenario: Scenario, used: pl.Series, local_s: Array) -> dict[str, float]:
+    """The fewest whole days that bring each configuration's share of flights near the real one.
+
+    They stand for what neither the wind nor the hour explains.
+    """
+    names = list(scenario.airspace.configurations)
+    real = np.array([(used == name).mean() for name in names], float)
+    by_hour = np.bincount((local_s % DAY // HOUR).astype(int), minlength=24)
+    # Weather that changes sooner is the same on average, and gives a steadier count.
+    year = scenario.with_values(duration_h=24 * _DAYS_TO_COUNT, weather={"persistence_h": 12})
+    clock, flights = Clock(year), np.zeros(len(names))
+    duty = Duty(year, clock, Chart(year), Weather(year, clock))
+    for time_s in range(0, int(clock.end_s), HOUR):
+        duty.review(time_s)
+        hour = int(clock.local_day(time_s)[1] // HOUR)
+        flights[names.index(duty.configuration or "")] += by_hour[hour]
+    for days in np.linspace(0, 1, 21):
+        lacking = np.maximum(real - (1 - days) * flights / flights.sum(), 0)
+        if lacking.sum() - days <= _MOST_MISPLACED:
+            break
+    shares = np.floor(100 * days * lacking / max(lacking.sum(), 1e-9)) / 100
+    return {name: share for name, share in zip(names, shares.tolist(), strict=True) if share}

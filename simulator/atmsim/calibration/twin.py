@@ -13,7 +13,7 @@ from atmsim.calibration.curfews import fitted_curfews
 from atmsim.calibration.entries import during, flying, supplied
 from atmsim.calibration.log import number_inside
 from atmsim.calibration.routes import airspace
-from atmsim.calibration.runway_use import fitted_use
+from atmsim.calibration.runway_use import fitted_day_shares, fitted_use
 from atmsim.calibration.survey import Survey
 from atmsim.calibration.timetable import PUNCTUALITIES_MIN, Timetable
 from atmsim.compiled import Array
@@ -46,6 +46,7 @@ _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only f
         "runway_occupancy_sd_s": 2,
         "go_arounds_per_1000": 2,
         "descent_deg": 3.0,
+        "longest_vector_nm": 22,
         "longest_hold_min": 45,
     },
 }
@@ -123,9 +124,13 @@ class Twin:
         self._stretch_to(curves_s, wanted_s)
         self._fit_punctuality(flights)
         aim_s = flights.flown(self._values)[0]
+        misfit = queue.marks(flights, real_s) - queue.marks(flights, aim_s)
         for turn in range(_ENGINE_PASSES):
             report(0.25 + 0.75 * turn / _ENGINE_PASSES)
-            self._correct(curves_s, flights, rows, aim_s, turn)
+            self._correct(curves_s, flights, rows, aim_s, misfit, turn)
+        self._runway_use["day_shares"] = fitted_day_shares(
+            self._scenario(), self._survey.log["configuration"], self._local_s
+        )
 
     def data(self) -> dict[str, Any]:
         """As it stands in the file."""
@@ -321,9 +326,19 @@ class Twin:
         self._punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
 
     def _correct(
-        self, curves_s: Array, flights: queue.Flights, rows: Array, aim_s: Array, turn: int
+        self,
+        curves_s: Array,
+        flights: queue.Flights,
+        rows: Array,
+        aim_s: Array,
+        misfit: Array,
+        turn: int,
     ) -> None:
-        """Fly some real days in the engine, and bring it into line with the fitted queue."""
+        """Fly some real days in the engine, and bring it into line with the fitted queue.
+
+        The queue's times for those days are steadier than the real ones. Its `misfit` over all days
+        is made good too.
+        """
         days = np.unique(self._local_s[rows] // DAY, return_inverse=True)[1]
         every = min(max(round(len(rows) / _FLIGHTS_TO_FLY), 1), days.max() + 1)
         (some,) = np.nonzero((days + turn) % every == 0)
@@ -331,9 +346,9 @@ class Twin:
         flown = flown_flights(flying(self._scenario(), log, self._survey.wind))
         flown_s, ways = landings(flown)["flight_s"].to_numpy(), log["way"].to_numpy()
         may_shorten = self._stretches[ways].mean() > 0.05
-        values, longer_s = queue.corrections(
-            flights.take(some), self._values, aim_s, flown_s, may_shorten
-        )
+        flights = flights.take(some)
+        wanted = queue.marks(flights, aim_s) + misfit - queue.marks(flights, flown_s)
+        values, longer_s = queue.corrections(flights, self._values, wanted, may_shorten)
         share = min(2 / (turn + 1), 1)  # Later steps are shorter, to average out the noise.
         self._values += share * (values - self._values)
         missed_s = aim_s.mean(axis=0) - flown_s

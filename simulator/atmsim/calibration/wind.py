@@ -47,12 +47,15 @@ class Wind:
         met = self.at(entry_s)
         mean, variance = met.mean(), max(met.var(), 1e-6)
         later = ((self.at(entry_s + 12 * HOUR) - mean) * (met - mean).conj()).real.mean() / variance
+        surface = _stated(
+            SURFACE_SHARE * mean
+        )  # Which decides the runway, so its direction counts.
+        surface["sd_mps"] = round(SURFACE_SHARE * float(np.sqrt(variance / 2)), 1)
         # Capacity goes by the wind's speed, so it is the mean and spread of that which must match.
         speed_mps, sd_mps = _rice(float(abs(met).mean()), float(abs(met).std()))
         mean, sd_mps = speed_mps * np.exp(1j * np.angle(mean)), min(sd_mps, 15)
         return {
-            "surface_wind": _stated(SURFACE_SHARE * mean)
-            | {"sd_mps": round(SURFACE_SHARE * sd_mps, 1)},
+            "surface_wind": surface,
             "winds_aloft": [
                 {"height_m": self.height_m, **_stated(mean), "sd_mps": round(sd_mps, 1)}
             ],

@@ -7,6 +7,7 @@ from pyproj import Geod, Proj
 Floats = NDArray[np.float64]
 
 REACH_M = 1_000_000.0  # Lengths are stretched by 1.2 % this far east or west.
+_WGS84 = Geod(ellps="WGS84")
 
 
 class LocalFrame:
@@ -30,7 +31,7 @@ class LocalFrame:
 
     def distance_m(self, latitude: float, longitude: float) -> float:
         """The geodesic distance from the reference point."""
-        return float(Geod(ellps="WGS84").inv(self.longitude, self.latitude, longitude, latitude)[2])
+        return float(_WGS84.inv(self.longitude, self.latitude, longitude, latitude)[2])
 
     def to_local_velocity(
         self, latitude: ArrayLike, longitude: ArrayLike, speed_mps: ArrayLike, track_deg: ArrayLike

@@ -173,6 +173,8 @@ class RunwayUse(Section):
     """Instead of `preference`: one for each part of the local day."""
     alternate: list[tuple[Name, Name]] = []
     """Pairs of configurations that swap places in every preference, on a random half of days."""
+    day_shares: dict[Name, Fraction] = {}
+    """The share of days on which each of these configurations is used, whatever the wind."""
     changes: list[RunwayChange] = []
     """If given, these hold, whatever the wind. The first holds before its time too."""
     reroutes: bool = True

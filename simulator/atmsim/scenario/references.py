@@ -124,6 +124,10 @@ def _check_runway_use(scenario: Scenario) -> None:
     for index, change in enumerate(use.changes):
         key: Key = ("runway_use", "changes", index, "configuration")
         _require(key, "configuration", change.configuration, configurations)
+    for name in use.day_shares:
+        _require(("runway_use", "day_shares", name), "configuration", name, configurations)
+    if sum(use.day_shares.values()) > 1 + 1e-9:
+        raise BadValueError(("runway_use", "day_shares"), "add up to more than 1")
     for number, pair in enumerate(use.alternate):
         for index, name in enumerate(pair):
             key = ("runway_use", "alternate", number, index)
@@ -148,9 +152,9 @@ def _check_free_flight(scenario: Scenario) -> None:
     if (at_once := scenario.free_aircraft()) > MOST_AIRCRAFT:
         problem = f"about {at_once:,.0f} aircraft at once; the limit is {MOST_AIRCRAFT:,}"
         raise BadValueError(("free_flight",), problem)
-    callsigns = [each.callsign for each in free.aircraft] if free else []
-    for index, callsign in enumerate(callsigns):
-        if callsign in callsigns[:index]:
+    first_rows: dict[str, int] = {}
+    for index, each in enumerate(free.aircraft if free else ()):
+        if first_rows.setdefault(each.callsign, index) != index:
             raise BadValueError(("free_flight", "aircraft", index, "callsign"), "is used twice")
 
 

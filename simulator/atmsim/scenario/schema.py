@@ -1,6 +1,7 @@
 """The whole scenario. `python -m atmsim.scenario` prints its JSON Schema."""
 
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from pydantic import AwareDatetime, Field, field_validator
@@ -71,8 +72,8 @@ class Scenario(Section):
         timetabled = [name for row in self.runway_use.timetable for name in row.preference]
         changed_to = [row.configuration for row in self.runway_use.changes]
         preferred = timetabled or self.runway_use.preference or self.airspace.configurations
-        alternating = [name for pair in self.runway_use.alternate for name in pair]
-        return [*dict.fromkeys(changed_to or [*preferred, *alternating])] or [None]
+        others = chain(*self.runway_use.alternate, self.runway_use.day_shares)
+        return [*dict.fromkeys(changed_to or [*preferred, *others])] or [None]
 
     @field_validator("format_version")
     @classmethod

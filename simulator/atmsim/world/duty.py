@@ -50,6 +50,7 @@ class Duty:
         control = self._scenario.control
         draw = -math.log1p(-flight.disturbance_draw)
         wait_s = disturbance_s(draw, control.disturbance_s, control.disturbed_share)
+        wait_s = max(wait_s - flight.wait_s, 0.0)  # Or one with nowhere to hold would never start.
         curfews = (each.span_s() for each in control.curfews)
         return after_curfews(flight.undelayed_s + wait_s, curfews, self._clock.midnight_s)
 
@@ -103,6 +104,10 @@ class Duty:
 
     def _preference_at(self, time_s: float) -> list[str | None]:
         scenario, (day, second) = self._scenario, self._clock.local_day(time_s)
+        left = int(noise.key_of(scenario.seed, "day shares", str(day))) / 2**64
+        for name, share in scenario.runway_use.day_shares.items():
+            if (left := left - share) < 0:
+                return [name]
         preference = [*(scenario.runway_use.preference or scenario.configurations_in_use())]
         if self._timetable:
             begun = [names for start_s, names in self._timetable if start_s <= second]
