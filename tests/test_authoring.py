@@ -182,8 +182,5 @@ def test_a_new_plug_in_installs_passes_its_test_and_appears_in_list_and_bench(co
 
 def test_a_missing_extra_is_explained(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "pip install 'atmsim[torch]'" in command("list").stdout
-    assert (
-        "pip install 'atmsim[torch]'"
-        in command("check", f"{ROOT}/examples/with_torch.py:SmallNet").stderr
-    )
+    assert "pip install torch" in command("list").stdout
+    assert "pip install torch" in command("check", f"{ROOT}/examples/with_torch.py:SmallNet").stderr

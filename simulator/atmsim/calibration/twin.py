@@ -34,6 +34,7 @@ _PACES = (  # The speed limit; and the miles to go from which arrivals fly 220, 
     (280, (13, 8, 5.5)),
 )
 _MOST_TOO_SLOW_S = 3.0
+_S_A_GAP = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
 _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only floors under it.
     "separation": {
         "radar_km": 3.0,
@@ -307,22 +308,25 @@ class Twin:
         ]
 
     def _fit_punctuality(self, flights: queue.Flights) -> None:
-        """The one at which the timetable makes queues as long as the real entries do."""
+        """The one at which the timetable gives the queues and the gaps that the real entries do."""
         offset_s = self._survey.utc_offset_h * HOUR
 
-        def miss_s(sd_min: float) -> float:
-            means_s = []
-            for seed in range(4):
-                entry_s = self._timetable.drawn_s(sd_min, seed) - offset_s
-                entry_s = entry_s[entry_s > flights.entry_s[0] - HOUR]
-                like = np.minimum(
-                    np.searchsorted(flights.entry_s, entry_s), len(flights.entry_s) - 1
-                )
-                drawn = flights.take(like, entry_s)
-                means_s.append((drawn.flown(self._values, 1)[0] - drawn.undelayed_s).mean())
-            return abs(float(np.mean(means_s)) - real_s)
+        def wait_and_gap(some: queue.Flights, repeats: int) -> Array:
+            times_s = some.flown(self._values, repeats)[0]
+            gap_s = queue.traits(some.entry_s, times_s[0], some.queue)[2]
+            return np.array([(times_s - some.undelayed_s).mean(), _S_A_GAP * np.log(gap_s)])
 
-        real_s = float((flights.flown(self._values)[0] - flights.undelayed_s).mean())
+        def drawn(sd_min: float, seed: int) -> queue.Flights:
+            entry_s = self._timetable.drawn_s(sd_min, seed) - offset_s
+            entry_s = entry_s[entry_s > flights.entry_s[0] - HOUR]
+            like = np.minimum(np.searchsorted(flights.entry_s, entry_s), len(flights.entry_s) - 1)
+            return flights.take(like, entry_s)
+
+        def miss_s(sd_min: float) -> float:
+            found = np.mean([wait_and_gap(drawn(sd_min, seed), 1) for seed in range(4)], axis=0)
+            return float(abs(found - real).sum())
+
+        real = wait_and_gap(flights, 2)
         self._punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
 
     def _correct(

@@ -19,7 +19,7 @@ from atmsim.units import HOUR
 from atmsim.world.kernels.air import speed_ratio
 
 _SMOOTHED_OVER_H, _FEWEST_ENTRIES, _DAYS_FOR_A_CYCLE = 2.0, 20, 7
-_USUAL_CAS_MPS = 135.0
+_USUAL_CAS_MPS, _WIDEST_SD_MPS = 135.0, 15.0
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Wind:
         surface["sd_mps"] = round(SURFACE_SHARE * float(np.sqrt(variance / 2)), 1)
         # Capacity goes by the wind's speed, so it is the mean and spread of that which must match.
         speed_mps, sd_mps = _rice(float(abs(met).mean()), float(abs(met).std()))
-        mean, sd_mps = speed_mps * np.exp(1j * np.angle(mean)), min(sd_mps, 15)
+        mean = speed_mps * np.exp(1j * np.angle(mean))
         return {
             "surface_wind": surface,
             "winds_aloft": [
@@ -67,7 +67,8 @@ def _rice(mean_mps: float, sd_mps: float) -> tuple[float, float]:
     """The steady wind and the spread of each component, whose speed has this mean and spread."""
     ratios = np.linspace(0, 12, 121)
     means, variances = rice.stats(ratios)
-    best = abs(np.sqrt(variances) * mean_mps - means * sd_mps).argmin()
+    misses = abs(np.sqrt(variances) * mean_mps - means * sd_mps)
+    best = np.where(mean_mps / means <= _WIDEST_SD_MPS, misses, np.inf).argmin()
     return float(ratios[best] * mean_mps / means[best]), float(mean_mps / means[best])
 
 

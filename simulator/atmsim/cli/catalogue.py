@@ -10,8 +10,8 @@ from atmsim.scenario import bundled_scenarios, load_scenario
 from atmsim.scenario.study import bundled_studies, load_study
 
 _EXTRAS = {
-    "torch": ("torch", "predictors that are torch modules"),
-    "cluster": ("distributed", "--scheduler"),
+    "torch": "predictors that are torch modules",
+    "distributed": "--scheduler",
 }
 
 
@@ -34,6 +34,6 @@ def show_catalogue() -> None:
             predictors.add_row(name, "learned" if isinstance(predictor, Trainable) else "", summary)
     console = plain_console()
     console.print(scenarios, "", predictors)
-    for extra, (module, use) in _EXTRAS.items():
+    for module, use in _EXTRAS.items():
         if find_spec(module) is None:
-            console.print(f"Missing extra `{extra}`, for {use}: pip install 'atmsim[{extra}]'")
+            console.print(f"For {use}: pip install {module}")

@@ -355,7 +355,7 @@ def list_() -> None:
 @contextmanager
 def _working() -> Iterator["Progress"]:
     """Show progress, and turn errors into a message and an exit status."""
-    from atmsim.cli.console import progress_bar
+    from atmsim.cli.progress import progress_bar
 
     try:
         with progress_bar() as progress:

@@ -1,22 +1,17 @@
-"""Progress goes to standard error, and tables to standard output."""
+"""Tables for standard output."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich import box
-from rich.console import Console, Group
-from rich.live import Live
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from atmsim.wording import Cells, number
 
 if TYPE_CHECKING:
     from atmsim import Result
-    from atmsim.runs import recording
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -25,29 +20,6 @@ def plain_console(stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = 200
     return console
-
-
-@contextmanager
-def progress_bar() -> Iterator["recording.Progress"]:
-    console, stage_column = (
-        plain_console(stderr=True),
-        TextColumn("{task.description}", markup=False),
-    )
-    bar = Progress(
-        stage_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console
-    )
-    job = bar.add_task("Starting (the first run compiles for about 30 s)", total=None)
-    live = Live(bar, console=console, transient=True, redirect_stdout=False)
-
-    def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
-        bar.update(job, description=stage, total=1, completed=min(share, 0.999))
-        lines = (
-            Text(f"  {name}  {metric} {number(value)}") for name, (metric, value) in scores.items()
-        )
-        live.update(Group(bar, *lines))
-
-    with live if console.is_terminal else nullcontext():
-        yield show
 
 
 def new_table(*headers: str, left: int = 1) -> Table:

@@ -1,6 +1,7 @@
 """A table is a folder of Parquet parts, each of one run and written atomically."""
 
 import io
+import os
 from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -16,7 +17,7 @@ _CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their tim
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.tmp")  # Readers pass over names with a dot.
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")  # Readers skip dot files.
     try:
         unfinished.write_bytes(content)
         unfinished.replace(path)

@@ -83,9 +83,7 @@ def load(
         ) from None
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "torch":
-            raise InputError(
-                f"{shown} needs the extra `torch`: pip install 'atmsim[torch]'"
-            ) from None
+            raise InputError(f"{shown} needs PyTorch: pip install torch") from None
         raise InputError(
             f"predictor {shown} could not be loaded: {describe_error(error)}"
         ) from None

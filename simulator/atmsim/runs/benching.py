@@ -128,7 +128,7 @@ def bench(
     result = score_into(
         folder, overwrite, testing, first, scorer, [*shown, "answers"], progress, started_s, more
     )
-    return with_report(result) if report else result
+    return with_report(result, progress) if report else result
 
 
 def _learned_baselines(plug_ins: Sequence[PlugIn]) -> list[PlugIn]:

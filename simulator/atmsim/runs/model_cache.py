@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
+import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from atmsim.runs.recording import Progress
 from atmsim.runs.training import needs_training, train_all, warm_up
 from atmsim.scenario import LoadedScenario
 
+MOST_CACHED_BYTES = 2_000_000_000
 _NO_EFFECT = {"description", "predictors", "training"}
 _log = logging.getLogger("atmsim")
 
@@ -49,6 +52,8 @@ def warmed_up(
                     _log.warning(
                         "%s could not be cached (%s)", plug_in.label, describe_error(error)
                     )
+    if untrained:
+        _trim_cache()
     return ready
 
 
@@ -75,11 +80,22 @@ def _folder(plug_in: PlugIn, portion: Portion) -> Path:
 def _cached(plug_in: PlugIn, folder: Path | None) -> PlugIn:
     if folder and folder.is_dir():
         try:
+            os.utime(folder)
             return load_model(folder, plug_in.label)
-        except InputError as error:
+        except (InputError, OSError) as error:
             _log.warning("%s; training again", error)
             shutil.rmtree(folder, ignore_errors=True)
     return plug_in
+
+
+def _trim_cache() -> None:
+    """Each change to a scenario leaves models behind. The least recently used go first."""
+    with suppress(OSError):  # Another command may be at it too.
+        folders, size = cache_folder("models").glob("[!.]*"), 0
+        for folder in sorted(folders, key=lambda each: -each.stat().st_mtime):
+            size += sum(file.stat().st_size for file in folder.rglob("*"))
+            if size > MOST_CACHED_BYTES:
+                shutil.rmtree(folder)
 
 
 @cache

@@ -11,6 +11,7 @@ import polars as pl
 from atmsim.datasets.folder import REPORT
 from atmsim.errors import InputError
 from atmsim.reporting.material import Material
+from atmsim.runs.recording import Progress
 from atmsim.runs.result import Result
 
 
@@ -26,7 +27,9 @@ def report(folder: str | PathLike[str], *, out: str | PathLike[str] | None = Non
     return page
 
 
-def with_report(result: Result) -> Result:
+def with_report(result: Result, progress: Progress | None) -> Result:
+    if progress:
+        progress("Writing the report", 0, {})
     report(result.folder)
     return result
 

@@ -95,7 +95,7 @@ def run(
         offer, warmed_up(plug_ins, plain.loaded, progress), batch, len(runs), importance=importance
     )
     result = score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
-    return with_report(result) if report and written else result
+    return with_report(result, progress) if report and written else result
 
 
 def checked_out(out: str | PathLike[str] | None, overwrite: bool, *read: Runs) -> Path | None:

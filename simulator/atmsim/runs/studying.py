@@ -72,7 +72,7 @@ def study(
             last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
         )
     result = Result(written.path.absolute(), manifest, scores)
-    return with_report(result) if report else result
+    return with_report(result, progress) if report else result
 
 
 def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any, cast
@@ -80,9 +79,8 @@ def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> Aircraf
 
 def _remembered(function: Function) -> Function:
     """Keep the results on disk, because importing OpenAP takes well over a second."""
-    with suppress(OSError):
-        function = Memory(cache_folder(f"openap-{version('openap')}"), verbose=0).cache(function)
-    return cast(Function, cache(function))
+    memory = Memory(cache_folder(f"openap-{version('openap')}"), verbose=0)
+    return cast(Function, cache(memory.cache(function)))
 
 
 @_remembered

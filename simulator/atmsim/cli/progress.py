@@ -1,0 +1,62 @@
+"""Progress on standard error: a live bar on a terminal, and a line now and then in a log."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from atmsim.cli.console import plain_console
+from atmsim.wording import number
+
+if TYPE_CHECKING:
+    from atmsim.runs import recording
+
+LOG_PERIOD_S = 10.0
+
+
+@contextmanager
+def progress_bar() -> Iterator["recording.Progress"]:
+    console, stage_column = (
+        plain_console(stderr=True),
+        TextColumn("{task.description}", markup=False),
+    )
+    bar = Progress(
+        stage_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console
+    )
+    job = bar.add_task("Starting (the first run also compiles)", total=None)
+    live = Live(bar, console=console, transient=True, redirect_stdout=False)
+
+    def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
+        bar.update(job, description=stage, total=1, completed=min(share, 0.999))
+        lines = (
+            Text(f"  {name}  {metric} {number(value)}") for name, (metric, value) in scores.items()
+        )
+        live.update(Group(bar, *lines))
+
+    def log() -> None:
+        (task,) = bar.tasks
+        share = f", {task.percentage:.0f} %" if task.completed else ""
+        console.print(f"{task.elapsed:.0f} s: {task.description}{share}")
+
+    with live if console.is_terminal else _repeating(log):
+        yield show
+
+
+@contextmanager
+def _repeating(action: Callable[[], None]) -> Iterator[None]:
+    def repeat() -> None:
+        while not stopped.wait(LOG_PERIOD_S):
+            action()
+
+    stopped, thread = threading.Event(), threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
