@@ -14,7 +14,7 @@ def cpu_seconds(scenario, **options):
     """Of all threads, from reading the scenario to closing the last file; and the work done."""
     with tempfile.TemporaryDirectory() as folder:
         started_s = time.process_time()
-        result = atmsim.run(scenario, out=folder, **options)
+        result = atmsim.run(scenario, out=folder, report=False, **options)
         return time.process_time() - started_s, result.manifest["aircraft_seconds"]
 
 

@@ -69,7 +69,9 @@ def real():
 
 
 @pytest.fixture
-def command():
+def command(monkeypatch):
+    monkeypatch.setattr("atmsim.cli.progress.LOG_PERIOD_S", 3600)  # However slow the machine is.
+
     def command(*arguments):
         return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
 

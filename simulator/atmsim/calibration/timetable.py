@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from atmsim.compiled import Array
 from atmsim.units import DAY, MINUTE
 
-PUNCTUALITIES_MIN = (0, 3, 6, 9, 12, 16, 20, 25, 35, 50)
+PUNCTUALITIES_MIN = (0, 3, 6, 9, 12, 16, 20, 25, 35)
 _FLIGHTS_FOR_QUARTERS = 1500
 
 

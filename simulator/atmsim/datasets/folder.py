@@ -86,7 +86,7 @@ class DatasetFolder:
     def note(self, key: str, value: object) -> None:
         self._header[key] = value
 
-    def put(self, name: str, content: bytes) -> None:
+    def put(self, name: str, content: bytes | memoryview) -> None:
         write_atomically(self.target / name, content)
 
     def done(self) -> dict[int, dict[str, Any]]:

@@ -14,6 +14,9 @@ from atmsim.errors import InputError
 
 _CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their time on page faults.
 
+Put = Callable[[str, bytes | memoryview], object]
+"""Takes a file's path in the dataset, and its content, which it must copy to keep."""
+
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -32,7 +35,7 @@ class PartWriter:
         self,
         run: int,
         tables: Collection[str],
-        put: Callable[[str, bytes], object],
+        put: Put,
         csv: bool = False,
         is_sorted: bool = False,
     ) -> None:
@@ -40,6 +43,7 @@ class PartWriter:
         self._run, self._put, self._csv, self._is_sorted = run, put, csv, is_sorted
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in tables}
         self._rows, self._rows_written, self._parts = Counter[str](), Counter[str](), Counter[str]()
+        self._content = io.BytesIO()  # Used again, because fresh memory is slow to touch.
         self._schemas = {table: SCHEMAS[table] for table in tables if table in SCHEMAS}
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
@@ -62,11 +66,13 @@ class PartWriter:
 
     def _write(self, table: str) -> None:
         rows = pl.concat(self._pending[table] or [self._schemas[table].to_frame()])
-        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:05d}", io.BytesIO()
+        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:05d}", self._content
+        content.seek(0)
         rows.write_parquet(
             content, compression="lz4", statistics=self._is_sorted, row_group_size=_ROWS_A_GROUP
         )
-        self._put(f"{name}.parquet", content.getvalue())
+        with content.getbuffer()[: content.tell()] as written:
+            self._put(f"{name}.parquet", written)
         if self._csv:
             # A spreadsheet would run text that starts like a formula.
             inert = rows.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))

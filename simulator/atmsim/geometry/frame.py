@@ -1,8 +1,12 @@
 """The flat frame that everything flies in: metres east and north of a reference point."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod, Proj
+
+from atmsim.geometry.series import InverseSeries
 
 Floats = NDArray[np.float64]
 
@@ -20,13 +24,20 @@ class LocalFrame:
             proj="tmerc", lat_0=latitude, lon_0=longitude, ellps="WGS84", algo="auto"
         )
 
+    @cached_property
+    def _series(self) -> InverseSeries:
+        return InverseSeries(self._projection, self.latitude, self.longitude)
+
     def to_local(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, Floats]:
         """Return x (east) and y (north), in metres."""
         return self._project(longitude, latitude, inverse=False)
 
     def to_geographic(self, x_m: ArrayLike, y_m: ArrayLike) -> tuple[Floats, Floats]:
         """Return latitude and longitude, in degrees."""
-        longitude, latitude = self._project(x_m, y_m, inverse=True)
+        x_m, y_m = np.asarray(x_m, np.float64), np.asarray(y_m, np.float64)
+        latitude, longitude = (each.reshape(x_m.shape) for each in self._series(x_m, y_m))
+        if (far := np.isnan(latitude)).any():
+            longitude[far], latitude[far] = self._project(x_m[far], y_m[far], inverse=True)
         return latitude, longitude
 
     def distance_m(self, latitude: float, longitude: float) -> float:

@@ -171,7 +171,9 @@ def _make_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
             f"a worker has {_code()}, and this machine {job.code}; install the same"
         )
     feed, parts = job.runs.feed(job.run), dict[str, bytes]()
-    facts = record_run(
-        job.runs, feed, Scorer(Offer(feed), []), job.tables, parts.__setitem__, csv=job.csv
-    )
+
+    def keep(name: str, content: bytes | memoryview) -> None:
+        parts[name] = bytes(content)
+
+    facts = record_run(job.runs, feed, Scorer(Offer(feed), []), job.tables, keep, csv=job.csv)
     return facts, parts

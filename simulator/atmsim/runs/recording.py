@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from atmsim.datasets.feed import Source
-from atmsim.datasets.parts import PartWriter
+from atmsim.datasets.parts import PartWriter, Put
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.samples import samples_table
 from atmsim.evaluation.scorer import Scorer
@@ -44,7 +44,7 @@ def record_run(
     feed: Source,
     scorer: Scorer,
     tables: Collection[str],
-    put: Callable[[str, bytes], object],
+    put: Put,
     *,
     csv: bool = False,
     selection: Selection = EVERYTHING,

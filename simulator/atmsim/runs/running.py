@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ import polars as pl
 
 from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
+from atmsim.datasets.parts import Put
 from atmsim.errors import InputError
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
@@ -113,7 +114,7 @@ def score_portion(
     first: Source,
     scorer: Scorer,
     tables: Sequence[str],
-    put: Callable[[str, bytes], object],
+    put: Put,
     progress: Progress | None,
 ) -> tuple[list[dict[str, Any]], pl.DataFrame]:
     """Return the runs' entries in the manifest, and their flights. `first` is the first's feed."""

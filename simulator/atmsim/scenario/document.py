@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
+from yaml.cyaml import CParser
+from yaml.resolver import Resolver
 
 from atmsim.errors import InputError
 from atmsim.scenario.fields import Key
@@ -19,6 +22,15 @@ MOST_VALUES = 500_000  # With aliases expanded.
 DEEPEST_NESTING = 30
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+
+
+class _Loader(Composer, CParser, Resolver):
+    """LibYAML parses. Python composes, because deep nesting would overflow the stack in C."""
+
+    def __init__(self, source: bytes | str) -> None:
+        CParser.__init__(self, source)
+        Composer.__init__(self)
+        Resolver.__init__(self)
 
 
 @dataclass
@@ -94,7 +106,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def _parse(source: bytes | str, origin: str, numbered: bool, root: Key = ()) -> Document:
     builder = _Builder(Document(origin), numbered)
     try:
-        node = yaml.compose(source, Loader=yaml.SafeLoader)
+        node = yaml.compose(source, Loader=_Loader)
         builder.document.data = None if node is None else builder.build(node, root)
     except yaml.MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))

@@ -16,13 +16,6 @@ def grown(array: Array, rows: int) -> Array:
     return larger
 
 
-def merged_by_time(first: Array, second: Array) -> Array:
-    if not len(first) or not len(second):
-        return first if len(first) else second
-    order = np.argsort(np.concatenate([first["time_s"], second["time_s"]]), kind="stable")
-    return np.concatenate([raw(first), raw(second)])[order].view(first.dtype)
-
-
 class Buffer:
     """A kernel writes into `room`, and the caller then adds to `size`."""
 

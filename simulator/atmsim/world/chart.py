@@ -43,6 +43,8 @@ class Chart:
         self.runways = np.array([self._runway(r) for r in airspace.runways.values()], RUNWAY)
         self.groups = self._groups(scenario.separation.dependent_runways_m)
         """For each runway, the lowest-numbered one that it is worked together with."""
+        headings = self.runways["east"] + 1j * self.runways["north"]
+        self._opposed: list[list[bool]] = (np.outer(headings, headings.conj()).real < -0.5).tolist()
         self.routes = {name: self._route(name, spec) for name, spec in airspace.routes.items()}
         self._choices: dict[tuple[str | None, str], list[ChartedRoute]] = {}
         for configuration in scenario.configurations_in_use():
@@ -64,8 +66,7 @@ class Chart:
         return route
 
     def are_opposed(self, runway: int, other: int) -> bool:
-        a, b = self.runways[runway], self.runways[other]
-        return runway != other and bool(a["east"] * b["east"] + a["north"] * b["north"] < -0.5)
+        return self._opposed[runway][other]
 
     def direction(self, true_deg: float, latitude: float, longitude: float) -> Array:
         """The unit vector of a true bearing at a place."""

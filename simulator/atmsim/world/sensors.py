@@ -6,41 +6,25 @@ from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario.environment import Recorder, Sensors
 from atmsim.units import FPM, FT, KT
-from atmsim.world.buffers import raw
-from atmsim.world.kernels.records import TRUTH
+from atmsim.world.kernels import records
+from atmsim.world.kernels.rows import reported
 
 
 def reports(truth: Array, keys: Array, sensors: Sensors) -> Array:
     """The TRUTH rows at which each flight reports, with noise on position and velocity."""
-    beats = (keys % np.uint64(sensors.period_s)).astype(np.int32)
-    due = np.flatnonzero(truth["time_s"] % sensors.period_s == beats[truth["flight"]])
-    row_keys, times_s = keys[truth["flight"][due]], truth["time_s"][due]
-    is_heard = noise.uniforms(row_keys, noise.DROPOUT, times_s) >= sensors.dropout_share
-    row_keys, times_s = row_keys[is_heard], times_s[is_heard]
-    seen = raw(truth)[due[is_heard]].view(TRUTH)
-
-    along, across, height, speed, track = noise.normals(row_keys, noise.REPORT, times_s)
-    climb = noise.normals(row_keys, noise.REPORT_EXTRA, times_s)[0]
-    # As complex numbers, north + i east, so that the angle is a bearing.
-    velocity = seen["north_mps"] + 1j * seen["east_mps"]
-    speed_mps = np.abs(velocity)
-    direction = velocity / speed_mps
-    error_m = direction * (sensors.along_sd_m * along + 1j * sensors.across_sd_m * across)
-    seen["x_m"] += error_m.imag
-    seen["y_m"] += error_m.real
-    error_kt = sensors.groundspeed_sd_kt * speed
-    if sensors.groundspeed_bias_sd_kt:
-        error_kt += (
-            sensors.groundspeed_bias_sd_kt * noise.normals(row_keys, noise.REPORT_EXTRA, 0)[1]
-        )
-    speed_mps = np.maximum(speed_mps + error_kt * KT, 1e-3)
-    velocity = (
-        speed_mps * direction * np.exp(1j * np.radians(sensors.track_sd_deg * track, dtype="f4"))
+    sensor = records.one(
+        records.SENSOR,
+        period_s=sensors.period_s,
+        dropout_share=sensors.dropout_share,
+        along_m=sensors.along_sd_m,
+        across_m=sensors.across_sd_m,
+        altitude_m=sensors.altitude_sd_ft * FT,
+        speed_mps=sensors.groundspeed_sd_kt * KT,
+        speed_bias_mps=sensors.groundspeed_bias_sd_kt * KT,
+        track_rad=np.radians(sensors.track_sd_deg),
+        climb_mps=sensors.vertical_rate_sd_fpm * FPM,
     )
-    seen["east_mps"], seen["north_mps"] = velocity.imag, velocity.real
-    seen["z_m"] += sensors.altitude_sd_ft * FT * height
-    seen["climb_mps"] += sensors.vertical_rate_sd_fpm * FPM * climb * ~seen["onground"]
-    return seen
+    return reported(truth, keys, sensor)
 
 
 def quantised(columns: dict[str, Array], sensors: Sensors) -> dict[str, Array]:

@@ -15,8 +15,8 @@ from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.units import FT, HOUR, KM
-from atmsim.world.buffers import merged_by_time
 from atmsim.world.flights import Flight
+from atmsim.world.kernels.rows import above, merged_by_time
 from atmsim.world.logbook import Logbook
 from atmsim.world.preflight import check_flyable
 from atmsim.world.traffic import Traffic
@@ -115,10 +115,9 @@ class Simulation:
         traffic, logbook = self._traffic, self._logbook
         truth, clearances = traffic.sky.drain()
         self._watch_separation(truth)
-        truth, intents = (
-            merged_by_time(truth, traffic.free_sky.truth.drain()),
-            traffic.free_sky.intents.drain(),
-        )
+        if len(free := traffic.free_sky.truth.drain()):
+            truth = merged_by_time(truth, free) if len(truth) else free
+        intents = traffic.free_sky.intents.drain()
         self._aircraft_seconds += len(truth)
         rows = logbook.motion(truth, tables)
         if "intents" in tables:
@@ -138,10 +137,9 @@ class Simulation:
         vertical_m = minima.vertical_m - _ALTITUDE_TOLERANCE_M
         field_m = self._traffic.chart.runways["elevation_m"].max(initial=0.0)
         above_m = max(_WATCHED_ABOVE_M, field_m + _WATCHED_ABOVE_FIELD_M)
-        high = np.flatnonzero(truth["z_m"] > above_m)
-        position_m = np.stack([truth[name][high] for name in ("x_m", "y_m", "z_m")], axis=1)
+        flights, times_s, position_m = above(truth, above_m)
         zone = Zone(minima.radar_km * KM, vertical_m, is_cylinder=True)
-        pairs = truth["flight"][high[np.array(near_pairs(zone, truth["time_s"][high], position_m))]]
+        pairs = flights[np.array(near_pairs(zone, times_s, position_m))]
         self._losses.update((a, b) for a, b in np.unique(np.sort(pairs.T), axis=0).tolist())
 
     def _flights_under_way(self, since_s: int) -> pl.DataFrame:

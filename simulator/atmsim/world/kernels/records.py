@@ -110,6 +110,10 @@ TRUTH = _record(
     i1="phase",
     flags="holding onground",
 )
+# Past the first two, these are the standard deviations of a report's errors.
+SENSOR = _record("""
+    period_s dropout_share along_m across_m altitude_m speed_mps speed_bias_mps track_rad climb_mps
+""")
 CLEARANCE = _record(floats="value", ints="flight time_s kind fix")
 
 # A free flight: its start, then its next manoeuvre. A turn is over when none of it is left.
