@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba.core import event
 from numpy.typing import NDArray
 
 from atmsim.caches import cache_folder
@@ -27,6 +29,26 @@ def _kernel_folder() -> str:
         for source in sorted(package.glob(pattern)):
             digest.update(source.read_bytes())
     return str(cache_folder(f"kernels-{digest.hexdigest()[:16]}"))
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, tell: Callable[[str | None], object]) -> None:
+        self._tell, self._names = tell, list[str]()
+
+    def on_start(self, started: Any) -> None:
+        self._names.append(started.data["dispatcher"].py_func.__name__)
+        self._tell(self._names[-1])
+
+    def on_end(self, ended: Any) -> None:
+        self._names.pop()
+        self._tell(self._names[-1] if self._names else None)
+
+
+def watching_compiler(tell: Callable[[str | None], object]) -> AbstractContextManager[object]:
+    """While this is open, `tell` hears which function is being compiled, or None."""
+    return cast(
+        AbstractContextManager[object], event.install_listener("numba:compile", _Listener(tell))
+    )
 
 
 def kernel(function: Function) -> Function:

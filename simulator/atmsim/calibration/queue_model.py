@@ -62,7 +62,9 @@ class Flights:
     def take(self, rows: Array, entry_s: Array | None = None) -> "Flights":
         """These flights, or ones like them that enter at other times."""
         columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _COLUMNS}
-        return replace(self, **columns | ({} if entry_s is None else {"entry_s": entry_s}))
+        if entry_s is not None:
+            columns["entry_s"] = entry_s
+        return replace(self, **columns)
 
     def flown(self, values: Array, repeats: int = _REPEATS) -> tuple[Array, Array]:
         """Flight times, and how many were ahead at entry; a row for each repeat."""
@@ -151,7 +153,7 @@ def corrections(
             marks(flights, flights.flown(_bounded(values + sign * change))[0] + sign * longer_s)
             for sign in (1, -1)
         )
-        return np.asarray(more - less) / 2
+        return np.asarray((more - less) / 2)
 
     levers, sizes = np.array(list(_LEVERS)), np.array(list(_LEVERS.values()))
     changes = np.zeros((len(levers) + 1, len(values)))

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.text import Text
 
 from atmsim.cli.console import plain_console
+from atmsim.compiled import watching_compiler
 from atmsim.wording import number
 
 if TYPE_CHECKING:
@@ -23,12 +24,12 @@ LOG_PERIOD_S = 10.0
 def progress_bar() -> Iterator["recording.Progress"]:
     console, stage_column = (
         plain_console(stderr=True),
-        TextColumn("{task.description}", markup=False),
+        TextColumn("{task.description}{task.fields[aside]}", markup=False),
     )
     bar = Progress(
         stage_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console
     )
-    job = bar.add_task("Starting (the first run also compiles)", total=None)
+    job = bar.add_task("Starting", total=None, aside="")
     live = Live(bar, console=console, transient=True, redirect_stdout=False)
 
     def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
@@ -38,12 +39,15 @@ def progress_bar() -> Iterator["recording.Progress"]:
         )
         live.update(Group(bar, *lines))
 
+    def show_compiling(name: str | None) -> None:
+        bar.update(job, aside=f" (compiling, this once: {name})" if name else "")
+
     def log() -> None:
         (task,) = bar.tasks
         share = f", {task.percentage:.0f} %" if task.completed else ""
-        console.print(f"{task.elapsed:.0f} s: {task.description}{share}")
+        console.print(f"{task.elapsed:.0f} s: {task.description}{task.fields['aside']}{share}")
 
-    with live if console.is_terminal else _repeating(log):
+    with live if console.is_terminal else _repeating(log), watching_compiler(show_compiling):
         yield show
 
 

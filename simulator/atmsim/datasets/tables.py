@@ -1,6 +1,7 @@
 """The tables of a dataset: each column's type. `glossary.yaml` has their meanings and units."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -106,9 +107,14 @@ def make_table(name: str, columns: Mapping[str, Any]) -> pl.DataFrame:
     return pl.DataFrame(
         given[column]
         if column in given
-        else pl.Series(column, [columns.get(column)], dtype).new_from_index(0, height)
-        for column, dtype in schema.items()
+        else _single(name, column, columns.get(column)).new_from_index(0, height)
+        for column in schema
     )
+
+
+@lru_cache(maxsize=1024)
+def _single(table: str, column: str, value: object) -> pl.Series:
+    return pl.Series(column, [value], SCHEMAS[table][column])
 
 
 def timestamps(unix_s: ArrayLike) -> pl.Series:

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 from yaml.composer import Composer
-from yaml.cyaml import CParser
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
 from atmsim.errors import InputError
@@ -106,7 +106,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def _parse(source: bytes | str, origin: str, numbered: bool, root: Key = ()) -> Document:
     builder = _Builder(Document(origin), numbered)
     try:
-        node = yaml.compose(source, Loader=_Loader)
+        node = _Loader(source).get_single_node()
         builder.document.data = None if node is None else builder.build(node, root)
     except yaml.MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))

@@ -72,9 +72,7 @@ SAMPLE = _record(
 )
 
 # Other flights avoid a plan from `first_step` to `firm_step`; the rest of it may be withdrawn.
-PLAN = _record(
-    floats="landing_s", ints="first_step airborne_step last_step firm_step route_size path_size"
-)
+PLAN = _record(floats="landing_s", ints="first_step airborne_step last_step firm_step route_size")
 
 STATE = _record(
     floats="""
