@@ -16,7 +16,7 @@ def generate(runs, jobs):
 if __name__ == "__main__":
     generate(2, 2)  # Compiles, if that is still to do.
     for runs, jobs in ((30, 2), (365, 2), (365, 1)):
+        cost = generate(runs, jobs)
         print(
-            "{} runs, {} jobs: {:.0f} s, {:.0f} MB".format(runs, jobs, *generate(runs, jobs)),
-            flush=True,
+            f"{runs} runs, {jobs} jobs: {cost.command_s:.0f} s, {cost.peak_mb:.0f} MB", flush=True
         )

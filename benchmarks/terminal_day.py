@@ -1,18 +1,15 @@
 """Time a terminal day beside BlueSky, and the whole command."""
 
 import argparse
-import resource
-import statistics
-import subprocess
-import sys
+import contextlib
+import os
 import tempfile
-import time
+from unittest import mock
 
 import numpy as np
 
-from atmsim.tasks import TASKS
 from peers import run_peer
-from timing import cpu_seconds, rate_table
+from timing import command_cost, cpu_seconds, rate_table
 
 CASES = {
     "east flow": ("eastflow", {}),
@@ -31,16 +28,16 @@ def simulate(scenario, overrides, seed):
     )
 
 
-def command_seconds(*arguments):
-    with tempfile.TemporaryDirectory() as folder:
-        started_s = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "atmsim", *arguments],
-            cwd=folder,
-            check=True,
-            capture_output=True,
-        )
-        return time.perf_counter() - started_s
+def main_job():
+    """`atmsim run eastflow`, with an empty cache and then three times more."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        mock.patch.dict(os.environ, ATMSIM_CACHE=folder),
+    ):
+        first, *warm = (command_cost("run", "eastflow") for _ in range(4))
+    for name, cost in {"first": first, "warm, the median": sorted(warm)[1]}.items():
+        print(f"atmsim run eastflow, {name}: {cost.command_s:.1f} s, {cost.peak_mb:.0f} MB")
 
 
 def main():
@@ -48,18 +45,7 @@ def main():
     parser.add_argument("--peer-hours", type=float, default=24, help="how much of BlueSky's day")
     hours = parser.parse_args().peer_hours
 
-    command_seconds("run", "eastflow")  # Compiles and trains, if that is still to do.
-    baselines = [part for task in TASKS.values() for part in ("--predictor", task.baseline)]
-    commands = {
-        "--help": ["--help"],
-        "four baselines": ["run", "eastflow", *baselines],
-        "default predictors": ["run", "eastflow"],
-    }
-    for name, arguments in commands.items():
-        print(f"{name}: {statistics.median(command_seconds(*arguments) for _ in range(3)):.2f} s")
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(f"peak memory: {peak / (1e6 if sys.platform == 'darwin' else 1e3):.0f} MB\n")
-
+    main_job()
     days = {
         "BlueSky, motion only": np.array(run_peer("bluesky", "peer_day.py", hours)) * 24 / hours
     }

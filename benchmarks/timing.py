@@ -1,8 +1,9 @@
 import contextlib
-import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import psutil
@@ -26,16 +27,30 @@ def rate_table(rows):
     return table.to_string(float_format=lambda x: f"{x:,.2f}" if x < 100 else f"{x:,.0f}")
 
 
+class Cost(NamedTuple):
+    command_s: float
+    function_s: float
+    """The part that is spent in the Python function, after the imports."""
+    peak_mb: float
+    """With any worker processes."""
+
+
 def command_cost(*arguments):
-    """The wall seconds and peak megabytes of `atmsim ARGUMENTS`, with its worker processes."""
+    """Of `atmsim ARGUMENTS`, in wall time."""
     started_s, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "atmsim", *map(str, arguments)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+    command = [sys.executable, Path(__file__).with_name("timed_command.py"), *map(str, arguments)]
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        psutil.Popen(command, stdout=output, stderr=output) as process,
+    ):
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
             time.sleep(0.05)
+        command_s = time.perf_counter() - started_s
+        output.seek(0)
+        text = output.read()
     if process.returncode:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    return time.perf_counter() - started_s, peak / 1e6
+        raise SystemExit(f"atmsim {' '.join(command[2:])}\n{text}")
+    return Cost(command_s, float(text.split()[-1]), peak / 1e6)
