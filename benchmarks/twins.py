@@ -14,6 +14,7 @@ import atmsim
 import real_data
 from atmsim.api import Questions
 from atmsim.calibration.comparison import figures, landings
+from atmsim.scenario import load_scenario
 from atmsim_predictors.approach.paper import Forest
 
 SEEDS = range(101, 106)
@@ -101,8 +102,29 @@ def airport(name, folder):
     print(f"Forest from three real days: {errors_s}", flush=True)
 
 
+def round_trip(folder):
+    """What a twin of eight simulated days at Nanjing has, as a share of what the scenario has."""
+    true, rows = load_scenario("eastflow").scenario, {}
+    flow = true.demand.flows["arrivals"]
+    for seed in SEEDS:
+        days = atmsim.generate("eastflow", runs=8, seed=seed, out=folder / "days", overwrite=True)
+        twin = atmsim.calibrate(days.folder, out=folder / "twin.yaml", overwrite=True, report=False)
+        fitted = load_scenario(twin.scenario).scenario
+        own = fitted.demand.flows["arrivals"]
+        streams = dict(days.flights.drop_nulls("entry_fix").select("entry_fix", "stream").rows())
+        rows[seed] = {
+            "demand": np.mean(own.per_hour) / np.mean(flow.per_hour),
+            "spacing": fitted.control.spacing_s / true.control.spacing_s,
+        } | {
+            streams[fix]: share / flow.stream_shares[streams[fix]]
+            for fix, share in own.stream_shares.items()
+        }
+    print(pd.DataFrame(rows).median(axis=1).round(3).to_string())
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("airport", choices=("zurich", "heathrow"))
+    parser.add_argument("airport", choices=("zurich", "heathrow", "nanjing"))
+    name = parser.parse_args().airport
     with tempfile.TemporaryDirectory() as scratch:
-        airport(parser.parse_args().airport, Path(scratch))
+        round_trip(Path(scratch)) if name == "nanjing" else airport(name, Path(scratch))

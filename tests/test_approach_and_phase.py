@@ -32,7 +32,7 @@ def test_trees_as_arrays_answer_as_scikit_learn_does(tmp_path):
     assert trees.outputs(trees.of_forest(forest), inputs) == pytest.approx(
         forest.predict_proba(inputs)
     )
-    arrays = trees.of_boosting(boosting)
+    arrays = trees.of_boosting(boosting, inputs)
     assert trees.outputs(arrays, inputs)[:, 0] == pytest.approx(boosting.predict(inputs))
     arrays["links"][0, 2] = 10**6
     storage.save_arrays(tmp_path / "model.npz", {"inner": arrays})

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from atmsim.api import SCORED_PHASES, Questions
 from atmsim_predictors.encoding import encoded, encoding_of
-from atmsim_predictors.storage import StoredModel, load_arrays, save_arrays
+from atmsim_predictors.storage import load_arrays, save_arrays
 
 Floats = NDArray[np.float64]
 
 _POSITION = ("x_m", "y_m", "altitude_m")
-_ENCODING_FILE, _WEIGHTS_FILE = "encoding.npz", "weights.npz"
+_ENCODING_FILE, _WEIGHTS_FILE, _ESTIMATOR_FILE = "encoding.npz", "weights.npz", "model.skops"
+_TRUSTED = ("sklearn.", "numpy.", "scipy.")
 
 
 class _Tabular:
@@ -87,8 +88,14 @@ class _Tabular:
         self._encoding = load_arrays(folder / _ENCODING_FILE)
 
 
-class Estimator(_Tabular, StoredModel):
+class Estimator(_Tabular):
     """Subclass it with `task`, `features` and `build`."""
+
+    model: Any = None
+
+    @property
+    def trained(self) -> bool:
+        return self.model is not None
 
     def build(self) -> Any:
         """A regressor for approach and trajectory, and a classifier for phase and conflict."""
@@ -114,11 +121,18 @@ class Estimator(_Tabular, StoredModel):
         return self._answers(questions, outputs)
 
     def save(self, folder: Path) -> None:
-        super().save(folder)
+        import skops.io
+
+        skops.io.dump(self.model, folder / _ESTIMATOR_FILE)
         self._save_encoding(folder)
 
     def load(self, folder: Path) -> None:
-        super().load(folder)
+        import skops.io
+
+        # skops refuses whatever is not listed, which is any type from another package.
+        types = skops.io.get_untrusted_types(file=folder / _ESTIMATOR_FILE)
+        trusted = [name for name in types if name.startswith(_TRUSTED)]
+        self.model = skops.io.load(folder / _ESTIMATOR_FILE, trusted)
         self._load_encoding(folder)
 
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from atmsim_predictors import trees
 
-_FILE, _ARRAYS_FILE = "model.skops", "model.npz"
-_TRUSTED = ("sklearn.", "numpy.", "scipy.")
+_ARRAYS_FILE = "model.npz"
 
 
 def save_arrays(path: Path, nested: Mapping[str, Any]) -> None:
@@ -57,27 +56,3 @@ class StoredArrays:
 
     def load(self, folder: Path) -> None:
         self.model = load_arrays(folder / _ARRAYS_FILE)
-
-
-class StoredModel:
-    """Gives `save` and `load` to a plug-in that keeps a scikit-learn `model`."""
-
-    model: Any = None
-
-    @property
-    def trained(self) -> bool:
-        return self.model is not None
-
-    def save(self, folder: Path) -> None:
-        import skops.io
-
-        skops.io.dump(self.model, folder / _FILE)
-
-    def load(self, folder: Path) -> None:
-        import skops.io
-
-        # skops refuses whatever is not listed, which is any type from another package.
-        types = skops.io.get_untrusted_types(file=folder / _FILE)
-        self.model = skops.io.load(
-            folder / _FILE, [name for name in types if name.startswith(_TRUSTED)]
-        )

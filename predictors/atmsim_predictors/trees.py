@@ -27,8 +27,11 @@ def of_forest(forest: Any) -> Arrays:
     return _joined(nodes, 0.0, forest) | {"is_single_precision": np.array(True)}
 
 
-def of_boosting(model: Any) -> Arrays:
-    """From histogram boosting with one output, before its link function."""
+def of_boosting(model: Any, inputs: NDArray[Any]) -> Arrays:
+    """From histogram boosting with one output, before its link function.
+
+    scikit-learn has no public view of these trees, so the copy is checked on some `inputs`.
+    """
     nodes = [
         {
             "feature": tree.nodes["feature_idx"],
@@ -40,9 +43,13 @@ def of_boosting(model: Any) -> Arrays:
         }
         for (tree,) in model._predictors
     ]
-    return _joined(nodes, model._baseline_prediction.item(), model) | {
-        "is_single_precision": np.array(False)
-    }
+    arrays = _joined(nodes, model._baseline_prediction.item(), model)
+    arrays["is_single_precision"] = np.array(False)
+    some = inputs[:: 1 + len(inputs) // 200]
+    own = getattr(model, "decision_function", model.predict)(some)
+    if not np.allclose(outputs(arrays, some)[:, 0], np.log(own) if model.loss == "gamma" else own):
+        raise RuntimeError("this scikit-learn stores boosted trees in a new way; upgrade atmsim")
+    return arrays
 
 
 def boosted(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arrays:
@@ -50,9 +57,8 @@ def boosted(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arr
 
     # A feature that is never known cannot be binned.
     inputs = np.where(np.isnan(inputs).all(axis=0), 0, inputs)
-    return of_boosting(
-        HistGradientBoostingRegressor(early_stopping=False, **settings).fit(inputs, targets)
-    )
+    model = HistGradientBoostingRegressor(early_stopping=False, **settings)
+    return of_boosting(model.fit(inputs, targets), inputs)
 
 
 def outputs(trees: Arrays, inputs: NDArray[Any]) -> NDArray[np.float64]:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from atmsim.api import Questions
 from atmsim.geometry import Zone
@@ -13,7 +12,8 @@ from atmsim.units import FPM, FT
 from atmsim_predictors.conflict.gaussian import gaussian_probability
 from atmsim_predictors.conflict.intent import COLUMNS, SIDES, require_both_outcomes
 from atmsim_predictors.motion import present_state
-from atmsim_predictors.storage import StoredModel
+from atmsim_predictors.storage import StoredArrays
+from atmsim_predictors.trees import of_boosting, outputs
 
 Floats = NDArray[np.float64]
 
@@ -38,7 +38,7 @@ class _Aircraft(NamedTuple):
     """Since it was last level."""
 
 
-class Boosted(StoredModel):
+class Boosted(StoredArrays):
     """Boosted trees that allow for undeclared turns, level-offs and speed bias."""
 
     task = "conflict"
@@ -53,9 +53,11 @@ class Boosted(StoredModel):
     def predict(self, questions: Questions) -> Floats:
         if not len(questions):
             return np.zeros(0)
-        return np.asarray(self.model.predict_proba(_features(questions))[:, 1])
+        return np.asarray((1 + np.tanh(outputs(self.model, _features(questions))[:, 0] / 2)) / 2)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
         require_both_outcomes(labels, 50)
         parts = np.array_split(np.arange(len(labels)), 1 + len(labels) // 20_000)
         inputs = np.vstack([_features(questions.take(rows)) for rows in parts])
@@ -72,7 +74,8 @@ class Boosted(StoredModel):
             random_state=self.seed,
         )
         cut = int(0.88 * len(labels))  # By time, so that no encounter is on both sides.
-        self.model = model.fit(inputs[:cut], labels[:cut], X_val=inputs[cut:], y_val=labels[cut:])
+        model.fit(inputs[:cut], labels[:cut], X_val=inputs[cut:], y_val=labels[cut:])
+        self.model = of_boosting(model, inputs)
 
 
 def _features(questions: Questions) -> Floats:

@@ -29,11 +29,13 @@ from atmsim.world.undelayed import undelayed_times_s
 _STRETCHES, _FIRST_STRETCH = np.linspace(0, 1, 6), 0.3
 _FLIGHTS_A_WAY, _FLIGHTS_TO_FIT, _FLIGHTS_TO_FLY, _ENGINE_PASSES = 40, 15_000, 4500, 5
 _PACES = (  # The speed limit; and the miles to go from which arrivals fly 220, 180 and 160 kt.
+    (250, (55, 20, 10)),
+    (250, (32, 15, 8)),
     (250, (20, 11, 7)),
     (265, (16, 9, 6)),
     (280, (13, 8, 5.5)),
 )
-_MOST_TOO_SLOW_S = 3.0
+_USUAL_PACE, _MOST_UNREACHABLE_S = 2, 3.0
 _S_A_GAP = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
 _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only floors under it.
     "separation": {
@@ -47,7 +49,6 @@ _HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only f
         "runway_occupancy_sd_s": 2,
         "go_arounds_per_1000": 2,
         "descent_deg": 3.0,
-        "longest_vector_nm": 22,
         "longest_hold_min": 45,
     },
 }
@@ -68,7 +69,7 @@ class Twin:
             0.6,
         )
         self._usual_ahead = self._usual_wind_mps = 0.0
-        self._pace = 0
+        self._pace = _USUAL_PACE
         self._curfews: list[tuple[int, int]] = []
         headings_deg = {
             name: survey.runways[land[0]].heading_deg
@@ -116,12 +117,7 @@ class Twin:
         self._values = queue.fitted(flights, real_s, ways, self._values, everything)
         self._centre(flights)
         wanted_s = self._wanted_s(curves_s, ways, flights.undelayed_s - on_route_s)
-        # Where even the shortest routes take too long, the traffic must be flying faster.
-        while np.maximum(curves_s[:, 0] - wanted_s, 0)[
-            ways
-        ].mean() > _MOST_TOO_SLOW_S and self._pace + 1 < len(_PACES):
-            self._pace += 1
-            curves_s = self._time_by_stretch()
+        curves_s = self._fit_pace(curves_s, wanted_s, ways)
         self._stretch_to(curves_s, wanted_s)
         self._fit_punctuality(flights)
         aim_s = flights.flown(self._values)[0]
@@ -185,6 +181,8 @@ class Twin:
                     {"start": clock_time(start_s), "end": clock_time(end_s)}
                     for start_s, end_s in self._curfews
                 ],
+                # A constructed route has few legs to vector on, and would leave too much to holds.
+                "longest_vector_nm": 14 if any(way.tracks_m for way in self._ways) else 22,
                 "speed_limit_kt": limit_kt,
                 "speed_schedule": [
                     {"to_go_nm": to_go_nm, "speed_kt": speed_kt}
@@ -300,6 +298,20 @@ class Twin:
         ]
         counts = np.bincount(ways, minlength=len(now_s))
         return np.asarray(now_s + np.bincount(ways, more_s, len(now_s)) / np.maximum(counts, 1))
+
+    def _fit_pace(self, curves_s: Array, wanted_s: Array, ways: Array) -> Array:
+        """Where no length of route takes the time wanted, the traffic flies faster or slower."""
+
+        def unreachable_s(curves_s: Array) -> Array:
+            return np.asarray(wanted_s - np.clip(wanted_s, curves_s[:, 0], curves_s[:, -1]))[ways]
+
+        step = -1 if unreachable_s(curves_s).mean() > 0 else 1
+        while -step * unreachable_s(curves_s).mean() > _MOST_UNREACHABLE_S:
+            if self._pace + step not in range(len(_PACES)):
+                break
+            self._pace += step
+            curves_s = self._time_by_stretch()
+        return curves_s
 
     def _stretch_to(self, curves_s: Array, wanted_s: Array) -> None:
         self._stretches[:] = [

@@ -3,14 +3,15 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from atmsim.datasets.tables import SCHEMAS
-from atmsim.errors import InputError
+from atmsim.errors import InputError, SimulationError
 
 _CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their time on page faults.
 
@@ -103,3 +104,22 @@ def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame
             f"{folder}: has no {table!r} table" + ("" if not run else f" for run {run}")
         )
     return pl.scan_parquet(parts, glob=False)
+
+
+def check_rows(folder: Path, table: str, expected: int) -> None:
+    """From the parts' footers, which finds one that is missing or cut short."""
+    try:
+        found = scan_table(folder, table).select(pl.len()).collect().item()
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{folder / table}: is damaged: {error}") from None
+    if found != expected:
+        raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")
+
+
+@contextmanager
+def reading_tables() -> Iterator[None]:
+    """Damage inside a part shows only when its rows are read, in the middle of the work."""
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        raise SimulationError(f"a table cannot be read, and may be damaged: {error}") from error

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, slice_length_s
 from atmsim.datasets.manifest import MANIFEST, read_whole_manifest
-from atmsim.datasets.parts import scan_table
+from atmsim.datasets.parts import check_rows, scan_table
 from atmsim.datasets.recorded import Recording
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
@@ -39,12 +39,7 @@ class Dataset:
         )
         self.tables = list(rows)
         for table, expected in rows.items():
-            try:
-                found = scan_table(folder, table).select(pl.len()).collect().item()
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"{folder / table}: is damaged: {error}") from None
-            if found != expected:
-                raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")
+            check_rows(folder, table, expected)
 
     def scan(self, table: str) -> pl.LazyFrame:
         return scan_table(self.folder, table)

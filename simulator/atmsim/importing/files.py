@@ -15,7 +15,9 @@ from pyarrow import csv as arrow_csv
 
 from atmsim.errors import InputError
 
-LARGEST_JSON_BYTES = 400_000_000  # It is parsed whole, in about eight times its size.
+MOST_ROWS = 100_000_000
+TOO_MANY_ROWS = f"takes the import past its limit of {MOST_ROWS:,} rows"
+LARGEST_WHOLE_BYTES = 400_000_000  # Of a file that is read whole. JSON then takes 8 times that.
 _PARQUET, _JSON, _JSON_LINES = (".parquet", ".pq"), (".json",), (".jsonl", ".ndjson")
 _SUFFIXES = (*_PARQUET, *_JSON, *_JSON_LINES, ".csv", ".tsv", ".txt")
 _LINES_FOR_TITLES, _BLOCK_BYTES = 50, 1 << 24
@@ -50,18 +52,25 @@ def open_sheet(path: Path, encoding: str, is_header: Callable[[Sequence[str]], b
     if path.is_dir() or suffix in (".xlsx", ".xls", ".ods", ".zip", ".pkl"):
         raise InputError("is no CSV, Parquet or JSON file, and holds none; save it as one")
     if suffix in _PARQUET:
-        source = pa.input_stream(path).read() if path.suffix == ".gz" else path
+        source = _unpacked(path) if path.suffix == ".gz" else path
         return _of_frame(pl.scan_parquet(source, glob=False))
     if suffix not in (*_JSON, *_JSON_LINES):
         return _delimited(path, encoding, is_header)
     with _text(path, encoding) as file:
-        text = file.read(LARGEST_JSON_BYTES + 1)
-    if len(text) > LARGEST_JSON_BYTES:
-        raise InputError(f"is over {LARGEST_JSON_BYTES // 10**6} MB of JSON; split it, or use CSV")
+        text = file.read(LARGEST_WHOLE_BYTES + 1)
+    if len(text) > LARGEST_WHOLE_BYTES:
+        raise InputError(f"is over {LARGEST_WHOLE_BYTES // 10**6} MB of JSON; split it, or use CSV")
     if "NaN" in text or "Infinity" in text:  # As Python writes them, though JSON has neither.
         text = re.sub(r'(?<=":) ?(NaN|-?Infinity)(?=\s*[,}])', "null", text)
     read = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
     return _of_frame(read(text.encode(), infer_schema_length=None).lazy())
+
+
+def _unpacked(path: Path) -> bytes:
+    content: bytes = pa.input_stream(path).read(LARGEST_WHOLE_BYTES + 1)
+    if len(content) > LARGEST_WHOLE_BYTES:
+        raise InputError(f"holds over {LARGEST_WHOLE_BYTES // 10**6} MB; unpack it first")
+    return content
 
 
 def _suffix(path: Path) -> str:
@@ -74,6 +83,8 @@ def _text(path: Path, encoding: str) -> io.TextIOWrapper:
 
 def _of_frame(frame: pl.LazyFrame) -> Sheet:
     def batches(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
+        if frame.select(pl.len()).collect().item() > MOST_ROWS:  # Parquet says, without a read.
+            raise InputError(TOO_MANY_ROWS)
         yield frame.select(pl.nth(each).alias(str(each)) for each in positions).collect()
 
     return Sheet(frame.collect_schema().names(), batches)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from atmsim.errors import InputError
 from atmsim.importing import cells
-from atmsim.importing.files import Sheet, open_sheet
+from atmsim.importing.files import MOST_ROWS, TOO_MANY_ROWS, Sheet, open_sheet
 from atmsim.importing.layouts import (
     FLIGHTRADAR,
     RECORDER,
@@ -27,7 +27,6 @@ from atmsim.importing.options import BadCellError, Findings, Reading
 from atmsim.importing.times import compact, is_numeric, times
 from atmsim.units import MINUTE
 
-MOST_ROWS = 100_000_000
 _FRESH_FOR_S = 10
 _SWAPPED_SHARE = 0.05  # Fewer latitudes beyond 90 than this are faults, and no swap.
 
@@ -85,7 +84,7 @@ class _File:
         used = sorted({each for several in positions.values() for each in several})
         for batch in self._sheet.batches(used):
             if count + len(batch) > most:
-                raise InputError(f"takes the import past its limit of {MOST_ROWS:,} rows")
+                raise InputError(TOO_MANY_ROWS)
             batches.append(self._typed(batch, count))
             count += len(batch)
         if not count:

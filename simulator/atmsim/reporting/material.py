@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from atmsim.datasets.folder import SCORES
 from atmsim.datasets.manifest import read_whole_manifest
-from atmsim.datasets.parts import scan_table
+from atmsim.datasets.parts import check_rows, scan_table
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 from atmsim.reporting.plots import COLOURS
@@ -30,8 +30,12 @@ class Material:
             self.scores: dict[str, Any] = (
                 json.loads((folder / SCORES).read_bytes()) if has_scores else {}
             )
+            rows = {name: table["rows"] for name, table in self.manifest["tables"].items()}
         except (KeyError, ValueError, ValidationError) as error:
             raise InputError(f"{folder}: is damaged: {error}") from None
+        for name, expected in rows.items():
+            if name in SCHEMAS and (folder / name).is_dir():  # A table may be deleted to save room.
+                check_rows(folder, name, expected)
         self.frame = self.scenario.airspace.frame()
         self.records: list[dict[str, Any]] = (
             [] if "study" in self.scores else self.scores.get("scores", [])

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any
 
+from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
@@ -15,7 +16,7 @@ from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.options import as_list, cut_seconds, scenario_changes
+from atmsim.runs.options import as_list, check_runs, cut_seconds, scenario_changes
 from atmsim.runs.portions import Portion, divided, each_flight, whole
 from atmsim.runs.recording import Progress, writable_tables
 from atmsim.runs.reporting import with_report
@@ -30,6 +31,7 @@ _FOR_THE_REPORT = ("flights", "tracks", "routes")
 _AS_BASELINE = " (the baseline)"
 
 
+@reading_tables()
 def bench(
     source: str | PathLike[str],
     *,
@@ -68,8 +70,7 @@ def bench(
     started_s = time.perf_counter()
     if task is not None and task not in TASKS:
         raise InputError(f"--task: {unknown('task', task, TASKS)}")
-    if runs is not None and runs < 1:
-        raise InputError("--runs should be 1 or more")
+    check_runs(runs)
     origin = open_source(source, scenario_changes(overrides, seed, duration), runs)
     if leave_one_flight_out and (test or test_from):
         raise InputError("--leave-one-flight-out does not go with --test or --test-from")

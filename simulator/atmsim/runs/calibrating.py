@@ -14,7 +14,7 @@ import yaml
 from atmsim import wording
 from atmsim.calibration.comparison import figures, landings
 from atmsim.calibration.log import approach_reports
-from atmsim.datasets.parts import write_atomically
+from atmsim.datasets.parts import reading_tables, write_atomically
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
 from atmsim.runs.options import cut_seconds
@@ -38,6 +38,7 @@ class Calibration:
     """Of the real arrivals, and of some of the twin's own days."""
 
 
+@reading_tables()
 def calibrate(
     dataset: str | PathLike[str],
     *,

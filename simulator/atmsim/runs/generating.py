@@ -16,11 +16,12 @@ from typing import Any
 from joblib import cpu_count
 
 from atmsim.datasets.folder import DatasetFolder
+from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import source_digest
-from atmsim.runs.options import chosen_tables, scenario_changes
+from atmsim.runs.options import MOST_RUNS, check_runs, chosen_tables, scenario_changes
 from atmsim.runs.recording import Progress, header, record_run, versions, writable_tables
 from atmsim.runs.result import Result
 from atmsim.runs.size import estimated_bytes
@@ -28,8 +29,6 @@ from atmsim.runs.sources import Runs, with_demand
 from atmsim.runs.variation import values_by_run
 from atmsim.runs.workers import pool
 from atmsim.scenario import load_scenario
-
-MOST_RUNS = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class _Job:
     code: str
 
 
+@reading_tables()
 def generate(
     scenario: str | PathLike[str],
     *,
@@ -75,8 +75,9 @@ def generate(
     The other arguments are those of `run`.
     """
     started_s = time.perf_counter()
-    if (runs is not None and not 1 <= runs <= MOST_RUNS) or (jobs is not None and jobs < 1):
-        raise InputError(f"--runs should be from 1 to {MOST_RUNS:,}, and --jobs 1 or more")
+    check_runs(runs)
+    if jobs is not None and jobs < 1:
+        raise InputError("--jobs should be 1 or more")
     changes = scenario_changes(overrides, seed, duration)
     loaded = load_scenario(scenario, changes)
     plan = Runs(loaded, values_by_run(loaded.scenario.seed, runs, sweep or {}, draw or {}))

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from atmsim.errors import InputError, unknown
 from atmsim.units import DAY, HOUR, MINUTE
 
+MOST_RUNS = 50_000
 _SECONDS = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
 _PART = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
 
@@ -43,6 +45,16 @@ def cut_seconds(test_from: str | datetime | None) -> float | None:
             f"--test-from {test_from}: write it year first, as in 2019-03-22"
         ) from None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def check_runs(runs: int | None) -> None:
+    if runs is not None and not 1 <= runs <= MOST_RUNS:
+        raise InputError(f"--runs should be from 1 to {MOST_RUNS:,}")
+
+
+def check_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: already holds files; choose another folder")
 
 
 def as_list(predictors: Any) -> Sequence[Any] | None:

@@ -12,7 +12,7 @@ import polars as pl
 
 from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
-from atmsim.datasets.parts import Put
+from atmsim.datasets.parts import Put, reading_tables
 from atmsim.errors import InputError
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
@@ -28,6 +28,7 @@ from atmsim.runs.sources import Runs, open_source, with_demand
 from atmsim.runs.training import needs_training
 
 
+@reading_tables()
 def run(
     source: str | PathLike[str],
     *,

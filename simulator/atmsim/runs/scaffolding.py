@@ -8,6 +8,7 @@ from string import Template
 
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.registry import registered
+from atmsim.runs.options import check_empty
 from atmsim.tasks import TASKS
 
 
@@ -22,8 +23,7 @@ def new(task: str, name: str, *, out: str | PathLike[str] | None = None) -> Path
     if f"{task}.{name}" in registered():
         raise InputError(f"a predictor called {task}.{name} is already installed")
     folder = Path(out or name)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already holds files")
+    check_empty(folder)
     words = re.split("[-_]", name)
     module = "_".join(["atmsim", task, *words])
     names = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.folder import DatasetFolder
+from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.lineup import line_up
 from atmsim.evaluation.offer import Offer
@@ -24,6 +25,7 @@ from atmsim.scenario.document import Document
 from atmsim.scenario.study import Case, Gain, load_study
 
 
+@reading_tables()
 def study(
     source: str | PathLike[str],
     *,

@@ -12,6 +12,7 @@ from typing import Any
 
 from atmsim.api import Trainable
 from atmsim.api.progress import LISTENER
+from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.folds import Folds
 from atmsim.evaluation.lineup import only
@@ -20,7 +21,7 @@ from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
-from atmsim.runs.options import cut_seconds, scenario_changes
+from atmsim.runs.options import check_empty, cut_seconds, scenario_changes
 from atmsim.runs.portions import Portion, divided, whole
 from atmsim.runs.recording import Progress
 from atmsim.runs.sources import Runs, open_source
@@ -30,6 +31,7 @@ WARM_UP_SEED = 2**63  # It and the seeds that follow from it are above every see
 _NO_FOLDS = "a conflict has two flights, so one cannot be left out"
 
 
+@reading_tables()
 def train(
     predictor: str,
     source: str | PathLike[str],
@@ -46,8 +48,7 @@ def train(
     comes before `test_from`.
     """
     folder, runs = Path(out), open_source(source, scenario_changes(overrides))
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already holds files; choose another folder")
+    check_empty(folder)
     if test_from is not None and not runs.dataset:
         raise InputError("--test-from applies only to a dataset")
     plug_in = only(predictor, params or {})

@@ -7,6 +7,7 @@ from typing import Any
 
 from atmsim import noise
 from atmsim.errors import InputError
+from atmsim.runs.options import check_runs
 
 _FIXED = ("seed", "start", "duration_h", "tasks", "predictors", "training", "extends")
 
@@ -31,6 +32,7 @@ def values_by_run(
     for key, (low, high) in draw.items():
         if not -math.inf < low <= high < math.inf:
             raise InputError(f"--draw {key}: give the lowest value first, as in 0.5..1.5")
+    check_runs(math.prod(map(len, sweep.values())))
     grid = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
     runs = len(grid) if runs is None else runs
     if runs < len(grid):

@@ -1,8 +1,8 @@
 """Schema of the `separation`, `control` and `runway_use` sections: how traffic is handled."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, AwareDatetime, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, AwareDatetime, Field
 
 from atmsim.scenario.fields import (
     ClockTime,
@@ -30,26 +30,30 @@ _DEPARTURE_WAKE_S: dict[Wake, dict[Wake, float]] = {
 _OCCUPANCY_S: dict[Wake, float] = {"L": 45, "M": 50, "H": 60, "J": 70}
 
 
+def _over(default: dict[Wake, dict[Wake, float]]) -> AfterValidator:
+    """Setting one pair must not take away the minima of all the others."""
+    return AfterValidator(
+        lambda given: {
+            each: default.get(each, {}) | given.get(each, {}) for each in default | given
+        }
+    )
+
+
 class Separation(Section):
     """The defaults are China's minima of March 2019 (CCAR-93TM)."""
 
     radar_km: float = Field(6, ge=3, le=20)
     vertical_m: float = Field(300, ge=150, le=700)
-    wake_km: dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]] = _WAKE_KM
+    wake_km: Annotated[
+        dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]], _over(_WAKE_KM)
+    ] = _WAKE_KM
     """On final, by leader and then by follower. A pair left out keeps its default; 0 is none."""
-    departure_wake_s: dict[Wake, dict[Wake, Seconds]] = _DEPARTURE_WAKE_S
+    departure_wake_s: Annotated[dict[Wake, dict[Wake, Seconds]], _over(_DEPARTURE_WAKE_S)] = (
+        _DEPARTURE_WAKE_S
+    )
     """Between take-offs, in the same form."""
     dependent_runways_m: float = Field(760, ge=0, le=5000)
     """Runways that come this near to each other are worked as one."""
-
-    @field_validator("wake_km", "departure_wake_s")
-    @classmethod
-    def _over_defaults(cls, given: dict[Wake, Any], info: ValidationInfo) -> dict[Wake, Any]:
-        # Setting one pair must not take away the minima of all the others.
-        default = cls.model_fields[str(info.field_name)].default
-        return {
-            leader: default.get(leader, {}) | given.get(leader, {}) for leader in default | given
-        }
 
 
 class ScheduledSpeed(Section):
