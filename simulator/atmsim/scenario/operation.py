@@ -33,9 +33,7 @@ _OCCUPANCY_S: dict[Wake, float] = {"L": 45, "M": 50, "H": 60, "J": 70}
 def _over(default: dict[Wake, dict[Wake, float]]) -> AfterValidator:
     """Setting one pair must not take away the minima of all the others."""
     return AfterValidator(
-        lambda given: {
-            each: default.get(each, {}) | given.get(each, {}) for each in default | given
-        }
+        lambda given: {key: default.get(key, {}) | given.get(key, {}) for key in default | given}
     )
 
 
