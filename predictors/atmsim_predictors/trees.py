@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from atmsim.api import kernel
 
 Arrays = dict[str, NDArray[Any]]
+_ROWS_FOR_THREADS = 30_000
 
 
 def of_forest(forest: Any) -> Arrays:
@@ -54,11 +55,14 @@ def of_boosting(model: Any, inputs: NDArray[Any]) -> Arrays:
 
 def boosted(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arrays:
     from sklearn.ensemble import HistGradientBoostingRegressor
+    from threadpoolctl import threadpool_limits
 
     # A feature that is never known cannot be binned.
     inputs = np.where(np.isnan(inputs).all(axis=0), 0, inputs)
     model = HistGradientBoostingRegressor(early_stopping=False, **settings)
-    return of_boosting(model.fit(inputs, targets), inputs)
+    # With few rows more threads gain nothing, and wait on each other if a core is busy.
+    with threadpool_limits(1 if len(inputs) < _ROWS_FOR_THREADS else None, "openmp"):
+        return of_boosting(model.fit(inputs, targets), inputs)
 
 
 def outputs(trees: Arrays, inputs: NDArray[Any]) -> NDArray[np.float64]:

@@ -108,7 +108,8 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str, colour: str) 
         type="scatter",
         mode="none",
         fill="toself",
-        fillcolor=colour + "33",
+        fillcolor=colour,
+        opacity=0.2,
         hoverinfo="skip",
     )
 

@@ -111,7 +111,13 @@ def train_all(
         if collector := collectors.pop(plug_in.label, None):
             started_s, context = time.perf_counter(), copy_context()
             if progress:
-                listener = partial(_report, progress, f"Training {plug_in.label}")
+                listener = partial(
+                    _report,
+                    progress,
+                    f"Training {plug_in.label}",
+                    len(seen) - len(collectors) - 1,
+                    len(seen),
+                )
                 context.run(LISTENER.set, listener)
                 listener(0)
             try:
@@ -127,8 +133,8 @@ def train_all(
     return ready
 
 
-def _report(progress: Progress, stage: str, share: float) -> None:
-    progress(stage, share, {})
+def _report(progress: Progress, stage: str, done: int, count: int, share: float) -> None:
+    progress(stage, (done + share) / count, {})
 
 
 def warm_up(loaded: LoadedScenario) -> Portion:
