@@ -25,10 +25,8 @@ def flights():
         heading, first_level = generator.uniform(0, 360), generator.randrange(200, 341, 10)
         route, place, course, level = [], start, heading, first_level
         for _ in range(6):
-            place, level = (
-                moved(place, course, 25),
-                min(350, max(150, level + generator.choice((-20, 0, 20)))),
-            )
+            place = moved(place, course, 25)
+            level = min(350, max(150, level + generator.choice((-20, 0, 20))))
             route.append((*place, level * FLIGHT_LEVEL_M))
             course += generator.uniform(-40, 40)
         yield f"AC{number:05d}", start, heading, first_level * FLIGHT_LEVEL_M, route

@@ -179,10 +179,8 @@ class Traffic:
         """Flights that do not end on their runway, or near the last fix of their route."""
         airspace, count = self.scenario.airspace, 0
         for flight in self.flights.iter_rows(named=True):
-            last, route = (
-                self.track(flight["n"]).row(-1, named=True),
-                airspace.routes[flight["route"]],
-            )
+            last = self.track(flight["n"]).row(-1, named=True)
+            route = airspace.routes[flight["route"]]
             end = (
                 airspace.runways[route.lands]
                 if route.lands

@@ -54,11 +54,9 @@ def queue_log(flights=1800, spacing_s=lambda n: 100):
     generator = np.random.default_rng(2)
     entry_s = START_S + np.cumsum(generator.exponential(135, flights)).round()
     is_north = generator.random(flights) < 0.5
-    due_s, landing_s, last_s = (
-        entry_s + 700 + 250 * is_north + generator.normal(0, 20, flights),
-        np.zeros(flights),
-        0,
-    )
+    due_s = entry_s + 700 + 250 * is_north + generator.normal(0, 20, flights)
+    landing_s = np.zeros(flights)
+    last_s = 0
     for at in np.argsort(due_s):
         landing_s[at] = last_s = max(due_s[at], last_s + spacing_s(at))
     return pl.DataFrame({
@@ -115,10 +113,8 @@ def test_recent_arrivals_hold_nothing_that_is_still_to_come(fly):
         flights[each].dt.epoch("ms").to_numpy() / 1000 for each in ("entry_time", "landing_time")
     )
     for row in range(0, len(live), 7):
-        now_s, others = (
-            live["time_s"][row],
-            {name: each[row] for name, each in live.arrivals.items()},
-        )
+        now_s = live["time_s"][row]
+        others = {name: each[row] for name, each in live.arrivals.items()}
         expected = np.flatnonzero(
             (entry_s <= now_s) & (flights["flight_id"] != live["flight_id"][row]).to_numpy()
         )[:6]

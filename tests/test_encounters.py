@@ -67,10 +67,8 @@ def fine_step_probability(row, zone, generator, paths=1500, step_s=0.25):
         offset += sign * (
             np.stack(steps, axis=-1).cumsum(axis=1) + [row[f"{side}_{axis}_m"] for axis in "xyz"]
         )
-    flat, up = (
-        np.hypot(offset[..., 0], offset[..., 1]) / zone.radius_m,
-        abs(offset[..., 2]) / zone.half_height_m,
-    )
+    flat = np.hypot(offset[..., 0], offset[..., 1]) / zone.radius_m
+    up = abs(offset[..., 2]) / zone.half_height_m
     return (
         (
             (np.maximum(flat, up) if zone.is_cylinder else np.hypot(flat, up))

@@ -100,11 +100,9 @@ def test_phase(day):
 
 
 def test_transition_delay_and_flips_follow_a_flight_across_calls():
-    labels, answers, follower = (
-        np.array([2, 2, 3, 3, 3, 3, 4, 4.0]),
-        np.array([2, 2, 2, 2, 3, 2, 4, 4.0]),
-        _Follower(),
-    )
+    labels = np.array([2, 2, 3, 3, 3, 3, 4, 4.0])
+    answers = np.array([2, 2, 2, 2, 3, 2, 4, 4.0])
+    follower = _Follower()
     asked = {"flight": np.zeros(8, int), "time_s": np.arange(8) * 20.0}
     calls = [
         follower(
@@ -122,10 +120,8 @@ def test_transition_delay_and_flips_follow_a_flight_across_calls():
 
 
 def test_conflict_labels_against_brute_force(day):
-    traffic, rows = (
-        Traffic(day.folder),
-        answered(day, "conflict").with_columns(t=seconds("timestamp")),
-    )
+    traffic = Traffic(day.folder)
+    rows = answered(day, "conflict").with_columns(t=seconds("timestamp"))
     numbers, checked = dict(traffic.flights.select("flight_id", "n").rows()), [0, 0]
     rows = rows.filter(
         pl.all_horizontal(pl.col("flight_id", "other_flight_id").is_in(list(numbers)))

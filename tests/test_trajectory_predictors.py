@@ -45,10 +45,8 @@ def test_reconstruction_drops_outliers_and_noise(seed):
     def true(times_s):
         return np.c_[9000 * np.sin(times_s / 70), 9000 * np.cos(times_s / 70), 3000 + 0 * times_s]
 
-    reports, is_bad = (
-        true(times_s) + generator.normal(0, 25, (600, 3)),
-        generator.random(600) < 0.03,
-    )
+    reports = true(times_s) + generator.normal(0, 25, (600, 3))
+    is_bad = generator.random(600) < 0.03
     reports[is_bad, seed % 3] += 4000
     reports[5], is_bad[5] = np.nan, False
     rebuilt = reconstruct(times_s, reports, smoothing=10)
@@ -119,10 +117,8 @@ def test_a_region_is_scored_by_what_it_holds(fly):
         predictors=Elliptical,
         duration="1h",
     )
-    rows, frame = (
-        result.answers.filter(horizon_s=60).drop_nulls("label_latitude"),
-        LocalFrame(31.743333, 118.863333),
-    )
+    rows = result.answers.filter(horizon_s=60).drop_nulls("label_latitude")
+    frame = LocalFrame(31.743333, 118.863333)
     east_m, north_m = np.subtract(
         *(
             frame.to_local(rows[f"{side}_latitude"], rows[f"{side}_longitude"])

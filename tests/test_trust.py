@@ -105,10 +105,8 @@ def test_questions_hold_copies_of_the_past_one_instant_at_a_time(fly):
 
 def test_batched_and_instant_by_instant_calls_give_the_same_scores(fly):
     options = {"predictors": None, "duration": "3h"}
-    batched, single = (
-        fly("eastflow", NOON, **options),
-        fly("eastflow", NOON, batch=False, **options),
-    )
+    batched = fly("eastflow", NOON, **options)
+    single = fly("eastflow", NOON, batch=False, **options)
     assert len(batched.records) == 7
     assert batched.records == single.records
     assert_frame_equal(batched.answers, single.answers, check_exact=True)

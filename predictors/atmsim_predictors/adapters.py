@@ -144,12 +144,10 @@ class Network(_Tabular):
     ) -> None:
         import torch  # noqa: F401  So that a missing extra shows at once.
 
-        self.epochs, self.learning_rate, self.batch_size, self.seed = (
-            epochs,
-            learning_rate,
-            batch_size,
-            seed,
-        )
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.seed = seed
         self.trained = False
 
     def build(self, inputs: int, outputs: int) -> Any:

@@ -9,3 +9,4 @@ G = 9.80665
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
+EARTH_RADIUS_M = 6_371_000.0  # For rough distances only.

@@ -68,10 +68,8 @@ class _PapersModel(StoredArrays):
                 self.model[name] = {"encoding": encoding, "fitted": fitted}
 
     def predict(self, questions: Questions) -> Floats:
-        is_logged, outputs = (
-            _is_logged(questions) & ("logged" in self.model),
-            np.zeros(len(questions)),
-        )
+        is_logged = _is_logged(questions) & ("logged" in self.model)
+        outputs = np.zeros(len(questions))
         for name, rows in {"all": ~is_logged, "logged": is_logged}.items():
             if rows.any():
                 inputs = encoded(self.model[name].get("encoding", {}), questions.columns)

@@ -124,10 +124,8 @@ def _features(questions: Questions) -> Floats:
             for index in range(_HIDDEN_TURNS):
                 courses = list(flat)
                 for who in turners:
-                    when, turn = (
-                        shares[(5 * index + 3 * who) % _HIDDEN_TURNS],
-                        shares[(1 + 6 * who) * index % _HIDDEN_TURNS],
-                    )
+                    when = shares[(5 * index + 3 * who) % _HIDDEN_TURNS]
+                    turn = shares[(1 + 6 * who) * index % _HIDDEN_TURNS]
                     courses[who] = _with_hidden_turn(
                         flat[who], when * (beside["time_s"] + 30), 2 * turn - 1
                     )

@@ -48,11 +48,9 @@ class Stacking(StoredArrays):
     ) -> None:
         if features not in FEATURES:
             raise ValueError(f"features should be one of {', '.join(FEATURES)}")
-        self.features, self.rows, self.seed = (
-            features,
-            (base_rows, meta_rows, calibration_rows),
-            seed,
-        )
+        self.features = features
+        self.rows = (base_rows, meta_rows, calibration_rows)
+        self.seed = seed
         self._base: list[Callable[[Floats], Floats]] = []
 
     def predict(self, questions: Questions) -> Floats:

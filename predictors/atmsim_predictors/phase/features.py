@@ -46,12 +46,10 @@ def _describe(history: Any, first_m: Any, highest_m: Any, features: Any) -> None
                 channel[step] = channel[step - 1] if np.isnan(channel[step]) else channel[step]
             for step in range(STEPS - 2, -1, -1):
                 channel[step] = channel[step + 1] if np.isnan(channel[step]) else channel[step]
-        time_s, altitude_m, speed_mps, climb_mps = (
-            history[row, 0],
-            history[row, 1],
-            history[row, 2],
-            history[row, 3],
-        )
+        time_s = history[row, 0]
+        altitude_m = history[row, 1]
+        speed_mps = history[row, 2]
+        climb_mps = history[row, 3]
         for view in range(VIEWS):
             now, out = STEPS - VIEWS + view, features[row, view]
             out[0], out[1], out[2] = altitude_m[now], speed_mps[now], climb_mps[now]
@@ -70,8 +68,6 @@ def _describe(history: Any, first_m: Any, highest_m: Any, features: Any) -> None
                 since -= 1
             out[18] = (now - since) * (1 if is_level else -1)
             out[19] = climb_mps[since] if is_level else climb_mps[now]
-            out[20], out[21], out[22] = (
-                history[row, 4, now],
-                history[row, 5, now],
-                history[row, 6, now],
-            )
+            out[20] = history[row, 4, now]
+            out[21] = history[row, 5, now]
+            out[22] = history[row, 6, now]

@@ -195,10 +195,8 @@ def _coast(state: Any, now_s: float, ahead_s: Any, chance: float, places_m: Any)
     for at in range(len(ahead_s)):
         while now_s < ahead_s[at]:
             elapsed_s = min(ahead_s[at] - now_s, max(_COAST_STEP_S, now_s / 3))
-            turn_kept, acceleration_kept = (
-                math.exp(-elapsed_s / 2 / _TURN_LASTS_S),
-                math.exp(-elapsed_s / 2 / _ACCELERATION_LASTS_S),
-            )
+            turn_kept = math.exp(-elapsed_s / 2 / _TURN_LASTS_S)
+            acceleration_kept = math.exp(-elapsed_s / 2 / _ACCELERATION_LASTS_S)
             for is_first_half in (True, False):
                 state[TURN] *= turn_kept
                 state[ACCELERATION] *= acceleration_kept

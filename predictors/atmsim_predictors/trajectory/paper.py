@@ -45,13 +45,11 @@ class _PapersNetwork(StoredArrays):
         """`target` is the offset from steady flight or, as in the paper, the position itself."""
         if target not in _TARGETS:
             raise ValueError(f"target should be {' or '.join(_TARGETS)}")
-        self.target, self.width, self.steps, self.seed, self.device = (
-            target,
-            width,
-            steps,
-            seed,
-            device,
-        )
+        self.target = target
+        self.width = width
+        self.steps = steps
+        self.seed = seed
+        self.device = device
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         ahead_s, model = horizons_s(questions), {"home": Home.of(questions)}

@@ -51,21 +51,17 @@ class Residual(StoredArrays):
         seed: int = 0,
         device: str = "auto",
     ) -> None:
-        self.members, self.width, self.steps, self.seed, self.device = (
-            members,
-            width,
-            steps,
-            seed,
-            device,
-        )
+        self.members = members
+        self.width = width
+        self.steps = steps
+        self.seed = seed
+        self.device = device
         self._recent: precedents.Precedents | None = None
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        frame, ahead_s, flights = (
-            OwnFrame.of(questions),
-            horizons_s(questions),
-            questions["flight_id"],
-        )
+        frame = OwnFrame.of(questions)
+        ahead_s = horizons_s(questions)
+        flights = questions["flight_id"]
         offsets_m = frame.offsets(labels, ahead_s)
         model: dict[str, Any] = {
             "home": Home.of(questions),

@@ -49,10 +49,8 @@ class Flights:
 
     def __post_init__(self) -> None:
         generator, shape = np.random.default_rng(0), (_REPEATS, len(self.entry_s))
-        self._normals, self._exponentials = (
-            generator.standard_normal(shape),
-            generator.exponential(size=shape),
-        )
+        self._normals = generator.standard_normal(shape)
+        self._exponentials = generator.exponential(size=shape)
         # The planner lands a flight just after its turn, and now and then finds no way so soon.
         is_blocked = generator.random(shape) < 0.08
         self._wasted_s = generator.normal(4, 5, shape) + is_blocked * generator.exponential(

@@ -56,17 +56,13 @@ def airspace(
         threshold_m, direction = complex(y_m, x_m), np.exp(1j * np.radians(runway.heading_deg))
         if way.tracks_m:
             track_m = way.tracks_m[round(stretch * (len(way.tracks_m) - 1) * 0.6)]
-            points_m, stack = (
-                _followed((track_m - threshold_m) / direction),
-                f"{way.name} stack",
-            )
+            points_m = _followed((track_m - threshold_m) / direction)
+            stack = f"{way.name} stack"
         else:
-            points_m, stack = (
-                _constructed(
-                    (stream.entry_m * _stack_share(stream) - threshold_m) / direction, stretch
-                ),
-                f"{stream.name} stack",
+            points_m = _constructed(
+                (stream.entry_m * _stack_share(stream) - threshold_m) / direction, stretch
             )
+            stack = f"{stream.name} stack"
         names = [
             stack,
             *(f"{stream.name} {way.runway}-{number}" for number in range(1, len(points_m))),

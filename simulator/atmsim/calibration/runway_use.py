@@ -78,10 +78,8 @@ def fitted_use(
     `surface_mps` is the wind that each flight met, as north + i east.
     """
     names = sorted(headings_deg, key=lambda name: -(used == name).sum())
-    real, hours = (
-        np.array([names.index(name) for name in used]),
-        (local_s % DAY // HOUR).astype(int),
-    )
+    real = np.array([names.index(name) for name in used])
+    hours = (local_s % DAY // HOUR).astype(int)
     alternate = []
     for one, other in combinations(range(len(names)), 2):
         sides = (real == one).astype(int) - (real == other)

@@ -54,10 +54,8 @@ def _shares(names: pl.Series, most: int | None = None) -> dict[str, float]:
 def surveyed(
     dataset: Dataset, airport: str | None, given: Mapping[str, Sequence[float]], until_s: float
 ) -> Survey:
-    scenario, named = (
-        dataset.loaded.scenario,
-        airport or (dataset.recording and dataset.recording.airport),
-    )
+    scenario = dataset.loaded.scenario
+    named = airport or (dataset.recording and dataset.recording.airport)
     place = find_airport(named) if named else Airport("", scenario.airspace.frame())
     runways = {**scenario.airspace.runways, **_listed(place), **_given(given, place)}
     log = located(arrival_log(dataset, place.frame), dataset).filter(

@@ -1,240 +1,100 @@
-"""Fit the causes of an airport's flight times, and write them as a scenario."""
+"""Fit the causes of an airport's flight times."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, timezone
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from atmsim.calibration import queue_model as queue
+from atmsim.calibration.blueprint import FIRST_STRETCH, PACES, Blueprint
 from atmsim.calibration.comparison import landings
 from atmsim.calibration.curfews import fitted_curfews
 from atmsim.calibration.entries import during, flying, supplied
 from atmsim.calibration.log import number_inside
-from atmsim.calibration.routes import airspace
-from atmsim.calibration.runway_use import fitted_day_shares, fitted_use
+from atmsim.calibration.runway_use import fitted_day_shares
 from atmsim.calibration.survey import Survey
-from atmsim.calibration.timetable import PUNCTUALITIES_MIN, Timetable
+from atmsim.calibration.timetable import PUNCTUALITIES_MIN
 from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
 from atmsim.scenario.document import Document
-from atmsim.scenario.environment import SURFACE_SHARE
-from atmsim.scenario.fields import clock_time
 from atmsim.units import DAY, HOUR
 from atmsim.world.simulation import Simulation
 from atmsim.world.undelayed import undelayed_times_s
 
-_STRETCHES, _FIRST_STRETCH = np.linspace(0, 1, 6), 0.3
+_STRETCHES = np.linspace(0, 1, 6)
 _FLIGHTS_A_WAY, _FLIGHTS_TO_FIT, _FLIGHTS_TO_FLY, _ENGINE_PASSES = 40, 15_000, 4500, 5
-_PACES = (  # The speed limit; and the miles to go from which arrivals fly 220, 180 and 160 kt.
-    (250, (55, 20, 10)),
-    (250, (32, 15, 8)),
-    (250, (20, 11, 7)),
-    (265, (16, 9, 6)),
-    (280, (13, 8, 5.5)),
-)
-_USUAL_PACE, _MOST_UNREACHABLE_S = 2, 3.0
+_MOST_UNREACHABLE_S = 3.0
 _S_A_GAP = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
-_HOW_CONTROLLED = {  # Spacing is fitted whole, so minima and buffers are only floors under it.
-    "separation": {
-        "radar_km": 3.0,
-        "wake_km": {"J": dict.fromkeys("HML", 0), "H": dict.fromkeys("HML", 0), "M": {"L": 0}},
-    },
-    "control": {
-        "radar_buffer_km": 0,
-        "final_buffer_km": 0.65,
-        "runway_occupancy_s": dict.fromkeys("LMHJ", 40),
-        "runway_occupancy_sd_s": 2,
-        "go_arounds_per_1000": 2,
-        "descent_deg": 3.0,
-        "longest_hold_min": 45,
-    },
-}
 
 
 class Twin:
     def __init__(self, survey: Survey) -> None:
-        self._survey, log = survey, survey.log
-        self._local_s = log["entry_s"].to_numpy() + survey.utc_offset_h * HOUR
-        self._timetable, self._punctuality_sd_min = Timetable(self._local_s), 0
-        self._weather = survey.wind.climate(log["entry_s"].to_numpy())
-        self._stretches, self._ways = np.full(len(survey.ways), _FIRST_STRETCH), survey.ways
-        self._values = np.zeros(queue.FIRST_CONFIGURATION + len(survey.configurations))
-        self._values[[queue.SPACING, queue.DISTURBANCE, queue.SPREAD, queue.DISTURBED]] = (
-            100,
-            60,
-            10,
-            0.6,
-        )
-        self._usual_ahead = self._usual_wind_mps = 0.0
-        self._pace = _USUAL_PACE
-        self._curfews: list[tuple[int, int]] = []
-        headings_deg = {
-            name: survey.runways[land[0]].heading_deg
-            for name, land in survey.configurations.items()
-        }
-        surface_mps = SURFACE_SHARE * survey.wind.at(log["entry_s"].to_numpy())
-        self._runway_use = fitted_use(
-            log["configuration"], self._local_s, surface_mps, headings_deg
-        )
+        self._survey, self.blueprint = survey, Blueprint(survey)
 
     def fit(self, report: Callable[[float], object]) -> None:
+        blueprint = self.blueprint
         rows = np.arange(len(self._survey.log))[-_FLIGHTS_TO_FIT:]
-        real_s, ways = (
-            self._survey.log["flight_s"].to_numpy()[rows],
-            self._survey.log["way"].to_numpy()[rows],
-        )
+        real_s = self._survey.log["flight_s"].to_numpy()[rows]
+        ways = self._survey.log["way"].to_numpy()[rows]
         curves_s = self._time_by_stretch()
-        self._stretches[:] = _FIRST_STRETCH
+        blueprint.stretches[:] = FIRST_STRETCH
         flights = self._flights(rows)
         on_route_s = flights.undelayed_s.copy()
         for way in np.unique(ways):
             flights.undelayed_s[ways == way] += np.quantile((real_s - on_route_s)[ways == way], 0.1)
-        self._curfews = flights.curfews = fitted_curfews(
-            self._local_s[rows] + flights.undelayed_s, self._local_s[rows] + real_s
+        blueprint.curfews = flights.curfews = fitted_curfews(
+            blueprint.local_s[rows] + flights.undelayed_s, blueprint.local_s[rows] + real_s
         )
         report(0.15)
-        self._usual_wind_mps = float(flights.wind_mps.mean())
-        flights.wind_mps -= self._usual_wind_mps
-        self._values[queue.SPACING] = np.clip(
+        blueprint.usual_wind_mps = float(flights.wind_mps.mean())
+        flights.wind_mps -= blueprint.usual_wind_mps
+        blueprint.values[queue.SPACING] = np.clip(
             queue.traits(flights.entry_s, real_s, flights.queue)[1], 60, 150
         )
-        self._values[queue.PRESSURE], self._usual_ahead = (
-            2,
-            float(number_inside(flights.entry_s, real_s).mean()),
-        )
-        flights.usual_ahead = self._usual_ahead
+        blueprint.values[queue.PRESSURE] = 2
+        blueprint.usual_ahead = float(number_inside(flights.entry_s, real_s).mean())
+        flights.usual_ahead = blueprint.usual_ahead
         scalars = list(range(queue.FIRST_HOUR))
         everything = [
             *scalars,
             *(queue.FIRST_HOUR + np.unique(flights.hour)),
-            *range(queue.FIRST_CONFIGURATION, len(self._values)),
+            *range(queue.FIRST_CONFIGURATION, len(blueprint.values)),
         ]
-        self._values = queue.fitted(flights, real_s, ways, self._values, scalars)
+        blueprint.values = queue.fitted(flights, real_s, ways, blueprint.values, scalars)
         self._centre(flights)
-        self._values = queue.fitted(flights, real_s, ways, self._values, everything)
+        blueprint.values = queue.fitted(flights, real_s, ways, blueprint.values, everything)
         self._centre(flights)
         wanted_s = self._wanted_s(curves_s, ways, flights.undelayed_s - on_route_s)
         curves_s = self._fit_pace(curves_s, wanted_s, ways)
         self._stretch_to(curves_s, wanted_s)
         self._fit_punctuality(flights)
-        aim_s = flights.flown(self._values)[0]
+        aim_s = flights.flown(blueprint.values)[0]
         misfit = queue.marks(flights, real_s) - queue.marks(flights, aim_s)
         for turn in range(_ENGINE_PASSES):
             report(0.25 + 0.75 * turn / _ENGINE_PASSES)
             self._correct(curves_s, flights, rows, aim_s, misfit, turn)
-        self._runway_use["day_shares"] = fitted_day_shares(
-            self._scenario(), self._survey.log["configuration"], self._local_s
+        blueprint.runway_use["day_shares"] = fitted_day_shares(
+            blueprint.scenario(), self._survey.log["configuration"], blueprint.local_s
         )
-
-    def data(self) -> dict[str, Any]:
-        """As it stands in the file."""
-        survey, values, flow = (
-            self._survey,
-            self._values,
-            self._timetable.flow(self._punctuality_sd_min),
-        )
-        offsets_s = values[queue.FIRST_CONFIGURATION :].round().tolist()
-        limit_kt, slowing_nm = _PACES[self._pace]
-        zone = timezone(timedelta(hours=survey.utc_offset_h))
-        is_one_queue = all(len(land) == 1 for land in survey.configurations.values())
-        return {
-            "description": survey.description,
-            "start": datetime.fromtimestamp(self._timetable.days[0] * DAY, UTC)
-            .replace(tzinfo=zone)
-            .isoformat(),
-            "duration_h": 24,
-            "predictors": ["approach.nominal"],
-            "training": {"runs": 10},
-            "demand": {
-                "day_to_day_sd": self._timetable.day_to_day_sd,
-                "flows": {"arrivals": flow | {"stream_shares": survey.shares("stream")}},
-            },
-            "fleet": {
-                "type_shares": survey.types,
-                "airline_shares": survey.shares("airline", 15) or {"SIM": 1},
-                "airline_habit_sd": 0,
-            },
-            "weather": self._weather,
-            "runway_use": self._runway_use,
-            "control": {
-                "spacing_s": round(float(np.clip(values[queue.SPACING], 40, 600)), 1),
-                "spacing_sd_s": round(values[queue.SPREAD].item(), 1),
-                "spacing_by_hour_s": values[queue.FIRST_HOUR : queue.FIRST_CONFIGURATION]
-                .round()
-                .astype(int)
-                .tolist(),
-                "wind_spacing": {
-                    "s_per_mps": round(values[queue.WIND].item(), 2),
-                    "usual_mps": round(self._usual_wind_mps, 1),
-                    "height_m": survey.wind.height_m,
-                },
-                "pressure": {
-                    "s_per_arrival": round(values[queue.PRESSURE].item(), 2),
-                    "usual_ahead": round(self._usual_ahead, 1),
-                },
-                "disturbance_s": round(values[queue.DISTURBANCE].item()),
-                "disturbed_share": round(values[queue.DISTURBED].item(), 2),
-                "curfews": [
-                    {"start": clock_time(start_s), "end": clock_time(end_s)}
-                    for start_s, end_s in self._curfews
-                ],
-                # A constructed route has few legs to vector on, and would leave too much to holds.
-                "longest_vector_nm": 14 if any(way.tracks_m for way in self._ways) else 22,
-                "speed_limit_kt": limit_kt,
-                "speed_schedule": [
-                    {"to_go_nm": to_go_nm, "speed_kt": speed_kt}
-                    for to_go_nm, speed_kt in zip(slowing_nm, (220, 180, 160), strict=True)
-                ],
-                **_HOW_CONTROLLED["control"],
-            },
-            "separation": {
-                **_HOW_CONTROLLED["separation"],
-                "dependent_runways_m": 5000 if is_one_queue else 0,
-            },
-            "airspace": {
-                "utc_offset_h": survey.utc_offset_h,
-                "reference": {
-                    "latitude_deg": survey.frame.latitude,
-                    "longitude_deg": survey.frame.longitude,
-                },
-                "lead_in_nm": 2,
-                "runways": {
-                    name: each.model_dump(exclude_defaults=True)
-                    for name, each in survey.runways.items()
-                },
-                "configurations": {
-                    name: {"land": land, "spacing_offset_s": offset_s}
-                    for (name, land), offset_s in zip(
-                        survey.configurations.items(), offsets_s, strict=True
-                    )
-                },
-                **airspace(survey.frame, survey.runways, self._ways, self._stretches),
-            },
-        }
-
-    def _scenario(self) -> Scenario:
-        return Scenario.model_validate(self.data())
 
     def _undelayed_s(self, rows: Array) -> Array:
         survey, log = self._survey, self._survey.log[rows]
         flights = supplied(log, log["stream"].to_list(), survey.wind, survey.types)
-        scenario = during(self._scenario(), log, survey.wind)
+        scenario = during(self.blueprint.scenario(), log, survey.wind)
         scenario = scenario.with_values(demand={"flows": {}, "flights": flights})
-        return undelayed_times_s(scenario, [self._ways[each].name for each in log["way"]])
+        return undelayed_times_s(scenario, [self._survey.ways[each].name for each in log["way"]])
 
     def _time_by_stretch(self) -> Array:
         """For each way, its flights' usual undelayed time at each of the stretches."""
         ways = self._survey.log["way"].to_numpy()
-        own_rows = [np.flatnonzero(ways == way) for way in range(len(self._ways))]
+        own_rows = [np.flatnonzero(ways == way) for way in range(len(self._survey.ways))]
         rows = np.sort(
             np.concatenate([each[:: 1 + len(each) // _FLIGHTS_A_WAY] for each in own_rows])
         )
-        curves_s = np.zeros((len(self._ways), len(_STRETCHES)))
+        curves_s = np.zeros((len(self._survey.ways), len(_STRETCHES)))
         for at, stretch in enumerate(_STRETCHES):
-            self._stretches[:] = stretch
+            self.blueprint.stretches[:] = stretch
             times_s = pl.DataFrame({"way": ways[rows], "time_s": self._undelayed_s(rows)}).fill_nan(
                 None
             )
@@ -253,7 +113,7 @@ class Twin:
             )
         names = list(survey.configurations)
         queues = [
-            1 + list(survey.runways).index(self._ways[way].runway)
+            1 + list(survey.runways).index(self._survey.ways[way].runway)
             if len(survey.configurations[name]) > 1
             else 0
             for name, way in log.select("configuration", "way").rows()
@@ -262,26 +122,26 @@ class Twin:
             entry_s,
             np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
             np.array(queues),
-            (self._local_s[rows] % DAY // HOUR).astype(int),
+            (self.blueprint.local_s[rows] % DAY // HOUR).astype(int),
             np.array([names.index(name) for name in log["configuration"]]),
-            abs(survey.wind.at(entry_s)) - self._usual_wind_mps,
+            abs(survey.wind.at(entry_s)) - self.blueprint.usual_wind_mps,
             -survey.utc_offset_h * HOUR,
         )
 
     def _centre(self, flights: queue.Flights) -> None:
         """Make `spacing_s` the mean spacing of flights that had to wait, and the rest offsets."""
-        values, (times_s, ahead) = self._values, flights.flown(self._values, 1)
+        blueprint = self.blueprint
+        values, (times_s, ahead) = blueprint.values, flights.flown(blueprint.values, 1)
         waits = times_s[0] > flights.undelayed_s + values[queue.DISTURBANCE]
-        more_ahead, more_wind_mps = (
-            ahead[0, waits].mean() - flights.usual_ahead,
-            flights.wind_mps[waits].mean(),
-        )
+        waits |= not waits.any()  # At a quiet airport none may.
+        more_ahead = ahead[0, waits].mean() - flights.usual_ahead
+        more_wind_mps = flights.wind_mps[waits].mean()
         values[queue.SPACING] += (
             values[queue.WIND] * more_wind_mps - values[queue.PRESSURE] * more_ahead
         )
         flights.wind_mps -= more_wind_mps
-        self._usual_wind_mps += float(more_wind_mps)
-        self._usual_ahead = flights.usual_ahead = float(flights.usual_ahead + more_ahead)
+        blueprint.usual_wind_mps += float(more_wind_mps)
+        blueprint.usual_ahead = flights.usual_ahead = float(flights.usual_ahead + more_ahead)
         for first, which in (
             (queue.FIRST_HOUR, flights.hour),
             (queue.FIRST_CONFIGURATION, flights.configuration),
@@ -294,7 +154,7 @@ class Twin:
         """Each way's present time, with the mean of what its flights should take more."""
         now_s = [
             np.interp(stretch, _STRETCHES, curve_s)
-            for stretch, curve_s in zip(self._stretches, curves_s, strict=True)
+            for stretch, curve_s in zip(self.blueprint.stretches, curves_s, strict=True)
         ]
         counts = np.bincount(ways, minlength=len(now_s))
         return np.asarray(now_s + np.bincount(ways, more_s, len(now_s)) / np.maximum(counts, 1))
@@ -307,14 +167,14 @@ class Twin:
 
         step = -1 if unreachable_s(curves_s).mean() > 0 else 1
         while -step * unreachable_s(curves_s).mean() > _MOST_UNREACHABLE_S:
-            if self._pace + step not in range(len(_PACES)):
+            if self.blueprint.pace + step not in range(len(PACES)):
                 break
-            self._pace += step
+            self.blueprint.pace += step
             curves_s = self._time_by_stretch()
         return curves_s
 
     def _stretch_to(self, curves_s: Array, wanted_s: Array) -> None:
-        self._stretches[:] = [
+        self.blueprint.stretches[:] = [
             np.interp(time_s, curve_s, _STRETCHES)
             for time_s, curve_s in zip(wanted_s, curves_s, strict=True)
         ]
@@ -324,12 +184,12 @@ class Twin:
         offset_s = self._survey.utc_offset_h * HOUR
 
         def wait_and_gap(some: queue.Flights, repeats: int) -> Array:
-            times_s = some.flown(self._values, repeats)[0]
+            times_s = some.flown(self.blueprint.values, repeats)[0]
             gap_s = queue.traits(some.entry_s, times_s[0], some.queue)[2]
             return np.array([(times_s - some.undelayed_s).mean(), _S_A_GAP * np.log(gap_s)])
 
         def drawn(sd_min: float, seed: int) -> queue.Flights:
-            entry_s = self._timetable.drawn_s(sd_min, seed) - offset_s
+            entry_s = self.blueprint.timetable.drawn_s(sd_min, seed) - offset_s
             entry_s = entry_s[entry_s > flights.entry_s[0] - HOUR]
             like = np.minimum(np.searchsorted(flights.entry_s, entry_s), len(flights.entry_s) - 1)
             return flights.take(like, entry_s)
@@ -339,7 +199,7 @@ class Twin:
             return float(abs(found - real).sum())
 
         real = wait_and_gap(flights, 2)
-        self._punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
+        self.blueprint.punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
 
     def _correct(
         self,
@@ -355,18 +215,19 @@ class Twin:
         The queue's times for those days are steadier than the real ones. Its `misfit` over all days
         is made good too.
         """
-        days = np.unique(self._local_s[rows] // DAY, return_inverse=True)[1]
+        blueprint = self.blueprint
+        days = np.unique(blueprint.local_s[rows] // DAY, return_inverse=True)[1]
         every = min(max(round(len(rows) / _FLIGHTS_TO_FLY), 1), days.max() + 1)
         (some,) = np.nonzero((days + turn) % every == 0)
         log, aim_s = self._survey.log[rows[some]], aim_s[:, some]
-        flown = flown_flights(flying(self._scenario(), log, self._survey.wind))
+        flown = flown_flights(flying(blueprint.scenario(), log, self._survey.wind))
         flown_s, ways = landings(flown)["flight_s"].to_numpy(), log["way"].to_numpy()
-        may_shorten = self._stretches[ways].mean() > 0.05
+        may_shorten = blueprint.stretches[ways].mean() > 0.05
         flights = flights.take(some)
         wanted = queue.marks(flights, aim_s) + misfit - queue.marks(flights, flown_s)
-        values, longer_s = queue.corrections(flights, self._values, wanted, may_shorten)
+        values, longer_s = queue.corrections(flights, blueprint.values, wanted, may_shorten)
         share = min(2 / (turn + 1), 1)  # Later steps are shorter, to average out the noise.
-        self._values += share * (values - self._values)
+        blueprint.values += share * (values - blueprint.values)
         missed_s = aim_s.mean(axis=0) - flown_s
         more_s = share * (longer_s + 0.7 * np.clip(missed_s - missed_s.mean(), -300, 300))
         self._stretch_to(curves_s, self._wanted_s(curves_s, ways, more_s))

@@ -16,10 +16,8 @@ _EXTRAS = {
 
 
 def show_catalogue() -> None:
-    scenarios, predictors = (
-        new_table("Scenario or study", "", left=2),
-        new_table("Predictor", "", "", left=3),
-    )
+    scenarios = new_table("Scenario or study", "", left=2)
+    predictors = new_table("Predictor", "", "", left=3)
     for name, path in bundled_scenarios().items():
         scenarios.add_row(name, load_scenario(path).scenario.description)
     for name, path in bundled_studies().items():

@@ -22,10 +22,8 @@ LOG_PERIOD_S = 10.0
 
 @contextmanager
 def progress_bar() -> Iterator["recording.Progress"]:
-    console, stage_column = (
-        plain_console(stderr=True),
-        TextColumn("{task.description}{task.fields[aside]}", markup=False),
-    )
+    console = plain_console(stderr=True)
+    stage_column = TextColumn("{task.description}{task.fields[aside]}", markup=False)
     bar = Progress(
         stage_column, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console
     )

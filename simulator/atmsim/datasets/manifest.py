@@ -85,10 +85,8 @@ def _combined(summaries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
                 (each[name] for each in summaries if each[name] is not None), default=None
             )
         elif name.endswith("_sd_s"):
-            square, centre = (
-                mean(name, (name, name.replace("_sd_", "_mean_"))),
-                combined[name.replace("_sd_", "_mean_")],
-            )
+            square = mean(name, (name, name.replace("_sd_", "_mean_")))
+            centre = combined[name.replace("_sd_", "_mean_")]
             combined[name] = square and math.sqrt(max(square - centre**2, 0))
         else:
             combined[name] = sum((each[name] for each in summaries), type(first)())

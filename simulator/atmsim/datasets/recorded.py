@@ -7,8 +7,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from atmsim.geometry.frame import REACH_M
 from atmsim.scenario.airspace import Position
-
-_EARTH_RADIUS_M = 6_371_000.0
+from atmsim.units import EARTH_RADIUS_M
 
 
 class Recording(BaseModel):
@@ -34,4 +33,4 @@ def is_out_of_reach(reference: Position) -> pl.Expr:
     """Too far east or west for the flat frame."""
     east_rad = (pl.col("longitude") - reference.longitude_deg).radians()
     aside = east_rad.sin().abs() * pl.col("latitude").radians().cos()
-    return ((aside * _EARTH_RADIUS_M > REACH_M) | (east_rad.cos() < 0)).fill_null(False)
+    return ((aside * EARTH_RADIUS_M > REACH_M) | (east_rad.cos() < 0)).fill_null(False)

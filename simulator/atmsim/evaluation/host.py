@@ -154,10 +154,8 @@ class Host:
         """Ask a few again: the first, which has most future in the batch, and random ones."""
         for row in {0, *self._sampler.integers(len(questions), size=_ASKED_AGAIN - 1).tolist()}:
             rows = np.array([row])
-            alone, batched = (
-                self._call(questions, rows, timed=False) or self.failed(1),
-                take(answers, rows),
-            )
+            alone = self._call(questions, rows, timed=False) or self.failed(1)
+            batched = take(answers, rows)
             if not are_alike(alone, batched, self._task):
                 return False
         return True

@@ -99,10 +99,8 @@ def load(
             raise InputError(
                 f"{shown}: `{name}` should be a whole number up to {_LARGEST_DECLARATION}"
             )
-    columns, optional = (
-        getattr(predictor, "columns", None),
-        getattr(predictor, "optional_columns", ()),
-    )
+    columns = getattr(predictor, "columns", None)
+    optional = getattr(predictor, "optional_columns", ())
     if isinstance(columns, str) or isinstance(optional, str):
         raise InputError(f"{shown}: `columns` and `optional_columns` should be lists of names")
     history_columns = tuple(getattr(predictor, "history_columns", None) or HISTORY_COLUMNS)

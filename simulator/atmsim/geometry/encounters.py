@@ -94,11 +94,9 @@ def _heading(east: float, north: float) -> Heading:
 @kernel
 def leg_from(pair: Record, time_s: float) -> tuple[float, Vector, Heading, Heading]:
     """Until when both fly straight from `time_s`, their relative velocity, and their headings."""
-    end_s, own, other = (
-        pair.lookahead_s,
-        (pair.own_east_mps, pair.own_north_mps),
-        (pair.other_east_mps, pair.other_north_mps),
-    )
+    end_s = pair.lookahead_s
+    own = (pair.own_east_mps, pair.own_north_mps)
+    other = (pair.other_east_mps, pair.other_north_mps)
     if time_s < pair.own_turn_s:
         end_s = min(end_s, pair.own_turn_s)
     else:
@@ -131,20 +129,16 @@ def _closest_approaches(pairs: Array, per_m: Vector, is_cylinder: bool, results:
             travel = ahead((0.0, 0.0, 0.0), _times(velocity, per_m), end_s - time_s)
             squared, share = nearest(here, travel, is_cylinder)
             if squared < least:
-                least, closest, closest_s = (
-                    squared,
-                    ahead(here, travel, share),
-                    time_s + share * (end_s - time_s),
-                )
+                least = squared
+                closest = ahead(here, travel, share)
+                closest_s = time_s + share * (end_s - time_s)
             here, time_s = ahead(here, travel, 1.0), end_s
         normal, spread, time_s = _times(outward(closest, is_cylinder), per_m), (0.0, 0.0, 0.0), 0.0
         until_s = min(max(closest_s, _SHORTEST_STEP_S), pair.lookahead_s)
         while time_s < until_s:
             end_s, _, own, other = leg_from(pair, time_s)
-            spread, time_s = (
-                ahead(spread, _spread(normal, own, other), min(end_s, until_s) - time_s),
-                end_s,
-            )
+            spread = ahead(spread, _spread(normal, own, other), min(end_s, until_s) - time_s)
+            time_s = end_s
         result.distance, result.time_s = math.sqrt(least), closest_s
         for axis in range(3):
             result.offset_m[axis], result.spread[axis] = closest[axis] / per_m[axis], spread[axis]
@@ -195,10 +189,8 @@ def _walk(
                 (0.0, 0.0, math.sqrt(2) * up * root_s * noise.normal(bits, 4)), velocity, step_s
             )
             for which, (east, north) in ((0, own), (2, other)):
-                forward, right = (
-                    along * noise.normal(bits, which),
-                    across * noise.normal(bits, which + 1),
-                )
+                forward = along * noise.normal(bits, which)
+                right = across * noise.normal(bits, which + 1)
                 travel = ahead(
                     travel,
                     (forward * east + right * north, forward * north - right * east, 0.0),

@@ -49,10 +49,8 @@ class LocalFrame:
     ) -> tuple[Floats, Floats]:
         """Ground speed and true track as components along x and y."""
         north_rad, stretch = self._distortion(latitude, longitude)
-        bearing_rad, speed = (
-            np.radians(track_deg, dtype=float) + north_rad,
-            stretch * np.asarray(speed_mps),
-        )
+        bearing_rad = np.radians(track_deg, dtype=float) + north_rad
+        speed = stretch * np.asarray(speed_mps)
         return speed * np.sin(bearing_rad), speed * np.cos(bearing_rad)
 
     def to_true_velocity(

@@ -35,11 +35,9 @@ def _near_pairs(
 ) -> Array:
     """Two segments can meet only if their middles are near, so each looks in the next cells."""
     most = np.diff(bounds).max() if len(bounds) > 1 else 0
-    order, cells, ends = (
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-        np.empty(4 * most + 32, np.int64),
-    )
+    order = np.empty(most, np.int64)
+    cells = np.empty(most, np.int64)
+    ends = np.empty(4 * most + 32, np.int64)
     middle, reach_up = np.empty((most, 3)), np.empty(most)
     pairs, found = np.empty(most + 64, np.int64), 0
     for instant in range(len(bounds) - 1):

@@ -17,7 +17,7 @@ from atmsim.importing.rates import (
     with_climb_rates,
     with_velocities,
 )
-from atmsim.units import MINUTE
+from atmsim.units import EARTH_RADIUS_M, MINUTE
 
 POSSIBLE = {
     "altitude": (-2000, 70_000),
@@ -25,7 +25,6 @@ POSSIBLE = {
     "track": (0, 360),
     "vertical_rate": (-20_000, 20_000),
 }
-_EARTH_RADIUS_M = 6_371_000.0
 _FASTEST_MPS, _SLACK_M = 420.0, 600.0
 _STEEPEST_FPS, _SLACK_FT = 10_000 / MINUTE, 300.0
 _BELIEVED_AFTER_S = 60.0
@@ -99,7 +98,7 @@ def _without_jumps(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     points_m = np.stack(
         [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=1
     )
-    points_m *= _EARTH_RADIUS_M
+    points_m *= EARTH_RADIUS_M
     forward, backward = _both_ways(rows, points_m, _FASTEST_MPS, _SLACK_M)
     kept = findings.drop(
         rows.with_columns(is_sound=backward), "jump in position", pl.Series(~forward)
@@ -134,10 +133,8 @@ def _without_altitude_jumps(rows: pl.DataFrame, findings: Findings) -> pl.DataFr
 def _both_ways(
     rows: pl.DataFrame, points: Array, fastest: float, slack: float
 ) -> tuple[Array, Array]:
-    flights, times_s = (
-        rows["flight"].to_numpy(writable=True),
-        rows["timestamp"].dt.epoch("ms").to_numpy() / 1000,
-    )
+    flights = rows["flight"].to_numpy(writable=True)
+    times_s = rows["timestamp"].dt.epoch("ms").to_numpy() / 1000
     forward, backward = (
         _reachable(flights, times_s, points, fastest, slack, step) for step in (1, -1)
     )

@@ -33,10 +33,8 @@ def movements(
     reports: pl.DataFrame, flights: int, airport: Airport, ring_m: float
 ) -> dict[str, Any]:
     """Columns of the flights table. `reports` are sorted by their `flight` number and time."""
-    place_m, altitude_m = (
-        airport.places_m(reports["latitude"], reports["longitude"]),
-        reports["sound_altitude"].to_numpy() * FT,
-    )
+    place_m = airport.places_m(reports["latitude"], reports["longitude"])
+    altitude_m = reports["sound_altitude"].to_numpy() * FT
     is_close = abs(place_m) < 2 * _FIELD_M + _LAST_HEARD_M
     numbers, elevation_m = reports["flight"].to_numpy(), airport.elevation_m
     if elevation_m is None:

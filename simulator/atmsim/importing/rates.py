@@ -111,15 +111,11 @@ def _present(
         while count < _CHORDS and not np.isnan(elapsed_s[row]):
             # These weights make it a parabola through the distances flown.
             weight, middle_s = (count + 1) * (_CHORDS - count), age_s + elapsed_s[row] / 2
-            weights, ages, squares = (
-                weights + weight,
-                ages + weight * middle_s,
-                squares + weight * middle_s**2,
-            )
-            speeds, products = (
-                speeds + weight * speeds_kt[row],
-                products + weight * middle_s * speeds_kt[row],
-            )
+            weights = weights + weight
+            ages = ages + weight * middle_s
+            squares = squares + weight * middle_s**2
+            speeds = speeds + weight * speeds_kt[row]
+            products = products + weight * middle_s * speeds_kt[row]
             row, age_s, count = before[row], age_s + elapsed_s[row], count + 1
         speed_kt, turn_deg = speeds_kt[last], 0.0
         if count > 2 and speed_kt >= FLYING_FROM_KT:

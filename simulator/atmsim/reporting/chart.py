@@ -12,11 +12,9 @@ from atmsim.units import NM
 
 
 def chart(material: Material, run: int) -> dict[str, Any]:
-    airspace, frame, imported = (
-        material.scenario.airspace,
-        material.frame,
-        material.manifest.get("import", {}),
-    )
+    airspace = material.scenario.airspace
+    frame = material.frame
+    imported = material.manifest.get("import", {})
     runways = []
     for each in airspace.runways.values():
         start_m, heading_rad = each.in_frame(frame), np.radians(each.heading_deg)

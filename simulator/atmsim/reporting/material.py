@@ -15,6 +15,7 @@ from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 from atmsim.reporting.plots import COLOURS
 from atmsim.scenario import Scenario
+from atmsim.units import EARTH_RADIUS_M
 
 
 def seconds(column: str) -> pl.Expr:
@@ -78,9 +79,9 @@ class Material:
 
     def answers(self, task: str) -> pl.LazyFrame:
         """Those that were scored, each with its `error` in the terms of the task's headline."""
-        north_m = (pl.col("answer_latitude") - pl.col("label_latitude")) * 111_200
+        north_m = (pl.col("answer_latitude") - pl.col("label_latitude")).radians() * EARTH_RADIUS_M
         east_deg = (pl.col("answer_longitude") - pl.col("label_longitude") + 180) % 360 - 180
-        east_m = east_deg * 111_300 * pl.col("label_latitude").radians().cos()
+        east_m = east_deg.radians() * EARTH_RADIUS_M * pl.col("label_latitude").radians().cos()
         errors = {
             "approach": (pl.col("answer") - pl.col("label")).abs(),
             "trajectory": (north_m**2 + east_m**2).sqrt(),

@@ -118,10 +118,8 @@ def _window(flights: pl.DataFrame, busiest_s: int) -> tuple[int, int]:
     starts_s, ends_s = (unix_seconds(flights[f"{end}_time"]) for end in ("start", "end"))
     reach_s = 1.2 * DAY
     while True:
-        first_s, last_s = (
-            max(busiest_s - reach_s, starts_s.min()),
-            min(busiest_s + reach_s, ends_s.max()),
-        )
+        first_s = max(busiest_s - reach_s, starts_s.min())
+        last_s = min(busiest_s + reach_s, ends_s.max())
         flown_s: Array = np.clip(ends_s, first_s, last_s) - np.clip(starts_s, first_s, last_s)
         if flown_s.sum() <= _MOST_AIRCRAFT_SECONDS:
             return int(first_s), int(last_s) + 1
@@ -155,12 +153,10 @@ class _Answers:
         first_s: int,
         flights: pl.DataFrame,
     ) -> None:
-        self._material, self._is_within, self._numbers, self._first_s = (
-            material,
-            is_within,
-            numbers,
-            first_s,
-        )
+        self._material = material
+        self._is_within = is_within
+        self._numbers = numbers
+        self._first_s = first_s
         self._names = flights.select(pl.coalesce("callsign", "flight_id")).to_series()
 
     def of(self, task: str) -> list[dict[str, Any]]:

@@ -110,10 +110,8 @@ def _approach(material: Material, names: list[str]) -> Iterator[Figure]:
 
 
 def _trajectory(material: Material, names: list[str]) -> Iterator[Figure]:
-    records, horizons_s = (
-        material.of_task("trajectory"),
-        material.scenario.tasks.trajectory.horizons_s,
-    )
+    records = material.of_task("trajectory")
+    horizons_s = material.scenario.tasks.trajectory.horizons_s
     baseline = records[0]["baseline"]
     for metric in ("horizontal", "vertical"):
         curves = [

@@ -154,10 +154,8 @@ def _by_hour(material: Material) -> Iterator[Figure]:
     )
     if flights["hour"].n_unique() == 1:
         return
-    days, axis = (
-        np.ceil(flights["since"].n_unique() / flights["hour"].n_unique()),
-        f"Hour of the day (UTC{offset_h:+g})",
-    )
+    days = np.ceil(flights["since"].n_unique() / flights["hour"].n_unique())
+    axis = f"Hour of the day (UTC{offset_h:+g})"
     counts = flights.group_by("kind", "hour").len().sort("hour")
     columns = [
         bars(own["hour"], own["len"] / days, kind, colour)

@@ -73,7 +73,11 @@ def calibrate(
     twin = Twin(survey)
     twin.fit(lambda share: say("Fitting", share, {}))
     text = yaml.safe_dump(
-        twin.data(), default_flow_style=None, sort_keys=False, allow_unicode=True, width=110
+        twin.blueprint.data(),
+        default_flow_style=None,
+        sort_keys=False,
+        allow_unicode=True,
+        width=110,
     )
     write_atomically(file, (_PREFACE + text).encode())
 

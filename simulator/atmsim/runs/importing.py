@@ -127,10 +127,8 @@ def import_traffic(
 def _scenario(imported: kinds.Imported, kind: str) -> Scenario:
     """It holds the frame and the tasks' settings, and flies nothing."""
     flights, frame = imported.tables["flights"], imported.centre.frame
-    first_s, last_s = (
-        unix_seconds(flights["start_time"]).min(),
-        unix_seconds(flights["end_time"]).max(),
-    )
+    first_s = unix_seconds(flights["start_time"]).min()
+    last_s = unix_seconds(flights["end_time"]).max()
     first_s, last_s = (
         LONGEST_SLICE_S * (each // LONGEST_SLICE_S) for each in (first_s, last_s + LONGEST_SLICE_S)
     )

@@ -88,10 +88,8 @@ class Result:
             (own, other): p
             for own, other, p in rows.select("flight_id", "other_flight_id", "answer").rows()
         }
-        ids, callsigns = (
-            sorted({each for pair in chances for each in pair}),
-            dict(self.flights.select("flight_id", "callsign").rows()),
-        )
+        ids = sorted({each for pair in chances for each in pair})
+        callsigns = dict(self.flights.select("flight_id", "callsign").rows())
         columns = {callsigns.get(b, b): [chances.get((a, b)) for a in ids] for b in ids}
         return pl.DataFrame({"callsign": list(columns)} | columns)
 

@@ -54,10 +54,8 @@ def _traffic(scenario: Scenario) -> tuple[float, float, float]:
         flown_s = counts.get(route.spec.stream, 0) * (
             waypoints.to_go_m(route.variants[0])[0] / speed_mps + 100
         )
-        seconds, arrival_seconds = (
-            seconds + flown_s,
-            arrival_seconds + flown_s * (route.kind == "arrival"),
-        )
+        seconds = seconds + flown_s
+        arrival_seconds = arrival_seconds + flown_s * (route.kind == "arrival")
     flights = sum(counts.values())
     if free := scenario.free_flight:
         entering = (
@@ -65,8 +63,6 @@ def _traffic(scenario: Scenario) -> tuple[float, float, float]:
         )
         count = entering + free.present + len(free.aircraft)
         crossing_s = 0.8 * free.side_nm * NM / (sum(free.true_speed_kt) / 2 * KT)
-        flights, seconds = (
-            flights + count,
-            seconds + count * (free.flight_min * MINUTE if free.flight_min else crossing_s),
-        )
+        flights = flights + count
+        seconds = seconds + count * (free.flight_min * MINUTE if free.flight_min else crossing_s)
     return flights, seconds, arrival_seconds

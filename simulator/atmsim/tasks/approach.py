@@ -142,11 +142,9 @@ class Approach(Task):
 
 
 def _count(asked: Table, labels: Table, answers: Table) -> Counts:
-    label_s, error_s, at_entry = (
-        labels["value"],
-        answers["value"] - labels["value"],
-        asked["at_entry"],
-    )
+    label_s = labels["value"]
+    error_s = answers["value"] - labels["value"]
+    at_entry = asked["at_entry"]
     of_entries = {
         "entries": 1,
         "error": error_s,

@@ -25,11 +25,9 @@ class Histogram:
     """A count that falls in one of `size` bins for each question."""
 
     def __init__(self, bins: Array, size: int, weights: Array | None = None) -> None:
-        self.bins, self.size, self.weights = (
-            np.clip(bins, 0, size - 1).astype(np.int64),
-            size,
-            weights,
-        )
+        self.bins = np.clip(bins, 0, size - 1).astype(np.int64)
+        self.size = size
+        self.weights = weights
 
 
 class Task(ABC):

@@ -15,10 +15,8 @@ _ROC_POINTS, _RELIABILITY_BINS = 128, 10
 
 def count(labels: Table, answers: Table) -> Counts:
     enters, probability = labels["value"] == 1, answers["value"]
-    alerts, bounded = (
-        probability >= ALERT_AT,
-        np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY),
-    )
+    alerts = probability >= ALERT_AT
+    bounded = np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     bins = np.floor(np.log(bounded / (1 - bounded)) * _BINS_PER_LOGIT) + _SCORE_BINS // 2
     tenths = probability * _RELIABILITY_BINS
     counts: dict[str, Array | Histogram] = {

@@ -47,11 +47,9 @@ class Phase(Task):
 
     def metrics(self, sums: Table) -> Table:
         confusion = sums["confusion"].reshape(-1, len(PHASES), len(PHASES))  # Label, then answer.
-        right, true, said = (
-            confusion.diagonal(axis1=1, axis2=2),
-            confusion.sum(axis=2),
-            confusion.sum(axis=1),
-        )
+        right = confusion.diagonal(axis1=1, axis2=2)
+        true = confusion.sum(axis=2)
+        said = confusion.sum(axis=1)
         f1 = 2 * right / np.maximum(true + said, 1)
         return {
             "accuracy": right.sum(axis=1) / true.sum(axis=1),

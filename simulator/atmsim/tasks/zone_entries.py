@@ -28,10 +28,8 @@ def timed_keys(pairs: Array, times_s: Array, base_s: float = 0) -> Array:
 class ZoneEntries:
     def __init__(self, scenario: Scenario, zone: Zone, memory_s: float) -> None:
         self._zone, self._memory_s = zone, memory_s + SAME_EVENT_S
-        self._above_m, self._key = (
-            scenario.tasks.conflict.above_ft * FT,
-            noise.key_of(scenario.seed, "bridge"),
-        )
+        self._above_m = scenario.tasks.conflict.above_ft * FT
+        self._key = noise.key_of(scenario.seed, "bridge")
         motion = scenario.motion
         guided = motion.along_m_per_sqrt_s, motion.across_m_per_sqrt_s, motion.vertical_m_per_sqrt_s
         free = scenario.free_flight.sigma.m_per_sqrt_s() if scenario.free_flight else guided

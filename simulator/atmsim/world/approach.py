@@ -76,10 +76,8 @@ class Approach:
 
     def go_around(self, flight: Flight) -> None:
         sky, chart, record = self._sky, self._chart, self._sky.record(flight)
-        step, missed = (
-            sky.first_changeable_step(flight, reaction_s=0.0),
-            chart.runways[flight.lands],
-        )
+        step = sky.first_changeable_step(flight, reaction_s=0.0)
+        missed = chart.runways[flight.lands]
         self._sequencer.leave(flight, landed=False)
         sky.clear(flight, records.TO_GO_AROUND, flight.lands)
         flight.go_arounds += 1

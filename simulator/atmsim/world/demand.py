@@ -70,11 +70,9 @@ def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
         entries = _generate(scenario, clock, "free entries", [spec.per_hour])
         encounters = _generate(scenario, clock, "free encounters", [spec.encounters_per_hour])
         free = free_flights(spec, scenario.seed, clock.start_s, entries, encounters)
-        keys, times_s, callsigns = (
-            keys + free.keys.tolist(),
-            times_s + free.times_s.tolist(),
-            callsigns + free.callsigns,
-        )
+        keys = keys + free.keys.tolist()
+        times_s = times_s + free.times_s.tolist()
+        callsigns = callsigns + free.callsigns
         streams, supplied = streams + [FREE] * len(free.keys), supplied + [None] * len(free.keys)
         courses = np.concatenate([courses, free.courses], dtype=COURSE)
 

@@ -123,10 +123,8 @@ class Encounters:
             for axis, name in (("vx", "east"), ("vy", "north"), ("vz", "up")):
                 columns[f"{side}_{axis}_mps"] = pairs[f"{side}_{name}_mps"]
             if spec.turning:
-                columns[f"{side}_turn_time_s"], columns[f"{side}_turn_deg"] = (
-                    pairs[f"{side}_turn_s"],
-                    turns_deg[:, index],
-                )
+                columns[f"{side}_turn_time_s"] = pairs[f"{side}_turn_s"]
+                columns[f"{side}_turn_deg"] = turns_deg[:, index]
         if spec.paths:
             chance = entry_probability(
                 self._zone, pairs, spec.sigma.m_per_sqrt_s(), keys, spec.paths

@@ -38,10 +38,8 @@ class FreeSky:
         start_s, self.time_s = self.time_s, int(time_s)
         if self.time_s > start_s and len(self):
             seconds = self.time_s - start_s
-            truth, intents = (
-                self.truth.room(seconds * len(self)),
-                self.intents.room((seconds // 30 + 3) * len(self)),
-            )
+            truth = self.truth.room(seconds * len(self))
+            intents = self.intents.room((seconds // 30 + 3) * len(self))
             rows, declared = fly_freely(
                 self.setting, self._active, start_s, self.time_s, truth, intents
             )

@@ -23,11 +23,9 @@ _CALM_KT = 0.5
 class Logbook:
     def __init__(self, traffic: Traffic, run: int) -> None:
         self._run = run
-        self._traffic, self._chart, self._records = (
-            traffic,
-            traffic.chart,
-            traffic.sky.setting.flights,
-        )
+        self._traffic = traffic
+        self._chart = traffic.chart
+        self._records = traffic.sky.setting.flights
         self._keys, demand = traffic.demand.keys, traffic.demand
         # The multipliers scatter the flight numbers without repeating any.
         callsigns = [
@@ -75,14 +73,10 @@ class Logbook:
 
     def flights(self, flights: Sequence[Flight]) -> pl.DataFrame:
         numbers = np.array([flight.number for flight in flights], np.int64)
-        facts, waits_s = (
-            self._records[numbers],
-            np.array([flight.wait_s for flight in flights], float),
-        )
-        planned, flown = (
-            [flight.planned_route for flight in flights],
-            [flight.route for flight in flights],
-        )
+        facts = self._records[numbers]
+        waits_s = np.array([flight.wait_s for flight in flights], float)
+        planned = [flight.planned_route for flight in flights]
+        flown = [flight.route for flight in flights]
         undelayed_s = np.array([flight.undelayed_s for flight in flights], float)
         departs = facts["departs"] != NONE
         columns = {name: values.gather(numbers) for name, values in self._names.items()} | {
@@ -182,10 +176,8 @@ class Logbook:
         columns["latitude"], columns["longitude"] = chart.frame.to_geographic(
             points["x_m"], points["y_m"]
         )
-        columns["fix"], columns["altitude"] = (
-            _named(chart.fix_names, points["fix"]),
-            np.array(levels_m) / FT,
-        )
+        columns["fix"] = _named(chart.fix_names, points["fix"])
+        columns["altitude"] = np.array(levels_m) / FT
         return make_table("routes", columns)
 
     def _times(self, world_s: Array) -> pl.Series:

@@ -60,12 +60,10 @@ class Simulation:
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
     ) -> Iterator[Slice]:
-        traffic, epoch_s, start_s, is_over = (
-            self._traffic,
-            self._traffic.clock.epoch_unix_s,
-            0,
-            False,
-        )
+        traffic = self._traffic
+        epoch_s = self._traffic.clock.epoch_unix_s
+        start_s = 0
+        is_over = False
         while not is_over:
             until_s = traffic.sky.time_s + slice_length_s(
                 self.scenario, epoch_s + traffic.sky.time_s

@@ -189,8 +189,6 @@ class Sky:
     def restore(self, flight: Flight, saved: SavedPlan) -> None:
         slots, row = self.slots, slice(saved.slot, saved.slot + 1)
         raw(slots.plans)[row], raw(slots.routes)[row] = saved.plan, saved.route
-        raw(slots.paths)[row], raw(slots.samples)[saved.slot, saved.steps] = (
-            saved.path,
-            saved.samples,
-        )
+        raw(slots.paths)[row] = saved.path
+        raw(slots.samples)[saved.slot, saved.steps] = saved.samples
         flight.planned_end_s = float(slots.plans[saved.slot]["landing_s"])

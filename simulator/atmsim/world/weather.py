@@ -59,10 +59,8 @@ class Weather:
         layers = sorted(spec.winds_aloft, key=lambda layer: layer.height_m)
         winds = [_wind(spec.surface_wind, surface)]
         winds += [_wind(layer, 0.6 * surface + 0.8 * aloft) for layer in layers]
-        heights_m, bands_m = (
-            [0, *(layer.height_m for layer in layers)],
-            np.arange(WIND_BANDS) * WIND_BAND_M,
-        )
+        heights_m = [0, *(layer.height_m for layer in layers)]
+        bands_m = np.arange(WIND_BANDS) * WIND_BAND_M
         weights = [np.interp(bands_m, heights_m, only) for only in np.eye(len(winds))]
         self.wind: Array = np.sum(
             [np.outer(*pair) for pair in zip(winds, weights, strict=True)], axis=0

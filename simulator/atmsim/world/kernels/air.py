@@ -40,10 +40,8 @@ def clamp(value: float, low: float, high: float) -> float:
 
 @kernel
 def _bilinear(table: Array, row: float, column: float) -> float:
-    row, column = (
-        clamp(row, 0.0, table.shape[0] - 1.001),
-        clamp(column, 0.0, table.shape[1] - 1.001),
-    )
+    row = clamp(row, 0.0, table.shape[0] - 1.001)
+    column = clamp(column, 0.0, table.shape[1] - 1.001)
     i, j = np.uintp(row), np.uintp(column)
     below, beside = i + np.uintp(1), j + np.uintp(1)
     upper = table[i, j] + (column - j) * (table[i, beside] - table[i, j])

@@ -21,13 +21,11 @@ def fly_freely(
     setting: FreeSetting, active: Array, start_s: int, end_s: int, truth: Array, intents: Array
 ) -> tuple[int, int]:
     """Record and move the `active` flights through [start_s, end_s). Return the rows written."""
-    sector, rules, states, courses, flights = (
-        setting.sector[0],
-        setting.rules[0],
-        setting.states,
-        setting.courses,
-        setting.flights,
-    )
+    sector = setting.sector[0]
+    rules = setting.rules[0]
+    states = setting.states
+    courses = setting.courses
+    flights = setting.flights
     wind, rows, declared = setting.wind, 0, 0
     for time_s in range(start_s, end_s):
         for number in active:

@@ -90,10 +90,8 @@ def fly(
 def place(setting: Setting, slots: Slots, slot: int) -> None:
     """Put a new flight on the first sample of its plan."""
     state, step = slots.states[slot], slots.plans[slot].first_step
-    flight, first = (
-        setting.flights[state.flight],
-        slots.samples[slot, step & (slots.samples.shape[1] - 1)],
-    )
+    flight = setting.flights[state.flight]
+    first = slots.samples[slot, step & (slots.samples.shape[1] - 1)]
     state.x_m, state.y_m, state.z_m = first.x_m, first.y_m, first.z_m
     state.east, state.north, state.phase = first.east, first.north, first.phase
     state.cas_mps, state.ground_mps = first.cas_mps, first.ground_mps
@@ -114,17 +112,13 @@ def _guide(
     time_s: int,
 ) -> None:
     """Set the rates of turn and climb, and the airspeed, that bring the flight onto its plan."""
-    east, north = (
-        now.east + share * (then.east - now.east),
-        now.north + share * (then.north - now.north),
-    )
+    east = now.east + share * (then.east - now.east)
+    north = now.north + share * (then.north - now.north)
     right_m = (state.x_m - now.x_m - share * (then.x_m - now.x_m)) * north
     right_m -= (state.y_m - now.y_m - share * (then.y_m - now.y_m)) * east
     # Looking ahead to the plan's next turn rate makes up for the time that rolling takes.
-    turn_now, turn_next = (
-        then.east * now.north - then.north * now.east,
-        later.east * then.north - later.north * then.east,
-    )
+    turn_now = then.east * now.north - then.north * now.east
+    turn_next = later.east * then.north - later.north * then.east
     planned_rps = (turn_now + share * (turn_next - turn_now)) * (1 / STEP_S)
     per_ground = 1 / state.ground_mps
     off_track_rad = east * state.north - north * state.east

@@ -68,10 +68,8 @@ def _velocity_mps(speed_mps: float, track_rad: float) -> tuple[float, float]:
 def _aircraft(
     key: np.uint64, first: int, turning: bool, lookahead_s: float
 ) -> tuple[float, float, float, float, float, float, float]:
-    speed_mps, track_rad = (
-        _between(key, first, 400 * KT, 500 * KT),
-        _between(key, first + 1, 0, 2 * math.pi),
-    )
+    speed_mps = _between(key, first, 400 * KT, 500 * KT)
+    track_rad = _between(key, first + 1, 0, 2 * math.pi)
     east_mps, north_mps = _velocity_mps(speed_mps, track_rad)
     up_mps = (
         0.0

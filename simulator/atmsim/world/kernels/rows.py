@@ -54,10 +54,8 @@ def _add_errors(row: Record, key: np.uint64, sensor: Record) -> None:
     bits = noise.draw(key, noise.REPORT, row.time_s)
     speed_mps = math.sqrt(row.east_mps**2 + row.north_mps**2)
     east, north = row.east_mps / speed_mps, row.north_mps / speed_mps
-    along_m, right_m = (
-        sensor.along_m * noise.normal(bits, 0),
-        sensor.across_m * noise.normal(bits, 1),
-    )
+    along_m = sensor.along_m * noise.normal(bits, 0)
+    right_m = sensor.across_m * noise.normal(bits, 1)
     row.x_m += along_m * east + right_m * north
     row.y_m += along_m * north - right_m * east
     row.z_m += sensor.altitude_m * noise.normal(bits, 2)
