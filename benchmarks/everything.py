@@ -25,6 +25,10 @@ def scenario_jobs(name, size):
     hours, options = scenario.duration_h * size, ""
     if scenario.encounters:
         options = f"--set encounters.pairs={round(scenario.encounters.pairs * size)}"
+    elif (free := scenario.free_flight) and free.present and not free.per_hour:
+        options = f"--set free_flight.present={free.present * size:.0f}"
+        options += f" --set free_flight.side_nm={free.side_nm * size**0.5:.0f}"
+        hours = scenario.duration_h
     elif hours > LONGEST_SCORED_H:
         options = "--predictor none --tables flights,tracks"
     yield "run", f"run {name} {SEED} --duration {hours:.4f}h {options}"

@@ -29,7 +29,8 @@ _STAGES = ("at_entry", "later")
 _MOST_ROWS = {"at_entry": 30_000, "later": 12_000}
 _MOST_RUNWAYS, _FEWEST_ARRIVALS = 12, 20
 _LATER_FOR_EACH_ENTRY = 3
-_REFIT_AFTER, _REFIT_SHARE = 380, 0.03
+# A stage is fitted again after this many new rows, and this share of all that it keeps.
+_REFIT_AFTER, _REFIT_SHARES = 380, {"at_entry": 0.03, "later": 0.6}
 _RECENT_ERRORS = 1000
 
 
@@ -51,7 +52,7 @@ class Queue(StoredArrays):
     def __init__(self, online: bool = True, seed: int = 0) -> None:
         self.online, self.seed = online, seed
         self._bias_s = self._bias_weight = self._bias_time_s = 0.0
-        self._new_entries = 0
+        self._new_rows = dict.fromkeys(_STAGES, 0)
 
     def predict(self, questions: Questions) -> Answers:
         inputs, times_s = self._inputs(questions), np.zeros((3, len(questions)))
@@ -109,7 +110,7 @@ class Queue(StoredArrays):
                 if name == "at_entry":
                     answered_s = missed_s - self._bias_now_s(questions["time_s"][rows])
                     self._update_bias(missed_s, landed_s)
-                    self._new_entries, missed_s = self._new_entries + len(rows), answered_s
+                    missed_s = answered_s
                 news = {
                     "errors": missed_s / error_s,
                     "inputs": inputs[rows],
@@ -118,14 +119,14 @@ class Queue(StoredArrays):
                 for key, new in news.items():
                     most = _RECENT_ERRORS if key == "errors" else _MOST_ROWS[name]
                     stage[key] = np.concatenate([stage[key], new], dtype=np.float32)[-most:]
-        if self._new_entries >= max(
-            _REFIT_AFTER, _REFIT_SHARE * len(self.model["at_entry"]["inputs"])
-        ):
-            self._new_entries = 0
-            for stage in filter(None, map(self.model.get, _STAGES)):
-                stage |= ensemble.fitted(
-                    stage["inputs"].astype(float), stage["targets_s"], self.seed
-                )
+                self._new_rows[name] += len(rows)
+                self._refit_if_due(name)
+
+    def _refit_if_due(self, name: str) -> None:
+        stage, new = self.model[name], self._new_rows[name]
+        if new >= max(_REFIT_AFTER, _REFIT_SHARES[name] * len(stage["inputs"])):
+            self._new_rows[name] = 0
+            stage |= ensemble.fitted(stage["inputs"].astype(float), stage["targets_s"], self.seed)
 
     def _new_stage(self, inputs: Floats, targets_s: Floats) -> ensemble.Model:
         """Its intervals start from the errors of a trial that did not see the last quarter."""
