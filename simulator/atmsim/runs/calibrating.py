@@ -22,7 +22,7 @@ from atmsim.runs.recording import Progress
 from atmsim.runs.sources import Runs
 from atmsim.scenario import load_scenario
 
-_FLIGHTS_TO_COMPARE, _MOST_DAYS, _FLIGHTS_WITH_TRACKS = 5000, 30, 300
+_FLIGHTS_TO_COMPARE, _MOST_DAYS, _FLIGHTS_WITH_TRACKS = 20_000, 30, 300
 _PREFACE = """\
 # A twin from `atmsim calibrate`. Not for navigation. Its holds, and routes that are named
 # "constructed", are made up to take as long as the real ones. Other routes follow a real track.
