@@ -69,6 +69,7 @@ def test_a_mistake_is_named_with_its_line(command, old, new, expected):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         ("description: 南京".encode("gbk"), "save it as UTF-8"),
         (b"cases: []\n", "run it with `atmsim bench`"),
+        (b"demand:\n\tscale: 2\n", "not tabs"),
         (b"extends: mine.yaml\n", "leads back"),
         (b"extends: eastflw\n", "did you mean 'eastflow'?"),
         (b"extends: eastflow\ncontrol:\n  # spacing_s: 90\n", "control: has no value"),

@@ -112,6 +112,8 @@ def _parse(source: bytes | str, origin: str, numbered: bool, root: Key = ()) -> 
         problem = ", ".join(filter(None, (error.context, error.problem)))
         if error.context_mark and error.context_mark.line != getattr(error.problem_mark, "line", 0):
             problem += f" (starting on line {error.context_mark.line + 1})"
+        if "cannot start any token" in problem:  # LibYAML does not say which.
+            problem += "; indent with spaces, not tabs, and quote text that starts with ` or @"
         where = builder.place(error.problem_mark)
         raise InputError(f"{where}: not valid YAML: {problem}") from None
     except yaml.YAMLError:
