@@ -11,6 +11,7 @@ from scipy.ndimage import uniform_filter1d
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.scenario.airspace import Runway
+from atmsim.scenario.fields import clock_time
 from atmsim.units import DAY, HOUR, MINUTE
 from atmsim.world.chart import Chart
 from atmsim.world.clock import Clock
@@ -115,7 +116,10 @@ def fitted_use(
 
     _, limit_mps, by_hour = max(map(best, _TAILWIND_LIMITS_MPS), key=lambda each: each[:2])
     timetable = [
-        {"start": f"{hour:02d}:00", "preference": [names[each] for each in orders[by_hour[hour]]]}
+        {
+            "start": clock_time(int(hour) * HOUR),
+            "preference": [names[each] for each in orders[by_hour[hour]]],
+        }
         for hour in np.flatnonzero(by_hour != np.roll(by_hour, 1))
     ]
     stays_s = np.diff(local_s[used.ne_missing(used.shift()).to_numpy()], append=local_s[-1])

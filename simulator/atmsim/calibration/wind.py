@@ -47,9 +47,8 @@ class Wind:
         met = self.at(entry_s)
         mean, variance = met.mean(), max(met.var(), 1e-6)
         later = ((self.at(entry_s + 12 * HOUR) - mean) * (met - mean).conj()).real.mean() / variance
-        surface = _stated(
-            SURFACE_SHARE * mean
-        )  # Which decides the runway, so its direction counts.
+        # The surface wind decides the runway, so its direction counts.
+        surface = _stated(SURFACE_SHARE * mean)
         surface["sd_mps"] = round(SURFACE_SHARE * float(np.sqrt(variance / 2)), 1)
         # Capacity goes by the wind's speed, so it is the mean and spread of that which must match.
         speed_mps, sd_mps = _rice(float(abs(met).mean()), float(abs(met).std()))

@@ -61,7 +61,7 @@ class Approach:
             flight.spacing_s = self._spacing_s(flight, due_s)
             request = request._replace(
                 shortcut=bool(route.spec.shortcuts) and self._offers_shortcut(flight),
-                not_before_s=max(self._tower.vacated_s(route.lands) + 10, 0.0, held_until_s),
+                not_before_s=max(self._tower.vacated_s(route.lands) + 10, held_until_s),
             )
         outcome = self._plan(flight, points, request, due_s)
         if outcome != PLANNED:
