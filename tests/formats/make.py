@@ -16,17 +16,19 @@ from atmsim.evaluation.registry import load, registered
 from atmsim.scenario import bundled_scenarios
 
 LESSONS = {
-    "approach": {"start": "2019-03-01T12:00+08:00", "training.duration_h": 4, "tasks.approach.period_s": 600},
-    "trajectory": {"start": "2019-03-01T12:00+08:00", "training.duration_h": 1, "tasks.trajectory.period_s": 120},
+    "approach": {"start": "2019-03-01T12:00+08:00", "training.duration_h": 1.5, "tasks.approach.period_s": 600},
+    "trajectory": {"start": "2019-03-01T12:00+08:00", "training.duration_h": 0.5, "tasks.trajectory.period_s": 120},
     "phase": {"start": "2019-03-01T12:00+08:00", "training.duration_h": 0.3, "tasks.phase.period_s": 15},
-    "conflict": {"training.scenario": "encounters-straight", "training.pairs": 900},
+    "conflict": {"training.scenario": "encounters-straight", "training.pairs": 450},
 }  # fmt: skip
 SMALL = {"steps": 30, "width": 8, "members": 1, "trees": 20}
 
 
 def make_files():
     shutil.copy(bundled_scenarios()["eastflow"], "scenario.yaml")
-    noon = {"start": "2019-03-01T12:00+08:00", "free_flight.encounters_per_hour": 20}
+    noon = {"start": "2019-03-01T12:00+08:00", "demand.flows": None, "free_flight.flight_min": 10}
+    noon |= {"free_flight.encounters_per_hour": 50}
+    noon |= {"demand.flights": [{"time": "2019-03-01T12:01+08:00", "stream": "west"}]}
     days = atmsim.generate("eastflow", duration="5min", overrides=noon, tables="all", out="simulated")  # fmt: skip
     days.tracks.write_parquet("tracks.parquet")
     atmsim.import_traffic("tracks.parquet", airport="ZSNJ", out="recorded")
