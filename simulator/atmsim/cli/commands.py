@@ -2,20 +2,20 @@
 
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import atmsim
 from atmsim.cli import arguments as a
-from atmsim.errors import InputError, SimulationError
+from atmsim.cli.import_command import import_
+from atmsim.cli.working import working
+from atmsim.errors import InputError
 
 if TYPE_CHECKING:
-    from atmsim.runs.recording import Progress
+    pass
 
 app = typer.Typer(
     help="A discrete-event airspace simulator with plug-in predictors, scored in the loop.",
@@ -51,7 +51,7 @@ def run(
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
 
-    with _working() as progress:
+    with working() as progress:
         result = atmsim.run(
             source,
             predictors=predictors or None,
@@ -98,7 +98,7 @@ def generate(
     """Write a dataset of many runs. Repeat the command to resume."""
     from atmsim.cli.display import show_dataset
 
-    with _working() as progress:
+    with working() as progress:
         result = atmsim.generate(
             scenario,
             out=out,
@@ -120,58 +120,7 @@ def generate(
     show_dataset(result)
 
 
-@app.command("import")
-def import_(
-    files: Annotated[
-        list[Path], Argument(help="CSV, Parquet or JSON, plain or gzipped; or folders of them.")
-    ],
-    out: a.Out,
-    airport: Annotated[
-        str | None, Option(metavar="ICAO", help="Find arrivals here; or at LAT,LON.")
-    ] = None,
-    ring_nm: Annotated[float, Option(metavar="NM", help="Where approach time starts.")] = 40,
-    column: Annotated[
-        list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
-    ] = None,
-    unit: Annotated[
-        list[str] | None, Option(metavar="FIELD=UNIT", help="As in altitude=m; repeatable.")
-    ] = None,
-    phase: Annotated[
-        list[str] | None, Option(metavar="NAME=PHASE", help="As in approach=descent; repeatable.")
-    ] = None,
-    timezone: Annotated[
-        str | None,
-        Option(metavar="ZONE", help="Of times without an offset, as in UTC or Asia/Shanghai."),
-    ] = None,
-    date_order: Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark.")] = None,
-    encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8",
-    samples: Annotated[
-        bool, Option("--samples", help="Also write each task's questions and labels.")
-    ] = False,
-    overwrite: a.Overwrite = False,
-) -> None:
-    """Turn recorded tracks, an arrival log or recorder frames into a dataset."""
-    from atmsim.cli.display import show_import
-
-    with _working() as progress:
-        result = atmsim.import_traffic(
-            files,
-            out=out,
-            airport=airport,
-            ring_nm=ring_nm,
-            columns=a.assignments("--column", column),
-            units=a.assignments("--unit", unit),
-            phases=a.assignments("--phase", phase),
-            timezone=timezone,
-            date_order=date_order,
-            decimal=decimal,
-            encoding=encoding,
-            samples=samples,
-            overwrite=overwrite,
-            progress=progress,
-        )
-    show_import(result)
+app.command("import")(import_)
 
 
 @app.command()
@@ -184,7 +133,7 @@ def train(
     test_from: a.TestFrom = None,
 ) -> None:
     """Train a predictor and save it as a model folder."""
-    with _working() as progress:
+    with working() as progress:
         folder = atmsim.train(
             predictor,
             source,
@@ -227,7 +176,7 @@ def bench(
     from atmsim.cli.rankings import show_bench, show_study
     from atmsim.scenario.study import is_study
 
-    with _working() as progress:
+    with working() as progress:
         if is_study(source):
             if any(
                 (
@@ -295,7 +244,7 @@ def calibrate(
     """Fit a scenario to an airport's arrivals: a twin."""
     from atmsim.cli.display import show_twin
 
-    with _working() as progress:
+    with working() as progress:
         twin = atmsim.calibrate(
             dataset,
             out=out,
@@ -317,7 +266,7 @@ def report(
     ] = None,
 ) -> None:
     """Write one offline page about a dataset, with a radar replay."""
-    with _working():
+    with working():
         page = atmsim.report(folder, out=out)
     print(f"Report: {page}")
 
@@ -325,7 +274,7 @@ def report(
 @app.command()
 def check(predictor: a.Predictor, params: a.Params = None) -> None:
     """Put a predictor through the plug-in contract."""
-    with _working() as progress:
+    with working() as progress:
         findings = atmsim.check(predictor, params=a.parameters(params), progress=progress)
     for name, problem in findings:
         print(f"FAILED  {name}: {problem}" if problem else f"ok      {name}")
@@ -339,7 +288,7 @@ def new(
     out: Annotated[Path | None, Option(metavar="DIR", help="[default: NAME]")] = None,
 ) -> None:
     """Write a working plug-in package, with a test."""
-    with _working():
+    with working():
         folder = atmsim.new(task, name, out=out)
     print(f"Written. Next: pip install -e {folder.absolute()} && atmsim check {task}.{name}")
 
@@ -350,22 +299,3 @@ def list_() -> None:
     from atmsim.cli.catalogue import show_catalogue
 
     show_catalogue()
-
-
-@contextmanager
-def _working() -> Iterator["Progress"]:
-    """Show progress, and turn errors into a message and an exit status."""
-    from atmsim.cli.progress import progress_bar
-
-    try:
-        with progress_bar() as progress:
-            yield progress
-    except InputError as error:
-        _stop(str(error), 2)
-    except (SimulationError, OSError) as error:
-        _stop(str(error), 1)
-
-
-def _stop(message: str, status: int) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    raise typer.Exit(status)

@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from atmsim.wording import Cells, number
+from atmsim.formatting import Cells, number
 
 if TYPE_CHECKING:
     from atmsim import Result

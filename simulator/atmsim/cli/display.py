@@ -14,7 +14,7 @@ from atmsim.cli.console import (
     show_importance,
     show_written,
 )
-from atmsim.wording import by_column, extent, interval, number, traffic
+from atmsim.formatting import by_column, extent, interval, number, traffic
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,7 +39,7 @@ _COUNTS = ("asked", "answered", "abstained", "failed", "censored")
 
 def show_run(result: "Result") -> None:
     console, manifest = plain_console(), result.manifest
-    _show_traffic(manifest)
+    show_traffic(manifest)
     wants_matrix = (
         manifest["scenario"]["tasks"]["conflict"]["print_matrix"]
         and "answers" in manifest["tables"]
@@ -62,35 +62,8 @@ def show_run(result: "Result") -> None:
 
 
 def show_dataset(result: "Result") -> None:
-    _show_traffic(result.manifest)
-    _show_tables(result)
-
-
-def show_import(result: "Result") -> None:
-    console, recording = plain_console(), result.manifest["import"]
-    _show_traffic(result.manifest)
-    table, files = new_table("", "", left=2), recording["files"]
-    formats = ", ".join(dict.fromkeys(each["format"] for each in files))
-    table.add_row(
-        "Read",
-        f"{sum(each['rows'] for each in files):,} rows of {formats}, from {len(files):,} file(s)",
-    )
-    units = (
-        f"{name} in {unit}"
-        for each in files
-        for name, unit in each["units"].items()
-        if unit != "deg"
-    )
-    table.add_row("Units", ", ".join(dict.fromkeys(units)))
-    for title in ("dropped", "mended"):
-        for fault, count in recording[title].items():
-            table.add_row(title.title(), f"{count:,} {fault}")
-    for note in recording["notes"]:
-        table.add_row("Note", note)
-    for task, reason in recording["skipped"].items():
-        table.add_row("Skipped", f"{task}: {reason}")
-    console.print("", table)
-    _show_tables(result)
+    show_traffic(result.manifest)
+    show_tables(result)
 
 
 def show_twin(twin: "Calibration") -> None:
@@ -103,7 +76,7 @@ def show_twin(twin: "Calibration") -> None:
     )
 
 
-def _show_tables(result: "Result") -> None:
+def show_tables(result: "Result") -> None:
     table = new_table("Table", "Rows")
     for name, each in result.manifest["tables"].items():
         table.add_row(name, f"{each['rows']:,}")
@@ -111,7 +84,7 @@ def _show_tables(result: "Result") -> None:
     show_written(result)
 
 
-def _show_traffic(manifest: Mapping[str, Any]) -> None:
+def show_traffic(manifest: Mapping[str, Any]) -> None:
     console = plain_console()
     console.print(f"{manifest['name']}: {extent(manifest)}", style="bold")
     table = new_table("", "", left=2)

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from atmsim.cli.console import plain_console
 from atmsim.compiled import watching_compiler
-from atmsim.wording import number
+from atmsim.formatting import number
 
 if TYPE_CHECKING:
     from atmsim.runs import recording

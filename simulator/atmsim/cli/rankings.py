@@ -12,7 +12,7 @@ from atmsim.cli.console import (
     show_importance,
     show_written,
 )
-from atmsim.wording import interval, number, remarks, study_tables
+from atmsim.formatting import interval, number, remarks, study_tables
 
 if TYPE_CHECKING:
     from atmsim import Result

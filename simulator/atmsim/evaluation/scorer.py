@@ -8,10 +8,10 @@ import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, Source
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.host import ANSWERED, STATUSES, Host
 from atmsim.evaluation.importance import Importance, own_importance
 from atmsim.evaluation.ledger import Account, Ledger
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.samples import SampleKeeper, samples_table
 from atmsim.evaluation.splits import EVERYTHING, Selection
@@ -31,7 +31,7 @@ class Scorer:
 
     def __init__(
         self,
-        offer: Offer,
+        offer: SourceCapabilities,
         plug_ins: Sequence[PlugIn],
         batch: bool = True,
         runs: int = 1,
@@ -66,7 +66,7 @@ class Scorer:
         stored: Collection[str] = (),
         selection: Selection = EVERYTHING,
         split: str | None = None,
-    ) -> "Sitting":
+    ) -> "RunEvaluator":
         """`stored` may name `answers` and samples. `split` is that of all samples, if it is one."""
         start_s, duration_s = feed.scenario.start.timestamp(), feed.scenario.duration_h * HOUR
         if selection.from_s > start_s:
@@ -84,7 +84,7 @@ class Scorer:
             )
 
         accounts = self.listed + [each for each in self.baselines.values() if not each.is_listed]
-        offer, ledgers = Offer(feed), []
+        offer, ledgers = SourceCapabilities(feed), []
         for name in offer.task_names:
             own = [each for each in accounts if each.host.plug_in.task == name]
             if own or samples_table(name) in stored:
@@ -96,7 +96,7 @@ class Scorer:
                 ledgers.append(
                     Ledger(task, own, block_of, selection, samples, offer.has_stored_labels(name))
                 )
-        return Sitting(feed, offer, ledgers, "answers" in stored, selection.from_s)
+        return RunEvaluator(feed, offer, ledgers, "answers" in stored, selection.from_s)
 
     def running(self) -> dict[str, tuple[str, float | None]]:
         """Each plug-in's headline metric, and its value so far."""
@@ -135,13 +135,13 @@ class Scorer:
         }
 
 
-class Sitting:
+class RunEvaluator:
     """One run's picture, truth and ledgers."""
 
     def __init__(
         self,
         feed: Source,
-        offer: Offer,
+        offer: SourceCapabilities,
         ledgers: Sequence[Ledger],
         stores_answers: bool,
         from_s: float,

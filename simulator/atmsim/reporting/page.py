@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from atmsim import wording
+from atmsim import formatting
 from atmsim.datasets.parts import write_atomically
 from atmsim.reporting.material import Material
 from atmsim.reporting.plots import Figure
@@ -41,12 +41,12 @@ def write_dataset_page(material: Material, out: Path) -> None:
         )
     facts = {
         "What": material.scenario.description,
-        "Extent": wording.extent(manifest),
-    } | wording.traffic(manifest)
+        "Extent": formatting.extent(manifest),
+    } | formatting.traffic(manifest)
     tables = {}
     if study := scores.get("study"):
         facts = {"What": study["title"], "The paper": study["paper"]}
-        tables = wording.study_tables(scores)
+        tables = formatting.study_tables(scores)
     write_page(
         out,
         manifest["name"],
@@ -55,7 +55,7 @@ def write_dataset_page(material: Material, out: Path) -> None:
         tables=tables,
         boards={"": scores.get("leaderboard", []), **scores.get("shifts", {})},
         colour=material.colour,
-        notes=[*material.notes, *wording.remarks(scores)],
+        notes=[*material.notes, *formatting.remarks(scores)],
         replay=replay,
     )
 
@@ -74,7 +74,7 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": wording.number, "interval": wording.interval}
+    environment.filters |= {"number": formatting.number, "interval": formatting.interval}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # Read by its path, because importing Plotly would cost more than writing the page.
     plotly = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))

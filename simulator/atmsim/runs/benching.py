@@ -10,9 +10,9 @@ from typing import Any
 
 from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
@@ -90,8 +90,8 @@ def bench(
         for shift in shifts
     }
     first, skipped = testing.runs.feed(testing.numbers[0]), dict[str, str]()
-    offer = Offer(first)
-    offers = [offer, Offer(origin.feed(0))] if test else [offer]
+    offer = SourceCapabilities(first)
+    offers = [offer, SourceCapabilities(origin.feed(0))] if test else [offer]
     plug_ins = _field(origin, offers, task, as_list(predictors), params or {}, skipped)
     may_skip = skipped if predictors is None else None
     if origin.recording and testing.runs.recording:
@@ -156,7 +156,7 @@ def _portions(
 
 def _field(
     origin: Runs,
-    offers: Sequence[Offer],
+    offers: Sequence[SourceCapabilities],
     task: str | None,
     chosen: Sequence[Choice] | None,
     params: Mapping[str, Any],
@@ -195,6 +195,6 @@ def _under_shift(
     # Copies, so that what a learner picks up under one shift does not help it elsewhere.
     copies = [replace(each, predictor=copy.deepcopy(each.predictor)) for each in plug_ins]
     first = portion.runs.feed(0)
-    scorer = Scorer(Offer(first), copies, runs=len(portion.numbers))
+    scorer = Scorer(SourceCapabilities(first), copies, runs=len(portion.numbers))
     score_portion(portion, first, scorer, [], lambda name, content: None, progress)
     return leaderboard(scorer, scorer.records())

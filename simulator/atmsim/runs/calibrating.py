@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 import yaml
 
-from atmsim import wording
+from atmsim import formatting
 from atmsim.calibration.comparison import figures, landings
 from atmsim.calibration.log import approach_reports
 from atmsim.datasets.parts import reading_tables, write_atomically
@@ -92,7 +92,7 @@ def calibrate(
             name: approach_reports(rows, logs[name].head(_FLIGHTS_WITH_TRACKS), survey.frame)
             for name, rows in (("real", source.scan("tracks")), ("twin", tracks.lazy()))
         }
-        plots, table = list(twin_figures(logs, reports)), wording.by_column(compared)
+        plots, table = list(twin_figures(logs, reports)), formatting.by_column(compared)
         title = "Real against simulated"
         write_page(
             page,

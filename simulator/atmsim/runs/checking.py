@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.contract import Finding, check_contract
 from atmsim.evaluation.lineup import Choice, only
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
 from atmsim.runs.model_cache import warmed_up
@@ -26,7 +26,7 @@ def check(
     """Run each check of the plug-in contract. A finding's `problem` is None if it passed."""
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
     untrained, feed = only(predictor, params or {}), runs.feed(0)
-    offer = Offer(feed)
+    offer = SourceCapabilities(feed)
     offer.columns_for(untrained)
     (plug_in,) = warmed_up([untrained], runs.loaded, progress)
     if plug_in.training_error:

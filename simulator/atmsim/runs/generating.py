@@ -18,7 +18,7 @@ from joblib import cpu_count
 from atmsim.datasets.folder import DatasetFolder
 from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
-from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import source_digest
 from atmsim.runs.options import MOST_RUNS, check_runs, chosen_tables, scenario_changes
@@ -176,5 +176,7 @@ def _make_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
     def keep(name: str, content: bytes | memoryview) -> None:
         parts[name] = bytes(content)
 
-    facts = record_run(job.runs, feed, Scorer(Offer(feed), []), job.tables, keep, csv=job.csv)
+    facts = record_run(
+        job.runs, feed, Scorer(SourceCapabilities(feed), []), job.tables, keep, csv=job.csv
+    )
     return facts, parts

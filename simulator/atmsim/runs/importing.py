@@ -19,7 +19,7 @@ from atmsim.datasets.replay import Dataset
 from atmsim.datasets.summary import summarise
 from atmsim.datasets.tables import APPROACH_S, unix_seconds
 from atmsim.errors import InputError
-from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.samples import samples_table
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.splits import HELD_OUT
@@ -208,7 +208,7 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
 
 def _write_samples(dataset: Dataset, folder: DatasetFolder, say: Progress) -> dict[str, Any]:
     feed = Runs(dataset.loaded, dataset=dataset).feed(0)
-    offer = Offer(feed)
+    offer = SourceCapabilities(feed)
     tables = [samples_table(task) for task in offer.task_names]
     parts = PartWriter(0, tables, folder.put)
     for new in Scorer(offer, []).sitting(feed, tables).work():

@@ -9,7 +9,7 @@ from typing import Any
 
 from atmsim.datasets.feed import Source
 from atmsim.datasets.parts import PartWriter, Put
-from atmsim.evaluation.offer import Offer
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.samples import samples_table
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.splits import EVERYTHING, Selection, split_of_run
@@ -23,7 +23,11 @@ _LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
 
 
 def writable_tables(runs: Runs, feed: Source) -> list[str]:
-    return [] if runs.dataset else [*feed.tables(), *map(samples_table, Offer(feed).task_names)]
+    return (
+        []
+        if runs.dataset
+        else [*feed.tables(), *map(samples_table, SourceCapabilities(feed).task_names)]
+    )
 
 
 @cache

@@ -14,9 +14,9 @@ from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
 from atmsim.datasets.parts import Put, reading_tables
 from atmsim.errors import InputError
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, chosen_tables, scenario_changes
@@ -83,7 +83,7 @@ def run(
     if runs.dataset and not plug_ins:
         raise InputError(f"{source}: is a dataset; name a predictor to score on it")
     first = runs.feed(0)
-    offer, own = Offer(first), writable_tables(runs, first)
+    offer, own = SourceCapabilities(first), writable_tables(runs, first)
     written = chosen_tables(tables, [*own, "answers"], default=own + ["answers"] * bool(plug_ins))
     for plug_in in plug_ins:
         offer.columns_for(plug_in)  # Before the wait for training.

@@ -10,8 +10,8 @@ from typing import Any
 from atmsim.datasets.folder import DatasetFolder
 from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.lineup import line_up
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.scorer import Scorer
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.portions import divided, whole
@@ -119,7 +119,9 @@ def _run_case(
         testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded, progress)
     testing.check_unseen(plug_ins)
     first = runs.feed(testing.numbers[0])
-    scorer = Scorer(Offer(first), plug_ins, runs=len(testing.numbers), importance=case.importance)
+    scorer = Scorer(
+        SourceCapabilities(first), plug_ins, runs=len(testing.numbers), importance=case.importance
+    )
     facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None, progress)
     records, seconds = scorer.records(), scorer.seconds_per_question()
     for record, each in zip(records, plug_ins, strict=True):

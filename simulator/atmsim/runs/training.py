@@ -14,10 +14,10 @@ from atmsim.api import Trainable
 from atmsim.api.progress import LISTENER
 from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
+from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.folds import Folds
 from atmsim.evaluation.lineup import only
 from atmsim.evaluation.models import check_storable, save_model
-from atmsim.evaluation.offer import Offer
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
@@ -96,7 +96,9 @@ def train_all(
     seen: dict[str, list[dict[str, Any]]] = {label: [] for label in collectors}
     for position, run in enumerate(portion.numbers if collectors else ()):
         feed = portion.runs.feed(run)
-        scorer = Scorer(Offer(feed), [each.as_plug_in() for each in collectors.values()])
+        scorer = Scorer(
+            SourceCapabilities(feed), [each.as_plug_in() for each in collectors.values()]
+        )
         for _ in scorer.sitting(feed, selection=portion.selection()).work(until_s=portion.until_s):
             if progress:
                 progress(

@@ -13,7 +13,7 @@ from atmsim.tasks.base import Task
 from atmsim.tasks.pairs import PairConflict
 
 
-class Offer:
+class SourceCapabilities:
     def __init__(self, source: Source) -> None:
         self._scenario = scenario = source.scenario
         self._stored = source.tables()

@@ -1,0 +1,63 @@
+"""The options of `atmsim import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import atmsim
+from atmsim.cli import arguments as a
+from atmsim.cli.working import working
+
+
+def import_(
+    files: Annotated[
+        list[Path], Argument(help="CSV, Parquet or JSON, plain or gzipped; or folders of them.")
+    ],
+    out: a.Out,
+    airport: Annotated[
+        str | None, Option(metavar="ICAO", help="Find arrivals here; or at LAT,LON.")
+    ] = None,
+    ring_nm: Annotated[float, Option(metavar="NM", help="Where approach time starts.")] = 40,
+    column: Annotated[
+        list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
+    ] = None,
+    unit: Annotated[
+        list[str] | None, Option(metavar="FIELD=UNIT", help="As in altitude=m; repeatable.")
+    ] = None,
+    phase: Annotated[
+        list[str] | None, Option(metavar="NAME=PHASE", help="As in approach=descent; repeatable.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="Of times without an offset, as in UTC or Asia/Shanghai."),
+    ] = None,
+    date_order: Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
+    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark.")] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8",
+    samples: Annotated[
+        bool, Option("--samples", help="Also write each task's questions and labels.")
+    ] = False,
+    overwrite: a.Overwrite = False,
+) -> None:
+    """Turn recorded tracks, an arrival log or recorder frames into a dataset."""
+    from atmsim.cli.import_display import show_import
+
+    with working() as progress:
+        result = atmsim.import_traffic(
+            files,
+            out=out,
+            airport=airport,
+            ring_nm=ring_nm,
+            columns=a.assignments("--column", column),
+            units=a.assignments("--unit", unit),
+            phases=a.assignments("--phase", phase),
+            timezone=timezone,
+            date_order=date_order,
+            decimal=decimal,
+            encoding=encoding,
+            samples=samples,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    show_import(result)

@@ -1,0 +1,32 @@
+"""What every command does around its work: show progress, and report errors."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from atmsim.errors import InputError, SimulationError
+
+if TYPE_CHECKING:
+    from atmsim.runs.recording import Progress
+
+
+@contextmanager
+def working() -> Iterator["Progress"]:
+    """Show progress, and turn errors into a message and an exit status."""
+    from atmsim.cli.progress import progress_bar
+
+    try:
+        with progress_bar() as progress:
+            yield progress
+    except InputError as error:
+        _stop(str(error), 2)
+    except (SimulationError, OSError) as error:
+        _stop(str(error), 1)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    raise typer.Exit(status)
