@@ -31,8 +31,10 @@ class Traffic:
         self.folder = Path(folder)
         manifest = json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
         self.scenario = Scenario.model_validate(manifest["scenario"])
-        self.reported_losses = manifest["traffic"]["separation_losses"]
         controlled = self.table("flights").drop_nulls("route")  # Nobody separates free flights.
+        names = set(controlled["flight_id"])
+        losses = manifest["traffic"]["separation_losses"]
+        self.reported_losses = [pair for pair in losses if names.issuperset(pair)]
         self.flights = controlled.with_columns(
             n=pl.int_range(pl.len()), entry=seconds("entry_time"), landing=seconds("landing_time")
         )

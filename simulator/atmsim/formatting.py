@@ -69,8 +69,15 @@ def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:
         }
     if traffic["runway_wait_mean_s"] is not None:
         rows["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"
-    if traffic["arrivals"] or traffic["departures"]:
-        rows["Losses of separation"] = f"{len(traffic['separation_losses']):,} pairs"
+    pairs = len(traffic["separation_losses"])
+    controlled = traffic.get("controlled_separation_losses")
+    if controlled is not None:
+        rows["Losses of separation"] = (
+            f"{pairs:,} pairs: {controlled:,} of controlled flights, "
+            f"{pairs - controlled:,} with a free flight"
+        )
+    elif traffic["arrivals"] or traffic["departures"]:  # Stored by 0.1.0.
+        rows["Losses of separation"] = f"{pairs:,} pairs of controlled flights; others not counted"
     return rows
 
 

@@ -71,7 +71,7 @@ class Source(Protocol):
         """
 
     def whole(self, table: str) -> pl.DataFrame:
-        """`routes` at any time, and `flights` after the last slice."""
+        """`routes` at any time, and `flights` and `separation` after the last slice."""
 
     def share_done(self) -> float: ...
 

@@ -91,6 +91,18 @@ operations:
   known: at timestamp
   columns:
     active_areas: [null, Names of the restricted areas that are active]
+separation:
+  about: >-
+    One row for each loss of separation: a time in which two flights were nearer than the scenario's radar minimum,
+    and nearer in height than its vertical minimum less 41 m. Flights under 2,000 ft, or under 550 m above the highest runway, are left out.
+  known: at end_time; predictors are not given it
+  columns:
+    other_flight_id: [null, The other flight]
+    start_time: [UTC, First second inside both minima]
+    end_time: [UTC, Last second inside both minima]
+    least_horizontal_m: [m, Least horizontal distance in that time]
+    least_vertical_m: [m, Least vertical distance in that time]
+    controlled: [null, Whether both flights were controlled. Nobody separates a free flight]
 intents:
   about: Free flights' next turns. Each row replaces the flight's last.
   known: at timestamp

@@ -57,6 +57,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "timestamp": TIME,
         **_all(pl.String, "configuration crew restriction active_areas"),
     },
+    "separation": {
+        **_FLIGHT,
+        "other_flight_id": pl.String,
+        **_all(TIME, "start_time end_time"),
+        **_all(pl.Float64, "least_horizontal_m least_vertical_m"),
+        "controlled": pl.Boolean,
+    },
     "intents": {**_ROW, "turn_time": TIME, "track": pl.Float64},
     "encounters": {
         **_all(pl.Int32, "run pair"),

@@ -18,7 +18,7 @@ from atmsim.runs.sources import Runs
 Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
 
 _PROGRESS_PERIOD_S = 0.1
-_WHOLE_TABLES = ("flights", "routes")
+_WHOLE_TABLES = ("flights", "routes", "separation")
 _LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
 
 

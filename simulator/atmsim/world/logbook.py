@@ -15,6 +15,7 @@ from atmsim.world.flights import Flight
 from atmsim.world.kernels import records
 from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.records import NONE
+from atmsim.world.separation import Loss
 from atmsim.world.traffic import Operation, Traffic
 
 _CALM_KT = 0.5
@@ -157,6 +158,23 @@ class Logbook:
         }
         times = self._times(np.array(columns.pop("time_s"), float))
         return make_table("operations", {"run": self._run, "timestamp": times} | columns)
+
+    def separation(self, losses: Sequence[Loss]) -> pl.DataFrame:
+        flights, names = self._traffic.flights, self._names["flight_id"]
+        columns = {
+            "run": self._run,
+            "flight_id": [names[loss.flight] for loss in losses],
+            "other_flight_id": [names[loss.other_flight] for loss in losses],
+            "start_time": self._times(np.array([loss.start_s for loss in losses], float)),
+            "end_time": self._times(np.array([loss.end_s for loss in losses], float)),
+            "least_horizontal_m": [loss.least_horizontal_m for loss in losses],
+            "least_vertical_m": [loss.least_vertical_m for loss in losses],
+            "controlled": [
+                bool(flights[loss.flight].route and flights[loss.other_flight].route)
+                for loss in losses
+            ],
+        }
+        return make_table("separation", columns)
 
     def routes(self) -> pl.DataFrame:
         chart, columns = self._chart, dict[str, Any](run=self._run, route=[], point=[], runway=[])

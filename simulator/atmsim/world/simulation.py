@@ -4,26 +4,21 @@ import math
 from collections.abc import Collection, Iterator
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice, slice_length_s, span
 from atmsim.datasets.summary import summarise
-from atmsim.geometry import Zone
-from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
-from atmsim.units import FT, HOUR, KM
+from atmsim.units import HOUR
 from atmsim.world.flights import Flight
-from atmsim.world.kernels.rows import above, merged_by_time
+from atmsim.world.kernels.rows import merged_by_time
 from atmsim.world.logbook import Logbook
 from atmsim.world.preflight import check_flyable
+from atmsim.world.separation import SeparationMonitor
 from atmsim.world.traffic import Traffic
 
 _EFFICIENT_ROWS = 100_000
-_WATCHED_ABOVE_M, _WATCHED_ABOVE_FIELD_M = 2000 * FT, 550.0
-_ALTITUDE_TOLERANCE_M = 300 - 850 * FT  # Level flight wanders; 300 m is lost at 850 ft.
 
 
 class Simulation:
@@ -37,7 +32,7 @@ class Simulation:
         except BadValueError as error:
             raise loaded.document.error(error.key, str(error)) from None
         self._logbook = Logbook(self._traffic, run)
-        self._losses: set[tuple[int, int]] = set()
+        self._separation = SeparationMonitor(self.scenario, len(self._traffic.flights))
         self._aircraft_seconds = 0
         self._under_way: list[Flight] = []
         self._flights: pl.DataFrame | None = None
@@ -54,6 +49,7 @@ class Simulation:
             "tracks",
             "truth",
             "weather",
+            "separation",
             *(name for name, has in optional.items() if has),
         ]
 
@@ -85,6 +81,8 @@ class Simulation:
     def whole(self, table: str) -> pl.DataFrame:
         if table == "routes":
             return self._logbook.routes()
+        if table == "separation":
+            return self._logbook.separation(self._separation.losses())
         if self._flights is None:
             self._flights = self._logbook.flights(self._traffic.flights)
         return self._flights
@@ -99,12 +97,16 @@ class Simulation:
 
     def facts(self) -> dict[str, Any]:
         epoch_s, flights = self._traffic.clock.epoch_unix_s, self.whole("flights")
-        losses = [
-            flights["flight_id"].gather(list(pair)).to_list() for pair in sorted(self._losses)
-        ]
+        losses = self.whole("separation")
+        pairs = losses.select("flight_id", "other_flight_id", "controlled").unique()
+        pairs = pairs.sort("flight_id", "other_flight_id")
+        separation = {
+            "separation_losses": [list(pair) for pair in pairs.drop("controlled").rows()],
+            "controlled_separation_losses": pairs["controlled"].sum(),
+        }
         return span(epoch_s, epoch_s + self._traffic.sky.time_s) | {
             "aircraft_seconds": self._aircraft_seconds,
-            "traffic": summarise(flights) | {"separation_losses": losses},
+            "traffic": summarise(flights) | separation,
         }
 
     def _drain(
@@ -112,9 +114,9 @@ class Simulation:
     ) -> dict[str, pl.DataFrame]:
         traffic, logbook = self._traffic, self._logbook
         truth, clearances = traffic.sky.drain()
-        self._watch_separation(truth)
         if len(free := traffic.free_sky.truth.drain()):
             truth = merged_by_time(truth, free) if len(truth) else free
+        self._separation.update(truth)
         intents = traffic.free_sky.intents.drain()
         self._aircraft_seconds += len(truth)
         rows = logbook.motion(truth, tables)
@@ -128,17 +130,6 @@ class Simulation:
             rows["operations"] = logbook.operations(traffic.operations)
         traffic.operations.clear()
         return rows
-
-    def _watch_separation(self, truth: Array) -> None:
-        """Among controlled flights. Nobody separates free ones."""
-        minima = self.scenario.separation
-        vertical_m = minima.vertical_m - _ALTITUDE_TOLERANCE_M
-        field_m = self._traffic.chart.runways["elevation_m"].max(initial=0.0)
-        above_m = max(_WATCHED_ABOVE_M, field_m + _WATCHED_ABOVE_FIELD_M)
-        flights, times_s, position_m = above(truth, above_m)
-        zone = Zone(minima.radar_km * KM, vertical_m, is_cylinder=True)
-        pairs = flights[np.array(near_pairs(zone, times_s, position_m))]
-        self._losses.update((a, b) for a, b in np.unique(np.sort(pairs.T), axis=0).tolist())
 
     def _flights_under_way(self, since_s: int) -> pl.DataFrame:
         started, ends_s = self._traffic.started, self._traffic.sky.setting.flights["end_s"]

@@ -114,6 +114,7 @@ class Traffic:
     def _operate(self) -> Process:
         """Follow the weather, the shifts, the runway configuration and the restricted areas."""
         sky, duty, restrictions = self.sky, self.duty, self._restrictions
+        in_force = None
         while True:
             now, configuration = self.env.now, duty.configuration
             self.weather.cover(now)
@@ -129,7 +130,8 @@ class Traffic:
             operation = Operation(
                 now, duty.configuration, duty.crew_name, restrictions.kinds(areas), names
             )
-            if not self.operations or operation[1:] != self.operations[-1][1:]:
+            if operation[1:] != in_force:
+                in_force = operation[1:]
                 self.operations.append(operation)
             changes_s = [*periods["start_s"].tolist(), *periods["end_s"].tolist()]
             changes_s += [duty.next_review_s(now), (now // WIND_PERIOD_S + 1) * WIND_PERIOD_S]
