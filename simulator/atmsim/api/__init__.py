@@ -2,9 +2,9 @@
 
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, Learner, Predictor, Storable, Trainable, TrainingError
-from atmsim.api.progress import report_progress
 from atmsim.api.questions import Context, Questions
 from atmsim.compiled import kernel
+from atmsim.progress import report_progress
 
 __all__ = [
     "PHASES",

@@ -51,7 +51,7 @@ def run(
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
 
-    with working() as progress:
+    with working():
         result = atmsim.run(
             source,
             predictors=predictors or None,
@@ -66,7 +66,6 @@ def run(
             batch=batch,
             importance=importance,
             report=report,
-            progress=progress,
         )
     show_run(result)
     raise typer.Exit(int(bool(result.failures)))
@@ -98,7 +97,7 @@ def generate(
     """Write a dataset of many runs. Repeat the command to resume."""
     from atmsim.cli.display import show_dataset
 
-    with working() as progress:
+    with working():
         result = atmsim.generate(
             scenario,
             out=out,
@@ -114,7 +113,6 @@ def generate(
             tables=tables,
             demand=demand,
             csv=csv,
-            progress=progress,
             announce=lambda size: print(f"Estimated size: {size / 1e6:,.1f} MB", file=sys.stderr),
         )
     show_dataset(result)
@@ -133,7 +131,7 @@ def train(
     test_from: a.TestFrom = None,
 ) -> None:
     """Train a predictor and save it as a model folder."""
-    with working() as progress:
+    with working():
         folder = atmsim.train(
             predictor,
             source,
@@ -141,7 +139,6 @@ def train(
             params=a.parameters(params),
             overrides=a.assignments("--set", sets),
             test_from=test_from,
-            progress=progress,
         )
     print(f"Saved. Use it with --predictor {folder}")
 
@@ -176,7 +173,7 @@ def bench(
     from atmsim.cli.rankings import show_bench, show_study
     from atmsim.scenario.study import is_study
 
-    with working() as progress:
+    with working():
         if is_study(source):
             if any(
                 (
@@ -195,9 +192,7 @@ def bench(
                 )
             ):
                 raise InputError(f"{source}: a study sets its own options; only --out applies")
-            result = atmsim.study(
-                source, out=out, overwrite=overwrite, report=report, progress=progress
-            )
+            result = atmsim.study(source, out=out, overwrite=overwrite, report=report)
         else:
             result = atmsim.bench(
                 source,
@@ -216,7 +211,6 @@ def bench(
                 importance=importance,
                 report=report,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
-                progress=progress,
             )
     (show_study if "study" in result.scores_json else show_bench)(result)
     raise typer.Exit(int(bool(result.failures)))
@@ -244,7 +238,7 @@ def calibrate(
     """Fit a scenario to an airport's arrivals: a twin."""
     from atmsim.cli.display import show_twin
 
-    with working() as progress:
+    with working():
         twin = atmsim.calibrate(
             dataset,
             out=out,
@@ -253,7 +247,6 @@ def calibrate(
             test_from=test_from,
             overwrite=overwrite,
             report=report,
-            progress=progress,
         )
     show_twin(twin)
 
@@ -274,8 +267,8 @@ def report(
 @app.command()
 def check(predictor: a.Predictor, params: a.Params = None) -> None:
     """Put a predictor through the plug-in contract."""
-    with working() as progress:
-        findings = atmsim.check(predictor, params=a.parameters(params), progress=progress)
+    with working():
+        findings = atmsim.check(predictor, params=a.parameters(params))
     for name, problem in findings:
         print(f"FAILED  {name}: {problem}" if problem else f"ok      {name}")
     raise typer.Exit(int(any(problem for _, problem in findings)))

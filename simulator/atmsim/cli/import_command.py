@@ -43,7 +43,7 @@ def import_(
     """Turn recorded tracks, an arrival log or recorder frames into a dataset."""
     from atmsim.cli.import_display import show_import
 
-    with working() as progress:
+    with working():
         result = atmsim.import_traffic(
             files,
             out=out,
@@ -58,6 +58,5 @@ def import_(
             encoding=encoding,
             samples=samples,
             overwrite=overwrite,
-            progress=progress,
         )
     show_import(result)

@@ -1,9 +1,8 @@
 """Progress on standard error: a live bar on a terminal, and a line now and then in a log."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Group
 from rich.live import Live
@@ -13,15 +12,13 @@ from rich.text import Text
 from atmsim.cli.console import plain_console
 from atmsim.compiled import watching_compiler
 from atmsim.formatting import number
-
-if TYPE_CHECKING:
-    from atmsim.runs import recording
+from atmsim.progress import RunningScores, reporting_to
 
 LOG_PERIOD_S = 10.0
 
 
 @contextmanager
-def progress_bar() -> Iterator["recording.Progress"]:
+def progress_bar() -> Iterator[None]:
     console = plain_console(stderr=True)
     stage_column = TextColumn("{task.description}{task.fields[aside]}", markup=False)
     bar = Progress(
@@ -30,7 +27,7 @@ def progress_bar() -> Iterator["recording.Progress"]:
     job = bar.add_task("Starting", total=None, aside="")
     live = Live(bar, console=console, transient=True, redirect_stdout=False)
 
-    def show(stage: str, share: float, scores: Mapping[str, tuple[str, float | None]]) -> None:
+    def show(stage: str, share: float, scores: RunningScores) -> None:
         bar.update(job, description=stage, total=1, completed=min(share, 0.999))
         lines = (
             Text(f"  {name}  {metric} {number(value)}") for name, (metric, value) in scores.items()
@@ -45,8 +42,12 @@ def progress_bar() -> Iterator["recording.Progress"]:
         share = f", {task.percentage:.0f} %" if task.completed else ""
         console.print(f"{task.elapsed:.0f} s: {task.description}{task.fields['aside']}{share}")
 
-    with live if console.is_terminal else _repeating(log), watching_compiler(show_compiling):
-        yield show
+    with (
+        live if console.is_terminal else _repeating(log),
+        watching_compiler(show_compiling),
+        reporting_to(show),
+    ):
+        yield
 
 
 @contextmanager

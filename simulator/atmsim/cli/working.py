@@ -3,24 +3,21 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import typer
 
 from atmsim.errors import InputError, SimulationError
 
-if TYPE_CHECKING:
-    from atmsim.runs.recording import Progress
-
 
 @contextmanager
-def working() -> Iterator["Progress"]:
+def working() -> Iterator[None]:
     """Show progress, and turn errors into a message and an exit status."""
     from atmsim.cli.progress import progress_bar
 
     try:
-        with progress_bar() as progress:
-            yield progress
+        with progress_bar():
+            yield
     except InputError as error:
         _stop(str(error), 2)
     except (SimulationError, OSError) as error:

@@ -3,15 +3,14 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from atmsim.datasets.tables import SCHEMAS
-from atmsim.errors import InputError, SimulationError
+from atmsim.errors import InputError
 
 _CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their time on page faults.
 
@@ -114,12 +113,3 @@ def check_rows(folder: Path, table: str, expected: int) -> None:
         raise InputError(f"{folder / table}: is damaged: {error}") from None
     if found != expected:
         raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")
-
-
-@contextmanager
-def reading_tables() -> Iterator[None]:
-    """Damage inside a part shows only when its rows are read, in the middle of the work."""
-    try:
-        yield
-    except pl.exceptions.ComputeError as error:
-        raise SimulationError(f"a table cannot be read, and may be damaged: {error}") from error

@@ -8,17 +8,18 @@ from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any
 
-from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.evaluation.scorer import Scorer
+from atmsim.progress import Listener
+from atmsim.runs.command import command
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, check_runs, cut_seconds, scenario_changes
 from atmsim.runs.portions import Portion, divided, each_flight, whole
-from atmsim.runs.recording import Progress, writable_tables
+from atmsim.runs.recording import writable_tables
 from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_into, score_portion
@@ -31,7 +32,7 @@ _FOR_THE_REPORT = ("flights", "tracks", "routes")
 _AS_BASELINE = " (the baseline)"
 
 
-@reading_tables()
+@command
 def bench(
     source: str | PathLike[str],
     *,
@@ -50,7 +51,7 @@ def bench(
     shifts: Sequence[Mapping[str, Any]] = (),
     importance: bool = False,
     report: bool = True,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Result:
     """Train, score and rank predictors. See `Result.leaderboard`.
 
@@ -100,9 +101,9 @@ def bench(
         testing.check_unseen(plug_ins)
         plug_ins = in_folds(plug_ins, may_skip)
     plug_ins = (
-        train_all(plug_ins, training, progress, may_skip)
+        train_all(plug_ins, training, may_skip)
         if training
-        else warmed_up(plug_ins, origin.loaded, progress, may_skip)
+        else warmed_up(plug_ins, origin.loaded, may_skip)
     )
     baselines = [
         replace(each, label=str(each.source))
@@ -116,7 +117,7 @@ def bench(
         )
     if not leave_one_flight_out:
         testing.check_unseen(plug_ins)
-    boards = {name: _under_shift(portion, plug_ins, progress) for name, portion in shifted.items()}
+    boards = {name: _under_shift(portion, plug_ins) for name, portion in shifted.items()}
 
     scorer = Scorer(
         offer, plug_ins, runs=len(testing.numbers), baselines=baselines, importance=importance
@@ -127,9 +128,9 @@ def bench(
         each for each in _FOR_THE_REPORT if report and each in writable_tables(testing.runs, first)
     ]
     result = score_into(
-        folder, overwrite, testing, first, scorer, [*shown, "answers"], progress, started_s, more
+        folder, overwrite, testing, first, scorer, [*shown, "answers"], started_s, more
     )
-    return with_report(result, progress) if report else result
+    return with_report(result) if report else result
 
 
 def _learned_baselines(plug_ins: Sequence[PlugIn]) -> list[PlugIn]:
@@ -189,12 +190,10 @@ def _field(
     return field
 
 
-def _under_shift(
-    portion: Portion, plug_ins: Sequence[PlugIn], progress: Progress | None
-) -> list[dict[str, Any]]:
+def _under_shift(portion: Portion, plug_ins: Sequence[PlugIn]) -> list[dict[str, Any]]:
     # Copies, so that what a learner picks up under one shift does not help it elsewhere.
     copies = [replace(each, predictor=copy.deepcopy(each.predictor)) for each in plug_ins]
     first = portion.runs.feed(0)
     scorer = Scorer(SourceCapabilities(first), copies, runs=len(portion.numbers))
-    score_portion(portion, first, scorer, [], lambda name, content: None, progress)
+    score_portion(portion, first, scorer, [], lambda name, content: None)
     return leaderboard(scorer, scorer.records())

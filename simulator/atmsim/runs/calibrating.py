@@ -14,11 +14,12 @@ import yaml
 from atmsim import formatting
 from atmsim.calibration.comparison import figures, landings
 from atmsim.calibration.log import approach_reports
-from atmsim.datasets.parts import reading_tables, write_atomically
+from atmsim.datasets.parts import write_atomically
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
+from atmsim.progress import Listener, report_stage
+from atmsim.runs.command import command
 from atmsim.runs.options import cut_seconds
-from atmsim.runs.recording import Progress
 from atmsim.runs.sources import Runs
 from atmsim.scenario import load_scenario
 
@@ -38,7 +39,7 @@ class Calibration:
     """Of the real arrivals, and of some of the twin's own days."""
 
 
-@reading_tables()
+@command
 def calibrate(
     dataset: str | PathLike[str],
     *,
@@ -48,7 +49,7 @@ def calibrate(
     test_from: str | datetime | None = None,
     overwrite: bool = False,
     report: bool = True,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Calibration:
     """Write a scenario that behaves as the dataset's airport does.
 
@@ -62,7 +63,7 @@ def calibrate(
     from atmsim.calibration.survey import surveyed
     from atmsim.calibration.twin import Twin
 
-    file, say = Path(out), progress or (lambda stage, share, scores: None)
+    file = Path(out)
     page = file.with_suffix(".report.html") if report and file.name else None
     if file.suffix not in (".yaml", ".yml") or file.is_dir():
         raise InputError(f"--out {file}: should name a file that ends in .yaml")
@@ -71,7 +72,7 @@ def calibrate(
     source = Dataset(Path(dataset))
     survey = surveyed(source, airport, runways or {}, cut_seconds(test_from) or math.inf)
     twin = Twin(survey)
-    twin.fit(lambda share: say("Fitting", share, {}))
+    twin.fit(lambda share: report_stage("Fitting", share))
     text = yaml.safe_dump(
         twin.blueprint.data(),
         default_flow_style=None,
@@ -81,7 +82,7 @@ def calibrate(
     )
     write_atomically(file, (_PREFACE + text).encode())
 
-    flights, tracks = _own_days(file, say)
+    flights, tracks = _own_days(file)
     logs = {"real": survey.log, "twin": landings(flights)}
     compared = {name: figures(log, survey.log) for name, log in logs.items()}
     if page:
@@ -104,7 +105,7 @@ def calibrate(
     return Calibration(file, page, survey.description, compared)
 
 
-def _own_days(file: Path, say: Progress) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _own_days(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The flights of some days, and the tracks of the first few."""
     runs = Runs(load_scenario(file), [{}] * _MOST_DAYS)
     flights, tracks = list[pl.DataFrame](), list[pl.DataFrame]()
@@ -112,7 +113,7 @@ def _own_days(file: Path, say: Progress) -> tuple[pl.DataFrame, pl.DataFrame]:
         len(flights) < _MOST_DAYS
         and (count := sum(len(each) for each in flights)) < _FLIGHTS_TO_COMPARE
     ):
-        say("Flying the twin", max(count / _FLIGHTS_TO_COMPARE, len(flights) / _MOST_DAYS), {})
+        report_stage("Flying the twin", max(count / _FLIGHTS_TO_COMPARE, len(flights) / _MOST_DAYS))
         feed, tables = runs.feed(len(flights)), ["tracks"] * (count < _FLIGHTS_WITH_TRACKS)
         for each in feed.slices(tables, with_flights=False, is_live=False):
             tracks += each.tables.values()

@@ -8,8 +8,9 @@ from atmsim.evaluation.contract import Finding, check_contract
 from atmsim.evaluation.lineup import Choice, only
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
+from atmsim.progress import Listener
+from atmsim.runs.command import command
 from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.recording import Progress
 from atmsim.runs.sources import open_source
 
 _BUSY_HALF_HOUR = {
@@ -20,15 +21,16 @@ _BUSY_HALF_HOUR = {
 }
 
 
+@command
 def check(
-    predictor: Choice, *, params: Mapping[str, Any] | None = None, progress: Progress | None = None
+    predictor: Choice, *, params: Mapping[str, Any] | None = None, progress: Listener | None = None
 ) -> list[Finding]:
     """Run each check of the plug-in contract. A finding's `problem` is None if it passed."""
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
     untrained, feed = only(predictor, params or {}), runs.feed(0)
     offer = SourceCapabilities(feed)
     offer.columns_for(untrained)
-    (plug_in,) = warmed_up([untrained], runs.loaded, progress)
+    (plug_in,) = warmed_up([untrained], runs.loaded)
     if plug_in.training_error:
         return [Finding("training", plug_in.training_error)]
     collector = Collector(plug_in)

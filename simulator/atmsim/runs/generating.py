@@ -16,13 +16,14 @@ from typing import Any
 from joblib import cpu_count
 
 from atmsim.datasets.folder import DatasetFolder
-from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.scorer import Scorer
+from atmsim.progress import Listener, report_stage
+from atmsim.runs.command import command
 from atmsim.runs.model_cache import source_digest
 from atmsim.runs.options import MOST_RUNS, check_runs, chosen_tables, scenario_changes
-from atmsim.runs.recording import Progress, header, record_run, versions, writable_tables
+from atmsim.runs.recording import header, record_run, versions, writable_tables
 from atmsim.runs.result import Result
 from atmsim.runs.size import estimated_bytes
 from atmsim.runs.sources import Runs, with_demand
@@ -40,7 +41,7 @@ class _Job:
     code: str
 
 
-@reading_tables()
+@command
 def generate(
     scenario: str | PathLike[str],
     *,
@@ -57,7 +58,7 @@ def generate(
     tables: str | Sequence[str] | None = None,
     demand: str | PathLike[str] | None = None,
     csv: bool = False,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
     announce: Callable[[int], object] | None = None,
 ) -> Result:
     """Write independent runs of a scenario, with samples. The same call resumes one that stopped.
@@ -127,8 +128,7 @@ def generate(
                 folder.put(name, content)
             folder.mark_done(facts)
             done[facts["run"]] = facts
-            if progress:
-                progress("Generating", len(done) / len(plan), {})
+            report_stage("Generating", len(done) / len(plan))
         timing = {"wall_s": round(time.perf_counter() - started_s, 3)}
         manifest = folder.finish([done[run] for run in range(len(plan))], timing, None)
     return Result(folder.path.absolute(), manifest, {"scores": []})

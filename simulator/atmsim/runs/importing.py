@@ -30,7 +30,9 @@ from atmsim.importing.files import listed
 from atmsim.importing.layouts import ARRIVALS, TRACKS
 from atmsim.importing.options import Findings, Reading
 from atmsim.importing.reading import read_files
-from atmsim.runs.recording import Progress, header
+from atmsim.progress import Listener, report_stage
+from atmsim.runs.command import command
+from atmsim.runs.recording import header
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out
 from atmsim.runs.sources import Runs
@@ -45,6 +47,7 @@ _ROWS_AT_ONCE = 100_000
 _RECORDED_FIGURES = ("flights", "arrivals", "whole_arrivals", "departures", "enroute", "approach")
 
 
+@command
 def import_traffic(
     files: str | PathLike[str] | Sequence[str | PathLike[str]],
     *,
@@ -60,7 +63,7 @@ def import_traffic(
     encoding: str = "utf-8",
     samples: bool = False,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Result:
     """Turn tracks, an arrival log or recorder frames into a dataset. See `manifest["import"]`.
 
@@ -77,7 +80,6 @@ def import_traffic(
         samples: Also write each task's questions and labels.
     """
     started_s, findings = time.perf_counter(), Findings()
-    say = progress or (lambda stage, share, scores: None)
     if not 12 <= ring_nm <= 300:
         raise InputError("--ring-nm should be from 12 to 300")
     reading = Reading(
@@ -92,9 +94,9 @@ def import_traffic(
         )
     place = None if airport is None else find_airport(airport)
     kind, rows, facts = read_files(
-        paths, reading, findings, lambda share: say("Reading", share, {})
+        paths, reading, findings, lambda share: report_stage("Reading", share)
     )
-    say("Cleaning", 0, {})
+    report_stage("Cleaning", 0)
     unread = [rows]  # Handed over, so that the memory is freed as the work goes on.
     del rows
     if kind == TRACKS:
@@ -114,12 +116,12 @@ def import_traffic(
         parts = PartWriter(0, imported.tables, folder.put, is_sorted=True)
         for table, content in imported.tables.items():
             for number, some in enumerate(content.iter_slices(_ROWS_AT_ONCE)):
-                say(f"Writing {table}", number * _ROWS_AT_ONCE / len(content), {})
+                report_stage(f"Writing {table}", number * _ROWS_AT_ONCE / len(content))
                 parts.add(table, some)
         run = _facts(scenario, imported.tables["flights"]) | {"tables": parts.close()}
         if samples:
             so_far = Dataset(folder.target, completed(own_header, [run]))
-            run["tables"] |= _write_samples(so_far, folder, say)
+            run["tables"] |= _write_samples(so_far, folder)
         manifest = folder.finish([run], {"wall_s": round(time.perf_counter() - started_s, 3)}, None)
     return Result(folder.path.absolute(), manifest, {"scores": []})
 
@@ -206,13 +208,13 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _write_samples(dataset: Dataset, folder: DatasetFolder, say: Progress) -> dict[str, Any]:
+def _write_samples(dataset: Dataset, folder: DatasetFolder) -> dict[str, Any]:
     feed = Runs(dataset.loaded, dataset=dataset).feed(0)
     offer = SourceCapabilities(feed)
     tables = [samples_table(task) for task in offer.task_names]
     parts = PartWriter(0, tables, folder.put)
     for new in Scorer(offer, []).sitting(feed, tables).work():
-        say("Writing samples", feed.share_done(), {})
+        report_stage("Writing samples", feed.share_done())
         for table, rows in new:
             parts.add(table, rows)
     return parts.close()

@@ -17,7 +17,6 @@ from atmsim.errors import InputError
 from atmsim.evaluation.models import load_model, save_model
 from atmsim.evaluation.registry import PlugIn, describe_error, registered
 from atmsim.runs.portions import Portion
-from atmsim.runs.recording import Progress
 from atmsim.runs.training import needs_training, train_all, warm_up
 from atmsim.scenario import LoadedScenario
 
@@ -29,7 +28,6 @@ _log = logging.getLogger("atmsim")
 def warmed_up(
     plug_ins: Sequence[PlugIn],
     loaded: LoadedScenario,
-    progress: Progress | None,
     skipped: dict[str, str] | None = None,
 ) -> list[PlugIn]:
     if not any(map(needs_training, plug_ins)):
@@ -42,7 +40,7 @@ def warmed_up(
     }
     plug_ins = [_cached(each, folders.get(each.label)) for each in plug_ins]
     untrained = {each.label for each in plug_ins if needs_training(each)}
-    ready = train_all(plug_ins, portion, progress, skipped)
+    ready = train_all(plug_ins, portion, skipped)
     for plug_in in ready:
         if plug_in.label in untrained & folders.keys() and not plug_in.training_error:
             try:

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -14,8 +14,6 @@ from atmsim.evaluation.samples import samples_table
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.splits import EVERYTHING, Selection, split_of_run
 from atmsim.runs.sources import Runs
-
-Progress = Callable[[str, float, Mapping[str, tuple[str, float | None]]], None]
 
 _PROGRESS_PERIOD_S = 0.1
 _WHOLE_TABLES = ("flights", "routes", "separation")

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.folder import REPORT
-from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError
+from atmsim.progress import report_stage
 from atmsim.reporting.material import Material
-from atmsim.runs.recording import Progress
+from atmsim.runs.command import command
 from atmsim.runs.result import Result
 
 
-@reading_tables()
+@command
 def report(folder: str | PathLike[str], *, out: str | PathLike[str] | None = None) -> Path:
     """Write the folder's `report.html`, or the file `out`."""
     from atmsim.reporting.page import write_dataset_page
@@ -24,14 +24,13 @@ def report(folder: str | PathLike[str], *, out: str | PathLike[str] | None = Non
     return page
 
 
-def with_report(result: Result, progress: Progress | None) -> Result:
-    if progress:
-        progress("Writing the report", 0, {})
+def with_report(result: Result) -> Result:
+    report_stage("Writing the report", 0)
     report(result.folder)
     return result
 
 
-@reading_tables()
+@command
 def figures(folder: str | PathLike[str]) -> dict[str, Any]:
     """The report's figures as Plotly figures, by "section: title"."""
     from plotly.graph_objects import Figure

@@ -12,23 +12,25 @@ import polars as pl
 
 from atmsim.datasets.feed import Source
 from atmsim.datasets.folder import DatasetFolder, check_destination
-from atmsim.datasets.parts import Put, reading_tables
+from atmsim.datasets.parts import Put
 from atmsim.errors import InputError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.lineup import Choice, line_up
 from atmsim.evaluation.scorer import Scorer
+from atmsim.progress import Listener, report_stage
+from atmsim.runs.command import command
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.options import as_list, chosen_tables, scenario_changes
 from atmsim.runs.portions import Portion, whole
-from atmsim.runs.recording import Progress, header, record_run, writable_tables
+from atmsim.runs.recording import header, record_run, writable_tables
 from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
 from atmsim.runs.sources import Runs, open_source, with_demand
 from atmsim.runs.training import needs_training
 
 
-@reading_tables()
+@command
 def run(
     source: str | PathLike[str],
     *,
@@ -44,7 +46,7 @@ def run(
     importance: bool = False,
     demand: str | PathLike[str] | None = None,
     report: bool = True,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Result:
     """Simulate a scenario, or replay a dataset, and write a dataset folder.
 
@@ -94,10 +96,10 @@ def run(
             )
     whole(runs).check_unseen(plug_ins)
     scorer = Scorer(
-        offer, warmed_up(plug_ins, plain.loaded, progress), batch, len(runs), importance=importance
+        offer, warmed_up(plug_ins, plain.loaded), batch, len(runs), importance=importance
     )
-    result = score_into(folder, overwrite, whole(runs), first, scorer, written, progress, started_s)
-    return with_report(result, progress) if report and written else result
+    result = score_into(folder, overwrite, whole(runs), first, scorer, written, started_s)
+    return with_report(result) if report and written else result
 
 
 def checked_out(out: str | PathLike[str] | None, overwrite: bool, *read: Runs) -> Path | None:
@@ -116,7 +118,6 @@ def score_portion(
     scorer: Scorer,
     tables: Sequence[str],
     put: Put,
-    progress: Progress | None,
 ) -> tuple[list[dict[str, Any]], pl.DataFrame]:
     """Return the runs' entries in the manifest, and their flights. `first` is the first's feed."""
     facts, flights = [], []
@@ -124,12 +125,11 @@ def score_portion(
         feed = portion.runs.feed(number) if position else first
 
         def report(share: float, position: int = position) -> None:
-            if progress:
-                progress(
-                    "Replaying" if portion.runs.dataset else "Flying",
-                    (position + share) / len(portion.numbers),
-                    scorer.running(),
-                )
+            report_stage(
+                "Replaying" if portion.runs.dataset else "Flying",
+                (position + share) / len(portion.numbers),
+                scorer.running(),
+            )
 
         facts.append(
             record_run(
@@ -153,7 +153,6 @@ def score_into(
     first: Source,
     scorer: Scorer,
     tables: Sequence[str],
-    progress: Progress | None,
     started_s: float,
     more_scores: Mapping[str, Any] | None = None,
 ) -> Result:
@@ -162,7 +161,7 @@ def score_into(
             folder.note(
                 "replayed", os.path.relpath(dataset.folder.resolve(), folder.path.resolve())
             )
-        facts, flights = score_portion(portion, first, scorer, tables, folder.put, progress)
+        facts, flights = score_portion(portion, first, scorer, tables, folder.put)
         records = scorer.records()
         scores = {
             "scores": records,

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.folder import DatasetFolder
-from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.lineup import line_up
 from atmsim.evaluation.scorer import Scorer
+from atmsim.progress import Listener
+from atmsim.runs.command import command
 from atmsim.runs.model_cache import warmed_up
 from atmsim.runs.portions import divided, whole
-from atmsim.runs.recording import Progress, header
+from atmsim.runs.recording import header
 from atmsim.runs.reporting import with_report
 from atmsim.runs.result import Result
 from atmsim.runs.running import checked_out, score_portion
@@ -25,20 +26,20 @@ from atmsim.scenario.document import Document
 from atmsim.scenario.study import Case, Gain, load_study
 
 
-@reading_tables()
+@command
 def study(
     source: str | PathLike[str],
     *,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     report: bool = True,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Result:
     """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
     started_s, (path, document, spec) = time.perf_counter(), load_study(source)
     folder, rows, records = checked_out(out, overwrite), [], []
     for index, case in enumerate(spec.cases):
-        last_header, last_facts, case_records = _run_case(case, index, document, progress)
+        last_header, last_facts, case_records = _run_case(case, index, document)
         for record in case_records:
             own = {
                 "case": case.name,
@@ -74,7 +75,7 @@ def study(
             last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
         )
     result = Result(written.path.absolute(), manifest, scores)
-    return with_report(result, progress) if report else result
+    return with_report(result) if report else result
 
 
 def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -95,7 +96,7 @@ def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[st
 
 
 def _run_case(
-    case: Case, index: int, document: Document, progress: Progress | None
+    case: Case, index: int, document: Document
 ) -> tuple[Mapping[str, Any], list[dict[str, Any]], list[dict[str, Any]]]:
     try:
         runs = open_source(case.source, case.set, case.runs)
@@ -114,15 +115,15 @@ def _run_case(
         )
     if runs.dataset or case.split == "rows":
         training, testing = divided(runs, row_share=case.test_share * (case.split == "rows"))
-        plug_ins = train_all(plug_ins, training, progress)
+        plug_ins = train_all(plug_ins, training)
     else:
-        testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded, progress)
+        testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded)
     testing.check_unseen(plug_ins)
     first = runs.feed(testing.numbers[0])
     scorer = Scorer(
         SourceCapabilities(first), plug_ins, runs=len(testing.numbers), importance=case.importance
     )
-    facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None, progress)
+    facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None)
     records, seconds = scorer.records(), scorer.seconds_per_question()
     for record, each in zip(records, plug_ins, strict=True):
         question_s = seconds[each.label]

@@ -2,17 +2,13 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextvars import copy_context
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from atmsim.api import Trainable
-from atmsim.api.progress import LISTENER
-from atmsim.datasets.parts import reading_tables
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.folds import Folds
@@ -21,9 +17,10 @@ from atmsim.evaluation.models import check_storable, save_model
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import Collector
+from atmsim.progress import Listener, report_stage, step_of
+from atmsim.runs.command import command
 from atmsim.runs.options import check_empty, cut_seconds, scenario_changes
 from atmsim.runs.portions import Portion, divided, whole
-from atmsim.runs.recording import Progress
 from atmsim.runs.sources import Runs, open_source
 from atmsim.scenario import LoadedScenario, load_scenario
 
@@ -31,7 +28,7 @@ WARM_UP_SEED = 2**63  # It and the seeds that follow from it are above every see
 _NO_FOLDS = "a conflict has two flights, so one cannot be left out"
 
 
-@reading_tables()
+@command
 def train(
     predictor: str,
     source: str | PathLike[str],
@@ -40,7 +37,7 @@ def train(
     params: Mapping[str, Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
     test_from: str | datetime | None = None,
-    progress: Progress | None = None,
+    progress: Listener | None = None,
 ) -> Path:
     """Train a predictor, and save it as a model folder that any command takes as a predictor.
 
@@ -56,7 +53,7 @@ def train(
         raise InputError(f"{plug_in.label}: has nothing to learn; use it as it is")
     check_storable(plug_in)
     portion = divided(runs, cut_seconds(test_from))[0] if runs.dataset else warm_up(runs.loaded)
-    (trained,) = train_all([plug_in], portion, progress)
+    (trained,) = train_all([plug_in], portion)
     if trained.training_error:
         raise SimulationError(f"{trained.label} failed {trained.training_error}")
     save_model(trained, folder)
@@ -88,7 +85,6 @@ def in_folds(plug_ins: Sequence[PlugIn], skipped: dict[str, str] | None) -> list
 def train_all(
     plug_ins: Sequence[PlugIn],
     portion: Portion,
-    progress: Progress | None,
     skipped: dict[str, str] | None = None,
 ) -> list[PlugIn]:
     """Train in one pass those that need it. Any that the data will not do for go to `skipped`."""
@@ -100,30 +96,20 @@ def train_all(
             SourceCapabilities(feed), [each.as_plug_in() for each in collectors.values()]
         )
         for _ in scorer.sitting(feed, selection=portion.selection()).work(until_s=portion.until_s):
-            if progress:
-                progress(
-                    "Gathering training data",
-                    (position + feed.share_done()) / len(portion.numbers),
-                    {},
-                )
+            report_stage(
+                "Gathering training data", (position + feed.share_done()) / len(portion.numbers)
+            )
         for label, each in collectors.items():
             seen[label].append(portion.as_seen(feed, each.take_flights()))
     ready = []
     for plug_in in plug_ins:
         if collector := collectors.pop(plug_in.label, None):
-            started_s, context = time.perf_counter(), copy_context()
-            if progress:
-                listener = partial(
-                    _report,
-                    progress,
-                    f"Training {plug_in.label}",
-                    len(seen) - len(collectors) - 1,
-                    len(seen),
-                )
-                context.run(LISTENER.set, listener)
-                listener(0)
+            started_s = time.perf_counter()
             try:
-                trained = context.run(collector.fit)
+                with step_of(
+                    f"Training {plug_in.label}", len(seen) - len(collectors) - 1, len(seen)
+                ):
+                    trained = collector.fit()
             except InputError as error:
                 if skipped is None:
                     raise
@@ -133,10 +119,6 @@ def train_all(
             plug_in = replace(trained, training_s=training_s, trained_on=seen[plug_in.label])
         ready.append(plug_in)
     return ready
-
-
-def _report(progress: Progress, stage: str, done: int, count: int, share: float) -> None:
-    progress(stage, (done + share) / count, {})
 
 
 def warm_up(loaded: LoadedScenario) -> Portion:
