@@ -31,8 +31,9 @@ def visit(browser):
     problems, page = [], browser.new_page()
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", problems.append)
+    local = ("file:", "blob:")
     page.on(
-        "request", lambda request: request.is_navigation_request() or problems.append(request.url)
+        "request", lambda request: request.url.startswith(local) or problems.append(request.url)
     )
 
     def visit(path):
@@ -96,6 +97,26 @@ def test_names_stay_text(fly, visit):
     assert page.inner_text("#details").startswith(HOSTILE)
     assert HOSTILE + "a" in page.locator(".legendtext").all_text_contents()
     assert page.locator("#injected").count() == 0
+
+
+def test_no_button_or_link_leads_out_of_the_page(fly, visit):
+    result = fly("eastflow", predictors="approach.nominal", duration="1h", report=True)
+    page = visit(result.folder / "report.html")
+    page.context.set_offline(True)
+    popups = []
+    page.on("popup", popups.append)
+    titles = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
+    local = {"Zoom", "Pan", "Zoom in", "Zoom out", "Autoscale", "Reset axes"}
+    assert {title for title in titles if not title.startswith("Download plot")} == local
+    links = page.locator("a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
+    assert {link[0] for link in links if link} == {"#"}
+
+    with page.expect_download():
+        for button in page.locator(".plot").first.locator(".modebar-btn").all():
+            button.dispatch_event("click")
+    page.locator("a, button:not(.modebar-btn)").evaluate_all("all => all.forEach(b => b.click())")
+    assert page.url.startswith("file:")
+    assert popups == []
 
 
 def test_every_kind_of_folder_has_a_report(fly, load, visit, command):
