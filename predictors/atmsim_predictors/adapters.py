@@ -14,7 +14,6 @@ Floats = NDArray[np.float64]
 
 _POSITION = ("x_m", "y_m", "altitude_m")
 _ENCODING_FILE, _WEIGHTS_FILE, _ESTIMATOR_FILE = "encoding.npz", "weights.npz", "model.skops"
-_TRUSTED = ("sklearn.", "numpy.", "scipy.")
 
 
 class _Tabular:
@@ -92,6 +91,8 @@ class Estimator(_Tabular):
     """Subclass it with `task`, `features` and `build`."""
 
     model: Any = None
+    trusted_types: ClassVar[tuple[type, ...]] = ()
+    """Classes from other libraries that the estimator gains in fitting, and may be loaded with."""
 
     @property
     def trained(self) -> bool:
@@ -121,18 +122,15 @@ class Estimator(_Tabular):
         return self._answers(questions, outputs)
 
     def save(self, folder: Path) -> None:
-        import skops.io
+        from atmsim_predictors.estimator_files import save_estimator
 
-        skops.io.dump(self.model, folder / _ESTIMATOR_FILE)
+        save_estimator(self.model, folder / _ESTIMATOR_FILE, self.build(), self.trusted_types)
         self._save_encoding(folder)
 
     def load(self, folder: Path) -> None:
-        import skops.io
+        from atmsim_predictors.estimator_files import load_estimator
 
-        # skops refuses whatever is not listed, which is any type from another package.
-        types = skops.io.get_untrusted_types(file=folder / _ESTIMATOR_FILE)
-        trusted = [name for name in types if name.startswith(_TRUSTED)]
-        self.model = skops.io.load(folder / _ESTIMATOR_FILE, trusted)
+        self.model = load_estimator(folder / _ESTIMATOR_FILE, self.build(), self.trusted_types)
         self._load_encoding(folder)
 
 

@@ -78,15 +78,32 @@ def outputs(trees: Arrays, inputs: NDArray[Any]) -> NDArray[np.float64]:
 def check(trees: Arrays) -> None:
     """Compiled code trusts its indices, so those from a file are checked first."""
     feature, left, right, _ = trees["links"].T
-    nodes, is_split = np.arange(len(left)), left >= 0
-    children = np.stack([left, right])[:, is_split]
+    node_count = len(left)
     if not (
-        len(trees["threshold"]) == len(trees["value"]) == len(nodes)
-        and np.isin(trees["roots"], nodes).all()
-        and ((children > nodes[is_split]) & (children < len(nodes))).all()
-        and ((feature[is_split] >= 0) & (feature[is_split] < trees["features"])).all()
+        trees["threshold"].shape == (node_count,)
+        and trees["value"].shape[:-1] == (node_count,)
+        and np.isin(trees["roots"], np.arange(node_count)).all()
+        and links_are_valid(left >= 0, left, right, feature, trees["features"].item())
     ):
         raise ValueError("its trees are not whole")
+
+
+def links_are_valid(
+    is_split: NDArray[np.bool_],
+    left: NDArray[Any],
+    right: NDArray[Any],
+    feature: NDArray[Any],
+    feature_count: int,
+) -> bool:
+    """Whether each split tests a feature that exists, and leads to two later nodes."""
+    node_count = len(is_split)
+    splits = np.flatnonzero(is_split)
+    children = np.stack([left[splits], right[splits]])
+    return bool(
+        node_count > 0
+        and ((children > splits) & (children < node_count)).all()
+        and ((feature[splits] >= 0) & (feature[splits] < feature_count)).all()
+    )
 
 
 def _joined(trees: list[Arrays], start: float, model: Any) -> Arrays:

@@ -60,6 +60,11 @@ class Precedents:
         self._tree = KDTree(self._keys(cases["states"]), leafsize=24, balanced_tree=False)
 
     def features(self, states: Floats, ahead_s: Floats) -> Floats:
+        # The cases may come from a file, and compiled code does not check its indices.
+        count = len(self.cases["states"])
+        shapes = (self.cases["states"].shape, self.cases["flown_m"].shape)
+        if shapes != ((count, TIME + 1), (count, len(ahead_s), 3)):
+            raise ValueError("its stored flights are not whole")
         away_m, rows = self._tree.query(
             self._keys(states), _NEAREST, eps=0.3, distance_upper_bound=_FARTHEST_M
         )
