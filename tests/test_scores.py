@@ -7,7 +7,7 @@ from scipy.stats import mannwhitneyu
 
 from airspaces import GEOD
 from atmsim.api import Answers
-from atmsim.tasks.phase import _Follower
+from atmsim.tasks.phase.task import PhaseCounter
 from atmsim.units import FT, NM
 from traffic_checks import Traffic, seconds
 
@@ -102,7 +102,7 @@ def test_phase(day):
 def test_transition_delay_and_flips_follow_a_flight_across_calls():
     labels = np.array([2, 2, 3, 3, 3, 3, 4, 4.0])
     answers = np.array([2, 2, 2, 2, 3, 2, 4, 4.0])
-    follower = _Follower()
+    follower = PhaseCounter()
     asked = {"flight": np.zeros(8, int), "time_s": np.arange(8) * 20.0}
     calls = [
         follower(

@@ -1,97 +1,118 @@
 """What a source can give plug-ins: which tasks, which columns, and where labels come from."""
 
-from collections.abc import Collection
+from dataclasses import replace
 
 from atmsim.api import Context
 from atmsim.datasets.feed import Source
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError, unknown
+from atmsim.evaluation.open_questions import samples_table
 from atmsim.evaluation.registry import PlugIn
-from atmsim.evaluation.samples import samples_table
 from atmsim.tasks import TASKS
 from atmsim.tasks.base import Task
-from atmsim.tasks.pairs import PairConflict
+from atmsim.tasks.features import RECORDER
+from atmsim.tasks.inputs import Inputs
 
 
 class SourceCapabilities:
+    """The tasks and columns of one source of traffic, against which plug-ins are checked."""
+
     def __init__(self, source: Source) -> None:
-        self._scenario = scenario = source.scenario
-        self._stored = source.tables()
-        # A table that this scenario would leave empty is not missing; its columns are NaN.
-        empty = {
-            "intents": not scenario.free_flight,
-            "routes": not (scenario.airspace.routes or scenario.encounters),
-        }
-        self.tables = [*self._stored, *(name for name, is_empty in empty.items() if is_empty)]
-        horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
-        self.context = Context(
-            scenario.airspace.frame(), horizons_s, scenario.tasks.conflict.zone()
-        )
+        scenario = source.scenario
+        self._scenario = scenario
         self._recording = source.recording
-        self._tasks = {"conflict": PairConflict} if scenario.encounters else dict(TASKS)
+        self._stored = source.tables()
+
+        # A table that this scenario would leave empty is not missing; its columns are NaN.
+        self.tables = list(self._stored)
+        if not scenario.free_flight:
+            self.tables.append("intents")
+        if not scenario.airspace.routes and not scenario.encounters:
+            self.tables.append("routes")
+
+        horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
+        zone = scenario.tasks.conflict.zone()
+        self.context = Context(scenario.airspace.frame(), horizons_s, zone)
+
         self.skipped: dict[str, str] = {}
         """The tasks that it cannot label, and why."""
         if self._recording:
             self.skipped = self._recording.skipped
-        elif scenario.encounters:
-            self.skipped = dict.fromkeys(
-                TASKS.keys() - self._tasks, "encounters give only conflict questions"
-            )
-        elif not any(route.lands for route in scenario.airspace.routes.values()):
-            self.skipped = {"approach": "no flight lands here"}
-        self.task_names = [name for name in self._tasks if name not in self.skipped]
+        else:
+            reasons = {name: task.why_not_asked(scenario) for name, task in TASKS.items()}
+            self.skipped = {name: reason for name, reason in reasons.items() if reason}
+        self.task_names = [name for name in TASKS if name not in self.skipped]
 
     def task(self, name: str) -> Task:
-        return self._tasks[name](self._scenario, self.context, self._recording)
+        """A new instance of a task, for one run of this source."""
+        task_class = TASKS[name].for_scenario(self._scenario)
+        return task_class(self._scenario, self.context, self._recording)
 
-    def has_stored_labels(self, name: str) -> bool:
-        return bool(self.task(name).needs) and "truth" not in self.tables
+    def has_stored_labels(self, task: Task) -> bool:
+        """Whether the task's labels must be read from samples, for lack of the truth."""
+        return task.needs_truth and "truth" not in self.tables
 
-    def tables_for(self, task: Task, columns: Collection[str]) -> set[str]:
-        """The tables that must come in each slice."""
+    def tables_for(self, task: Task, inputs: Inputs) -> set[str]:
+        """The tables that must come in each slice, for questions with these inputs."""
         if self._scenario.encounters:
             return {"encounters"}
-        used = {
-            group.table for group in task.groups if any(name in columns for name in group.names)
-        }
-        tables = {"tracks", *(table for table in self._stored if table in used)} - {"routes"}
-        if task.needs:
-            tables.add(samples_table(task.name) if self.has_stored_labels(task.name) else "truth")
+        names = set(inputs.columns or ())
+        used = {group.table for group in task.groups if names.intersection(group.names)}
+        if inputs.history_length and set(inputs.history_columns).intersection(RECORDER.names):
+            used.add(RECORDER.table)
+        tables = {table for table in self._stored if table in used and table != "routes"}
+        tables.add("tracks")
+        if self.has_stored_labels(task):
+            tables.add(samples_table(task.name))
+        elif task.needs_truth:
+            tables.add("truth")
         return tables
 
-    def columns_for(self, plug_in: PlugIn) -> list[str]:
-        """The columns of its questions. Raises InputError if it cannot be served."""
-        if plug_in.task in self.skipped:
-            raise InputError(f"{plug_in.label}: {self.skipped[plug_in.task]}")
-        task = self.task(plug_in.task)
-        for table in sorted(
-            {*self.tables_for(task, ()), *([] if self._scenario.encounters else ["flights"])}
-        ):
-            if table not in self.tables:
-                needed = f"'truth' table or the {table!r}" if "/" in table else repr(table)
-                raise InputError(
-                    f"{plug_in.label}: needs the {needed} table, which this source lacks"
-                )
+    def inputs_for(self, plug_in: PlugIn) -> Inputs:
+        """What its questions hold here. Raises InputError if the source cannot serve it."""
+        try:
+            if plug_in.task in self.skipped:
+                raise InputError(self.skipped[plug_in.task])
+            task = self.task(plug_in.task)
+            self._check_tables(task)
+            return self.listed_inputs(task, plug_in.inputs)
+        except InputError as error:
+            raise InputError(f"{plug_in.label}: {error}") from None
+
+    def listed_inputs(self, task: Task, wanted: Inputs) -> Inputs:
+        """The same inputs, with `columns` listing all that is to be built from this source."""
         available = task.column_names(self.tables)
-        for name in plug_in.columns or ():
+        for name in wanted.columns or ():
             if name not in available:
-                problem = unknown(f"{task.name} column", str(name), available)
-                for group in task.groups:
-                    if name in group.names:
-                        problem = (
-                            f"column {name!r} needs the {group.table!r} table, which is missing"
-                        )
-                raise InputError(f"{plug_in.label}: {problem}")
-        for name in set(plug_in.optional_columns) - {*(possible := task.column_names(SCHEMAS))}:
-            raise InputError(f"{plug_in.label}: {unknown(f'{task.name} column', name, possible)}")
-        if plug_in.columns is None:
-            return available
-        optional = (name for name in plug_in.optional_columns if name in available)
-        return ["time_s", "flight_id", *plug_in.columns, *optional]
+                raise InputError(_why_unavailable(task, str(name), available))
+        possible = task.column_names(SCHEMAS)
+        for name in wanted.optional_columns:
+            if name not in possible:
+                raise InputError(unknown(f"{task.name} column", name, possible))
+        if wanted.columns is None:
+            return replace(wanted, columns=tuple(available))
+        optional = [name for name in wanted.optional_columns if name in available]
+        return replace(wanted, columns=("time_s", "flight_id", *wanted.columns, *optional))
 
     def serves(self, plug_in: PlugIn) -> bool:
+        """Whether the source has the plug-in's task, and all the columns that it needs."""
         try:
-            self.columns_for(plug_in)
+            self.inputs_for(plug_in)
         except InputError:
             return False
         return True
+
+    def _check_tables(self, task: Task) -> None:
+        needed = self.tables_for(task, Inputs())
+        if not self._scenario.encounters:
+            needed.add("flights")
+        for table in sorted(needed.difference(self.tables)):
+            either = "'truth' table or the " if table == samples_table(task.name) else ""
+            raise InputError(f"needs the {either}{table!r} table, which this source lacks")
+
+
+def _why_unavailable(task: Task, column: str, available: list[str]) -> str:
+    for group in task.groups:
+        if column in group.names:
+            return f"column {column!r} needs the {group.table!r} table, which is missing"
+    return unknown(f"{task.name} column", column, available)

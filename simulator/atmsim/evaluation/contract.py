@@ -12,7 +12,8 @@ import numpy as np
 
 from atmsim.api import Questions, Storable, Trainable
 from atmsim.api.questions import PARTS
-from atmsim.evaluation.host import Host, are_alike
+from atmsim.evaluation.answers import are_alike
+from atmsim.evaluation.host import Host
 from atmsim.evaluation.registry import PlugIn, describe_error
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, take

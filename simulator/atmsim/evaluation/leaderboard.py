@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from atmsim.evaluation.ledger import Account
+from atmsim.evaluation.pending_answers import PredictorTotals
 from atmsim.evaluation.scorer import Scorer
 
 
@@ -16,7 +16,7 @@ def leaderboard(scorer: Scorer, records: Sequence[Mapping[str, Any]]) -> list[di
         field = [
             pair for pair in zip(scorer.listed, records, strict=True) if pair[1]["task"] == task
         ]
-        metric, baseline = field[0][0].tally.headline, field[0][1]["baseline"]
+        metric, baseline = field[0][0].host.task.headline.metric, field[0][1]["baseline"]
         baseline_value = baseline and baseline["metrics"][metric]["value"]
         baseline_loss = _loss(metric, baseline_value)
         losses = [
@@ -55,12 +55,12 @@ def _loss(metric: str, value: float | None) -> float:
     return np.inf if value is None else 1 - value if metric == "accuracy" else value
 
 
-def _p_value(account: Account, leader: Account) -> float | None:
+def _p_value(account: PredictorTotals, leader: PredictorTotals) -> float | None:
     """Two-sided, from the difference between the two on the same resampled blocks of flights."""
-    own, best = (each.tally.resampled(like=leader.tally) for each in (account, leader))
+    own, best = (each.metrics.resampled(like=leader.metrics) for each in (account, leader))
     if not own:
         return None
-    metric = account.tally.headline
+    metric = account.host.task.headline.metric
     difference = (own[metric] - best[metric])[np.isfinite(own[metric] - best[metric])]
     rarer = min((difference <= 0).sum(), (difference >= 0).sum())
     return float(min(2 * (rarer + 1) / (len(difference) + 1), 1))

@@ -14,12 +14,9 @@ from typing import Any
 from atmsim.api import Predictor
 from atmsim.errors import InputError, unknown
 from atmsim.tasks import TASKS
-from atmsim.tasks.features import HISTORY_COLUMNS
-from atmsim.tasks.picture import CHANNELS
+from atmsim.tasks.inputs import Inputs
 
 ENTRY_POINT_GROUP = "atmsim.predictors"
-_LARGEST_DECLARATION = 2000
-_SIZES = ("history_length", "history_step_s", "traffic_count", "route_length", "arrival_count")
 
 
 @dataclass(frozen=True)
@@ -28,15 +25,7 @@ class PlugIn:
     predictor: Predictor
     task: str
     stateless: bool
-    columns: tuple[str, ...] | None
-    optional_columns: tuple[str, ...]
-    history_columns: tuple[str, ...]
-    history_length: int
-    history_step_s: int
-    traffic_count: int
-    route_length: int
-    arrival_count: int
-    is_plain_baseline: bool
+    inputs: Inputs
     source: str | None
     """The name by which it can be found again, if it was given by name."""
     params: dict[str, Any]
@@ -93,20 +82,10 @@ def load(
         raise InputError(f"{shown}: a predictor needs a `task` attribute and a `predict` method")
     if task not in TASKS:
         raise InputError(f"{shown}: {unknown('task', task, TASKS)}")
-    sizes: dict[str, Any] = {name: getattr(predictor, name, 0) for name in _SIZES}
-    for name, size in sizes.items():
-        if not isinstance(size, int) or not 0 <= size <= _LARGEST_DECLARATION:
-            raise InputError(
-                f"{shown}: `{name}` should be a whole number up to {_LARGEST_DECLARATION}"
-            )
-    columns = getattr(predictor, "columns", None)
-    optional = getattr(predictor, "optional_columns", ())
-    if isinstance(columns, str) or isinstance(optional, str):
-        raise InputError(f"{shown}: `columns` and `optional_columns` should be lists of names")
-    history_columns = tuple(getattr(predictor, "history_columns", None) or HISTORY_COLUMNS)
-    for name in history_columns:
-        if name not in (known := (*HISTORY_COLUMNS, *CHANNELS)):
-            raise InputError(f"{shown}: {unknown('history column', name, known)}")
+    try:
+        inputs = Inputs.declared_by(predictor)
+    except InputError as error:
+        raise InputError(f"{shown}: {error}") from None
     is_name = isinstance(source, str) and ":" not in source
     return PlugIn(
         label
@@ -118,11 +97,7 @@ def load(
         predictor,
         task,
         bool(getattr(predictor, "stateless", False)),
-        None if columns is None else tuple(columns),
-        tuple(optional),
-        history_columns,
-        **sizes,
-        is_plain_baseline=source == TASKS[task].baseline and not params,
+        inputs,
         source=_findable(source) if isinstance(source, str) else None,
         params=dict(params),
     )

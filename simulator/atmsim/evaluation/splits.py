@@ -9,7 +9,7 @@ import numpy as np
 from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.tasks.columns import Table, take
-from atmsim.tasks.picture import Picture
+from atmsim.tasks.track_store import TrackStore
 
 SPLITS = TRAIN, VALIDATION, TEST = "train", "validation", "test"
 FEWEST_RUNS_TO_SPLIT = 5
@@ -24,27 +24,25 @@ def split_of_run(run: int, runs: int) -> str | None:
     return SPLITS[(run >= runs - 2 * held_out) + (run >= runs - held_out)]
 
 
-def splits_by_flight(asked: Table, picture: Picture, row_share: float = 0) -> Array:
+def splits_by_flight(asked: Table, store: TrackStore, row_share: float = 0) -> Array:
     """Indices into SPLITS, from a hash of each question's flight or pair.
 
     With `row_share`, that share of the questions is the test, and the hash takes their time too.
     That leaks, and is only for repeating a paper's protocol.
     """
-    hashes = np.array(
-        [zlib.crc32(name.encode()) for name in picture.flights["flight_id"]], np.uint64
-    )
-    keys = hashes[picture.places(asked["flight"])]
+    hashes = np.array([zlib.crc32(name.encode()) for name in store.flights["flight_id"]], np.uint64)
+    keys = hashes[store.flight_rows(asked["flight"])]
     if "other" in asked:
-        keys = keys + hashes[picture.places(asked["other"])]
+        keys = keys + hashes[store.flight_rows(asked["other"])]
     draws = noise.uniforms(keys, noise.CHOICE, asked["time_s"] if row_share else 0)
     held_out = (row_share, row_share) if row_share else (2 * HELD_OUT, HELD_OUT)
     return np.searchsorted(1 - np.array(held_out), draws)
 
 
-def started_s(asked: Table, picture: Picture) -> Array:
+def started_s(asked: Table, store: TrackStore) -> Array:
     """When each question's flight started, or the earlier of its pair."""
     sides = (asked[side] for side in ("flight", "other") if side in asked)
-    return np.asarray(np.min([picture.of_flights("start_s", each) for each in sides], axis=0))
+    return np.asarray(np.min([store.of_flights("start_s", each) for each in sides], axis=0))
 
 
 @dataclass(frozen=True)
@@ -57,13 +55,13 @@ class Selection:
     from_s: float = -math.inf
     """Only those about flights that start from this Unix time."""
 
-    def of(self, asked: Table, picture: Picture) -> Table:
+    def of(self, asked: Table, store: TrackStore) -> Table:
         if self.split:
             return take(
-                asked, splits_by_flight(asked, picture, self.row_share) == SPLITS.index(self.split)
+                asked, splits_by_flight(asked, store, self.row_share) == SPLITS.index(self.split)
             )
         return (
-            take(asked, started_s(asked, picture) >= self.from_s)
+            take(asked, started_s(asked, store) >= self.from_s)
             if self.from_s > -math.inf
             else asked
         )

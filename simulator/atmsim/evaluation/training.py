@@ -1,72 +1,132 @@
-"""Gather labelled questions for training, through the same ledger as scoring."""
+"""Training sets: labelled questions, from the same builder as the questions that are scored."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from atmsim.api import Answers, Questions, Trainable, TrainingError
+from atmsim.api import Questions, Trainable, TrainingError
 from atmsim.api.questions import PARTS
+from atmsim.compiled import Array
+from atmsim.datasets.feed import Source
 from atmsim.errors import InputError
+from atmsim.evaluation.capabilities import SourceCapabilities
+from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
 from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.evaluation.run_evaluator import RunEvaluator
+from atmsim.evaluation.splits import EVERYTHING, Selection
+from atmsim.tasks.base import Task
+from atmsim.tasks.inputs import Inputs
 
-_MOST_QUESTIONS, _MOST_VALUES = 400_000, 150_000_000
+_MOST_QUESTIONS = 400_000
+_MOST_VALUES = 150_000_000
+_THINNING = 0.75  # The share that a full set keeps, both of what it has and of what is to come.
 
 
-class Collector:
-    """Stands in for a plug-in: it abstains, and keeps an even sample of what it is taught."""
+class TrainingSet:
+    """An even random sample of labelled questions for one plug-in, of bounded size."""
 
     def __init__(self, plug_in: PlugIn) -> None:
-        self.task, self._plug_in = plug_in.task, plug_in
-        self._lessons: list[tuple[Questions, NDArray[Any]]] = []
+        self.plug_in = plug_in
+        self._batches: list[tuple[Questions, Array]] = []
+        self._size = 0
         self._flights: set[str] = set()
-        self._share, self._generator = 1.0, np.random.default_rng(0)
+        self._share_kept = 1.0
+        self._generator = np.random.default_rng(0)
 
-    def as_plug_in(self) -> PlugIn:
-        return replace(self._plug_in, predictor=self, stateless=True, is_plain_baseline=True)
-
-    def predict(self, questions: Questions) -> Answers:
-        size = len(questions)
-        shape = (size, len(questions.context.horizons_s), 3) if self.task == "trajectory" else size
-        return Answers(np.zeros(shape), abstain=np.ones(size, bool))
-
-    def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
+    def add(self, questions: Questions, labels: Array) -> None:
         self._flights.update(questions["flight_id"])
-        self._lessons.append(self._thinned(questions, labels, self._share))
-        parts = [getattr(questions, part) for part in PARTS]
-        width = sum(
-            values[0].size if values.ndim > 1 else 1 for part in parts for values in part.values()
-        )
-        if sum(len(kept) for _, kept in self._lessons) > min(_MOST_QUESTIONS, _MOST_VALUES / width):
-            self._share *= 0.75
-            self._lessons = [self._thinned(*lesson, 0.75) for lesson in self._lessons]
-
-    def lesson(self) -> tuple[Questions, NDArray[Any]]:
-        if not self._lessons:
-            raise TrainingError(f"the training data holds no {self.task} questions")
-        (questions, labels), self._lessons = zip(*self._lessons, strict=True), []
-        return Questions.join(questions), np.concatenate(labels)
+        self._keep(questions, labels, self._share_kept)
+        if self._size > min(_MOST_QUESTIONS, _MOST_VALUES / _values_per_question(questions)):
+            self._share_kept *= _THINNING
+            for old_questions, old_labels in self._take_batches():
+                self._keep(old_questions, old_labels, _THINNING)
 
     def take_flights(self) -> list[str]:
-        """The flights that it has been taught about since the last call."""
-        flights, self._flights = sorted(self._flights), set()
+        """The ids of the flights that were added since the last call."""
+        flights = sorted(self._flights)
+        self._flights = set()
         return flights
 
+    def take_all(self) -> tuple[Questions, Array]:
+        """All the questions and their labels. This empties the set, to free its memory."""
+        batches = self._take_batches()
+        if not batches:
+            raise TrainingError(f"the training data holds no {self.plug_in.task} questions")
+        questions = Questions.join([questions for questions, _ in batches])
+        return questions, np.concatenate([labels for _, labels in batches])
+
     def fit(self) -> PlugIn:
-        """Train the plug-in. If it breaks, the plug-in that is returned says so."""
-        plug_in = self._plug_in
+        """Train the plug-in. If it breaks, the plug-in that is returned has a `training_error`.
+
+        Raises InputError if the data will not do.
+        """
+        plug_in = self.plug_in
         assert isinstance(plug_in.predictor, Trainable)
         try:
-            plug_in.predictor.fit(*self.lesson())
+            questions, labels = self.take_all()
+            plug_in.predictor.fit(questions, labels)
         except TrainingError as error:
             raise InputError(f"{plug_in.label} cannot be trained: {error}") from None
         except (Exception, SystemExit) as error:
             return replace(plug_in, training_error=f"in training: {describe_error(error)}")
         return plug_in
 
-    def _thinned(
-        self, questions: Questions, labels: NDArray[Any], share: float
-    ) -> tuple[Questions, NDArray[Any]]:
+    def _keep(self, questions: Questions, labels: Array, share: float) -> None:
         rows = np.flatnonzero(self._generator.random(len(labels)) < share)
-        return questions.take(rows), labels[rows]
+        self._batches.append((questions.take(rows), labels[rows]))
+        self._size += len(rows)
+
+    def _take_batches(self) -> list[tuple[Questions, Array]]:
+        batches = self._batches
+        self._batches = []
+        self._size = 0
+        return batches
+
+
+def fill_training_sets(
+    training_sets: Sequence[TrainingSet],
+    feed: Source,
+    selection: Selection = EVERYTHING,
+    until_s: float = math.inf,
+) -> Iterator[float]:
+    """Add one run's questions to the sets, and yield the share of the run that is done.
+
+    Only labels that mature by the Unix time `until_s` are added.
+    """
+    capabilities = SourceCapabilities(feed)
+    tasks = {name: capabilities.task(name) for name in capabilities.task_names}
+    recipients: dict[Task, list[_PendingExamples]] = {task: [] for task in tasks.values()}
+    for each in training_sets:
+        inputs = capabilities.inputs_for(each.plug_in)
+        task = tasks[each.plug_in.task]
+        recipients[task].append(_PendingExamples(each, task, inputs))
+    evaluator = RunEvaluator(feed, capabilities, recipients, selection, is_live=True)
+    for _ in evaluator.work(until_s=until_s):
+        yield feed.share_done()
+
+
+class _PendingExamples:
+    """One run's questions for a training set, which join it when their labels mature."""
+
+    def __init__(self, training_set: TrainingSet, task: Task, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self._training_set = training_set
+        self._task = task
+        self._questions = HeldQuestions()
+
+    def receive(self, questions: Questions) -> None:
+        self._questions.add(questions)
+
+    def release(self, matured: Matured) -> list[Rows]:
+        questions = self._questions.take_labelled(matured)
+        if len(questions):
+            labels = matured.labels["value"][matured.labels["known"]]
+            self._training_set.add(questions, self._task.decode(labels))
+        return []
+
+
+def _values_per_question(questions: Questions) -> int:
+    arrays = [values for part in PARTS for values in getattr(questions, part).values()]
+    return sum(math.prod(values.shape[1:]) for values in arrays)

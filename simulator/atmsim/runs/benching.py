@@ -170,7 +170,7 @@ def _field(
         plug_ins = [each for each in plug_ins if task in (None, each.task)]
         for plug_in in plug_ins:
             for offer in offers:
-                offer.columns_for(plug_in)
+                offer.inputs_for(plug_in)
         return plug_ins
 
     if chosen is not None:

@@ -6,8 +6,7 @@ from typing import Any
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.contract import Finding, check_contract
 from atmsim.evaluation.lineup import Choice, only
-from atmsim.evaluation.scorer import Scorer
-from atmsim.evaluation.training import Collector
+from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.progress import Listener
 from atmsim.runs.command import command
 from atmsim.runs.model_cache import warmed_up
@@ -29,16 +28,16 @@ def check(
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
     untrained, feed = only(predictor, params or {}), runs.feed(0)
     offer = SourceCapabilities(feed)
-    offer.columns_for(untrained)
+    offer.inputs_for(untrained)
     (plug_in,) = warmed_up([untrained], runs.loaded)
     if plug_in.training_error:
         return [Finding("training", plug_in.training_error)]
-    collector = Collector(plug_in)
-    for _ in Scorer(offer, [collector.as_plug_in()]).sitting(feed).work():
+    training_set = TrainingSet(plug_in)
+    for _ in fill_training_sets([training_set], feed):
         pass
     return check_contract(
         plug_in,
         offer.task(plug_in.task),
-        collector.lesson()[0],
+        training_set.take_all()[0],
         lambda: only(predictor, params or {}).predictor,
     )

@@ -20,7 +20,7 @@ from atmsim.datasets.summary import summarise
 from atmsim.datasets.tables import APPROACH_S, unix_seconds
 from atmsim.errors import InputError
 from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.samples import samples_table
+from atmsim.evaluation.open_questions import samples_table
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.splits import HELD_OUT
 from atmsim.geometry.frame import REACH_M
@@ -154,7 +154,7 @@ def _scenario(imported: kinds.Imported, kind: str) -> Scenario:
             "sensors": {"period_s": min(math.ceil(round(imported.period_s, 1) or 1), 30)},
             "tasks": imported.settings,
             "predictors": [
-                task.baseline for name, task in TASKS.items() if name not in imported.skipped
+                task.baselines[-1] for name, task in TASKS.items() if name not in imported.skipped
             ],
         }
     )
@@ -213,7 +213,7 @@ def _write_samples(dataset: Dataset, folder: DatasetFolder) -> dict[str, Any]:
     offer = SourceCapabilities(feed)
     tables = [samples_table(task) for task in offer.task_names]
     parts = PartWriter(0, tables, folder.put)
-    for new in Scorer(offer, []).sitting(feed, tables).work():
+    for new in Scorer(offer, []).start_run(feed, tables).work():
         report_stage("Writing samples", feed.share_done())
         for table, rows in new:
             parts.add(table, rows)

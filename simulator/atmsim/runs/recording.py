@@ -10,7 +10,7 @@ from typing import Any
 from atmsim.datasets.feed import Source
 from atmsim.datasets.parts import PartWriter, Put
 from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.samples import samples_table
+from atmsim.evaluation.open_questions import samples_table
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.splits import EVERYTHING, Selection, split_of_run
 from atmsim.runs.sources import Runs
@@ -54,8 +54,8 @@ def record_run(
 ) -> dict[str, Any]:
     """Hand `tables` to `put`, part by part, and return the run's entry in the manifest."""
     parts, reported_s = PartWriter(feed.run, tables, put, csv), 0.0
-    sitting = scorer.sitting(feed, tables, selection, split_of_run(feed.run, len(runs)))
-    for new in sitting.work(
+    evaluator = scorer.start_run(feed, tables, selection, split_of_run(feed.run, len(runs)))
+    for new in evaluator.work(
         [name for name in feed.tables() if name in tables and name not in _WHOLE_TABLES]
     ):
         for name, rows in new:

@@ -88,7 +88,7 @@ def run(
     offer, own = SourceCapabilities(first), writable_tables(runs, first)
     written = chosen_tables(tables, [*own, "answers"], default=own + ["answers"] * bool(plug_ins))
     for plug_in in plug_ins:
-        offer.columns_for(plug_in)  # Before the wait for training.
+        offer.inputs_for(plug_in)  # Before the wait for training.
         if runs.recording and needs_training(plug_in):
             raise InputError(
                 f"{plug_in.label}: needs training, and recorded traffic has no warm-up runs. Use "

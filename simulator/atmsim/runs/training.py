@@ -10,13 +10,11 @@ from typing import Any
 
 from atmsim.api import Trainable
 from atmsim.errors import InputError, SimulationError
-from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.folds import Folds
 from atmsim.evaluation.lineup import only
 from atmsim.evaluation.models import check_storable, save_model
 from atmsim.evaluation.registry import PlugIn
-from atmsim.evaluation.scorer import Scorer
-from atmsim.evaluation.training import Collector
+from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.progress import Listener, report_stage, step_of
 from atmsim.runs.command import command
 from atmsim.runs.options import check_empty, cut_seconds, scenario_changes
@@ -88,28 +86,24 @@ def train_all(
     skipped: dict[str, str] | None = None,
 ) -> list[PlugIn]:
     """Train in one pass those that need it. Any that the data will not do for go to `skipped`."""
-    collectors = {each.label: Collector(each) for each in plug_ins if needs_training(each)}
-    seen: dict[str, list[dict[str, Any]]] = {label: [] for label in collectors}
-    for position, run in enumerate(portion.numbers if collectors else ()):
+    training_sets = {each.label: TrainingSet(each) for each in plug_ins if needs_training(each)}
+    seen: dict[str, list[dict[str, Any]]] = {label: [] for label in training_sets}
+    for position, run in enumerate(portion.numbers if training_sets else ()):
         feed = portion.runs.feed(run)
-        scorer = Scorer(
-            SourceCapabilities(feed), [each.as_plug_in() for each in collectors.values()]
-        )
-        for _ in scorer.sitting(feed, selection=portion.selection()).work(until_s=portion.until_s):
-            report_stage(
-                "Gathering training data", (position + feed.share_done()) / len(portion.numbers)
-            )
-        for label, each in collectors.items():
+        sets = list(training_sets.values())
+        for share in fill_training_sets(sets, feed, portion.selection(), portion.until_s):
+            report_stage("Gathering training data", (position + share) / len(portion.numbers))
+        for label, each in training_sets.items():
             seen[label].append(portion.as_seen(feed, each.take_flights()))
     ready = []
     for plug_in in plug_ins:
-        if collector := collectors.pop(plug_in.label, None):
+        if training_set := training_sets.pop(plug_in.label, None):
             started_s = time.perf_counter()
             try:
                 with step_of(
-                    f"Training {plug_in.label}", len(seen) - len(collectors) - 1, len(seen)
+                    f"Training {plug_in.label}", len(seen) - len(training_sets) - 1, len(seen)
                 ):
-                    trained = collector.fit()
+                    trained = training_set.fit()
             except InputError as error:
                 if skipped is None:
                     raise

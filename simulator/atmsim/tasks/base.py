@@ -1,7 +1,8 @@
-"""What the evaluation needs from a task."""
+"""What every task provides, so that the evaluation needs to know none of them by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,16 +14,15 @@ from atmsim.datasets.feed import Slice
 from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
-from atmsim.tasks.features import COMMON, Group
-from atmsim.tasks.picture import Picture
-from atmsim.tasks.truth import STATES, Truth
+from atmsim.tasks.features import COMMON, ColumnGroup
+from atmsim.tasks.track_store import TrackStore
+from atmsim.tasks.truth import Truth
 
-Counter = Callable[[Table, Table, Table], "Counts"]
-Counts = Mapping[str, "Array | Histogram"]
+LARGEST_ANSWER = 1e15  # Squares and sums of anything larger could overflow.
 
 
 class Histogram:
-    """A count that falls in one of `size` bins for each question."""
+    """A count for which each question adds its weight, or else 1, to one of `size` bins."""
 
     def __init__(self, bins: Array, size: int, weights: Array | None = None) -> None:
         self.bins = np.clip(bins, 0, size - 1).astype(np.int64)
@@ -30,63 +30,124 @@ class Histogram:
         self.weights = weights
 
 
-class Task(ABC):
-    """Three tables with a row for each question pass through a task.
+Counts = Mapping[str, Array | Histogram]
+"""Numbers with a row for each question, whose sums over the questions give the metrics."""
 
-    asked     `time_s`, `flight`, `report`, and what else it needs to find the label
-    labels    `value`, `known` (False if censored), and what else its metrics need
-    answers   `value`, `low` and `high`, and for a trajectory `region`, as floats
+Counter = Callable[[Table, Table, Table], Counts]
+"""A function of the questions that were asked, their labels and one plug-in's answers."""
+
+Curves = dict[str, dict[str, list[float]]]
+"""For each curve, the values along each of its axes."""
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The metric by which a task's predictors are ranked."""
+
+    metric: str
+    words: str
+    """What it is, with its unit, for a reader who does not know the metric's name."""
+    higher_is_better: bool = False
+    """True only for a share, whose best value is 1."""
+
+    def loss(self, value: float) -> float:
+        """How far a value is from a perfect score."""
+        return 1 - value if self.higher_is_better else value
+
+
+class Task(ABC):
+    """One kind of question, for one run. Three tables with a row for each question pass through.
+
+    asked     `time_s`, `flight`, `report` (the row of its latest), and what else finds the label
+    labels    `value`, `known` (False if censored), and what else the metrics need
+    answers   each of `answer_shapes`, as floats, with NaN for a part that was not given
     """
 
     name: ClassVar[str]
-    baseline: ClassVar[str]
+    title: ClassVar[str]
+    headline: Headline
+
+    baselines: tuple[str, ...]
+    """Registered predictors that need no training. The first that the source can serve is used."""
     learned_baseline: ClassVar[str | None] = None
-    """It takes the baseline's place where recorded traffic trains, which has no plans."""
-    headline: str
-    """The metric that the progress bar shows."""
-    groups: ClassVar[tuple[Group, ...]] = COMMON
-    needs: frozenset[str] = frozenset({STATES})
-    """What the truth must keep for its labels."""
-    answer_shape: tuple[int, ...] = ()
+    """It takes their place where recorded traffic trains, because that has no plans."""
+
+    groups: ClassVar[tuple[ColumnGroup, ...]] = COMMON
+    """The columns of its questions."""
+    asked_columns: ClassVar[tuple[str, ...]] = ()
+    """More columns, which `ask` gives itself."""
+    importance_factors: ClassVar[Mapping[str, Collection[str]]] = {}
+    """Named sets of columns, if the importance of features can be measured for this task."""
+
+    needs_truth: ClassVar[bool] = True
+    """False if its labels come from the flights' events or from the questions themselves."""
+    needs_true_states: ClassVar[bool] = False
+    """True if it reads its labels with `Truth.at`."""
     delay_s: float = 0
     """How long after a question its label matures, where that is fixed."""
+
+    answer_shapes: Mapping[str, tuple[int, ...]] = {"value": ()}
+    """The parts of `atmsim.api.Answers` that it takes, and their shapes for one question."""
+    expected: ClassVar[str] = "finite"
+    """What a `value` must be, to end the sentence "an answer must be"."""
     tolerance: ClassVar[float] = 1e-3
     """Answers this near are the same: single precision rounds differently in each size of batch."""
-    expected: ClassVar[str] = "finite"
 
     def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
-        self.settings, self.context = scenario.tasks, context
-        self.has_altitude = recording is None or recording.has_altitude
+        self.settings = scenario.tasks
+        self.context = context
+        self.recording = recording
         self.lag_s = recording.longest_gap_s if recording else 0
         """An interpolated label needs the next report, so it is held until that must have come."""
 
+    @classmethod
+    def for_scenario(cls, scenario: Scenario) -> type["Task"]:
+        """The class that asks this task's questions in a scenario."""
+        return cls
+
+    @classmethod
+    def why_not_asked(cls, scenario: Scenario) -> str | None:
+        """Why a simulated scenario has no questions for this task; None if it has some."""
+        return "encounters give only conflict questions" if scenario.encounters else None
+
+    # Questions
+
     def column_names(self, tables: Collection[str]) -> list[str]:
         """The columns of its questions, for a source with these tables."""
-        groups = (group for group in self.groups if group.table in (None, *tables))
-        return ["time_s", *(name for group in groups for name in group.names)]
+        names = ["time_s"]
+        for group in self.groups:
+            if group.table is None or group.table in tables:
+                names += group.names
+        return [*names, *self.asked_columns]
 
-    def observed(self, latest: Slice) -> Slice:
-        """The slice as flights and reports."""
+    def as_tracks(self, latest: Slice) -> Slice:
+        """A slice of the feed as flights and reports, if it does not come in that form."""
         return latest
 
     @abstractmethod
-    def ask(self, picture: Picture) -> Table:
+    def ask(self, store: TrackStore) -> Table:
         """The questions of the present slice, in order of time."""
 
-    def is_mature(self, asked: Table, picture: Picture) -> Array:
-        mature: Array = asked["time_s"] + self.delay_s < picture.until_s
-        return mature
+    # Labels
 
-    @abstractmethod
-    def label(self, asked: Table, picture: Picture, truth: Truth) -> Table: ...
+    def label_definition(self) -> dict[str, Any]:
+        """All the settings that decide what a label means, as values that JSON can hold.
 
-    def exposure(self, picture: Picture, truth: Truth) -> Table:
-        """The slice's counts that no answer affects, for each of the picture's flights."""
+        A model that was trained under one definition cannot be scored under another.
+        """
         return {}
 
-    def encode(self, value: ArrayLike) -> Array:
-        """A plug-in's answers as floats, with NaN for those that are not `expected`."""
-        return np.array(value, np.float64)
+    def follow_truth(self, truth: Truth, store: TrackStore) -> None:  # noqa: B027
+        """Look at each slice of the truth as it passes, for labels that `Truth` does not keep."""
+
+    def matures_s(self, asked: Table, store: TrackStore) -> Array:
+        """When each question's label becomes known; NaN while that time is itself unknown."""
+        times_s: Array = asked["time_s"] + self.delay_s
+        return times_s
+
+    @abstractmethod
+    def label(self, asked: Table, store: TrackStore, truth: Truth) -> Table:
+        """The labels of questions that have matured, or are left at the end of the run."""
 
     def decode(self, value: Array) -> Array:
         """Labels in the form in which a plug-in answers."""
@@ -97,22 +158,42 @@ class Task(ABC):
         return {"label": self.decode(labels["value"])}
 
     def from_sample(self, columns: Table) -> Table:
-        """The reverse. The columns of a question that has no sample are missing."""
+        """The reverse of `to_sample`. The columns of a question with no sample are missing."""
         value = self.encode(columns["label"])
         return {"value": value, "known": ~np.isnan(value)}
 
+    # Answers
+
+    def encode(self, value: ArrayLike) -> Array:
+        """A plug-in's `value` as floats, with NaN for any that is not as `expected`."""
+        return np.array(value, np.float64)
+
+    def faults(self, given: Table) -> Iterator[tuple[Array, str]]:
+        """Check the parts that were given beside `value`: yield a mask of bad rows, and why."""
+        yield from ()
+
+    def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
+        """The task's columns of the `answers` table, with equally many rows for each question."""
+        return {"answer": answers["value"], "label": labels["value"]}
+
+    # Metrics
+
+    def in_headline(self, asked: Table) -> Array:
+        """Which questions count towards the headline metric."""
+        return np.ones(len(asked["time_s"]), bool)
+
+    def exposure(self, store: TrackStore) -> Table:
+        """The slice's counts that no answer affects, with a row for each flight in the store."""
+        return {}
+
     @abstractmethod
     def counter(self) -> Counter:
-        """For one plug-in, a function of asked, labels and answers that gives additive counts."""
+        """A new counter, which is called with one plug-in's scored questions in order of time."""
 
     @abstractmethod
     def metrics(self, sums: Table) -> Table:
         """Metrics from summed counts, whose first axis runs over resamples. NaN if undefined."""
 
-    def curves(self, sums: Table) -> dict[str, dict[str, list[float]]]:
+    def curves(self, sums: Table) -> Curves:
         """Curves from the counts of the whole run."""
         return {}
-
-    def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
-        """The task's columns of the `answers` table, with as many rows for each question."""
-        return {"answer": answers["value"], "label": labels["value"]}

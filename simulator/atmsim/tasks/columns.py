@@ -3,31 +3,59 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import polars as pl
 
 from atmsim.compiled import Array
+from atmsim.datasets.tables import unix_seconds
 
 Table = dict[str, Array]
+"""Columns by name. The first axis of each runs over the rows."""
+
 _TIME_BITS = 36
 
 
 def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
+    """The rows that an index, a mask or a slice picks."""
     return {name: values[rows] for name, values in table.items()}
 
 
+def select(table: Mapping[str, Array], names: Sequence[str]) -> Table:
+    """The named columns, in that order."""
+    return {name: table[name] for name in names}
+
+
 def concat(tables: Sequence[Mapping[str, Array]]) -> Table:
+    """The rows of several tables, one after another. A table without columns is passed over."""
     tables = [table for table in tables if table]
-    return {name: np.concatenate([table[name] for table in tables]) for name in (tables or [{}])[0]}
+    if not tables:
+        return {}
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 def take_or_missing(table: Mapping[str, Array], rows: Array) -> Table:
     """Like `take`, with NaN or empty text where a row is -1."""
-    return {
-        name: np.append(values, np.array("", object) if values.dtype == object else np.nan)[rows]
-        for name, values in table.items()
-    }
+    found = {}
+    for name, values in table.items():
+        missing = np.array("", object) if values.dtype == object else np.nan
+        found[name] = np.append(values, missing)[rows]
+    return found
 
 
-class Series:
+def floats(column: pl.Series) -> Array:
+    """A stored column in double precision, with NaN for null."""
+    return column.to_numpy().astype(np.float64, copy=False)
+
+
+def as_array(column: pl.Series) -> Array:
+    """A stored column as plug-ins see it: missing text is empty, and times are Unix seconds."""
+    if column.dtype == pl.String:
+        return np.array([text or "" for text in column.to_list()], object)
+    if column.dtype.is_temporal():
+        return unix_seconds(column)
+    return column.to_numpy()
+
+
+class FlightSeries:
     """Rows with a `flight` number and a `time_s`, kept sorted by both."""
 
     def __init__(self) -> None:
@@ -35,30 +63,43 @@ class Series:
         self._keys = np.zeros(0, np.int64)
 
     def add(self, new: Table) -> None:
-        keys = np.concatenate([self._keys, _keys(new["flight"], new["time_s"])])
+        keys = np.concatenate([self._keys, _sort_keys(new["flight"], new["time_s"])])
         order = np.argsort(keys, kind="stable")
-        self.rows, self._keys = take(concat([self.rows, new]), order), keys[order]
+        self.rows = take(concat([self.rows, new]), order)
+        self._keys = keys[order]
 
     def keep(self, mask: Array) -> None:
-        self.rows, self._keys = take(self.rows, mask), self._keys[mask]
+        self.rows = take(self.rows, mask)
+        self._keys = self._keys[mask]
 
     def latest(self, flights: Array, times_s: Array, within_s: float) -> Array:
         """For each flight, its last row at its time or up to `within_s` before; else -1."""
-        wanted = _keys(flights, times_s)
+        wanted = _sort_keys(flights, times_s)
         rows = np.searchsorted(self._keys, wanted, side="right") - 1
         age_ms = wanted - np.append(self._keys, 0)[rows]
         return np.where((rows >= 0) & (age_ms <= within_s * 1000), rows, -1)
 
-    def rows_after(self) -> Array:
+    def latest_values(
+        self, flights: Array, times_s: Array, within_s: float, names: Sequence[str]
+    ) -> Table:
+        """The named columns of the rows that `latest` finds, with NaN where it finds none."""
+        if not self.rows:
+            return {name: np.full(len(flights), np.nan) for name in names}
+        return take_or_missing(select(self.rows, names), self.latest(flights, times_s, within_s))
+
+    def later_row_counts(self) -> Array:
         """For each row, how many later ones its flight has."""
         flights = self.rows["flight"]
-        after: Array = np.searchsorted(flights, flights, side="right") - 1 - np.arange(len(flights))
-        return after
+        last_rows = np.searchsorted(flights, flights, side="right") - 1
+        counts: Array = last_rows - np.arange(len(flights))
+        return counts
 
 
-def _keys(flights: Array, times_s: Array) -> Array:
-    """Times overlap the bits of the flight, which keeps the order while they span under 2 years."""
-    keys: Array = (flights.astype(np.int64) << _TIME_BITS) + np.rint(times_s * 1000).astype(
-        np.int64
-    )
+def _sort_keys(flights: Array, times_s: Array) -> Array:
+    """One integer that sorts by flight and then by time.
+
+    Times overlap the bits of the flight, which keeps the order while they span under 2 years.
+    """
+    times_ms = np.rint(times_s * 1000).astype(np.int64)
+    keys: Array = (flights.astype(np.int64) << _TIME_BITS) + times_ms
     return keys

@@ -1,46 +1,41 @@
-"""What labels come from. The question builder never sees this."""
-
-from collections.abc import Collection
+"""The true states of the flights, from which labels come. The question builder never sees them."""
 
 import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES
 from atmsim.compiled import Array
-from atmsim.datasets.feed import Slice
-from atmsim.geometry import Zone
-from atmsim.scenario import Scenario
-from atmsim.tasks.columns import Series, Table, take_or_missing
-from atmsim.tasks.picture import Picture
-from atmsim.tasks.zone_entries import ZoneEntries
-
-STATES, ENTRIES = "states", "entries"  # What a task may need to be kept.
+from atmsim.tasks.columns import FlightSeries, Table
+from atmsim.tasks.track_store import TrackStore
 
 
 class Truth:
-    def __init__(
-        self, scenario: Scenario, zone: Zone, needs: Collection[str], memory_s: float
-    ) -> None:
-        self._states, self._needs, self._memory_s = Series(), needs, memory_s
-        self.entries = ZoneEntries(scenario, zone, memory_s)
+    """The true position of each flight at each second, and if `keeps_states` its track and phase.
 
-    def update(self, latest: Slice, picture: Picture) -> None:
-        if not self._needs:
+    States are kept for `memory_s`, so that a label can be read once it has matured.
+    """
+
+    def __init__(self, keeps_states: bool, memory_s: float) -> None:
+        self.latest_positions: Table = {}
+        """Those of the present slice, in order of time."""
+        self._keeps_states = keeps_states
+        self._memory_s = memory_s
+        self._states = FlightSeries()
+
+    def update(self, rows: pl.DataFrame, store: TrackStore) -> None:
+        """Take in a slice of the `truth` table, after the store has taken in the same slice."""
+        self.latest_positions = store.keys_of(rows) | store.positions_of(rows)
+        if not self._keeps_states:
             return
-        rows = latest.tables["truth"]
-        positions = picture.located(rows)
-        if ENTRIES in self._needs:
-            self.entries.update(positions, picture)
-        if STATES in self._needs:
-            if self._states.rows:
-                self._states.keep(self._states.rows["time_s"] >= picture.start_s - self._memory_s)
-            phases = rows["phase"].cast(pl.Enum(PHASES)).to_physical().to_numpy()
-            east_mps, north_mps = picture.velocity(rows).values()
-            self._states.add(
-                positions | {"phase": phases, "track_rad": np.arctan2(east_mps, north_mps)}
-            )
+        if self._states.rows:
+            self._states.keep(self._states.rows["time_s"] >= store.start_s - self._memory_s)
+        velocity = store.velocities_of(rows)
+        states = {
+            "phase": rows["phase"].cast(pl.Enum(PHASES)).to_physical().to_numpy(),
+            "track_rad": np.arctan2(velocity["east_mps"], velocity["north_mps"]),
+        }
+        self._states.add(self.latest_positions | states)
 
     def at(self, flights: Array, times_s: Array, *names: str) -> Table:
-        """NaN where the flight had not begun or had ended."""
-        rows = self._states.latest(flights, times_s, within_s=0)
-        return take_or_missing({name: self._states.rows[name] for name in names}, rows)
+        """The states at these times; NaN where the flight had not begun or had ended."""
+        return self._states.latest_values(flights, times_s, 0, names)

@@ -8,7 +8,7 @@ from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table, concat, take
-from atmsim.tasks.picture import Picture
+from atmsim.tasks.track_store import TrackStore
 from atmsim.units import FT
 
 SAME_EVENT_S = 60  # A pair that drifts in and out, or an alert that flickers, counts once.
@@ -42,12 +42,12 @@ class ZoneEntries:
         self._entered: Array = np.zeros(0, np.int64)
         self._seconds_aloft: Array = np.zeros(0)
 
-    def update(self, new: Table, picture: Picture) -> None:
+    def update(self, new: Table, store: TrackStore) -> None:
         """Take in true positions that are in order of time."""
         rows = concat([self._last_second, new])
-        self._last_second = take(new, new["time_s"] == picture.until_s - 1)
-        places = picture.places(rows["flight"])
-        following = _following_rows(places, len(picture.flights["number"]))
+        self._last_second = take(new, new["time_s"] == store.until_s - 1)
+        places = store.flight_rows(rows["flight"])
+        following = _following_rows(places, len(store.flights["number"]))
         position_m = np.stack([rows["x_m"], rows["y_m"], rows["altitude_m"]], axis=1)
         # Recorded flights have gaps.
         second_s = np.where(np.isnan(rows["altitude_m"]), np.nan, rows["time_s"])
@@ -55,13 +55,13 @@ class ZoneEntries:
         start_m = position_m.take(now, axis=0)
         travel_m = position_m.take(following[now], axis=0) - start_m
         is_aloft = start_m[:, 2] > self._above_m
-        self._seconds_aloft = np.bincount(places[now], is_aloft, len(picture.flights["number"]))
+        self._seconds_aloft = np.bincount(places[now], is_aloft, len(store.flights["number"]))
 
         times_s, places = rows["time_s"][now], places[now]
         margin = 4 * self._zone.scaled(np.sqrt(2 * self._variances)).max()
         a, b = near_pairs(self._zone, times_s, start_m, travel_m, 1 + margin)
-        own, other = picture.flights["number"][places[a]], picture.flights["number"][places[b]]
-        is_free = (picture.flights["planned_route"] == "").astype(np.intp)
+        own, other = store.flights["number"][places[a]], store.flights["number"][places[b]]
+        is_free = (store.flights["planned_route"] == "").astype(np.intp)
         variance = self._variances[is_free[places[a]]] + self._variances[is_free[places[b]]]
         pairs, offset_m = pair_keys(own, other), start_m[b] - start_m[a]
         chance = self._zone.touch_probability(offset_m, travel_m[b] - travel_m[a], variance)
@@ -72,9 +72,9 @@ class ZoneEntries:
             "time_s": times_s[a],
             "event_s": np.where(can_count, times_s[a], np.nan),
         }
-        self._remember(take(inside, draws < chance), picture)
+        self._remember(take(inside, draws < chance), store)
 
-    def take_news(self) -> tuple[Array, Array]:
+    def take_new_counts(self) -> tuple[Array, Array]:
         """Once for each slice: the first flight of each entry, and each flight's seconds aloft."""
         news = self._entered, self._seconds_aloft
         self._entered, self._seconds_aloft = self._entered[:0], 0 * self._seconds_aloft
@@ -94,8 +94,8 @@ class ZoneEntries:
             for name in ("time_s", "event_s")
         }
 
-    def _remember(self, new: Table, picture: Picture) -> None:
-        self._base_s = picture.start_s - self._memory_s
+    def _remember(self, new: Table, store: TrackStore) -> None:
+        self._base_s = store.start_s - self._memory_s
         old = take(self._inside, self._inside["time_s"] >= self._base_s) if self._inside else {}
         rows = concat([old, new])
         is_new = np.arange(len(rows["pair"])) >= len(rows["pair"]) - len(new["pair"])
@@ -111,14 +111,14 @@ class ZoneEntries:
         self._inside = rows
 
 
-class Novelty:
+class RepeatFilter:
     """Tells which keys have not been seen for a while. Calls come in order of time."""
 
     def __init__(self, gap_s: float) -> None:
         self._gap_s = gap_s
         self._keys, self._times_s = np.zeros(0, np.int64), np.zeros(0)
 
-    def __call__(self, keys: Array, times_s: Array, among: Array) -> Array:
+    def is_new(self, keys: Array, times_s: Array, among: Array) -> Array:
         """Only the rows that are `among` are looked at, or remembered."""
         known = len(self._keys)
         keys, times_s = np.append(self._keys, keys[among]), np.append(self._times_s, times_s[among])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from atmsim.compiled import Array
-from atmsim.tasks.base import Counts, Histogram
+from atmsim.tasks.base import Histogram
 from atmsim.tasks.columns import Table
 from atmsim.units import HOUR
 
@@ -13,7 +13,7 @@ _SCORE_BINS, _BINS_PER_LOGIT = 2048, 70
 _ROC_POINTS, _RELIABILITY_BINS = 128, 10
 
 
-def count(labels: Table, answers: Table) -> Counts:
+def count(labels: Table, answers: Table) -> dict[str, Array | Histogram]:
     enters, probability = labels["value"] == 1, answers["value"]
     alerts = probability >= ALERT_AT
     bounded = np.clip(probability, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)

@@ -1,0 +1,90 @@
+"""Sum a plug-in's counts in fixed memory, and resample them for intervals.
+
+Flights that fly at the same time share a queue and a wind, so their errors are not independent.
+So they are resampled in blocks: those that start in the same 24th of the traffic go together.
+From eight runs on, a block is one or more whole runs.
+"""
+
+import math
+from typing import TypedDict
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.tasks.base import Counts, Curves, Histogram, Task
+from atmsim.tasks.columns import Table
+
+BLOCKS = 24
+_RESAMPLES = 1000
+_FEWEST_BLOCKS = 5
+
+
+class Estimate(TypedDict):
+    """A value and its 95 % interval."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class MetricAccumulator:
+    """The sums of one plug-in's counts in each block, from which its task works out metrics."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._sums: Table = {}
+        self._is_used = np.zeros(BLOCKS, bool)
+
+    def add(self, blocks: Array, counts: Counts) -> None:
+        """`blocks` has the block of each row of the counts."""
+        if counts:
+            self._is_used[blocks] = True
+        for name, count in counts.items():
+            self._sums[name] = self._sums.get(name, 0.0) + _sum_by_block(blocks, count)
+
+    def curves(self) -> Curves:
+        return self._task.curves({name: sums.sum(axis=0) for name, sums in self._sums.items()})
+
+    def values(self) -> dict[str, float | None]:
+        """Each metric over all blocks; None where it is undefined."""
+        metrics = self._metrics(np.ones((1, BLOCKS)))
+        return {name: _defined(values[0]) for name, values in metrics.items()}
+
+    def estimates(self) -> dict[str, Estimate]:
+        """Each metric, with its interval if it is defined in nearly all resamples."""
+        resampled = self.resampled(like=self)
+        estimates = {}
+        for name, value in self.values().items():
+            estimates[name] = Estimate(value=value, low=None, high=None)
+            if value is None or not resampled:
+                continue
+            defined = resampled[name][np.isfinite(resampled[name])]
+            if len(defined) > 0.95 * _RESAMPLES:
+                low, high = np.quantile(defined, [0.025, 0.975])
+                estimates[name] = Estimate(value=value, low=float(low), high=float(high))
+        return estimates
+
+    def resampled(self, like: "MetricAccumulator") -> Table:
+        """The metrics of each resample of the blocks that `like` has; empty if it has too few."""
+        used = np.flatnonzero(like._is_used)
+        if len(used) < _FEWEST_BLOCKS:
+            return {}
+        chances = np.full(len(used), 1 / len(used))
+        weights = np.zeros((_RESAMPLES, BLOCKS))
+        weights[:, used] = np.random.default_rng(0).multinomial(len(used), chances, _RESAMPLES)
+        return self._metrics(weights)
+
+    def _metrics(self, weights: Array) -> Table:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._task.metrics({name: weights @ sums for name, sums in self._sums.items()})
+
+
+def _sum_by_block(blocks: Array, count: Array | Histogram) -> Array:
+    if isinstance(count, Histogram):
+        cells = blocks * count.size + count.bins
+        return np.bincount(cells, count.weights, BLOCKS * count.size).reshape(BLOCKS, count.size)
+    return np.apply_along_axis(lambda column: np.bincount(blocks, column, BLOCKS), 0, count)
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -1,0 +1,120 @@
+"""One predictor's answers: held while their labels are unknown, and then added to its totals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from atmsim.api import Questions
+from atmsim.compiled import Array
+from atmsim.datasets.tables import make_table
+from atmsim.evaluation.accumulator import MetricAccumulator
+from atmsim.evaluation.answers import ANSWERED, CENSORED, STATUSES, failed_answers
+from atmsim.evaluation.host import Host
+from atmsim.evaluation.importance import PermutationImportance
+from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows, identifying_columns
+from atmsim.evaluation.registry import PlugIn
+from atmsim.evaluation.splits import Selection
+from atmsim.tasks.base import Task
+from atmsim.tasks.columns import Table, concat, take
+from atmsim.tasks.inputs import Inputs
+
+
+@dataclass(eq=False)
+class PredictorTotals:
+    """One predictor's counts of questions and its metrics, over all runs."""
+
+    host: Host
+    inputs: Inputs
+    metrics: MetricAccumulator
+    status_counts: Array = field(default_factory=lambda: np.zeros(len(STATUSES), np.int64))
+    importance: PermutationImportance | None = None
+
+    @property
+    def plug_in(self) -> PlugIn:
+        return self.host.plug_in
+
+    @property
+    def asked(self) -> int:
+        return int(self.status_counts.sum())
+
+
+class PendingAnswers:
+    """Puts one run's questions to a predictor, and scores and teaches it as the labels mature.
+
+    `block_of` gives the block in which flights are resampled, from the times at which they start.
+    """
+
+    def __init__(
+        self,
+        totals: PredictorTotals,
+        task: Task,
+        selection: Selection,
+        block_of: Callable[[Array], Array],
+        stores_answers: bool,
+    ) -> None:
+        self.inputs = totals.inputs
+        self._totals = totals
+        self._task = task
+        self._selection = selection
+        self._block_of = block_of
+        self._stores_answers = stores_answers
+        self._count = task.counter()
+        self._answers = failed_answers(task, 0)
+        needs_questions_later = totals.host.learns or totals.importance
+        self._questions = HeldQuestions() if needs_questions_later else None
+
+    def receive(self, questions: Questions) -> None:
+        if len(questions):
+            self._answers = concat([self._answers, self._totals.host.ask(questions)])
+        if self._questions:
+            self._questions.add(questions)
+
+    def release(self, matured: Matured) -> Iterator[Rows]:
+        answers = take(self._answers, matured.is_mature)
+        self._answers = take(self._answers, ~matured.is_mature)
+        is_censored = (answers["status"] == ANSWERED) & ~matured.labels["known"]
+        answers["status"][is_censored] = CENSORED
+        self._score(matured, answers)
+        if self._questions:
+            self._teach(matured, self._questions.take_labelled(matured))
+        if self._stores_answers and len(answers["status"]):
+            yield "answers", self._as_rows(matured, answers)
+
+    def _score(self, matured: Matured, answers: Table) -> None:
+        totals = self._totals
+        store = matured.store
+        totals.status_counts += np.bincount(answers["status"], minlength=len(STATUSES))
+
+        flight_blocks = self._block_of(store.flights["start_s"])
+        is_tested = store.flights["start_s"] >= self._selection.from_s
+        totals.metrics.add(flight_blocks[is_tested], take(matured.exposure, is_tested))
+
+        is_scored = answers["status"] == ANSWERED
+        asked = take(matured.asked, is_scored)
+        counts = self._count(asked, take(matured.labels, is_scored), take(answers, is_scored))
+        totals.metrics.add(flight_blocks[store.flight_rows(asked["flight"])], counts)
+
+    def _teach(self, matured: Matured, labelled: Questions) -> None:
+        if not len(labelled):
+            return
+        known = matured.labels["known"]
+        labels = matured.labels["value"][known]
+        if self._totals.importance:
+            rows = np.flatnonzero(self._task.in_headline(matured.asked)[known])
+            self._totals.importance.keep(labelled.take(rows), labels[rows])
+        self._totals.host.teach(labelled, self._task.decode(labels))
+
+    def _as_rows(self, matured: Matured, answers: Table) -> pl.DataFrame:
+        columns = self._task.stored(matured.asked, matured.labels, answers)
+        question_count = len(answers["status"])
+        row_count = len(next(iter(columns.values())))
+        questions = np.repeat(np.arange(question_count), row_count // question_count)
+        asked = take(matured.asked, questions)
+        columns |= identifying_columns(asked, matured.store)
+        columns["run"] = matured.store.of_flights("run", asked["flight"])
+        columns["predictor"] = self._totals.plug_in.label
+        columns["task"] = self._task.name
+        columns["status"] = pl.Series(STATUSES).gather(answers["status"][questions])
+        return make_table("answers", columns)

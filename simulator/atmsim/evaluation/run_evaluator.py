@@ -1,0 +1,108 @@
+"""Go through one run's feed, and put each task's questions to those that want them."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from atmsim.datasets.feed import Slice, Source
+from atmsim.evaluation.capabilities import SourceCapabilities
+from atmsim.evaluation.open_questions import OpenQuestions, Recipient, Rows
+from atmsim.evaluation.splits import Selection
+from atmsim.tasks.base import Task
+from atmsim.tasks.inputs import Inputs
+from atmsim.tasks.track_store import HistoryNeeds, TrackStore
+from atmsim.tasks.truth import Truth
+from atmsim.units import DAY
+
+# A flight is lost from view after it has missed this many reports, and this many seconds.
+_STALE_PERIODS = 3
+_LEAST_STALE_S = 10
+_LEAD_IN_S = 2 * DAY  # A test that starts later still needs the arrivals before it.
+
+
+class RunEvaluator:
+    """One run's track store, truth and open questions.
+
+    If `is_live`, plug-ins are to see the questions, so the feed comes in short slices.
+    """
+
+    def __init__(
+        self,
+        feed: Source,
+        capabilities: SourceCapabilities,
+        recipients: Mapping[Task, Sequence[Recipient]],
+        selection: Selection,
+        is_live: bool,
+    ) -> None:
+        self._feed = feed
+        self._is_live = is_live
+        self._from_s = selection.from_s - _LEAD_IN_S
+        self._open = [
+            OpenQuestions(task, own, selection, capabilities.has_stored_labels(task))
+            for task, own in recipients.items()
+            if own
+        ]
+        self._tables: set[str] = set()
+        all_inputs = []
+        for each in self._open:
+            for recipient in each.recipients:
+                self._tables |= capabilities.tables_for(each.task, recipient.inputs)
+                all_inputs.append(recipient.inputs)
+
+        stale_s = max(_STALE_PERIODS * feed.scenario.sensors.period_s, _LEAST_STALE_S)
+        memory_s = stale_s + max((each.task.delay_s for each in self._open), default=0)
+        frame = capabilities.context.frame
+        needs = _history_needs(all_inputs)
+        self._store = TrackStore(frame, feed.whole("routes"), stale_s, memory_s, needs)
+        self._truth_readers = [each.task for each in self._open if each.reads_truth]
+        keeps_states = any(task.needs_true_states for task in self._truth_readers)
+        self._truth = Truth(keeps_states, memory_s)
+
+    def work(self, tables: Collection[str] = (), until_s: float = np.inf) -> Iterator[list[Rows]]:
+        """Go through the feed. For each slice, yield its rows of `tables` and the recipients' rows.
+
+        With `until_s`, it stops before any label that matures later is released.
+        """
+        slices = self._feed.slices(
+            {*tables, *self._tables},
+            with_flights=bool(self._open),
+            is_live=self._is_live,
+            from_s=self._from_s,
+        )
+        for latest in slices:
+            if latest.until_s > until_s:
+                return
+            passed_on = [(name, rows) for name, rows in latest.tables.items() if name in tables]
+            if self._open:
+                self._ask(latest)
+            yield passed_on + self._release(is_last=False)
+        yield self._release(is_last=True)
+
+    def _ask(self, latest: Slice) -> None:
+        """The world has moved and sensed up to the slice's end, but no question sees past its time.
+
+        Labels are released only after all of a slice's questions, so a learner is never taught
+        the label of a later moment than a question that it has yet to answer.
+        """
+        for each in self._open:
+            latest = each.task.as_tracks(latest)
+        self._store.update(latest)
+        if self._truth_readers:
+            self._truth.update(latest.tables["truth"], self._store)
+        for task in self._truth_readers:
+            task.follow_truth(self._truth, self._store)
+        for each in self._open:
+            each.ask(latest, self._store)
+
+    def _release(self, is_last: bool) -> list[Rows]:
+        rows: list[Rows] = []
+        for each in self._open:
+            rows += each.release(self._store, self._truth, is_last)
+        return rows
+
+
+def _history_needs(all_inputs: Sequence[Inputs]) -> HistoryNeeds:
+    counts = [each.history_length for each in all_inputs if not each.history_step_s]
+    spans_s = [each.history_length * each.history_step_s for each in all_inputs]
+    arrivals = [each.arrival_count for each in all_inputs]
+    return HistoryNeeds(max(counts, default=0), max(spans_s, default=0), max(arrivals, default=0))

@@ -1,0 +1,1 @@
+"""The approach task: how long until a flight lands?"""

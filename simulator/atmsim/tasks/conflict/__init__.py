@@ -1,0 +1,1 @@
+"""The conflict task: will two flights come too near each other?"""

@@ -1,0 +1,172 @@
+"""Conflict: will one flight enter the other's protection zone within the look-ahead?"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from atmsim.api import Context
+from atmsim.compiled import Array
+from atmsim.datasets.recorded import Recording
+from atmsim.geometry import Zone
+from atmsim.geometry.screening import near_pairs
+from atmsim.scenario import Scenario
+from atmsim.tasks.base import Counter, Counts, Curves, Headline, Task
+from atmsim.tasks.columns import Table, take
+from atmsim.tasks.conflict import metrics
+from atmsim.tasks.conflict.zone_entries import (
+    SAME_EVENT_S,
+    RepeatFilter,
+    ZoneEntries,
+    pair_keys,
+    timed_keys,
+)
+from atmsim.tasks.features import COMMON, INTENT, PLAN, POSITION_COLUMNS, REPORT, VELOCITY_COLUMNS
+from atmsim.tasks.track_store import TrackStore
+from atmsim.tasks.truth import Truth
+from atmsim.units import FT, NM
+
+
+class Conflict(Task):
+    """Asks at intervals, about pairs that are near or converging, for the chance of an entry."""
+
+    name = "conflict"
+    title = "Conflict"
+    headline = Headline("brier", "Brier score, from 0 to 1")
+    baselines = ("conflict.cpa",)
+    groups = (*COMMON, REPORT.of_other(), PLAN.of_other(), INTENT.of_other())
+    asked_columns = ("lookahead_s",)
+    expected = "a probability from 0 to 1"
+
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
+        super().__init__(scenario, context, recording)
+        # An entry waits as long as any other label, or a learner would see the entries first.
+        self.delay_s = self.settings.conflict.lookahead_s + self.lag_s
+        self._entries = ZoneEntries(scenario, context.zone, self.delay_s)
+        self._asked_entries = RepeatFilter(self.delay_s)
+        self._newly_asked: Array = np.zeros(0, np.int64)
+
+    @classmethod
+    def for_scenario(cls, scenario: Scenario) -> type[Task]:
+        from atmsim.tasks.conflict.pairs import PairConflict  # It is a subclass of this one.
+
+        return PairConflict if scenario.encounters else cls
+
+    @classmethod
+    def why_not_asked(cls, scenario: Scenario) -> str | None:
+        return None
+
+    def ask(self, store: TrackStore) -> Table:
+        settings = self.settings.conflict
+        reports = store.reports.rows
+        is_high = (reports["altitude_m"] > settings.above_ft * FT) & ~reports["onground"]
+        has_velocity = ~np.isnan(reports["east_mps"] + reports["vertical_rate_mps"])
+        seen = store.snapshots(store.instants(settings.period_s))
+        seen = take(seen, (is_high & has_velocity)[seen["report"]])
+
+        position_m = _vectors(reports, POSITION_COLUMNS, seen["report"])
+        velocity_mps = _vectors(reports, VELOCITY_COLUMNS, seen["report"])
+        age_s = seen["time_s"] - reports["time_s"][seen["report"]]
+        position_m += velocity_mps * age_s[:, None]
+
+        own, other = self._candidates(seen["time_s"], position_m, velocity_mps)
+        is_outside = self.context.zone.distance(position_m[other] - position_m[own]) >= 1
+        own = own[is_outside]
+        other = other[is_outside]
+        return take(seen, own) | {
+            "other": seen["flight"][other],
+            "other_report": seen["report"][other],
+            "lookahead_s": np.full(len(own), float(settings.lookahead_s)),
+        }
+
+    def _candidates(self, times_s: Array, position_m: Array, velocity_mps: Array) -> Array:
+        """The rows of the pairs that are near or converging, in an array of shape (2, pairs)."""
+        settings = self.settings.conflict
+        found = []
+        if settings.nearby_nm:
+            nearby = Zone(settings.nearby_nm * NM, settings.nearby_ft * FT, is_cylinder=True)
+            found.append(np.array(near_pairs(nearby, times_s, position_m)))
+        if settings.converging_within_zones:
+            travel_m = velocity_mps * settings.lookahead_s
+            within = settings.converging_within_zones
+            zone = self.context.zone
+            found.append(np.array(near_pairs(zone, times_s, position_m, travel_m, within)))
+        if len(found) > 1:
+            return np.unique(np.hstack(found), axis=1)
+        return found[0] if found else np.zeros((2, 0), np.int64)
+
+    def label_definition(self) -> dict[str, Any]:
+        names = {"zone_radius_nm", "zone_half_height_ft", "zone_shape", "lookahead_s"}
+        return self.settings.conflict.model_dump(include=names)
+
+    def follow_truth(self, truth: Truth, store: TrackStore) -> None:
+        self._entries.update(truth.latest_positions, store)
+
+    def label(self, asked: Table, store: TrackStore, truth: Truth) -> Table:
+        """The pair is followed for as long as both flights last."""
+        own = asked["flight"]
+        other = asked["other"]
+        times_s = asked["time_s"]
+        first_end_s = np.fmin(store.of_flights("end_s", own), store.of_flights("end_s", other))
+        known = ~(first_end_s < times_s)
+        inside = self._entries.first_inside(own, other, times_s)
+        enters = inside["time_s"] < times_s + asked["lookahead_s"]
+        precedes_entry = enters & (inside["event_s"] >= times_s)
+        pairs = pair_keys(own, other)
+        events = timed_keys(pairs, np.where(precedes_entry, inside["event_s"], 0))
+        self._newly_asked = own[self._asked_entries.is_new(events, times_s, precedes_entry)]
+        return {
+            "value": np.where(known, enters, np.nan),
+            "known": known,
+            "pair": pairs,
+            "event": events,
+            "warning_s": np.where(precedes_entry, inside["event_s"] - times_s, np.nan),
+        }
+
+    def decode(self, value: Array) -> Array:
+        return value.astype(bool)
+
+    def encode(self, value: ArrayLike) -> Array:
+        probability = super().encode(value)
+        return np.where((probability >= 0) & (probability <= 1), probability, np.nan)
+
+    def exposure(self, store: TrackStore) -> Table:
+        def count_by_flight(numbers: Array) -> Array:
+            return np.bincount(store.flight_rows(numbers), minlength=len(store.flights["number"]))
+
+        entered, seconds_aloft = self._entries.take_new_counts()
+        return {
+            "seconds_aloft": seconds_aloft,
+            "events": count_by_flight(entered),
+            "events_asked": count_by_flight(self._newly_asked),
+        }
+
+    def counter(self) -> Counter:
+        alerted_pairs = RepeatFilter(max(SAME_EVENT_S, 2 * self.settings.conflict.period_s))
+        warned_entries = RepeatFilter(self.delay_s)
+
+        def count(asked: Table, labels: Table, answers: Table) -> Counts:
+            counts = metrics.count(labels, answers)
+            if "event" not in labels:  # They were read from samples, which do not hold entries.
+                return counts
+            times_s = asked["time_s"]
+            alerts = answers["value"] >= metrics.ALERT_AT
+            precedes_entry = ~np.isnan(labels["warning_s"])
+            warns = warned_entries.is_new(labels["event"], times_s, alerts & precedes_entry)
+            starts_alert = alerted_pairs.is_new(labels["pair"], times_s, alerts)
+            counts["false_alerts"] = starts_alert & (labels["value"] == 0)
+            counts["events_warned"] = warns
+            counts["warning_s"] = np.where(warns, labels["warning_s"], 0)
+            return counts
+
+        return count
+
+    def metrics(self, sums: Table) -> Table:
+        return metrics.metrics(sums)
+
+    def curves(self, sums: Table) -> Curves:
+        return metrics.curves(sums)
+
+
+def _vectors(reports: Table, names: tuple[str, ...], rows: Array) -> Array:
+    return np.stack([reports[name][rows] for name in names], axis=1)

@@ -1,0 +1,158 @@
+"""What is known about some flights, each at its own time.
+
+This is the only reader of the track store that builds what plug-ins see. No method returns
+anything from after a row's time, so a column that is built from a view cannot show the future.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.tasks.columns import Table, select, take_or_missing
+from atmsim.tasks.track_store import ENTRY_STATE, PLAN_COLUMNS, RECORDER_CHANNELS, TrackStore
+from atmsim.units import DAY
+
+_INSTANTS_APART_M = 1e8  # A third coordinate that keeps instants apart in one spatial index.
+
+
+class FlightView:
+    """Row i is about flight `flights[i]`, as it is known at `times_s[i]`.
+
+    `reports` has the store's row of each flight's latest report, or -1 if it has none.
+    """
+
+    def __init__(self, store: TrackStore, flights: Array, times_s: Array, reports: Array) -> None:
+        self.flights = flights
+        self.times_s = times_s
+        self._store = store
+        self._reports = reports
+
+    def __len__(self) -> int:
+        return len(self.flights)
+
+    @property
+    def routes(self) -> Mapping[str, Table]:
+        """The points of each published route."""
+        return self._store.routes
+
+    def report(self, name: str) -> Array:
+        """A column of each flight's latest report."""
+        column = self._store.reports.rows[name]
+        if self._reports.min(initial=0) < 0:
+            return take_or_missing({name: column}, self._reports)[name]
+        values: Array = column[self._reports]
+        return values
+
+    def plan(self, name: str) -> Array:
+        """A column of each flight's plan, which is published before the flight starts."""
+        assert name in PLAN_COLUMNS
+        return self._store.of_flights(name, self.flights)
+
+    def event_s(self, event: str) -> Array:
+        """The time of each flight's `takeoff`, `entry` or `landing`; NaN if it is still to come."""
+        times_s = self._store.of_flights(f"{event}_s", self.flights)
+        return np.where(times_s <= self.times_s, times_s, np.nan)
+
+    def entry(self) -> Table:
+        """Each flight's entry fix and its state at entry; missing if it has not yet entered."""
+        has_entered = ~np.isnan(self.event_s("entry"))
+        rows = np.where(has_entered, self._store.flight_rows(self.flights), -1)
+        return take_or_missing(select(self._store.flights, ("entry_fix", *ENTRY_STATE)), rows)
+
+    def conditions(self, table: str) -> Table:
+        """The row of `weather` or of `operations` that is in force."""
+        known = self._store.conditions[table]
+        rows = np.searchsorted(known["timestamp"], self.times_s, side="right") - 1
+        return take_or_missing(known, rows)
+
+    def recorder(self) -> Table:
+        """The recorder's latest channels, or NaN."""
+        return self._store.recorder.latest_values(
+            self.flights, self.times_s, self._store.stale_s, RECORDER_CHANNELS
+        )
+
+    def declared_turn(self) -> Table:
+        """When the turn that each flight last declared starts, and its new track; or NaN."""
+        names = ("turn_s", "track_deg")
+        return self._store.intents.latest_values(self.flights, self.times_s, DAY, names)
+
+    def history(self, length: int, step_s: float, names: Sequence[str]) -> Table:
+        """Each flight's last reports, oldest first: all, or the latest at each step back."""
+        reports = self._store.reports
+        flights = self.flights[:, None]
+        steps_back = np.arange(1 - length, 1)
+        if step_s:
+            wanted_s = self.report("time_s")[:, None] + step_s * steps_back
+            rows = reports.latest(flights, wanted_s, self._store.stale_s)
+        else:
+            rows = self._reports[:, None] + steps_back
+        is_own = (rows >= 0) & (reports.rows["flight"][np.maximum(rows, 0)] == flights)
+        return take_or_missing(select(reports.rows, names), np.where(is_own, rows, -1))
+
+    def all_traffic(self) -> "FlightView":
+        """Every flight that is being reported, at each of this view's times, in order of time."""
+        seen = self._store.snapshots(np.unique(self.times_s))
+        return FlightView(self._store, seen["flight"], seen["time_s"], seen["report"])
+
+    def nearest_traffic(self, count: int, names: Sequence[str]) -> Table:
+        """The latest reports of the nearest other flights, nearest first."""
+        from scipy.spatial import KDTree
+
+        instants_s = np.unique(self.times_s)
+        traffic = self.all_traffic()
+        _, nearest = KDTree(traffic._index_points(instants_s)).query(
+            self._index_points(instants_s), k=count + 1, distance_upper_bound=_INSTANTS_APART_M / 2
+        )
+        rows = np.append(traffic._reports, -1)[nearest]
+        rows = _without_own(rows, is_own=rows == self._reports[:, None])
+        return take_or_missing(select(self._store.reports.rows, names), rows)
+
+    def arrivals_inside(self) -> Array:
+        """How many flights have entered and have not yet landed."""
+        flights = self._store.flights
+        has_entered = ~np.isnan(flights["entry_s"])
+        entries_s = np.sort(flights["entry_s"][has_entered])
+        landings_s = np.sort(flights["landing_s"][has_entered])
+        entered = np.searchsorted(entries_s, self.times_s, side="right")
+        landed = np.searchsorted(landings_s, self.times_s, side="right")
+        return entered - landed
+
+    def recent_arrivals(self, count: int) -> tuple[Table, Array, "FlightView"]:
+        """The last other flights to have entered, newest first.
+
+        Returns their entries and their landings so far, a mask of those that are still flying,
+        and a view of those.
+        """
+        arrivals = self._store.arrivals
+        now_s = self.times_s[:, None]
+        newest = np.searchsorted(arrivals["entry_s"], now_s, side="right") - 1
+        rows = np.maximum(newest - np.arange(count + 1), -1)
+        is_own = np.append(arrivals["number"], -1)[rows] == self.flights[:, None]
+        rows = _without_own(rows, is_own)
+        found = take_or_missing(arrivals, rows)
+
+        has_landed = found["landing_s"] <= now_s
+        known = {
+            "entry_time_s": found["entry_s"],
+            "landing_time_s": np.where(has_landed, found["landing_s"], np.nan),
+            "runway": np.where(has_landed, found["runway"], ""),
+        }
+        known |= select(found, ("entry_fix", "wake", *ENTRY_STATE))
+
+        is_flying = (rows >= 0) & ~has_landed & ~(found["end_s"] < now_s)
+        flights = found["number"][is_flying].astype(np.int64)
+        times_s = np.broadcast_to(now_s, rows.shape)[is_flying]
+        reports = self._store.reports.latest(flights, times_s, DAY)
+        return known, is_flying, FlightView(self._store, flights, times_s, reports)
+
+    def _index_points(self, instants_s: Array) -> Array:
+        """Positions for a spatial index, in which only rows of one instant are near each other."""
+        apart_m = np.searchsorted(instants_s, self.times_s) * _INSTANTS_APART_M
+        return np.stack([self.report("x_m"), self.report("y_m"), apart_m], axis=1)
+
+
+def _without_own(rows: Array, is_own: Array) -> Array:
+    """Drop one column: the flight's own if it is there, and otherwise the last."""
+    own_last = np.argsort(is_own, axis=1, kind="stable")
+    return np.take_along_axis(rows, own_last, axis=1)[:, :-1]

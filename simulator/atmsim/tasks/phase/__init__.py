@@ -1,0 +1,1 @@
+"""The phase task: what is a flight doing now?"""

@@ -1,0 +1,135 @@
+"""Flight phase: what is the flight doing now?"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from atmsim.api import PHASES, SCORED_PHASES
+from atmsim.compiled import Array
+from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
+from atmsim.tasks.columns import Table, take
+from atmsim.tasks.features import COMMON, RECORDER
+from atmsim.tasks.track_store import TrackStore
+from atmsim.tasks.truth import Truth
+from atmsim.units import HOUR, KT
+
+_TAXI_BELOW_MPS = 30 * KT
+_CODES = {name: float(code) for code, name in enumerate(PHASES)}
+_FORGET_AFTER_S = HOUR
+
+
+class Phase(Task):
+    """Asks at intervals which phase each flight is in, unless it is taxiing."""
+
+    name = "phase"
+    title = "Flight phase"
+    headline = Headline("accuracy", "share of right answers, from 0 to 1", higher_is_better=True)
+    baselines = ("phase.rules",)
+    groups = (*COMMON, RECORDER)
+    needs_true_states = True
+    expected = "one of " + ", ".join(SCORED_PHASES)
+
+    def ask(self, store: TrackStore) -> Table:
+        seen = store.snapshots(store.instants(self.settings.phase.period_s))
+        reports = store.reports.rows
+        is_moving = ~reports["onground"] | (reports["groundspeed_mps"] >= _TAXI_BELOW_MPS)
+        return take(seen, is_moving[seen["report"]])
+
+    def label(self, asked: Table, store: TrackStore, truth: Truth) -> Table:
+        """`ground` is not scored, so it counts as censored."""
+        phases = truth.at(asked["flight"], asked["time_s"], "phase")["phase"]
+        return {"value": phases, "known": phases > _CODES["ground"]}
+
+    def decode(self, value: Array) -> Array:
+        return np.array(PHASES, object)[value.astype(np.int64)]
+
+    def encode(self, value: ArrayLike) -> Array:
+        names = np.asarray(value)
+        codes = [_CODES.get(str(name), np.nan) for name in names.flat]
+        return np.reshape(codes, names.shape)
+
+    def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
+        return {"answer_phase": _names(answers["value"]), "label_phase": _names(labels["value"])}
+
+    def counter(self) -> Counter:
+        return PhaseCounter()
+
+    def metrics(self, sums: Table) -> Table:
+        confusion = sums["confusion"].reshape(-1, len(PHASES), len(PHASES))  # Label, then answer.
+        right = confusion.diagonal(axis1=1, axis2=2)
+        labelled = confusion.sum(axis=2)
+        answered = confusion.sum(axis=1)
+        f1 = 2 * right / np.maximum(labelled + answered, 1)
+        metrics = {
+            "accuracy": right.sum(axis=1) / labelled.sum(axis=1),
+            "macro_f1": f1.sum(axis=1) / (labelled > 0).sum(axis=1),
+        }
+        for name in SCORED_PHASES:
+            code = PHASES.index(name)
+            metrics[f"recall_{name}"] = right[:, code] / labelled[:, code]
+        metrics["transition_delay_s"] = sums["lag_s"] / sums["transitions"]
+        metrics["flips_per_flight"] = sums["flips"] / sums["flights"]
+        return metrics
+
+
+def _names(codes: Array) -> pl.Series:
+    """The phases' names, with null for NaN."""
+    rows = np.nan_to_num(codes, nan=-1).astype(np.int64)
+    return pl.Series([*PHASES, None]).gather(rows)
+
+
+class _LastQuestion(NamedTuple):
+    """The last scored question about one flight."""
+
+    time_s: float
+    label: float
+    answer: float
+    is_lagging: bool
+    """The phase has changed, and the answers have not yet followed."""
+
+
+class PhaseCounter:
+    """Counts that follow each flight from one question to the next.
+
+    A transition's delay runs from the first question in the new phase until the first right answer,
+    or until the phase is over. A flip is a change of answer to a phase that is wrong.
+    """
+
+    def __init__(self) -> None:
+        self._last: dict[int, _LastQuestion] = {}
+
+    def __call__(self, asked: Table, labels: Table, answers: Table) -> Counts:
+        questions = zip(
+            asked["flight"].tolist(),
+            asked["time_s"].tolist(),
+            labels["value"].tolist(),
+            answers["value"].tolist(),
+            strict=True,
+        )
+        rows = []
+        for flight, time_s, label, answer in questions:
+            is_new = flight not in self._last
+            last = self._last.get(flight) or _LastQuestion(time_s, label, answer, False)
+            is_transition = label != last.label
+            is_wrong = answer != label
+            lag_s = time_s - last.time_s if last.is_lagging else 0
+            is_flip = is_wrong and answer != last.answer
+            rows.append((is_new, is_transition, lag_s, is_flip))
+            is_lagging = is_wrong and (last.is_lagging or is_transition)
+            self._last[flight] = _LastQuestion(time_s, label, answer, is_lagging)
+        self._forget_before(asked["time_s"].max(initial=0) - _FORGET_AFTER_S)
+
+        flights, transitions, lags_s, flips = np.array(rows, float).reshape(-1, 4).T
+        cells = labels["value"] * len(PHASES) + answers["value"]
+        return {
+            "flights": flights,
+            "transitions": transitions,
+            "lag_s": lags_s,
+            "flips": flips,
+            "confusion": Histogram(cells, len(PHASES) ** 2),
+        }
+
+    def _forget_before(self, time_s: float) -> None:
+        self._last = {flight: last for flight, last in self._last.items() if last.time_s > time_s}

@@ -1,0 +1,1 @@
+"""The trajectory task: where will a flight be?"""
