@@ -24,7 +24,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, event, serialize, sigutils, types
+from numba.core import caching, compiler, event, serialize, sigutils
 from numpy.typing import NDArray
 
 from atmsim.caches import cache_folder
@@ -32,6 +32,8 @@ from atmsim.caches import cache_folder
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # One row of a structured array; kernels read its fields as attributes.
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+types: Any = numba.types  # Its stubs leave out most of the classes.
 
 _OPTIONS = {"error_model": "numpy"}
 _KEEP_UNUSED_S = 30 * 86_400

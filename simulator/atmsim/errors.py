@@ -13,11 +13,19 @@ class SimulationError(RuntimeError):
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
-    """Say that `name` is no known `what`, and offer the nearest valid name."""
+    """A message that `name` is no known `what`, which offers the nearest valid name.
+
+    >>> unknown("fix", "OREV", ["OREVO", "TAPEN"])
+    "unknown fix 'OREV'; did you mean 'OREVO'?"
+    """
     by_lowercase = {candidate.lower(): candidate for candidate in valid}
     nearest = get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.5)
     if nearest:
         return f"unknown {what} {name!r}; did you mean {by_lowercase[nearest[0]]!r}?"
+    if not by_lowercase:
+        return f"unknown {what} {name!r}; none is defined"
     names = sorted(by_lowercase.values())
-    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-    return f"unknown {what} {name!r}; " + (f"choose from {listed}" if names else "none is defined")
+    listed = ", ".join(names[:20])
+    if len(names) > 20:
+        listed += ", ..."
+    return f"unknown {what} {name!r}; choose from {listed}"

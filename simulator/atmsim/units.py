@@ -1,4 +1,12 @@
-"""Trade units in SI: multiply to convert to SI, divide to convert back."""
+"""Aviation units, as their values in SI. Multiply to convert to SI, and divide to convert back.
+
+>>> 5 * NM  # Five nautical miles, in metres.
+9260.0
+>>> round(128.6 / KT)  # A speed in metres a second, in knots.
+250
+>>> round(1500 * FPM, 2)  # 1,500 feet a minute, in metres a second.
+7.62
+"""
 
 NM = 1852.0
 KM = 1000.0

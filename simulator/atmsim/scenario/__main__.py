@@ -1,3 +1,5 @@
+"""Print the JSON Schema of a scenario file."""
+
 import json
 
 from atmsim.scenario.schema import json_schema

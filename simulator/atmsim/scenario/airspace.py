@@ -1,4 +1,4 @@
-"""Schema of the `airspace` section: what is drawn on the chart."""
+"""Schema of the `airspace` section: runways, fixes, routes, holds and restricted areas."""
 
 from typing import Annotated, Literal
 
@@ -22,10 +22,13 @@ from atmsim.scenario.fields import (
 
 
 class Position(Section):
+    """A point on the Earth, in WGS 84 degrees."""
+
     latitude_deg: Latitude
     longitude_deg: Longitude
 
     def in_frame(self, frame: LocalFrame) -> Floats:
+        """Its x and y in a local frame, in metres."""
         return np.array(frame.to_local(self.latitude_deg, self.longitude_deg))
 
 
@@ -33,13 +36,15 @@ class Runway(Position):
     """One direction of a runway, placed at its threshold."""
 
     heading_deg: Bearing
-    """True, not magnetic."""
+    """The true heading, not the magnetic one."""
     length_m: float = Field(ge=800, le=6000)
     elevation_m: float = Field(ge=-400, le=4500)
     glide_path_deg: float = Field(3.0, ge=2.5, le=4.5)
 
 
 class RouteFix(Section):
+    """A fix on a route, with the level and speed at which arrivals cross it."""
+
     fix: Name
     level_m: LevelM | None = None
     """An arriving flight aims to cross the fix at this altitude."""
@@ -47,12 +52,18 @@ class RouteFix(Section):
     """The highest calibrated airspeed of an arriving flight from this fix on."""
 
 
-def _named_fix(value: object) -> object:
+def _expand_fix_name(value: object) -> object:
+    """A fix with no limits may be written as its name alone."""
     return {"fix": value} if isinstance(value, str) else value
 
 
+ListedFix = Annotated[
+    RouteFix, BeforeValidator(_expand_fix_name, json_schema_input_type=RouteFix | Name)
+]
+
+
 class Hold(Section):
-    """A stack at a fix. Its inbound course is that of the route which leads to it."""
+    """A holding stack at a fix. Its inbound course is that of the route which leads to it."""
 
     turn: Literal["right", "left"] = "right"
     speed_kt: SpeedKt = 230
@@ -68,17 +79,18 @@ class Shortcut(Section):
 
 
 class Route(Section):
-    """An arrival has `lands`, a departure `departs`, a whole flight both, an overflight neither."""
+    """A line of fixes that flights follow.
+
+    An arrival has `lands`, a departure `departs`, a whole flight both, and an overflight neither.
+    """
 
     stream: Name
     """Demand is given by stream. A flight takes one of its stream's routes that are in use."""
     share: Weight = 1
-    """Its weight among those routes."""
+    """The weight of this route among those of its stream."""
     departs: Name | None = None
     lands: Name | None = None
-    fixes: list[
-        Annotated[RouteFix, BeforeValidator(_named_fix, json_schema_input_type=RouteFix | Name)]
-    ] = Field(min_length=1, max_length=100)
+    fixes: list[ListedFix] = Field(min_length=1, max_length=100)
     entry: Name | None = None
     """Where approach time starts: by default the first fix (of a whole flight, within 60 NM)."""
     entry_abeam: Name | None = None
@@ -86,7 +98,7 @@ class Route(Section):
     levels_m: OneOrMore[LevelM]
     """Each flight draws one: its level at entry, or the level that it climbs to."""
     cruising: bool = False
-    """Those are cruising levels, as they always are on a whole flight or an overflight."""
+    """Whether `levels_m` are cruising levels, as on every whole flight and overflight."""
     speed_kt: SpeedKt | None = None
     """Mean calibrated airspeed at entry, or in descent. By default, the type's descent speed."""
     speed_sd_kt: float = Field(8, ge=0, le=40)
@@ -105,6 +117,8 @@ class Configuration(Section):
 
 
 class ActiveHours(Section):
+    """A part of the local day in which an area is closed to traffic."""
+
     start: ClockTime
     end: ClockTime
     """Local time. An end at or before the start falls on the next day."""
@@ -122,6 +136,8 @@ class Area(Section):
 
 
 class Airspace(Section):
+    """The runways, fixes, routes, holds and restricted areas of a scenario."""
+
     reference: Position
     """The centre of the local frame."""
     utc_offset_h: float | None = Field(None, ge=-12, le=14)
@@ -138,18 +154,22 @@ class Airspace(Section):
     """Flights start this far before their entry, so that they enter with a history."""
 
     def ground_m(self) -> float:
-        """The level from which the heights of winds count."""
+        """The elevation of the lowest runway, from which the heights of winds count."""
         return min((each.elevation_m for each in self.runways.values()), default=0.0)
 
     def frame(self) -> LocalFrame:
+        """The local frame of x and y in metres, centred on `reference`."""
         return LocalFrame(self.reference.latitude_deg, self.reference.longitude_deg)
 
     def routes_in_use(self, configuration: str | None) -> dict[str, Route]:
+        """The routes whose runways belong to this configuration; with None, all routes."""
         if configuration is None:
             return self.routes
         runways = self.configurations[configuration]
-        return {
-            name: route
-            for name, route in self.routes.items()
-            if route.lands in (None, *runways.land) and route.departs in (None, *runways.depart)
-        }
+        in_use = {}
+        for name, route in self.routes.items():
+            may_land = route.lands is None or route.lands in runways.land
+            may_depart = route.departs is None or route.departs in runways.depart
+            if may_land and may_depart:
+                in_use[name] = route
+        return in_use

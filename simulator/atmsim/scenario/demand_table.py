@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from atmsim.errors import InputError
@@ -13,54 +14,58 @@ from atmsim.scenario.traffic import SuppliedFlight
 
 LARGEST_TABLE_BYTES = 50_000_000
 _COLUMNS = list(SuppliedFlight.model_fields)
-_NUMERIC = re.compile(r"_(m|kt|deg)$")
+_HEADER_ROW = re.compile(r"(?im)^(?=.*\btime\b)(?=.*\bstream\b).*?(?P<delimiter>[,;\t|])")
+_NUMERIC_COLUMN = re.compile(r"_(m|kt|deg)$")
 _THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
 def read_demand(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place (file and line) and its filled cells."""
+    """For each row of the file, its location (`file:line`) and its filled cells by column."""
     try:
         text = read_bytes(path, LARGEST_TABLE_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not a text file in UTF-8; save it as 'CSV UTF-8'") from None
-    header = re.search(
-        r"""(?im)^(?=.*\btime\b)(?=.*\bstream\b).*?([,;\t|])""", text.replace("\r", "\n")
-    )
+    header = _HEADER_ROW.search(text.replace("\r", "\n"))
     if not header:
         raise InputError(f"{path}: found no header row with the columns 'time' and 'stream'")
-    reader = csv.reader(
-        io.StringIO(text[header.start() :], newline=""), delimiter=header[1], skipinitialspace=True
-    )
+    delimiter = header["delimiter"]
+    table = io.StringIO(text[header.start() :], newline="")
+    reader = csv.reader(table, delimiter=delimiter, skipinitialspace=True)
     lines_above = len(text[: header.start()].splitlines())
     try:
-        names = _names(next(reader), f"{path}:{lines_above + 1}")
+        columns = _parse_header(next(reader), f"{path}:{lines_above + 1}")
         for cells in reader:
-            place = f"{path}:{lines_above + reader.line_num}"
+            location = f"{path}:{lines_above + reader.line_num}"
             if any(cell.strip() for cell in cells):
-                yield place, _row(names, cells, place, decimal_comma=header[1] != ",")
+                yield location, _parse_row(columns, cells, location, decimal_comma=delimiter != ",")
     except csv.Error as error:
         raise InputError(f"{path}:{lines_above + reader.line_num}: {error}") from None
 
 
-def _names(cells: list[str], place: str) -> list[str]:
-    names = ["_".join(cell.lower().split()) for cell in cells]
-    for name in filter(None, names):
-        if name not in _COLUMNS:
-            raise InputError(f"{place}: {name}: {unknown_key(name, _COLUMNS)}")
-        if names.count(name) > 1:
-            raise InputError(f"{place}: {name}: duplicate column")
-    return names
+def _parse_header(cells: list[str], location: str) -> list[str]:
+    columns = ["_".join(cell.lower().split()) for cell in cells]
+    for column in columns:
+        if column and column not in _COLUMNS:
+            raise InputError(f"{location}: {column}: {unknown_key(column, _COLUMNS)}")
+        if column and columns.count(column) > 1:
+            raise InputError(f"{location}: {column}: duplicate column")
+    return columns
 
 
-def _row(names: list[str], cells: list[str], place: str, decimal_comma: bool) -> dict[str, str]:
+def _parse_row(
+    columns: list[str], cells: list[str], location: str, decimal_comma: bool
+) -> dict[str, str]:
     row = {}
-    for position, cell in enumerate(map(str.strip, cells)):
-        name = names[position] if position < len(names) else ""
-        if cell and not name:
-            raise InputError(f"{place}: {cell!r} stands in a column with no header")
-        if name == "level_m" and _THOUSANDS.fullmatch(cell):
-            problem = f"{cell!r} is ambiguous; write it without a thousands separator"
-            raise InputError(f"{place}: {name}: {problem}")
-        if cell:
-            row[name] = cell.replace(",", ".") if decimal_comma and _NUMERIC.search(name) else cell
+    for column, cell in zip_longest(columns, cells, fillvalue=""):
+        value = cell.strip()
+        if not value:
+            continue
+        if not column:
+            raise InputError(f"{location}: {value!r} stands in a column with no header")
+        if column == "level_m" and _THOUSANDS.fullmatch(value):
+            problem = f"{value!r} is ambiguous; write it without a thousands separator"
+            raise InputError(f"{location}: {column}: {problem}")
+        if decimal_comma and _NUMERIC_COLUMN.search(column):
+            value = value.replace(",", ".")
+        row[column] = value
     return row

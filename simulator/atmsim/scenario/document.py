@@ -21,7 +21,8 @@ LARGEST_FILE_BYTES = 2_000_000
 MOST_VALUES = 500_000  # With aliases expanded.
 DEEPEST_NESTING = 30
 
-_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_NULL = "tag:yaml.org,2002:null"
+_MERGE = "tag:yaml.org,2002:merge"
 
 
 class _Loader(Composer, CParser, Resolver):
@@ -35,64 +36,77 @@ class _Loader(Composer, CParser, Resolver):
 
 @dataclass
 class Document:
-    origin: str
-    data: Any = None
-    places: dict[Key, str] = field(default_factory=dict)
+    """The data of a YAML file or option, and where each of its keys was written."""
 
-    def place(self, key: Key) -> str:
-        """File and line of `key`, or of the nearest key above it that was written."""
-        while key and key not in self.places:
+    origin: str
+    """The name of the file or option, for messages."""
+    data: Any = None
+    locations: dict[Key, str] = field(default_factory=dict)
+
+    def location(self, key: Key) -> str:
+        """The file and line of `key`, or of the nearest key above it that was written."""
+        while key and key not in self.locations:
             key = key[:-1]
-        return self.places.get(key, self.origin)
+        return self.locations.get(key, self.origin)
 
     def error(self, key: Key, problem: str) -> InputError:
-        return InputError(": ".join(filter(None, (self.place(key), dotted(key), problem))))
+        """An error that names the file, the line and the key."""
+        parts = (self.location(key), dotted(key), problem)
+        return InputError(": ".join(part for part in parts if part))
 
     def extend(self, change: "Document") -> None:
         """Lay `change` over this document: mappings merge, null removes, all else replaces."""
-        self.data = _merged(self.data, change.data)
-        self.places |= change.places
+        self.data = _merge(self.data, change.data)
+        self.locations |= change.locations
 
     def assign(self, key: Key, value: "Document") -> None:
         """Set one value, as `--set` does: unlike `extend`, this can reach into lists and shares."""
         parent: Any = self.data
-        way: list[str | int] = []
+        reached: Key = ()
         for depth, step in enumerate(key, 1):
             if isinstance(parent, list) and str(step).isdecimal() and int(step) < len(parent):
                 step = int(step)
             elif not isinstance(parent, dict):
-                raise InputError(f"{value.origin}: {dotted(tuple(way))} has no part {step!r}")
-            way.append(step)
+                raise InputError(f"{value.origin}: {dotted(reached)} has no part {step!r}")
+            reached += (step,)
             if depth == len(key):
                 break
             if isinstance(parent, dict) and parent.get(step) is None:
-                parent[step], self.places[tuple(way)] = {}, value.origin
+                parent[step] = {}
+                self.locations[reached] = value.origin
             parent = parent[step]
-        if value.data is None and (isinstance(step, int) or step in parent):
+
+        is_present = isinstance(step, int) or step in parent
+        if value.data is None and is_present:
             del parent[step]
         else:
             parent[step] = value.data
-        replaced = tuple(way)
-        self.places = {k: v for k, v in self.places.items() if k[: len(replaced)] != replaced}
-        self.places[replaced] = value.origin
+        self.locations = {
+            other: location
+            for other, location in self.locations.items()
+            if other[: len(reached)] != reached
+        }
+        self.locations[reached] = value.origin
 
 
 def dotted(key: Key) -> str:
-    return ".".join(map(str, key))
+    """A key as users write it, such as `demand.scale`."""
+    return ".".join(str(step) for step in key)
 
 
 def read_file(path: Path) -> Document:
-    return _parse(read_bytes(path, LARGEST_FILE_BYTES), str(path), numbered=True)
+    return _parse(read_bytes(path, LARGEST_FILE_BYTES), str(path), has_lines=True)
 
 
 def read_value(text: str, origin: str, key: Key = ()) -> Document:
-    """A value typed on the command line, which will stand at `key`."""
+    """Parse a value typed on the command line, which will stand at `key`."""
     if not text.strip():
         raise InputError(f"{origin}: has no value")
-    return _parse(text, origin, numbered=False, root=key)
+    return _parse(text, origin, has_lines=False, root=key)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content. It is an error if the file has more than `limit` bytes."""
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
@@ -103,19 +117,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def _parse(source: bytes | str, origin: str, numbered: bool, root: Key = ()) -> Document:
-    builder = _Builder(Document(origin), numbered)
+def _parse(source: bytes | str, origin: str, has_lines: bool, root: Key = ()) -> Document:
+    builder = _Builder(Document(origin), has_lines)
     try:
         node = _Loader(source).get_single_node()
         builder.document.data = None if node is None else builder.build(node, root)
     except yaml.MarkedYAMLError as error:
-        problem = ", ".join(filter(None, (error.context, error.problem)))
-        if error.context_mark and error.context_mark.line != getattr(error.problem_mark, "line", 0):
-            problem += f" (starting on line {error.context_mark.line + 1})"
-        if "cannot start any token" in problem:  # LibYAML does not say which.
-            problem += "; indent with spaces, not tabs, and quote text that starts with ` or @"
-        where = builder.place(error.problem_mark)
-        raise InputError(f"{where}: not valid YAML: {problem}") from None
+        location = builder.location(error.problem_mark)
+        raise InputError(f"{location}: not valid YAML: {_describe_syntax_error(error)}") from None
     except yaml.YAMLError:
         raise InputError(f"{origin}: not a text file in UTF-8; save it as UTF-8 YAML") from None
     except RecursionError:
@@ -123,49 +132,68 @@ def _parse(source: bytes | str, origin: str, numbered: bool, root: Key = ()) -> 
     return builder.document
 
 
-def _merged(base: Any, change: Any) -> Any:
+def _describe_syntax_error(error: yaml.MarkedYAMLError) -> str:
+    problem = ", ".join(part for part in (error.context, error.problem) if part)
+    start = error.context_mark
+    if start and start.line != getattr(error.problem_mark, "line", 0):
+        problem += f" (starting on line {start.line + 1})"
+    if "cannot start any token" in problem:  # LibYAML does not say which character it is.
+        problem += "; indent with spaces, not tabs, and quote text that starts with ` or @"
+    return problem
+
+
+def _merge(base: Any, change: Any) -> Any:
     if not isinstance(change, dict) or not isinstance(base, dict):
         return change
     merged = dict(base)
     for name, value in change.items():
         if value is None and name in base:
             del merged[name]
-        else:
+        elif name.endswith("_shares"):
             # Shares only mean something together, so a new set replaces the old one whole.
-            merged[name] = value if name.endswith("_shares") else _merged(base.get(name), value)
+            merged[name] = value
+        else:
+            merged[name] = _merge(base.get(name), value)
     return merged
 
 
 @dataclass
 class _Builder:
-    document: Document
-    numbered: bool
-    values: int = 0
+    """Turns YAML's nodes into plain data, and notes in the document where each key stands."""
 
-    def place(self, mark: Any) -> str:
+    document: Document
+    has_lines: bool
+    value_count: int = 0
+
+    def location(self, mark: Any) -> str:
         origin = self.document.origin
-        return f"{origin}:{mark.line + 1}" if self.numbered and mark else origin
+        return f"{origin}:{mark.line + 1}" if self.has_lines and mark else origin
 
     def build(self, node: yaml.Node, key: Key) -> Any:
         self._count(node)
         if len(key) > DEEPEST_NESTING:
             raise RecursionError
-        self.document.places.setdefault(key, self.place(node.start_mark))
+        self.document.locations.setdefault(key, self.location(node.start_mark))
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*key, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
-            pairs = {name.value: (name, value) for name, value in self._pairs(node, key)}
-            for text, (name, _) in pairs.items():
-                self.document.places[*key, text] = self.place(name.start_mark)
-            return {text: self.build(value, (*key, text)) for text, (_, value) in pairs.items()}
+            return self._mapping(node, key)
         if node.tag == _NULL and not node.value and key:
             # Otherwise a section whose keys are all commented out would erase the base file's.
             raise self.document.error(key, "has no value; give one, or write null to remove it")
         return None if node.tag == _NULL else self._scalar(node, key)
 
+    def _mapping(self, node: yaml.Node, key: Key) -> dict[str, Any]:
+        children = {}
+        for name, child in self._pairs(node, key):
+            children[name.value] = child
+            self.document.locations[(*key, name.value)] = self.location(name.start_mark)
+        return {name: self.build(child, (*key, name)) for name, child in children.items()}
+
     def _scalar(self, node: yaml.Node, key: Key) -> Any:
-        # Plug-in parameters have no schema to give them a type.
-        if "params" not in key or getattr(node, "style", None):
+        """Text, except for a plug-in's parameter, which has no schema to give it a type."""
+        is_quoted = bool(getattr(node, "style", None))
+        if "params" not in key or is_quoted:
             return node.value
         if node.value.lower() in ("true", "false"):
             return node.value.lower() == "true"
@@ -181,25 +209,25 @@ class _Builder:
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for name, value in node.value:
             self._count(name)
-            where = self.place(name.start_mark)
+            location = self.location(name.start_mark)
             if not isinstance(name, yaml.ScalarNode):
-                raise InputError(f"{where}: {dotted(key)}: a key must be plain text")
+                raise InputError(f"{location}: {dotted(key)}: a key must be plain text")
             if name.tag == _MERGE:
                 others = value.value if isinstance(value, yaml.SequenceNode) else [value]
                 for other in reversed(others):
                     if not isinstance(other, yaml.MappingNode):
-                        raise InputError(f"{where}: {dotted(key)}: '<<' needs a mapping")
+                        raise InputError(f"{location}: {dotted(key)}: '<<' needs a mapping")
                     yield from self._pairs(other, key)
             elif name.value in own:
-                first = own[name.value][0].start_mark.line + 1
-                problem = f"duplicate key; it also stands on line {first}"
-                raise InputError(f"{where}: {dotted((*key, name.value))}: {problem}")
+                first, _ = own[name.value]
+                problem = f"duplicate key; it also stands on line {first.start_mark.line + 1}"
+                raise InputError(f"{location}: {dotted((*key, name.value))}: {problem}")
             else:
-                own[name.value] = name, value
+                own[name.value] = (name, value)
         yield from own.values()
 
     def _count(self, node: yaml.Node) -> None:
-        self.values += 1
-        if self.values > MOST_VALUES:
-            where = self.place(node.start_mark)
-            raise InputError(f"{where}: over the limit of {MOST_VALUES:,} values, with aliases")
+        self.value_count += 1
+        if self.value_count > MOST_VALUES:
+            location = self.location(node.start_mark)
+            raise InputError(f"{location}: over the limit of {MOST_VALUES:,} values, with aliases")

@@ -6,6 +6,8 @@ from atmsim.scenario.fields import Bearing, Fraction, Seconds, Section
 
 
 class Wind(Section):
+    """A mean wind, and how much it varies."""
+
     from_deg: Bearing = 0
     speed_mps: float = Field(0, ge=0, le=20)
     sd_mps: float = Field(0, ge=0, le=8)
@@ -13,17 +15,19 @@ class Wind(Section):
 
 
 class WindAloft(Wind):
+    """The wind at one height."""
+
     height_m: float = Field(gt=0, le=15_000)
     """Above the lowest runway."""
     speed_mps: float = Field(0, ge=0, le=70)
     sd_mps: float = Field(0, ge=0, le=15)
 
 
-SURFACE_SHARE = 0.3
+SURFACE_SHARE = 0.3  # The surface wind, as a share of an observed wind aloft.
 
 
 class ObservedWind(Section):
-    """It is the same above `height_m`, and falls to 30 % of this at the surface."""
+    """The wind at one time. It is the same above `height_m`, and 30 % of this at the surface."""
 
     time: AwareDatetime
     height_m: float = Field(gt=0, le=15_000)
@@ -32,6 +36,8 @@ class ObservedWind(Section):
 
 
 class Weather(Section):
+    """Wind, pressure, visibility and rain, and what they add to the spacing of landings."""
+
     surface_wind: Wind = Wind()
     winds_aloft: list[WindAloft] = Field([], max_length=30)
     """Interpolated by height, and constant above the highest."""
@@ -42,7 +48,7 @@ class Weather(Section):
     qnh_hpa: float = Field(1013, ge=940, le=1060)
     qnh_sd_hpa: float = Field(0, ge=0, le=15)
     visibility_km: float = Field(10, gt=0, le=50)
-    """The median."""
+    """The median visibility."""
     visibility_log_sd: float = Field(0, ge=0, le=2)
     rain_share: Fraction = 0
     """The share of time with rain."""
@@ -54,7 +60,7 @@ class Weather(Section):
 
 
 class Motion(Section):
-    """The diagonal of Σ in dX = u dt + R(θ) Σ dB, and the wind that no forecast knows."""
+    """Random motion: the diagonal of Σ in dX = u dt + R(θ) Σ dB, and an unforecast wind error."""
 
     along_m_per_sqrt_s: float = Field(2.0, ge=0, le=10)
     across_m_per_sqrt_s: float = Field(2.0, ge=0, le=10)
@@ -74,7 +80,7 @@ class Recorder(Section):
 
 
 class Sensors(Section):
-    """Surveillance reports. The defaults resemble ADS-B."""
+    """The period and the errors of surveillance reports. The defaults resemble ADS-B."""
 
     period_s: int = Field(4, ge=1, le=30)
     dropout_share: float = Field(0.01, ge=0, le=0.9)

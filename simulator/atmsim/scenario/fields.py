@@ -4,11 +4,13 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-Key = tuple[str | int, ...]  # The way to a value, such as ("demand", "scale").
+Key = tuple[str | int, ...]  # The path to a value, such as ("demand", "scale").
 Item = TypeVar("Item")
 
 
 class Section(BaseModel):
+    """The base of every part of the schema. It is immutable, and refuses unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -26,7 +28,7 @@ class BadValueError(ValueError):
         self.key = key
 
 
-def _some_share(shares: dict[str, float]) -> dict[str, float]:
+def _check_shares(shares: dict[str, float]) -> dict[str, float]:
     if sum(shares.values()) <= 0:
         raise ValueError("at least one share must be above zero")
     return shares
@@ -45,7 +47,7 @@ SpeedKt = Annotated[float, Field(ge=50, le=400)]
 LevelM = Annotated[float, Field(ge=-400, le=15_000)]
 Seconds = Annotated[float, Field(ge=0, le=900)]
 Weight = Annotated[float, Field(ge=0, le=1e9)]
-Shares = Annotated[dict[Name, Weight], AfterValidator(_some_share)]
+Shares = Annotated[dict[Name, Weight], AfterValidator(_check_shares)]
 OneOrMore = Annotated[
     list[Item],
     Field(min_length=1),
@@ -55,9 +57,20 @@ ClockTime = Annotated[str, Field(pattern=r"^(([01]?\d|2[0-3]):[0-5]\d|24:00)$")]
 
 
 def seconds_of_day(clock_time: str) -> int:
+    """The seconds since midnight of a time of day.
+
+    >>> seconds_of_day("06:30")
+    23400
+    """
     hours, minutes = clock_time.split(":")
     return int(hours) * 3600 + int(minutes) * 60
 
 
 def clock_time(second_of_day: int) -> str:
-    return "{:02d}:{:02d}".format(*divmod(second_of_day // 60, 60))
+    """A time of day, as a scenario writes it.
+
+    >>> clock_time(23400)
+    '06:30'
+    """
+    hours, minutes = divmod(second_of_day // 60, 60)
+    return f"{hours:02d}:{minutes:02d}"

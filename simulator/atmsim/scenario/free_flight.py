@@ -10,31 +10,33 @@ from atmsim.units import FT, MINUTE, NM
 Bound = TypeVar("Bound", bound=float)
 
 
-def _in_order(pair: tuple[Bound, Bound]) -> tuple[Bound, Bound]:
-    if pair[0] > pair[1]:
+def _check_order(pair: tuple[Bound, Bound]) -> tuple[Bound, Bound]:
+    lowest, highest = pair
+    if lowest > highest:
         raise ValueError("give the lowest value first")
     return pair
 
 
-Range = Annotated[tuple[Bound, Bound], AfterValidator(_in_order)]
+Range = Annotated[tuple[Bound, Bound], AfterValidator(_check_order)]
 TrueSpeedKt = Annotated[float, Field(ge=100, le=600)]
 LevelFt = Annotated[float, Field(ge=3000, le=49_000)]
 OffsetNm = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class Sigma(Section):
-    """The diagonal of Σ in dX = u dt + R(θ) Σ dB, for each aircraft."""
+    """Each aircraft's random motion: the diagonal of Σ in dX = u dt + R(θ) Σ dB."""
 
     along_nm_per_sqrt_min: float = Field(0.25, ge=0, le=2)
     across_nm_per_sqrt_min: float = Field(0.20, ge=0, le=2)
     vertical_ft_per_sqrt_min: float = Field(30, ge=0, le=300)
 
     def m_per_sqrt_s(self) -> tuple[float, float, float]:
-        root = float(MINUTE**0.5)
+        """The three values in SI: along the track, across it, and vertical."""
+        sqrt_minute = float(MINUTE**0.5)
         return (
-            self.along_nm_per_sqrt_min * NM / root,
-            self.across_nm_per_sqrt_min * NM / root,
-            self.vertical_ft_per_sqrt_min * FT / root,
+            self.along_nm_per_sqrt_min * NM / sqrt_minute,
+            self.across_nm_per_sqrt_min * NM / sqrt_minute,
+            self.vertical_ft_per_sqrt_min * FT / sqrt_minute,
         )
 
 
@@ -56,14 +58,14 @@ class Manoeuvres(Section):
     leg_min: Range[Annotated[float, Field(ge=0.5, le=180)]] = (4, 12)
     widest_turn_deg: float = Field(60, ge=0, le=180)
     declared_share: Fraction = 0.5
-    """How many turns are published ahead. Changes of level never are."""
+    """The share of turns that are published ahead. Changes of level never are."""
     level_change_share: Fraction = 0.3
     level_change_ft: float = Field(2000, gt=0, le=10_000)
     vertical_rate_fpm: float = Field(1500, ge=300, le=4000)
 
 
 class FreeFlight(Section):
-    """A square sector, centred on `airspace.reference`."""
+    """Uncontrolled traffic in a square sector that is centred on `airspace.reference`."""
 
     side_nm: float = Field(200, ge=10, le=2100)
     present: int = Field(0, ge=0, le=30_000)

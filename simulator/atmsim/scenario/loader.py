@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -20,33 +21,33 @@ from atmsim.scenario.schema import LONGEST_RUN_H, Scenario
 
 @dataclass(frozen=True)
 class LoadedScenario:
+    """A validated scenario, with its name and the document that it was read from."""
+
     name: str
     scenario: Scenario
     document: Document
     """Says where a key was written, for errors that are found later."""
 
     def changed(self, overrides: Mapping[str, object]) -> "LoadedScenario":
+        """A validated copy with some values overridden, as in `load_scenario`."""
         if not overrides:
             return self
-        document = Document(
-            self.document.origin, self.scenario.model_dump(mode="json"), dict(self.document.places)
-        )
-        del document.data["extends"]
-        return _validated(self.name, document, overrides)
+        data = self.scenario.model_dump(mode="json")
+        del data["extends"]
+        document = Document(self.document.origin, data, dict(self.document.locations))
+        return _validate(self.name, document, overrides)
 
     def unchecked(self, **values: object) -> "LoadedScenario":
-        """With values that are known to be valid, as `Scenario.with_values` takes them."""
+        """A copy with other values, which are not validated. See `Scenario.with_values`."""
         return replace(self, scenario=self.scenario.with_values(**values))
 
 
 def bundled_scenarios(subfolder: str = "") -> dict[str, Path]:
+    """The files of the scenarios that come with atmsim, by name."""
     package = Path(__file__).parents[1]
-    # In a checkout they lie beside the source roots; a wheel holds them inside the package.
-    folder = (
-        package / "scenarios"
-        if (package / "scenarios").is_dir()
-        else package.parents[1] / "scenarios"
-    )
+    folder = package / "scenarios"
+    if not folder.is_dir():  # A wheel has them inside the package, and a checkout at its root.
+        folder = package.parents[1] / "scenarios"
     return {path.stem: path for path in sorted((folder / subfolder).glob("*.yaml"))}
 
 
@@ -54,13 +55,14 @@ def load_scenario(
     source: str | PathLike[str], overrides: Mapping[str, object] | None = None
 ) -> LoadedScenario:
     """Read `source` and what it extends. Overrides map dotted keys to values or to YAML text."""
-    path = _find(str(source), Path())
-    return _validated(path.stem, _read_with_bases(path, ()), overrides or {})
+    path = _find_file(str(source), Path())
+    return _validate(path.stem, _read_with_bases(path, ()), overrides or {})
 
 
-def _validated(
+def _validate(
     scenario_name: str, document: Document, overrides: Mapping[str, object]
 ) -> LoadedScenario:
+    """Apply the overrides to the document, and validate the result."""
     for name, value in overrides.items():
         key = tuple(name.split("."))
         text = value if isinstance(value, str) else json.dumps(value, default=str)
@@ -69,18 +71,18 @@ def _validated(
         raise document.error(("extends",), "can be set only in a file")
     _read_demand_table(document)
     try:
-        try:
-            scenario = Scenario.model_validate(document.data)
-        except ValidationError as error:
-            raise explain(error, Scenario) from None
-        scenario = _covering_supplied_flights(scenario)
+        scenario = Scenario.model_validate(document.data)
+        scenario = _cover_supplied_flights(scenario)
         check_references(scenario)
+    except ValidationError as error:
+        problem = explain(error, Scenario)
+        raise document.error(problem.key, str(problem)) from None
     except BadValueError as error:
         raise document.error(error.key, str(error)) from None
     return LoadedScenario(scenario_name, scenario, document)
 
 
-def _covering_supplied_flights(scenario: Scenario) -> Scenario:
+def _cover_supplied_flights(scenario: Scenario) -> Scenario:
     """Without a stated duration, the run lasts until the last supplied flight."""
     if "duration_h" in scenario.model_fields_set or not scenario.demand.flights:
         return scenario
@@ -92,8 +94,10 @@ def _covering_supplied_flights(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"duration_h": float(hours)})
 
 
-def _find(name: str, folder: Path, other_than: Path | None = None) -> Path:
-    path, bundled = folder / name, bundled_scenarios()
+def _find_file(name: str, folder: Path, other_than: Path | None = None) -> Path:
+    """The file that a name means: one relative to `folder`, or else a bundled scenario."""
+    path = folder / name
+    bundled = bundled_scenarios()
     if path.is_file() and path.resolve() != other_than:
         return path
     if name.removesuffix(".yaml") in bundled:
@@ -101,28 +105,26 @@ def _find(name: str, folder: Path, other_than: Path | None = None) -> Path:
     if path.exists():
         return path
     beside = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
-    raise InputError(unknown("scenario", name, [*beside, *bundled]))
+    raise InputError(unknown("scenario", name, beside + list(bundled)))
 
 
 def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
+    """Read a file and those that it extends. `chain` has the files that extend this one."""
     document = read_file(path)
     if not isinstance(document.data, dict):
         problem = "is empty" if document.data is None else "is no mapping of keys to values"
         raise InputError(f"{path}:1: the file {problem}; start with `extends: eastflow`, say")
     if "cases" in document.data:
         raise InputError(f"{path}: is a study, not a scenario; run it with `atmsim bench`")
-    for section, key in (("demand", "table"), ("training", "scenario")):
-        values = document.data.get(section)
-        if isinstance(values, dict) and isinstance(name := values.get(key), str):
-            is_bundled = key == "scenario" and name in bundled_scenarios()
-            values[key] = name if is_bundled else str(path.parent / name)
+    _resolve_relative_paths(document.data, path.parent)
     if "extends" not in document.data:
         return document
-    name, chain = document.data.pop("extends"), (*chain, path.resolve())
+    name = document.data.pop("extends")
+    chain += (path.resolve(),)
     if not isinstance(name, str):
         raise document.error(("extends",), "should be one file or bundled name")
     try:
-        base_path = _find(name, path.parent, other_than=chain[-1])
+        base_path = _find_file(name, path.parent, other_than=chain[-1])
     except InputError as error:
         raise document.error(("extends",), str(error)) from None
     if base_path.resolve() in chain:
@@ -132,16 +134,28 @@ def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
     return base
 
 
+def _resolve_relative_paths(data: dict[str, Any], folder: Path) -> None:
+    """A file that a scenario names is relative to the scenario's own folder."""
+    demand = data.get("demand")
+    if isinstance(demand, dict) and isinstance(demand.get("table"), str):
+        demand["table"] = str(folder / demand["table"])
+    training = data.get("training")
+    name = training.get("scenario") if isinstance(training, dict) else None
+    if isinstance(name, str) and name not in bundled_scenarios():
+        data["training"]["scenario"] = str(folder / name)
+
+
 def _read_demand_table(document: Document) -> None:
     """Move the table's rows into `flights`, so that the resolved scenario stands alone."""
     demand = document.data.get("demand")
     if not isinstance(demand, dict) or not isinstance(demand.get("table"), str):
         return
-    path, flights = Path(demand.pop("table")), demand.setdefault("flights", [])
+    path = Path(demand.pop("table"))
+    flights = demand.setdefault("flights", [])
     if not path.is_file():
         raise document.error(("demand", "table"), f"there is no file {path}")
     if isinstance(flights, list):
-        document.places.setdefault(("demand", "flights"), str(path))
-        for place, row in read_demand(path):
-            document.places["demand", "flights", len(flights)] = place
+        document.locations.setdefault(("demand", "flights"), str(path))
+        for location, row in read_demand(path):
+            document.locations["demand", "flights", len(flights)] = location
             flights.append(row)

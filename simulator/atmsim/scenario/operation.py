@@ -30,31 +30,37 @@ _DEPARTURE_WAKE_S: dict[Wake, dict[Wake, float]] = {
 _OCCUPANCY_S: dict[Wake, float] = {"L": 45, "M": 50, "H": 60, "J": 70}
 
 
-def _over(default: dict[Wake, dict[Wake, float]]) -> AfterValidator:
-    """Setting one pair must not take away the minima of all the others."""
-    return AfterValidator(
-        lambda given: {key: default.get(key, {}) | given.get(key, {}) for key in default | given}
-    )
+def _with_defaults(defaults: dict[Wake, dict[Wake, float]]) -> AfterValidator:
+    """Setting one pair of wake classes must not take away the minima of all the others."""
+
+    def fill_in(given: dict[Wake, dict[Wake, float]]) -> dict[Wake, dict[Wake, float]]:
+        leaders = defaults | given
+        return {leader: defaults.get(leader, {}) | given.get(leader, {}) for leader in leaders}
+
+    return AfterValidator(fill_in)
+
+
+WakeDistanceKm = Annotated[float, Field(ge=0, le=20)]
+WakeDistancesKm = Annotated[dict[Wake, dict[Wake, WakeDistanceKm]], _with_defaults(_WAKE_KM)]
+WakeIntervalsS = Annotated[dict[Wake, dict[Wake, Seconds]], _with_defaults(_DEPARTURE_WAKE_S)]
 
 
 class Separation(Section):
-    """The defaults are China's minima of March 2019 (CCAR-93TM)."""
+    """Separation minima. The defaults are China's of March 2019 (CCAR-93TM)."""
 
     radar_km: float = Field(6, ge=3, le=20)
     vertical_m: float = Field(300, ge=150, le=700)
-    wake_km: Annotated[
-        dict[Wake, dict[Wake, Annotated[float, Field(ge=0, le=20)]]], _over(_WAKE_KM)
-    ] = _WAKE_KM
+    wake_km: WakeDistancesKm = _WAKE_KM
     """On final, by leader and then by follower. A pair left out keeps its default; 0 is none."""
-    departure_wake_s: Annotated[dict[Wake, dict[Wake, Seconds]], _over(_DEPARTURE_WAKE_S)] = (
-        _DEPARTURE_WAKE_S
-    )
+    departure_wake_s: WakeIntervalsS = _DEPARTURE_WAKE_S
     """Between take-offs, in the same form."""
     dependent_runways_m: float = Field(760, ge=0, le=5000)
     """Runways that come this near to each other are worked as one."""
 
 
 class ScheduledSpeed(Section):
+    """The speed to which arrivals slow at a distance from the runway."""
+
     to_go_nm: float = Field(gt=0, le=200)
     speed_kt: SpeedKt
 
@@ -70,10 +76,12 @@ class LowestSpeeds(Section):
 
 
 class Crew(Section):
+    """The habits of one shift of controllers."""
+
     spacing_offset_s: float = Field(0, ge=-60, le=60)
     """Added to the working spacing."""
     shortcut_share: Fraction = 0.6
-    """How many flights are offered a short cut when it is quiet."""
+    """The share of flights that are offered a short cut when it is quiet."""
 
 
 class WindSpacing(Section):
@@ -90,7 +98,7 @@ class Pressure(Section):
 
     s_per_arrival: float = Field(0, ge=0, le=20)
     usual_ahead: float = Field(0, ge=0, le=200)
-    """With this many, nothing is taken off."""
+    """With this many ahead, nothing is taken off."""
 
 
 class Curfew(Section):
@@ -100,12 +108,15 @@ class Curfew(Section):
     end: ClockTime
 
     def span_s(self) -> tuple[int, int]:
+        """The start and the end, in seconds since local midnight."""
         return seconds_of_day(self.start), seconds_of_day(self.end)
 
 
 class Control(Section):
+    """How controllers space, slow, vector and hold the traffic."""
+
     spacing_s: float = Field(120, ge=40, le=600)
-    """The working interval between landings. Minima lengthen it where they must."""
+    """The working spacing: the interval between landings, unless a minimum lengthens it."""
     spacing_sd_s: float = Field(10, ge=0, le=60)
     """Controllers' variation from one interval to the next."""
     spacing_by_hour_s: list[Annotated[float, Field(ge=-300, le=600)]] = Field(
@@ -117,7 +128,7 @@ class Control(Section):
     disturbance_s: Seconds = 0
     """The mean wait, over all arrivals, for traffic that is not simulated."""
     disturbed_share: float = Field(1, ge=0.05, le=1)
-    """How many of them have such a wait. Its length is exponential."""
+    """The share of arrivals that have such a wait. Its length is exponential."""
     curfews: list[Curfew] = Field([], max_length=24)
     radar_buffer_km: float = Field(1.0, ge=0, le=5)
     """Planned on top of the radar minimum."""
@@ -159,16 +170,22 @@ class Control(Section):
 
 
 class TimetableRow(Section):
+    """The preferred configurations from a local time until the next row's."""
+
     start: ClockTime
     preference: OneOrMore[Name]
 
 
 class RunwayChange(Section):
+    """A change of runway configuration at a fixed time."""
+
     time: AwareDatetime
     configuration: Name
 
 
 class RunwayUse(Section):
+    """The rules that choose which configuration of runways is in use."""
+
     preference: OneOrMore[Name] | None = None
     """Configurations, best first; the first within the tailwind limit is used. By default, all."""
     timetable: list[TimetableRow] = []
@@ -178,7 +195,7 @@ class RunwayUse(Section):
     day_shares: dict[Name, Fraction] = {}
     """The share of days on which each of these configurations is used, whatever the wind."""
     changes: list[RunwayChange] = []
-    """If given, these hold, whatever the wind. The first holds before its time too."""
+    """If given, they decide, whatever the wind. The first also applies before its time."""
     reroutes: bool = True
     """At a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)

@@ -11,11 +11,13 @@ from atmsim.scenario.fields import BadValueError, Key
 from atmsim.scenario.schema import Scenario
 from atmsim.units import HOUR, KM
 
-MOST_FLIGHTS, MOST_AIRCRAFT = 500_000, 30_000
+MOST_FLIGHTS = 500_000
+MOST_AIRCRAFT = 30_000
 MOST_PAIRS_AN_HOUR = 10_000_000
 
 
 def check_references(scenario: Scenario) -> None:
+    """Raise a `BadValueError` for the first thing in the scenario that does not fit the rest."""
     airspace = scenario.airspace
     _check_positions(scenario)
     for name, hold in airspace.holds.items():
@@ -26,7 +28,11 @@ def check_references(scenario: Scenario) -> None:
         if area.top_m <= area.bottom_m:
             raise BadValueError(("airspace", "areas", name, "top_m"), "is not above bottom_m")
     for name, route in airspace.routes.items():
-        _check_route(("airspace", "routes", name), route, airspace)
+        key: Key = ("airspace", "routes", name)
+        _check_route_names(key, route, airspace)
+        if not route.lands:
+            _check_no_arrival_keys(key, route)
+        _check_route_levels(key, route, airspace)
     for name, configuration in airspace.configurations.items():
         for use in ("land", "depart"):
             for index, runway in enumerate(getattr(configuration, use)):
@@ -38,6 +44,7 @@ def check_references(scenario: Scenario) -> None:
 
 
 def _require(key: Key, what: str, name: str | None, valid: Collection[str]) -> None:
+    """Check that `name`, if it is given, is a valid name for a `what`."""
     if name is not None and name not in valid:
         raise BadValueError(key, unknown(what, name, valid))
 
@@ -68,15 +75,16 @@ def _check_positions(scenario: Scenario) -> None:
                 f"{REACH_M / KM:,.0f} km. Check the signs and the order of its coordinates",
             )
     for name, area in scenario.airspace.areas.items():
-        if not shapely.Polygon([p.in_frame(frame) for p in area.outline]).is_valid:
+        corners_m = [corner.in_frame(frame) for corner in area.outline]
+        if not shapely.Polygon(corners_m).is_valid:
             raise BadValueError(("airspace", "areas", name, "outline"), "crosses itself or is flat")
 
 
-def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
+def _check_route_names(key: Key, route: Route, airspace: Airspace) -> None:
     names = [fix.fix for fix in route.fixes]
     for index, name in enumerate(names):
         _require((*key, "fixes", index), "fix", name, airspace.fixes)
-        if index and airspace.fixes[name] == airspace.fixes[names[index - 1]]:
+        if index > 0 and airspace.fixes[name] == airspace.fixes[names[index - 1]]:
             raise BadValueError((*key, "fixes", index), "is at the same place as the fix before it")
     _require((*key, "lands"), "runway", route.lands, airspace.runways)
     _require((*key, "departs"), "runway", route.departs, airspace.runways)
@@ -95,22 +103,24 @@ def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
         _require((*at, "rejoin"), "fix of this route", shortcut.rejoin, names)
         if names.index(shortcut.rejoin) < names.index(shortcut.leave) + 2:
             raise BadValueError((*at, "rejoin"), "should come two fixes or more after `leave`")
-    if not route.lands:
-        limited = any(fix.level_m is not None or fix.speed_kt for fix in route.fixes)
-        for name in ("entry", "entry_abeam", "holds", "shortcuts"):
-            if getattr(route, name):
-                raise BadValueError((*key, name), "applies only to a route that lands")
-        if route.departs and route.speed_kt:
-            raise BadValueError((*key, "speed_kt"), "a departure climbs at its type's own speed")
-        if limited:
-            raise BadValueError(
-                (*key, "fixes"), "levels and speeds apply only to a route that lands"
-            )
-    for runway in filter(None, (route.lands, route.departs)):
-        if min(route.levels_m) < airspace.runways[runway].elevation_m + 300:
-            raise BadValueError(
-                (*key, "levels_m"), f"should be 300 m or more above runway {runway}"
-            )
+
+
+def _check_no_arrival_keys(key: Key, route: Route) -> None:
+    """A route that does not land may not have keys that would do nothing on it."""
+    for name in ("entry", "entry_abeam", "holds", "shortcuts"):
+        if getattr(route, name):
+            raise BadValueError((*key, name), "applies only to a route that lands")
+    if route.departs and route.speed_kt:
+        raise BadValueError((*key, "speed_kt"), "a departure climbs at its type's own speed")
+    if any(fix.level_m is not None or fix.speed_kt for fix in route.fixes):
+        raise BadValueError((*key, "fixes"), "levels and speeds apply only to a route that lands")
+
+
+def _check_route_levels(key: Key, route: Route, airspace: Airspace) -> None:
+    for runway in (route.lands, route.departs):
+        if runway and min(route.levels_m) < airspace.runways[runway].elevation_m + 300:
+            problem = f"should be 300 m or more above runway {runway}"
+            raise BadValueError((*key, "levels_m"), problem)
     field_m = airspace.runways[route.lands].elevation_m if route.lands else 0.0
     for index, fix in enumerate(route.fixes):
         if fix.level_m is not None and fix.level_m <= field_m:
@@ -118,7 +128,8 @@ def _check_route(key: Key, route: Route, airspace: Airspace) -> None:
 
 
 def _check_runway_use(scenario: Scenario) -> None:
-    use, configurations = scenario.runway_use, scenario.airspace.configurations
+    use = scenario.runway_use
+    configurations = scenario.airspace.configurations
     for index, name in enumerate(use.preference or ()):
         _require(("runway_use", "preference", index), "configuration", name, configurations)
     for index, change in enumerate(use.changes):
@@ -139,7 +150,8 @@ def _check_runway_use(scenario: Scenario) -> None:
 
 
 def _check_free_flight(scenario: Scenario) -> None:
-    free, has_demand = scenario.free_flight, bool(scenario.demand.flows or scenario.demand.flights)
+    free = scenario.free_flight
+    has_demand = bool(scenario.demand.flows or scenario.demand.flights)
     if scenario.encounters and (free or has_demand):
         raise BadValueError(("encounters",), "pairs stand alone; remove `demand` and `free_flight`")
     if not (scenario.encounters or free or "demand" in scenario.model_fields_set):
@@ -149,61 +161,81 @@ def _check_free_flight(scenario: Scenario) -> None:
         raise BadValueError(("encounters", "pairs"), problem)
     if free and free.encounters_per_hour and not free.flight_min:
         raise BadValueError(("free_flight", "encounters_per_hour"), "needs `flight_min` too")
-    if (at_once := scenario.free_aircraft()) > MOST_AIRCRAFT:
+    at_once = scenario.free_aircraft()
+    if at_once > MOST_AIRCRAFT:
         problem = f"about {at_once:,.0f} aircraft at once; the limit is {MOST_AIRCRAFT:,}"
         raise BadValueError(("free_flight",), problem)
-    first_rows: dict[str, int] = {}
-    for index, each in enumerate(free.aircraft if free else ()):
-        if first_rows.setdefault(each.callsign, index) != index:
+    callsigns = set()
+    for index, aircraft in enumerate(free.aircraft if free else ()):
+        if aircraft.callsign in callsigns:
             raise BadValueError(("free_flight", "aircraft", index, "callsign"), "is used twice")
+        callsigns.add(aircraft.callsign)
 
 
-def _check_demand(scenario: Scenario) -> None:
-    demand, airspace = scenario.demand, scenario.airspace
-    kinds: dict[str, tuple[bool, bool]] = {}
-    for name, route in airspace.routes.items():
-        kind = route.departs is not None, route.lands is not None
-        if kinds.setdefault(route.stream, kind) != kind:
-            problem = "a stream's routes must all be arrivals, or all be of one other kind"
-            raise BadValueError(("airspace", "routes", name, "stream"), problem)
-    served = {
-        configuration: {r.stream for r in airspace.routes_in_use(configuration).values() if r.share}
-        for configuration in scenario.configurations_in_use()
-    }
+class _Streams:
+    """The streams of a scenario's routes, and the configurations in which each can be flown."""
 
-    def check_stream(key: Key, stream: str, flown: bool = True) -> None:
-        _require(key, "stream", stream, kinds)
-        for configuration, streams in served.items():
-            if flown and stream not in streams:
+    def __init__(self, scenario: Scenario) -> None:
+        airspace = scenario.airspace
+        self.first_routes: dict[str, Route] = {}
+        for name, route in airspace.routes.items():
+            first = self.first_routes.setdefault(route.stream, route)
+            if bool(route.departs) != bool(first.departs) or bool(route.lands) != bool(first.lands):
+                problem = "a stream's routes must all be arrivals, or all be of one other kind"
+                raise BadValueError(("airspace", "routes", name, "stream"), problem)
+        self._by_configuration = {}
+        for configuration in scenario.configurations_in_use():
+            routes = airspace.routes_in_use(configuration).values()
+            self._by_configuration[configuration] = {each.stream for each in routes if each.share}
+
+    def check(self, key: Key, stream: str, is_flown: bool = True) -> None:
+        """Check that the stream exists and, if it is flown, has a route in every configuration."""
+        _require(key, "stream", stream, self.first_routes)
+        for configuration, streams in self._by_configuration.items():
+            if is_flown and stream not in streams:
                 where = f" in configuration {configuration!r}" if configuration else ""
                 raise BadValueError(key, f"no route serves stream {stream!r}{where}")
 
-    expected = float(len(demand.flights))
+
+def _check_demand(scenario: Scenario) -> None:
+    demand = scenario.demand
+    streams = _Streams(scenario)
     for name, flow in demand.flows.items():
-        expected += sum(flow.per_hour) / len(flow.per_hour) * scenario.duration_h * demand.scale
         for stream, share in flow.stream_shares.items():
-            check_stream(("demand", "flows", name, "stream_shares", stream), stream, share > 0)
-    if free := scenario.free_flight:
-        expected += (
-            free.present
-            + (free.per_hour + 2 * free.encounters_per_hour) * scenario.duration_h * demand.scale
-        )
+            key = ("demand", "flows", name, "stream_shares", stream)
+            streams.check(key, stream, is_flown=share > 0)
+    expected = _expected_flights(scenario)
     if expected > MOST_FLIGHTS:
         problem = f"about {expected:,.0f} flights; the limit of one run is {MOST_FLIGHTS:,}"
         raise BadValueError(("demand",), problem)
-    if demand.scale != 1 and demand.flights and not (demand.flows or scenario.free_flight):
+    if demand.flights:
+        _check_supplied_flights(scenario, streams)
+
+
+def _expected_flights(scenario: Scenario) -> float:
+    demand = scenario.demand
+    listed = len(demand.flights)
+    per_hour = sum(sum(flow.per_hour) / len(flow.per_hour) for flow in demand.flows.values())
+    free = scenario.free_flight
+    if free:
+        listed += free.present
+        per_hour += free.per_hour + 2 * free.encounters_per_hour
+    return listed + per_hour * scenario.duration_h * demand.scale
+
+
+def _check_supplied_flights(scenario: Scenario, streams: _Streams) -> None:
+    demand = scenario.demand
+    start = scenario.start
+    if demand.scale != 1 and not (demand.flows or scenario.free_flight):
         raise BadValueError(("demand", "scale"), "scales generated flows, and there are none")
     for index, flight in enumerate(demand.flights):
         key = ("demand", "flights", index)
-        check_stream((*key, "stream"), flight.stream)
-        if flight.time < scenario.start:
-            raise BadValueError(
-                (*key, "time"), f"is before the start, {scenario.start.isoformat()}"
-            )
-        if flight.latitude_deg is not None and kinds[flight.stream][0]:
+        streams.check((*key, "stream"), flight.stream)
+        if flight.time < start:
+            raise BadValueError((*key, "time"), f"is before the start, {start.isoformat()}")
+        if flight.latitude_deg is not None and streams.first_routes[flight.stream].departs:
             raise BadValueError((*key, "latitude_deg"), "this stream starts on a runway")
-    if demand.flights:
-        first_h = (min(f.time for f in demand.flights) - scenario.start).total_seconds() / HOUR
-        if first_h >= scenario.duration_h:
-            problem = f"all come after the run, which starts at {scenario.start.isoformat()}"
-            raise BadValueError(("demand", "flights"), problem)
+    first_time = min(flight.time for flight in demand.flights)
+    if (first_time - start).total_seconds() / HOUR >= scenario.duration_h:
+        problem = f"all come after the run, which starts at {start.isoformat()}"
+        raise BadValueError(("demand", "flights"), problem)

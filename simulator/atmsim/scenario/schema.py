@@ -1,7 +1,6 @@
 """The whole scenario. `python -m atmsim.scenario` prints its JSON Schema."""
 
 from datetime import UTC, datetime
-from itertools import chain
 from typing import Any
 
 from pydantic import AwareDatetime, Field, field_validator
@@ -19,6 +18,8 @@ LONGEST_RUN_H = 366 * 24
 
 
 class Scenario(Section):
+    """All that a simulation needs: the airspace, the traffic, the weather and what is asked."""
+
     format_version: int = Field(FORMAT_VERSION, ge=1)
     extends: str | None = None
     """A scenario file, relative to this one, or a bundled name, whose values this file changes."""
@@ -49,31 +50,38 @@ class Scenario(Section):
 
     def with_values(self, **values: Any) -> "Scenario":
         """A copy that is not validated. A dictionary changes some keys of a section."""
+        update = {}
         for name, value in values.items():
-            if isinstance(value, dict):
-                section = getattr(self, name)
-                values[name] = section and section.model_copy(update=value)
-        return self.model_copy(update=values)
+            if not isinstance(value, dict):
+                update[name] = value
+            elif getattr(self, name) is not None:
+                update[name] = getattr(self, name).model_copy(update=value)
+        return self.model_copy(update=update)
 
     def free_aircraft(self) -> float:
         """Roughly the most free flights that are in the air at once."""
-        if not (free := self.free_flight):
+        free = self.free_flight
+        if not free:
             return 0.0
-        hours = (
-            free.flight_min / 60
-            if free.flight_min
-            else min(free.side_nm / free.true_speed_kt[0], 3)
-        )
+        if free.flight_min:
+            flight_h = free.flight_min / 60
+        else:
+            slowest_kt, _ = free.true_speed_kt
+            flight_h = min(free.side_nm / slowest_kt, 3)
         per_hour = (free.per_hour + 2 * free.encounters_per_hour) * self.demand.scale
-        return free.present + len(free.aircraft) + per_hour * min(hours, self.duration_h)
+        return free.present + len(free.aircraft) + per_hour * min(flight_h, self.duration_h)
 
     def configurations_in_use(self) -> list[str | None]:
-        """Those that the run may use; only None if the airspace has no configurations."""
-        timetabled = [name for row in self.runway_use.timetable for name in row.preference]
-        changed_to = [row.configuration for row in self.runway_use.changes]
-        preferred = timetabled or self.runway_use.preference or self.airspace.configurations
-        others = chain(*self.runway_use.alternate, self.runway_use.day_shares)
-        return [*dict.fromkeys(changed_to or [*preferred, *others])] or [None]
+        """The runway configurations that the run may use; only None if the airspace has none."""
+        use = self.runway_use
+        if use.changes:
+            names = [change.configuration for change in use.changes]
+        else:
+            timetabled = [name for row in use.timetable for name in row.preference]
+            names = list(timetabled or use.preference or self.airspace.configurations)
+            names += [name for pair in use.alternate for name in pair]
+            names += use.day_shares
+        return list(dict.fromkeys(names)) or [None]
 
     @field_validator("format_version")
     @classmethod
@@ -92,22 +100,24 @@ class Scenario(Section):
 
 def json_schema() -> dict[str, Any]:
     """The schema of one file. A file that extends another may leave any key out or null."""
-    whole = Scenario.model_json_schema()
-    definitions = whole.pop("$defs")
-    partial = {f"Partial{name}": _loosened(part) for name, part in definitions.items()}
+    complete = Scenario.model_json_schema()
+    definitions = complete.pop("$defs")
+    partial = {f"Partial{name}": _as_partial(part) for name, part in definitions.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "atmsim scenario",
         "if": {"required": ["extends"]},
-        "then": _loosened(whole),
-        "else": whole,
+        "then": _as_partial(complete),
+        "else": complete,
         "$defs": definitions | partial,
     }
 
 
-def _loosened(schema: dict[str, Any]) -> dict[str, Any]:
+def _as_partial(schema: dict[str, Any]) -> dict[str, Any]:
+    """The same schema with no key required, and with null allowed for every value."""
+
     def optional(value: dict[str, Any]) -> dict[str, Any]:
-        return {"anyOf": [_loosened(value), {"type": "null"}]}
+        return {"anyOf": [_as_partial(value), {"type": "null"}]}
 
     loose = {key: value for key, value in schema.items() if key != "required"}
     if "$ref" in loose:

@@ -10,20 +10,26 @@ from atmsim.units import FT, NM
 
 Period = Annotated[int, Field(ge=1, le=3600)]
 Horizon = Annotated[int, Field(ge=1, le=1800)]
-Horizons = Annotated[OneOrMore[Horizon], AfterValidator(lambda given: sorted({*given}))]
+Horizons = Annotated[OneOrMore[Horizon], AfterValidator(lambda given: sorted(set(given)))]
 
 
 class ApproachSettings(Section):
+    """When an arrival's time to landing is asked for."""
+
     period_s: Period = 60
     """Between questions about one flight, counted from its entry."""
     at_entry_only: bool = False
 
 
 class PhaseSettings(Section):
+    """When a flight's phase is asked for."""
+
     period_s: Period = 20
 
 
 class TrajectorySettings(Section):
+    """When a flight's future positions are asked for, and for how far ahead."""
+
     period_s: Period = 20
     horizons_s: Horizons = [30, 60, 120, 180, 300]
     by_attribute: bool = False
@@ -31,6 +37,8 @@ class TrajectorySettings(Section):
 
 
 class ConflictSettings(Section):
+    """Which pairs of flights are asked about, and what counts as a conflict."""
+
     period_s: Period = 20
     lookahead_s: Horizon = 300
     zone_radius_nm: float = Field(5, gt=0, le=30)
@@ -47,12 +55,14 @@ class ConflictSettings(Section):
     """Pairs are asked about while both are above this altitude."""
 
     def zone(self) -> Zone:
-        return Zone(
-            self.zone_radius_nm * NM, self.zone_half_height_ft * FT, self.zone_shape == "cylinder"
-        )
+        """The protected zone, whose entry by another aircraft is a conflict."""
+        is_cylinder = self.zone_shape == "cylinder"
+        return Zone(self.zone_radius_nm * NM, self.zone_half_height_ft * FT, is_cylinder)
 
 
 class Tasks(Section):
+    """The settings of each prediction task."""
+
     approach: ApproachSettings = ApproachSettings()
     trajectory: TrajectorySettings = TrajectorySettings()
     phase: PhaseSettings = PhaseSettings()
@@ -71,6 +81,8 @@ class Training(Section):
 
 
 class PredictorChoice(Section):
+    """A predictor to score, with the parameters for its constructor."""
+
     name: Name
     """A registered name, such as `approach.nominal`."""
     label: Name | None = None
@@ -78,11 +90,11 @@ class PredictorChoice(Section):
     params: dict[str, JsonValue] = {}
 
 
-def _named_predictor(value: object) -> object:
+def _expand_predictor_name(value: object) -> object:
     return {"name": value} if isinstance(value, str) else value
 
 
 ListedPredictor = Annotated[
     PredictorChoice,
-    BeforeValidator(_named_predictor, json_schema_input_type=PredictorChoice | Name),
+    BeforeValidator(_expand_predictor_name, json_schema_input_type=PredictorChoice | Name),
 ]

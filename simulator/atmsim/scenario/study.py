@@ -14,6 +14,8 @@ from atmsim.scenario.scoring import ListedPredictor
 
 
 class Case(Section):
+    """One experiment of a study: its data, its predictors and what the paper found."""
+
     name: str
     source: str
     """A bundled scenario, or a scenario or dataset relative to this file."""
@@ -22,7 +24,7 @@ class Case(Section):
     split: Literal["unseen", "rows"] = "unseen"
     """`rows` splits the same flights' questions at random, as some papers do. It leaks."""
     test_share: float = Field(0.2, gt=0, lt=1)
-    """Of the rows."""
+    """The share of rows that are tested on, if `split` is `rows`."""
     importance: bool = False
     predictors: list[ListedPredictor] = Field(min_length=1)
     published: dict[str, dict[str, float]] = {}
@@ -41,6 +43,8 @@ class Gain(Section):
 
 
 class Study(Section):
+    """A paper's experiments, and the metrics by which they are compared with it."""
+
     title: str
     paper: str
     metrics: list[str] = Field(min_length=1)
@@ -50,34 +54,38 @@ class Study(Section):
 
 
 def bundled_studies() -> dict[str, Path]:
+    """The files of the studies that come with atmsim, by name."""
     return {f"studies/{name}": path for name, path in bundled_scenarios("studies").items()}
 
 
 def is_study(source: str | PathLike[str]) -> bool:
-    path = _path(source)
-    return path.is_file() and isinstance(data := read_file(path).data, dict) and "cases" in data
+    """Whether `source` names a study file. Unlike a scenario, that has the key `cases`."""
+    path = _find_file(source)
+    if not path.is_file():
+        return False
+    data = read_file(path).data
+    return isinstance(data, dict) and "cases" in data
 
 
 def load_study(source: str | PathLike[str]) -> tuple[Path, Document, Study]:
-    path = _path(source)
+    """A study's file, its document and its validated content."""
+    path = _find_file(source)
     document = read_file(path)
     try:
         study = Study.model_validate(document.data)
     except ValidationError as error:
         problem = explain(error, Study)
         raise document.error(problem.key, str(problem)) from None
-    cases = [
-        case
-        if case.source in bundled_scenarios()
-        else case.model_copy(update={"source": str(path.parent / case.source)})
-        for case in study.cases
-    ]
+    cases = []
+    for case in study.cases:
+        if case.source not in bundled_scenarios():
+            case = case.model_copy(update={"source": str(path.parent / case.source)})
+        cases.append(case)
     return path, document, study.model_copy(update={"cases": cases})
 
 
-def _path(source: str | PathLike[str]) -> Path:
-    return (
-        Path(source)
-        if Path(source).exists()
-        else bundled_studies().get(str(source).removesuffix(".yaml"), Path(source))
-    )
+def _find_file(source: str | PathLike[str]) -> Path:
+    if Path(source).exists():
+        return Path(source)
+    name = str(source).removesuffix(".yaml")
+    return bundled_studies().get(name, Path(source))

@@ -21,7 +21,7 @@ Habit = Annotated[float, Field(ge=0.85, le=1.15)]
 
 
 class Flow(Section):
-    """Generated demand."""
+    """Flights that are generated at random, at a rate that follows the time of day."""
 
     per_hour: OneOrMore[Annotated[float, Field(ge=0, le=1000)]]
     """The rate in each of the 24 local hours, or in each of 96 quarters, or one for all."""
@@ -62,12 +62,14 @@ class SuppliedFlight(Section):
         return self
 
     def on_route(self) -> Self:
-        """Without a level and a place of its own."""
+        """A copy without its own level and position, so that it takes those of its route."""
         own = ("level_m", "latitude_deg", "longitude_deg", "track_deg")
         return self.model_copy(update=dict.fromkeys(own))
 
 
 class Demand(Section):
+    """The controlled flights of a run: generated flows, and flights that are listed one by one."""
+
     scale: float = Field(1, ge=0, le=10)
     """Multiplies generated demand."""
     day_to_day_sd: float = Field(0, ge=0, le=0.3)
@@ -81,7 +83,10 @@ class Demand(Section):
 
 
 class AircraftType(Section):
-    """What is left out comes from OpenAP's model of this type, or of the type named in `like`."""
+    """An aircraft type's performance.
+
+    What is left out comes from OpenAP's model of this type, or of the type named in `like`.
+    """
 
     like: Name | None = None
     wake: Wake | None = None
@@ -109,6 +114,8 @@ class Airline(Section):
 
 
 class Fleet(Section):
+    """The aircraft types and airlines of generated flights, and how they are flown."""
+
     type_shares: Shares = {"A320": 1}
     airline_shares: Shares = {"SIM": 1}
     types: dict[Name, AircraftType] = {}
