@@ -13,7 +13,7 @@ import polars as pl
 import atmsim
 import real_data
 from atmsim.api import Questions
-from atmsim.calibration.comparison import figures, landings
+from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.scenario import load_scenario
 from atmsim_predictors.approach.paper import Forest
 
@@ -84,10 +84,10 @@ def airport(name, folder):
             out=folder / "replay",
             overwrite=True,
         )
-        rows[seed] = figures(landings(own.flights), landings(fitted.flights)) | {
-            "later_wasserstein_s": figures(landings(replay.flights), landings(later.flights))[
-                "wasserstein_s"
-            ],
+        rows[seed] = arrival_statistics(landings(own.flights), landings(fitted.flights)) | {
+            "later_wasserstein_s": arrival_statistics(
+                landings(replay.flights), landings(later.flights)
+            )["wasserstein_s"],
             "forest_mae_s": error_s(Forest(), own.folder, later.folder, folder),
         }
         print(seed, rows[seed], flush=True)

@@ -10,11 +10,11 @@ import pytest
 import atmsim
 from airspaces import straight_in
 from atmsim import InputError
-from atmsim.calibration.comparison import figures, landings
-from atmsim.calibration.curfews import fitted_curfews
-from atmsim.calibration.runway_use import fitted_day_shares, fitted_use
+from atmsim.calibration.comparison import arrival_statistics, landings
+from atmsim.calibration.curfews import fit_curfews
+from atmsim.calibration.runway_use import fit_day_shares, fit_runway_use
 from atmsim.calibration.twin import flown_flights
-from atmsim.calibration.wind import estimated_wind
+from atmsim.calibration.wind import estimate_wind
 from atmsim.scenario import Scenario, load_scenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.world.preflight import check_flyable
@@ -83,7 +83,7 @@ def test_real_entries_are_flown_without_their_landing_times(nanjing, twin, load,
         np.quantile(abs((one["entry_time"].sort() - log["entry_time"]).dt.total_seconds()), 0.9)
         < 10
     )
-    usual = figures(landings(one), landings(log))
+    usual = arrival_statistics(landings(one), landings(log))
     assert usual["wasserstein_s"] < 40
     for changes, flights, is_slower in (({"demand.scale": 1.2}, 1.2, True), ({"demand.scale": 0.7}, 0.7, False), ({"control.spacing_s": 90}, 1, False)):  # fmt: skip
         changed = fly(twin.scenario, changes, demand=folder, tables="flights").flights
@@ -157,9 +157,7 @@ def test_wind_is_read_from_entry_speeds():
             "altitude_m": 4000.0,
         }
     )
-    assert estimated_wind(log, 0).at(np.array([40_000, 140_000])) == pytest.approx(
-        [25j, -10], abs=3
-    )
+    assert estimate_wind(log, 0).at(np.array([40_000, 140_000])) == pytest.approx([25j, -10], abs=3)
 
 
 @pytest.mark.parametrize(("changes", "more_s"), [
@@ -183,7 +181,7 @@ def test_parallel_runways_alternate_only_if_some_days_mirror_the_others(week_day
     local_s = np.arange(0, 21 * 86400, 600.0)
     is_left = (local_s % 86400 < 15 * 3600) ^ (local_s // 86400 // week_days % 2 == 1)
     used = pl.Series(np.where(is_left, "L", "R"))
-    use = fitted_use(used, local_s, np.zeros(len(used), complex), {"L": 270, "R": 270})
+    use = fit_runway_use(used, local_s, np.zeros(len(used), complex), {"L": 270, "R": 270})
     assert [set(pair) for pair in use["alternate"]] == pairs
     assert [(row["start"], row["preference"][0]) for row in use["timetable"]] == [
         ("00:00", "L"),
@@ -213,7 +211,7 @@ def test_whole_days_make_up_the_runway_use_that_the_wind_does_not_explain():
     scenario, local_s = load_scenario("eastflow", always_east).scenario, np.arange(1000) * 900.0
 
     def fitted(scenario, west):
-        return fitted_day_shares(scenario, pl.Series(["west"] * west + ["east"] * (1000 - west)), local_s)  # fmt: skip
+        return fit_day_shares(scenario, pl.Series(["west"] * west + ["east"] * (1000 - west)), local_s)  # fmt: skip
 
     assert fitted(scenario, 30) == {}
     shares = fitted(scenario, 400)
@@ -236,7 +234,7 @@ def test_a_curfew_holds_early_arrivals_and_is_found_again(fly):
     landing_s = flights["landing_time"].dt.epoch("s").to_numpy() + 8 * 3600
     minutes = landing_s % 86400 / 60
     assert ((minutes > 715) & (minutes < 719.5)).sum() <= 1 < ((minutes > 720) & (minutes < 725)).sum() - 20  # fmt: skip
-    ((start_s, end_s),) = fitted_curfews(landing_s - flights["delay_s"].to_numpy(), landing_s)
+    ((start_s, end_s),) = fit_curfews(landing_s - flights["delay_s"].to_numpy(), landing_s)
     assert (start_s / 60, end_s / 60) == pytest.approx((705, 720), abs=3)
 
 
@@ -256,7 +254,7 @@ def test_a_daily_cycle_in_entry_speeds_is_not_taken_for_wind():
     seeming = 20j + 10 * np.sin(2 * np.pi * entry_s / 86400)
     speeds_mps = 165 + (seeming * np.exp(-1j * track_rad)).real
     columns = {"speed_mps": speeds_mps, "track_deg": np.degrees(track_rad), "altitude_m": 4000.0}
-    wind = estimated_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
+    wind = estimate_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
     assert abs(wind.at(entry_s[200:-200]) - 20j).max() < 2
 
 

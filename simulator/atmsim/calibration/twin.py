@@ -1,19 +1,32 @@
-"""Fit the causes of an airport's flight times."""
+"""Fit a twin, so that its flights take as long as the real ones and for the same causes.
+
+1. The queue model is fitted to the real flight times. That gives the spacing, and the undelayed
+   time that each route should take.
+2. The routes' lengths, and if need be the speeds, are chosen to take those times.
+3. Real days are flown in the simulator, and the parameters are corrected for what it does
+   differently from the queue model.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
-from atmsim.calibration import queue_model as queue
-from atmsim.calibration.blueprint import FIRST_STRETCH, PACES, Blueprint
+from atmsim.calibration import queue_model
+from atmsim.calibration.arrival_log import hour_of_day, number_inside
 from atmsim.calibration.comparison import landings
-from atmsim.calibration.curfews import fitted_curfews
-from atmsim.calibration.entries import during, flying, supplied
-from atmsim.calibration.log import number_inside
-from atmsim.calibration.runway_use import fitted_day_shares
+from atmsim.calibration.curfews import fit_curfews
+from atmsim.calibration.entries import supplied_flights, with_entries, with_period_and_wind
+from atmsim.calibration.parameters import FIRST_STRETCH, SPEED_PROFILES, TwinParameters
+from atmsim.calibration.queue_fit import (
+    correct_parameters,
+    fit_parameters,
+    fit_statistics,
+    measure_congestion,
+)
+from atmsim.calibration.queue_model import LandingQueue
+from atmsim.calibration.runway_use import fit_day_shares
 from atmsim.calibration.survey import Survey
-from atmsim.calibration.timetable import PUNCTUALITIES_MIN
 from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
@@ -23,218 +36,262 @@ from atmsim.world.simulation import Simulation
 from atmsim.world.undelayed import undelayed_times_s
 
 _STRETCHES = np.linspace(0, 1, 6)
-_FLIGHTS_A_WAY, _FLIGHTS_TO_FIT, _FLIGHTS_TO_FLY, _ENGINE_PASSES = 40, 15_000, 4500, 5
+_PUNCTUALITIES_MIN = (0, 3, 6, 9, 12, 16, 20, 25, 35)
+_FLIGHTS_TO_TIME_A_ROUTE = 40
+_FLIGHTS_TO_FIT = 15_000
+_FLIGHTS_TO_FLY = 4500
+_CORRECTIONS = 5
 _MOST_UNREACHABLE_S = 3.0
-_S_A_GAP = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
+_GAP_WEIGHT_S = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
 
 
-class Twin:
-    def __init__(self, survey: Survey) -> None:
-        self._survey, self.blueprint = survey, Blueprint(survey)
-
-    def fit(self, report: Callable[[float], object]) -> None:
-        blueprint = self.blueprint
-        rows = np.arange(len(self._survey.log))[-_FLIGHTS_TO_FIT:]
-        real_s = self._survey.log["flight_s"].to_numpy()[rows]
-        ways = self._survey.log["way"].to_numpy()[rows]
-        curves_s = self._time_by_stretch()
-        blueprint.stretches[:] = FIRST_STRETCH
-        flights = self._flights(rows)
-        on_route_s = flights.undelayed_s.copy()
-        for way in np.unique(ways):
-            flights.undelayed_s[ways == way] += np.quantile((real_s - on_route_s)[ways == way], 0.1)
-        blueprint.curfews = flights.curfews = fitted_curfews(
-            blueprint.local_s[rows] + flights.undelayed_s, blueprint.local_s[rows] + real_s
-        )
-        report(0.15)
-        blueprint.usual_wind_mps = float(flights.wind_mps.mean())
-        flights.wind_mps -= blueprint.usual_wind_mps
-        blueprint.values[queue.SPACING] = np.clip(
-            queue.traits(flights.entry_s, real_s, flights.queue)[1], 60, 150
-        )
-        blueprint.values[queue.PRESSURE] = 2
-        blueprint.usual_ahead = float(number_inside(flights.entry_s, real_s).mean())
-        flights.usual_ahead = blueprint.usual_ahead
-        scalars = list(range(queue.FIRST_HOUR))
-        everything = [
-            *scalars,
-            *(queue.FIRST_HOUR + np.unique(flights.hour)),
-            *range(queue.FIRST_CONFIGURATION, len(blueprint.values)),
-        ]
-        blueprint.values = queue.fitted(flights, real_s, ways, blueprint.values, scalars)
-        self._centre(flights)
-        blueprint.values = queue.fitted(flights, real_s, ways, blueprint.values, everything)
-        self._centre(flights)
-        wanted_s = self._wanted_s(curves_s, ways, flights.undelayed_s - on_route_s)
-        curves_s = self._fit_pace(curves_s, wanted_s, ways)
-        self._stretch_to(curves_s, wanted_s)
-        self._fit_punctuality(flights)
-        aim_s = flights.flown(blueprint.values)[0]
-        misfit = queue.marks(flights, real_s) - queue.marks(flights, aim_s)
-        for turn in range(_ENGINE_PASSES):
-            report(0.25 + 0.75 * turn / _ENGINE_PASSES)
-            self._correct(curves_s, flights, rows, aim_s, misfit, turn)
-        blueprint.runway_use["day_shares"] = fitted_day_shares(
-            blueprint.scenario(), self._survey.log["configuration"], blueprint.local_s
-        )
-
-    def _undelayed_s(self, rows: Array) -> Array:
-        survey, log = self._survey, self._survey.log[rows]
-        flights = supplied(log, log["stream"].to_list(), survey.wind, survey.types)
-        scenario = during(self.blueprint.scenario(), log, survey.wind)
-        scenario = scenario.with_values(demand={"flows": {}, "flights": flights})
-        return undelayed_times_s(scenario, [self._survey.ways[each].name for each in log["way"]])
-
-    def _time_by_stretch(self) -> Array:
-        """For each way, its flights' usual undelayed time at each of the stretches."""
-        ways = self._survey.log["way"].to_numpy()
-        own_rows = [np.flatnonzero(ways == way) for way in range(len(self._survey.ways))]
-        rows = np.sort(
-            np.concatenate([each[:: 1 + len(each) // _FLIGHTS_A_WAY] for each in own_rows])
-        )
-        curves_s = np.zeros((len(self._survey.ways), len(_STRETCHES)))
-        for at, stretch in enumerate(_STRETCHES):
-            self.blueprint.stretches[:] = stretch
-            times_s = pl.DataFrame({"way": ways[rows], "time_s": self._undelayed_s(rows)}).fill_nan(
-                None
-            )
-            for way, time_s in (
-                times_s.group_by("way").agg(pl.col("time_s").median()).drop_nulls().rows()
-            ):
-                curves_s[way, at] = time_s
-        return np.asarray(np.maximum.accumulate(curves_s, axis=1) + _STRETCHES)
-
-    def _flights(self, rows: Array) -> queue.Flights:
-        survey, log = self._survey, self._survey.log[rows]
-        entry_s, undelayed_s = log["entry_s"].to_numpy(writable=True), self._undelayed_s(rows)
-        if np.isnan(undelayed_s).mean() > 0.5:
-            raise InputError(
-                "most entries are too high or too near to reach the runway; check their units"
-            )
-        names = list(survey.configurations)
-        queues = [
-            1 + list(survey.runways).index(self._survey.ways[way].runway)
-            if len(survey.configurations[name]) > 1
-            else 0
-            for name, way in log.select("configuration", "way").rows()
-        ]
-        return queue.Flights(
-            entry_s,
-            np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
-            np.array(queues),
-            (self.blueprint.local_s[rows] % DAY // HOUR).astype(int),
-            np.array([names.index(name) for name in log["configuration"]]),
-            abs(survey.wind.at(entry_s)) - self.blueprint.usual_wind_mps,
-            -survey.utc_offset_h * HOUR,
-        )
-
-    def _centre(self, flights: queue.Flights) -> None:
-        """Make `spacing_s` the mean spacing of flights that had to wait, and the rest offsets."""
-        blueprint = self.blueprint
-        values, (times_s, ahead) = blueprint.values, flights.flown(blueprint.values, 1)
-        waits = times_s[0] > flights.undelayed_s + values[queue.DISTURBANCE]
-        waits |= not waits.any()  # At a quiet airport none may.
-        more_ahead = ahead[0, waits].mean() - flights.usual_ahead
-        more_wind_mps = flights.wind_mps[waits].mean()
-        values[queue.SPACING] += (
-            values[queue.WIND] * more_wind_mps - values[queue.PRESSURE] * more_ahead
-        )
-        flights.wind_mps -= more_wind_mps
-        blueprint.usual_wind_mps += float(more_wind_mps)
-        blueprint.usual_ahead = flights.usual_ahead = float(flights.usual_ahead + more_ahead)
-        for first, which in (
-            (queue.FIRST_HOUR, flights.hour),
-            (queue.FIRST_CONFIGURATION, flights.configuration),
-        ):
-            mean_s = values[first + which[waits]].mean()
-            values[first + np.unique(which)] -= mean_s
-            values[queue.SPACING] += mean_s
-
-    def _wanted_s(self, curves_s: Array, ways: Array, more_s: Array) -> Array:
-        """Each way's present time, with the mean of what its flights should take more."""
-        now_s = [
-            np.interp(stretch, _STRETCHES, curve_s)
-            for stretch, curve_s in zip(self.blueprint.stretches, curves_s, strict=True)
-        ]
-        counts = np.bincount(ways, minlength=len(now_s))
-        return np.asarray(now_s + np.bincount(ways, more_s, len(now_s)) / np.maximum(counts, 1))
-
-    def _fit_pace(self, curves_s: Array, wanted_s: Array, ways: Array) -> Array:
-        """Where no length of route takes the time wanted, the traffic flies faster or slower."""
-
-        def unreachable_s(curves_s: Array) -> Array:
-            return np.asarray(wanted_s - np.clip(wanted_s, curves_s[:, 0], curves_s[:, -1]))[ways]
-
-        step = -1 if unreachable_s(curves_s).mean() > 0 else 1
-        while -step * unreachable_s(curves_s).mean() > _MOST_UNREACHABLE_S:
-            if self.blueprint.pace + step not in range(len(PACES)):
-                break
-            self.blueprint.pace += step
-            curves_s = self._time_by_stretch()
-        return curves_s
-
-    def _stretch_to(self, curves_s: Array, wanted_s: Array) -> None:
-        self.blueprint.stretches[:] = [
-            np.interp(time_s, curve_s, _STRETCHES)
-            for time_s, curve_s in zip(wanted_s, curves_s, strict=True)
-        ]
-
-    def _fit_punctuality(self, flights: queue.Flights) -> None:
-        """The one at which the timetable gives the queues and the gaps that the real entries do."""
-        offset_s = self._survey.utc_offset_h * HOUR
-
-        def wait_and_gap(some: queue.Flights, repeats: int) -> Array:
-            times_s = some.flown(self.blueprint.values, repeats)[0]
-            gap_s = queue.traits(some.entry_s, times_s[0], some.queue)[2]
-            return np.array([(times_s - some.undelayed_s).mean(), _S_A_GAP * np.log(gap_s)])
-
-        def drawn(sd_min: float, seed: int) -> queue.Flights:
-            entry_s = self.blueprint.timetable.drawn_s(sd_min, seed) - offset_s
-            entry_s = entry_s[entry_s > flights.entry_s[0] - HOUR]
-            like = np.minimum(np.searchsorted(flights.entry_s, entry_s), len(flights.entry_s) - 1)
-            return flights.take(like, entry_s)
-
-        def miss_s(sd_min: float) -> float:
-            found = np.mean([wait_and_gap(drawn(sd_min, seed), 1) for seed in range(4)], axis=0)
-            return float(abs(found - real).sum())
-
-        real = wait_and_gap(flights, 2)
-        self.blueprint.punctuality_sd_min = min(PUNCTUALITIES_MIN, key=miss_s)
-
-    def _correct(
-        self,
-        curves_s: Array,
-        flights: queue.Flights,
-        rows: Array,
-        aim_s: Array,
-        misfit: Array,
-        turn: int,
-    ) -> None:
-        """Fly some real days in the engine, and bring it into line with the fitted queue.
-
-        The queue's times for those days are steadier than the real ones. Its `misfit` over all days
-        is made good too.
-        """
-        blueprint = self.blueprint
-        days = np.unique(blueprint.local_s[rows] // DAY, return_inverse=True)[1]
-        every = min(max(round(len(rows) / _FLIGHTS_TO_FLY), 1), days.max() + 1)
-        (some,) = np.nonzero((days + turn) % every == 0)
-        log, aim_s = self._survey.log[rows[some]], aim_s[:, some]
-        flown = flown_flights(flying(blueprint.scenario(), log, self._survey.wind))
-        flown_s, ways = landings(flown)["flight_s"].to_numpy(), log["way"].to_numpy()
-        may_shorten = blueprint.stretches[ways].mean() > 0.05
-        flights = flights.take(some)
-        wanted = queue.marks(flights, aim_s) + misfit - queue.marks(flights, flown_s)
-        values, longer_s = queue.corrections(flights, blueprint.values, wanted, may_shorten)
-        share = min(2 / (turn + 1), 1)  # Later steps are shorter, to average out the noise.
-        blueprint.values += share * (values - blueprint.values)
-        missed_s = aim_s.mean(axis=0) - flown_s
-        more_s = share * (longer_s + 0.7 * np.clip(missed_s - missed_s.mean(), -300, 300))
-        self._stretch_to(curves_s, self._wanted_s(curves_s, ways, more_s))
+def fit_twin(survey: Survey, report_progress: Callable[[float], object]) -> TwinParameters:
+    """Fit a twin to a survey. `report_progress` is given the share of the work that is done."""
+    return _TwinFitter(survey).fit(report_progress)
 
 
 def flown_flights(scenario: Scenario) -> pl.DataFrame:
+    """Simulate the scenario, and return only its `flights` table."""
     simulation = Simulation(LoadedScenario("twin", scenario, Document("the twin")), 0)
     for _ in simulation.slices((), with_flights=False, is_live=False):
         pass
     return simulation.whole("flights")
+
+
+class _TwinFitter:
+    """The steps of the fit, which change `parameters` and the queue model in turn."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.parameters = TwinParameters(survey)
+        # The queue is fitted to the latest flights.
+        self.log = survey.log.tail(_FLIGHTS_TO_FIT)
+        self.local_s = self.parameters.local_s[-_FLIGHTS_TO_FIT:]
+        self.real_s = self.log["flight_s"].to_numpy()
+        self.routes = self.log["route"].to_numpy()
+        self.route_times_s = self._time_routes_at_each_stretch()
+        self.parameters.stretches[:] = FIRST_STRETCH
+        self.model = self._new_queue_model()
+
+    def fit(self, report_progress: Callable[[float], object]) -> TwinParameters:
+        parameters = self.parameters
+        first_undelayed_s = self.model.undelayed_s.copy()
+        self._guess_queue()
+        report_progress(0.15)
+        self._fit_queue()
+
+        wanted_s = self._route_times_plus(self.model.undelayed_s - first_undelayed_s, self.routes)
+        self._fit_speed_profile(wanted_s)
+        self._stretch_routes_to(wanted_s)
+        self._fit_punctuality()
+
+        model_s = self.model.flight_times_s(parameters.queue)
+        model_error = fit_statistics(self.model, self.real_s) - fit_statistics(self.model, model_s)
+        for attempt in range(_CORRECTIONS):
+            report_progress(0.25 + 0.75 * attempt / _CORRECTIONS)
+            self._correct_for_simulator(model_s, model_error, attempt)
+
+        parameters.runway_use["day_shares"] = fit_day_shares(
+            parameters.scenario(), self.survey.log["configuration"], parameters.local_s
+        )
+        return parameters
+
+    def _undelayed_times_s(self, log: pl.DataFrame) -> Array:
+        """How long each flight takes alone on its present route; NaN if it cannot land."""
+        survey = self.survey
+        flights = supplied_flights(log, log["stream"].to_list(), survey.wind, survey.type_shares)
+        scenario = with_period_and_wind(self.parameters.scenario(), log, survey.wind)
+        scenario = scenario.with_values(demand={"flows": {}, "flights": flights})
+        route_names = [survey.arrival_routes[route].name for route in log["route"]]
+        return undelayed_times_s(scenario, route_names)
+
+    def _time_routes_at_each_stretch(self) -> Array:
+        """The median undelayed time, with a row for each route and a column for each stretch."""
+        route_count = len(self.survey.arrival_routes)
+        routes = self.survey.log["route"].to_numpy()
+        samples = []
+        for route in range(route_count):
+            rows = np.flatnonzero(routes == route)
+            samples.append(rows[:: 1 + len(rows) // _FLIGHTS_TO_TIME_A_ROUTE])
+        sample = self.survey.log[np.sort(np.concatenate(samples))]
+
+        times_s = np.zeros((route_count, len(_STRETCHES)))
+        for column, stretch in enumerate(_STRETCHES):
+            self.parameters.stretches[:] = stretch
+            timed = sample.select("route", time_s=self._undelayed_times_s(sample)).fill_nan(None)
+            medians = timed.group_by("route").agg(pl.col("time_s").median()).drop_nulls()
+            for route, time_s in medians.rows():
+                times_s[route, column] = time_s
+        # Each row is made to rise strictly, so that a time gives one stretch.
+        return np.asarray(np.maximum.accumulate(times_s, axis=1) + _STRETCHES)
+
+    def _new_queue_model(self) -> LandingQueue:
+        survey = self.survey
+        entry_s = self.log["entry_s"].to_numpy(writable=True)
+        undelayed_s = self._undelayed_times_s(self.log)
+        if np.isnan(undelayed_s).mean() > 0.5:
+            raise InputError(
+                "most entries are too high or too near to reach the runway; check their units"
+            )
+        runways = list(survey.runways)
+        queues = []
+        for configuration, runway in self.log.select("configuration", "lands").rows():
+            has_own_queue = len(survey.configurations[configuration]) > 1
+            queues.append(1 + runways.index(runway) if has_own_queue else 0)
+        names = list(survey.configurations)
+        wind_mps = abs(survey.wind.at(entry_s))
+        self.parameters.usual_wind_mps = float(wind_mps.mean())
+        return LandingQueue(
+            entry_s=entry_s,
+            undelayed_s=np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
+            queue=np.array(queues),
+            hour=hour_of_day(self.local_s),
+            configuration=np.array([names.index(name) for name in self.log["configuration"]]),
+            extra_wind_mps=wind_mps - wind_mps.mean(),
+            local_midnight_s=-survey.utc_offset_h * HOUR,
+        )
+
+    def _guess_queue(self) -> None:
+        """Find the curfews, and give the search a start."""
+        model = self.model
+        parameters = self.parameters
+        # The quickest tenth of each route's flights are taken to have met no delay.
+        excess_s = self.real_s - model.undelayed_s
+        for route in np.unique(self.routes):
+            on_route = self.routes == route
+            model.undelayed_s[on_route] += np.quantile(excess_s[on_route], 0.1)
+
+        model.curfews = fit_curfews(self.local_s + model.undelayed_s, self.local_s + self.real_s)
+        parameters.curfews = model.curfews
+        model.usual_ahead = float(number_inside(model.entry_s, self.real_s).mean())
+        parameters.usual_ahead = model.usual_ahead
+        short_gap_s = measure_congestion(model, self.real_s).short_gap_s
+        parameters.queue[queue_model.SPACING] = np.clip(short_gap_s, 60, 150)
+        parameters.queue[queue_model.PRESSURE] = 2
+
+    def _fit_queue(self) -> None:
+        """Search the main parameters alone, and then with the offsets by hour and configuration."""
+        parameters = self.parameters
+        main = list(range(queue_model.FIRST_HOUR))
+        hours = (queue_model.FIRST_HOUR + np.unique(self.model.hour)).tolist()
+        configurations = list(range(queue_model.FIRST_CONFIGURATION, len(parameters.queue)))
+        for free in (main, main + hours + configurations):
+            parameters.queue = fit_parameters(
+                self.model, self.real_s, self.routes, parameters.queue, free
+            )
+            self._centre_offsets()
+
+    def _centre_offsets(self) -> None:
+        """Make `spacing_s` the mean spacing of the flights that queued, and all else offsets."""
+        model = self.model
+        parameters = self.parameters
+        values = parameters.queue
+        times_s, ahead = model.simulate(values, repeats=1)
+        queued = times_s[0] > model.undelayed_s + values[queue_model.DISTURBANCE]
+        if not queued.any():  # At a quiet airport all flights count.
+            queued[:] = True
+
+        more_ahead = ahead[0, queued].mean() - model.usual_ahead
+        more_wind_mps = model.extra_wind_mps[queued].mean()
+        wind_effect_s = values[queue_model.WIND] * more_wind_mps
+        pressure_effect_s = values[queue_model.PRESSURE] * more_ahead
+        values[queue_model.SPACING] += wind_effect_s - pressure_effect_s
+        model.extra_wind_mps -= more_wind_mps
+        parameters.usual_wind_mps += float(more_wind_mps)
+        model.usual_ahead = float(model.usual_ahead + more_ahead)
+        parameters.usual_ahead = model.usual_ahead
+
+        hour_offsets = queue_model.FIRST_HOUR + model.hour
+        configuration_offsets = queue_model.FIRST_CONFIGURATION + model.configuration
+        for index_by_flight in (hour_offsets, configuration_offsets):
+            mean_s = values[index_by_flight[queued]].mean()
+            values[np.unique(index_by_flight)] -= mean_s
+            values[queue_model.SPACING] += mean_s
+
+    def _route_times_plus(self, extra_s: Array, routes: Array) -> Array:
+        """Each route's present time plus the mean `extra_s` of its flights, which fly `routes`."""
+        present_s = [
+            np.interp(stretch, _STRETCHES, times_s)
+            for stretch, times_s in zip(self.parameters.stretches, self.route_times_s, strict=True)
+        ]
+        counts = np.bincount(routes, minlength=len(present_s))
+        sums_s = np.bincount(routes, extra_s, minlength=len(present_s))
+        return np.asarray(present_s + sums_s / np.maximum(counts, 1))
+
+    def _fit_speed_profile(self, wanted_s: Array) -> None:
+        """Where no length of route takes the time wanted, make the traffic fly faster or slower."""
+
+        def mean_shortfall_s() -> float:
+            reachable_s = np.clip(wanted_s, self.route_times_s[:, 0], self.route_times_s[:, -1])
+            return float((wanted_s - reachable_s)[self.routes].mean())
+
+        parameters = self.parameters
+        if mean_shortfall_s() > 0:
+            while mean_shortfall_s() > _MOST_UNREACHABLE_S and parameters.speed_profile > 0:
+                parameters.speed_profile -= 1
+                self.route_times_s = self._time_routes_at_each_stretch()
+        else:
+            fastest = len(SPEED_PROFILES) - 1
+            while mean_shortfall_s() < -_MOST_UNREACHABLE_S and parameters.speed_profile < fastest:
+                parameters.speed_profile += 1
+                self.route_times_s = self._time_routes_at_each_stretch()
+
+    def _stretch_routes_to(self, wanted_s: Array) -> None:
+        for route, times_s in enumerate(self.route_times_s):
+            self.parameters.stretches[route] = np.interp(wanted_s[route], times_s, _STRETCHES)
+
+    def _fit_punctuality(self) -> None:
+        """Choose how closely flights keep to the timetable.
+
+        Entries that are drawn from it should meet the same waits and landing gaps as the real ones.
+        """
+        real = self._wait_and_gap(self.model, repeats=2)
+
+        def error_s(sd_min: float) -> float:
+            drawn = [self._model_with_drawn_entries(sd_min, seed) for seed in range(4)]
+            found = np.mean([self._wait_and_gap(model, repeats=1) for model in drawn], axis=0)
+            return float(abs(found - real).sum())
+
+        self.parameters.punctuality_sd_min = min(_PUNCTUALITIES_MIN, key=error_s)
+
+    def _wait_and_gap(self, model: LandingQueue, repeats: int) -> Array:
+        """The mean wait, and the median landing gap on a scale that compares with it."""
+        times_s = model.flight_times_s(self.parameters.queue, repeats)
+        gap_s = measure_congestion(model, times_s[0]).median_gap_s
+        return np.array([(times_s - model.undelayed_s).mean(), _GAP_WEIGHT_S * np.log(gap_s)])
+
+    def _model_with_drawn_entries(self, punctuality_sd_min: float, seed: int) -> LandingQueue:
+        """Entries from the timetable, each with the route and wind of the next real entry."""
+        real_entry_s = self.model.entry_s
+        local_s = self.parameters.timetable.draw_entries_s(punctuality_sd_min, seed)
+        entry_s = local_s - self.survey.utc_offset_h * HOUR
+        entry_s = entry_s[entry_s > real_entry_s[0] - HOUR]
+        next_real = np.minimum(np.searchsorted(real_entry_s, entry_s), len(real_entry_s) - 1)
+        return self.model.subset(next_real, entry_s)
+
+    def _correct_for_simulator(self, model_s: Array, model_error: Array, attempt: int) -> None:
+        """Fly some real days in the simulator, and bring it into line with the queue model.
+
+        The aim is the model's flight times `model_s`, which are steadier than the real ones for a
+        few days. `model_error`, its error in the fit statistics of all days, is made good too.
+        """
+        parameters = self.parameters
+        _, days = np.unique(self.local_s // DAY, return_inverse=True)
+        day_step = min(max(round(len(self.log) / _FLIGHTS_TO_FLY), 1), days.max() + 1)
+        rows = np.flatnonzero((days + attempt) % day_step == 0)
+        routes = self.routes[rows]
+        model = self.model.subset(rows)
+        aim_s = model_s[:, rows]
+
+        scenario = with_entries(parameters.scenario(), self.log[rows], self.survey.wind)
+        flown_s = landings(flown_flights(scenario))["flight_s"].to_numpy()
+        wanted_change = fit_statistics(model, aim_s) + model_error - fit_statistics(model, flown_s)
+        may_shorten = parameters.stretches[routes].mean() > 0.05
+        queue, longer_s = correct_parameters(model, parameters.queue, wanted_change, may_shorten)
+
+        step_share = min(2 / (attempt + 1), 1)  # Later steps are shorter, to average out the noise.
+        parameters.queue += step_share * (queue - parameters.queue)
+        errors_s = aim_s.mean(axis=0) - flown_s
+        own_errors_s = np.clip(errors_s - errors_s.mean(), -300, 300)
+        extra_s = step_share * (longer_s + 0.7 * own_errors_s)
+        self._stretch_routes_to(self._route_times_plus(extra_s, routes))

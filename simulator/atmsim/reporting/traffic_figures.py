@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from atmsim.calibration.comparison import gaps_s, inside, landings
+from atmsim.calibration.comparison import inside_at_entry, landing_gaps_s, landings
 from atmsim.reporting.material import Material, seconds
 from atmsim.reporting.plots import COLOURS, GREY, Figure, band, bars, dots, figure, line, shares
 from atmsim.units import HOUR, MINUTE, NM
@@ -59,7 +59,7 @@ def twin_figures(
     yield _gaps(logs)
     curves = []
     for (name, log), colour in zip(logs.items(), COLOURS, strict=False):
-        by_count = log.group_by(inside=pl.Series(inside(log))).agg(
+        by_count = log.group_by(inside=pl.Series(inside_at_entry(log))).agg(
             _middle(pl.col("flight_s") / MINUTE), pl.len()
         )
         by_count = by_count.filter(pl.col("len") >= 5).sort("inside")
@@ -179,7 +179,7 @@ def _by_hour(material: Material) -> Iterator[Figure]:
 
 def _gaps(logs: Mapping[str, pl.DataFrame]) -> Figure:
     steps = [
-        shares(gaps_s(log), np.arange(0, 401, 10), name, colour)
+        shares(landing_gaps_s(log), np.arange(0, 401, 10), name, colour)
         for (name, log), colour in zip(logs.items(), COLOURS, strict=False)
     ]
     return figure(

@@ -12,8 +12,8 @@ import polars as pl
 import yaml
 
 from atmsim import formatting
-from atmsim.calibration.comparison import figures, landings
-from atmsim.calibration.log import approach_reports
+from atmsim.calibration.arrival_log import approach_reports
+from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.datasets.parts import write_atomically
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
@@ -60,8 +60,8 @@ def calibrate(
         test_from: Use only the flights that land before this time.
         report: Also write `NAME.report.html` beside `out`.
     """
-    from atmsim.calibration.survey import surveyed
-    from atmsim.calibration.twin import Twin
+    from atmsim.calibration.survey import survey_airport
+    from atmsim.calibration.twin import fit_twin
 
     file = Path(out)
     page = file.with_suffix(".report.html") if report and file.name else None
@@ -70,11 +70,10 @@ def calibrate(
     if file.exists() and not overwrite:
         raise InputError(f"{file}: exists; choose another name, or add --overwrite")
     source = Dataset(Path(dataset))
-    survey = surveyed(source, airport, runways or {}, cut_seconds(test_from) or math.inf)
-    twin = Twin(survey)
-    twin.fit(lambda share: report_stage("Fitting", share))
+    survey = survey_airport(source, airport, runways or {}, cut_seconds(test_from) or math.inf)
+    twin = fit_twin(survey, lambda share: report_stage("Fitting", share))
     text = yaml.safe_dump(
-        twin.blueprint.data(),
+        twin.scenario_data(),
         default_flow_style=None,
         sort_keys=False,
         allow_unicode=True,
@@ -84,7 +83,7 @@ def calibrate(
 
     flights, tracks = _own_days(file)
     logs = {"real": survey.log, "twin": landings(flights)}
-    compared = {name: figures(log, survey.log) for name, log in logs.items()}
+    compared = {name: arrival_statistics(log, survey.log) for name, log in logs.items()}
     if page:
         from atmsim.reporting.page import write_page
         from atmsim.reporting.traffic_figures import twin_figures

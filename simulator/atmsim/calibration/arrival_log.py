@@ -1,0 +1,93 @@
+"""The arrival log: a table with a row for each arrival in a dataset, and its state at entry."""
+
+import numpy as np
+import polars as pl
+
+from atmsim.compiled import Array
+from atmsim.datasets.replay import Dataset
+from atmsim.datasets.tables import APPROACH_S
+from atmsim.errors import InputError
+from atmsim.geometry import LocalFrame
+from atmsim.units import DAY, FT, HOUR, KT
+
+_STATE_COLUMNS = ("latitude", "longitude", "altitude", "groundspeed", "track")
+APPROACH_TIMES = {
+    "entry_s": pl.col("entry_time").dt.epoch("ms") / 1000,
+    "flight_s": APPROACH_S,
+}
+LANDING_S = pl.col("entry_s") + pl.col("flight_s")
+
+
+def read_arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
+    """The dataset's arrivals in order of entry. `flight_s` is the time from entry to landing."""
+    flights = dataset.scan("flights").drop_nulls(["entry_time", "landing_time"]).collect()
+    if flights.is_empty():
+        message = f"{dataset.folder}: has no arrivals from entry to landing"
+        if dataset.recording and dataset.recording.skipped.get("approach"):
+            message += f": {dataset.recording.skipped['approach']}"
+        raise InputError(message)
+    state_at_entry = (
+        dataset.scan("tracks")
+        .join(flights.lazy().select("flight_id", "entry_time"), on="flight_id")
+        .filter(pl.col("timestamp") <= pl.col("entry_time"))
+        .group_by("flight_id")
+        .agg(pl.col(_STATE_COLUMNS).sort_by("timestamp").last().cast(pl.Float64))
+        .collect()
+    )
+    log = flights.join(state_at_entry, on="flight_id", how="left")
+    log = log.sort("entry_time", "flight_id")
+    x_m, y_m = frame.to_local(log["latitude"].to_numpy(), log["longitude"].to_numpy())
+    return log.select(
+        "flight_id",
+        "callsign",
+        "airline",
+        "typecode",
+        "entry_fix",
+        "runway",
+        "latitude",
+        "longitude",
+        **APPROACH_TIMES,
+        x_m=pl.Series(x_m, nan_to_null=True),
+        y_m=pl.Series(y_m, nan_to_null=True),
+        altitude_m=pl.col("altitude") * FT,
+        speed_mps=pl.col("groundspeed") * KT,
+        track_deg="track",
+    )
+
+
+def approach_reports(tracks: pl.LazyFrame, log: pl.DataFrame, frame: LocalFrame) -> pl.DataFrame:
+    """The reports of the log's flights between entry and landing, in order of time."""
+    times = log.lazy().select("flight_id", "entry_s", "flight_s")
+    since_entry_s = pl.col("timestamp").dt.epoch("ms") / 1000 - pl.col("entry_s")
+    reports = (
+        tracks.join(times, on="flight_id")
+        .filter(since_entry_s.is_between(0, pl.col("flight_s")))
+        .sort("timestamp", "flight_id")
+        .collect()
+    )
+    x_m, y_m = frame.to_local(reports["latitude"].to_numpy(), reports["longitude"].to_numpy())
+    return reports.with_columns(x_m=x_m, y_m=y_m)
+
+
+def drop_without_position(log: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """Leave out the arrivals that have no entry position. It is an error if most have none."""
+    if 2 * log["latitude"].count() < len(log):
+        raise InputError(f"{dataset.folder}: most arrivals lack entry_latitude and entry_longitude")
+    return log.drop_nulls("latitude")
+
+
+def positions_m(rows: pl.DataFrame) -> Array:
+    """Each row's position as a complex number, north + i east."""
+    return np.asarray(rows["y_m"].to_numpy() + 1j * rows["x_m"].to_numpy())
+
+
+def hour_of_day(local_s: Array) -> Array:
+    """The hour, from 0 to 23, of each of these local times."""
+    return np.asarray(local_s % DAY // HOUR).astype(int)
+
+
+def number_inside(entry_s: Array, flight_s: Array) -> Array:
+    """For each arrival, how many others are between entry and landing when it enters."""
+    entered = np.searchsorted(np.sort(entry_s), entry_s, "right")
+    landed = np.searchsorted(np.sort(entry_s + flight_s), entry_s, "right")
+    return np.asarray(entered - landed - 1)
