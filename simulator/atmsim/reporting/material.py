@@ -13,9 +13,8 @@ from atmsim.datasets.manifest import read_whole_manifest
 from atmsim.datasets.parts import check_rows, scan_table
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
-from atmsim.reporting.plots import COLOURS
+from atmsim.plots import COLOURS, GREY
 from atmsim.scenario import Scenario
-from atmsim.units import EARTH_RADIUS_M
 
 
 def seconds(column: str) -> pl.Expr:
@@ -68,33 +67,10 @@ class Material:
             for axis, each in zip("xy", places, strict=True)
         )
 
-    def of_task(self, task: str) -> list[dict[str, Any]]:
-        return [each for each in self.records if each["task"] == task and each["answered"]]
-
     def colour(self, predictor: str) -> str:
-        """The same on every figure, and different from those of the others of its task."""
-        (task,) = {each["task"] for each in self.records if each["predictor"] == predictor}
-        rivals = [each["predictor"] for each in self.records if each["task"] == task]
+        """The same on every figure, and unlike the others of its task. Grey if it is unlisted."""
+        tasks = {each["predictor"]: each["task"] for each in self.records}
+        if predictor not in tasks:
+            return GREY
+        rivals = [name for name, task in tasks.items() if task == tasks[predictor]]
         return COLOURS[rivals.index(predictor) % len(COLOURS)]
-
-    def answers(self, task: str) -> pl.LazyFrame:
-        """Those that were scored, each with its `error` in the terms of the task's headline."""
-        north_m = (pl.col("answer_latitude") - pl.col("label_latitude")).radians() * EARTH_RADIUS_M
-        east_deg = (pl.col("answer_longitude") - pl.col("label_longitude") + 180) % 360 - 180
-        east_m = east_deg.radians() * EARTH_RADIUS_M * pl.col("label_latitude").radians().cos()
-        errors = {
-            "approach": (pl.col("answer") - pl.col("label")).abs(),
-            "trajectory": (north_m**2 + east_m**2).sqrt(),
-            "phase": (pl.col("answer_phase") != pl.col("label_phase")).cast(pl.Float64),
-            "conflict": (pl.col("answer") - pl.col("label")) ** 2,
-        }
-        rows = self.table("answers").filter(task=task, status="answered")
-        return rows.with_columns(error=errors[task], time_s=seconds("timestamp"))
-
-    def is_headline(self, task: str) -> pl.Expr:
-        horizons_s = self.scenario.tasks.trajectory.horizons_s
-        rules = {
-            "approach": pl.col("at_entry"),
-            "trajectory": pl.col("horizon_s") == horizons_s[len(horizons_s) // 2],
-        }
-        return rules.get(task, pl.lit(True)) & pl.col("error").is_not_null()

@@ -11,25 +11,19 @@ from markupsafe import Markup
 
 from atmsim import formatting
 from atmsim.datasets.parts import write_atomically
+from atmsim.plots import Figure
 from atmsim.reporting.material import Material
-from atmsim.reporting.plots import Figure
 from atmsim.reporting.radar import radar
-from atmsim.reporting.task_figures import task_figures
 from atmsim.reporting.traffic_figures import traffic_figures
-
-_TASKS = {
-    "approach": "Approach time",
-    "trajectory": "Trajectory",
-    "phase": "Flight phase",
-    "conflict": "Conflict",
-}
+from atmsim.tasks import TASKS
 
 
 def sections(material: Material) -> dict[str, list[Figure]]:
-    found = {"Traffic": traffic_figures(material)} | {
-        title: task_figures(material, task) for task, title in _TASKS.items()
-    }
-    return {title: figures for title, each in found.items() if (figures := list(each))}
+    """The figures under each heading of the page."""
+    found = {"Traffic": list(traffic_figures(material))}
+    for name, task in TASKS.items():
+        found[task.title] = list(task.figures(name, material).all_figures())
+    return {title: figures for title, figures in found.items() if figures}
 
 
 def write_dataset_page(material: Material, out: Path) -> None:

@@ -3,252 +3,205 @@
 import base64
 import zlib
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES
-from atmsim.compiled import Array
 from atmsim.datasets.tables import unix_seconds
 from atmsim.reporting.chart import chart
 from atmsim.reporting.material import Material, seconds
+from atmsim.tasks import TASKS
+from atmsim.tasks.figures import TaskFigures
 from atmsim.units import DAY, MINUTE
 
-_MOST_AIRCRAFT_SECONDS, _REPORT_PERIOD_S = 1_400_000, 8
-_MOST_PATH_POINTS, _MOST_ALERTS, _WORST = 450_000, 150_000, 5
+_MOST_AIRCRAFT_SECONDS = 1_400_000
+_REPORT_PERIOD_S = 8
+_WORST_COUNT = 5
+_WORST_CANDIDATES = 5000  # Many of the worst answers are about the same flight.
 _UNIT_M = 10
 
 
+class _Stretch(NamedTuple):
+    """The part of the traffic that the replay shows. Times are Unix times."""
+
+    run: int
+    first_s: int
+    last_s: int
+    busiest_s: int
+    flights: pl.DataFrame
+    """Its flights in order of their start, numbered in the column `flight`."""
+
+    def rows_of(self, table: pl.LazyFrame) -> pl.LazyFrame:
+        """The table's rows within the stretch, each with its flight's number."""
+        is_within = seconds("timestamp").is_between(self.first_s, self.last_s)
+        numbers = self.flights.lazy().select("flight_id", "flight")
+        return table.filter(is_within, run=self.run).join(numbers, on="flight_id")
+
+
 def radar(material: Material) -> dict[str, Any] | None:
-    """None if no flight has a track."""
-    scored = material.table("answers").select("flight_id").unique().collect()["flight_id"]
-    flights = material.flights
-    candidates = (
-        flights.filter(pl.col("flight_id").is_in(scored.implode())) if len(scored) else flights
-    )
-    if (
-        candidates.is_empty()
-        or material.manifest.get("import", {}).get("kind", "tracks") != "tracks"
-    ):
+    """What the page's script needs for the replay. None if no flight has a track."""
+    stretch = _busiest_stretch(material)
+    if stretch is None:
         return None
-    run, busiest_s = _busiest(candidates)
-    flights = flights.filter(run=run)
-    first_s, last_s = _window(flights, busiest_s)
-    is_within = seconds("timestamp").is_between(first_s, last_s) & (pl.col("run") == run)
-    shown = flights.filter(seconds("start_time") <= last_s, seconds("end_time") >= first_s).sort(
-        "start_time"
-    )
-    numbers = shown.select("flight_id").with_row_index("flight")
-    reports = material.table("tracks").filter(is_within).join(numbers.lazy(), on="flight_id")
-    reports = reports.with_columns(time_s=seconds("timestamp") - first_s).sort("flight", "time_s")
-    is_kept = (
-        (pl.col("time_s") // _REPORT_PERIOD_S).diff().ne_missing(0)
-        | pl.col("flight").is_first_distinct()
-        | pl.col("flight").is_last_distinct()
-    )
-    if (tracks := material.located(reports.filter(is_kept).collect()).drop_nulls("x_m")).is_empty():
+    tracks = _thinned_tracks(material, stretch)
+    if tracks.is_empty():
         return None
-    flown_s = (
-        unix_seconds(material.flights["end_time"]).max()
-        - unix_seconds(material.flights["start_time"]).min()
+    _note_what_is_left_out(material, stretch)
+    flights = stretch.flights.select(
+        name=pl.coalesce("callsign", "flight_id"),
+        type="typecode",
+        kind="kind",
+        landing_s=seconds("landing_time") - stretch.first_s,
     )
-    if len(shown) < len(material.flights) or last_s - first_s < flown_s:
-        span = " to ".join(
-            f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d %H:%M}" for each in (first_s, last_s)
-        )
-        material.notes.append(
-            f"The replay and its worst errors cover {span} UTC: "
-            f"{len(shown):,} of the {len(material.flights):,} flights."
-        )
-    answers = _Answers(material, is_within, numbers, first_s, shown)
+    predictors = []
+    for name, task in TASKS.items():
+        predictors += _answers(task.figures(name, material), stretch, flights["name"].to_list())
+    settings = material.scenario.tasks.model_dump()
     return {
-        "epoch_s": first_s,
-        "length_s": last_s - first_s,
-        "opens_s": busiest_s - first_s,
+        "epoch_s": stretch.first_s,
+        "length_s": stretch.last_s - stretch.first_s,
+        "opens_s": stretch.busiest_s - stretch.first_s,
         "unit_m": _UNIT_M,
-        "chart": chart(material, run),
+        "chart": chart(material, stretch.run),
         "phases": PHASES,
-        "periods_s": {
-            task: own["period_s"] for task, own in material.scenario.tasks.model_dump().items()
-        },
-        "flights": shown.select(
-            name=pl.coalesce("callsign", "flight_id"),
-            type="typecode",
-            kind="kind",
-            landing_s=seconds("landing_time") - first_s,
-        ).to_dicts(),
-        "tracks": _packed(
-            tracks.select(
-                "flight",
-                "time_s",
-                *_place(""),
-                altitude=pl.col("altitude") / 100,
-                speed="groundspeed",
-            )
-        ),
-        "predictors": [
-            each
-            for task in ("approach", "trajectory", "phase", "conflict")
-            for each in answers.of(task)
-        ],
+        "periods_s": {task: own["period_s"] for task, own in settings.items()},
+        "flights": flights.to_dicts(),
+        "tracks": _packed(tracks, stretch),
+        "predictors": predictors,
     }
 
 
-def _busiest(flights: pl.DataFrame) -> tuple[int, int]:
-    """The run and the time at which most flights are under way."""
-    found = []
-    for (run,), own in flights.group_by("run"):
-        starts_s, ends_s = (np.sort(unix_seconds(own[f"{end}_time"])) for end in ("start", "end"))
-        counts = np.arange(1, len(own) + 1) - np.searchsorted(ends_s, starts_s)
-        at = int(counts.argmax())
-        until_s = ends_s[np.searchsorted(ends_s, starts_s[at])]
-        found.append(
-            (
-                counts[at],
-                -int(str(run)),
-                int(min(starts_s[at] + MINUTE, (starts_s[at] + until_s) / 2)) + 1,
-            )
-        )
-    _, run, time_s = max(found)
-    return -run, time_s
+def _busiest_stretch(material: Material) -> _Stretch | None:
+    """It lies around the moment at which most of the scored flights are under way."""
+    if material.manifest.get("import", {}).get("kind", "tracks") != "tracks":
+        return None
+    candidates = material.flights
+    scored = material.table("answers").select("flight_id").unique().collect()["flight_id"]
+    if len(scored):
+        candidates = candidates.filter(pl.col("flight_id").is_in(scored.implode()))
+    if candidates.is_empty():
+        return None
+    runs = candidates["run"].unique().sort().to_list()
+    peaks = {run: _peak(own) for (run,), own in candidates.group_by("run")}
+    run = max(runs, key=lambda each: peaks[each].flight_count)
+    busiest_s = peaks[run].time_s
+
+    flights = material.flights.filter(run=run)
+    first_s, last_s = _window(flights, busiest_s)
+    shown = flights.filter(seconds("start_time") <= last_s, seconds("end_time") >= first_s)
+    return _Stretch(
+        run, first_s, last_s, busiest_s, shown.sort("start_time").with_row_index("flight")
+    )
+
+
+class _Peak(NamedTuple):
+    """The most flights that are under way at once in a run, and a moment at which they are."""
+
+    flight_count: int
+    time_s: int
+
+
+def _peak(flights: pl.DataFrame) -> _Peak:
+    starts_s = np.sort(unix_seconds(flights["start_time"]))
+    ends_s = np.sort(unix_seconds(flights["end_time"]))
+    ended = np.searchsorted(ends_s, starts_s)
+    under_way = np.arange(1, len(flights) + 1) - ended
+    peak = int(under_way.argmax())
+    middle_s = (starts_s[peak] + ends_s[ended[peak]]) / 2
+    return _Peak(int(under_way[peak]), int(min(starts_s[peak] + MINUTE, middle_s)) + 1)
 
 
 def _window(flights: pl.DataFrame, busiest_s: int) -> tuple[int, int]:
-    starts_s, ends_s = (unix_seconds(flights[f"{end}_time"]) for end in ("start", "end"))
+    """The longest span around the busiest moment whose tracks fit in a page."""
+    starts_s = unix_seconds(flights["start_time"])
+    ends_s = unix_seconds(flights["end_time"])
     reach_s = 1.2 * DAY
     while True:
         first_s = max(busiest_s - reach_s, starts_s.min())
         last_s = min(busiest_s + reach_s, ends_s.max())
-        flown_s: Array = np.clip(ends_s, first_s, last_s) - np.clip(starts_s, first_s, last_s)
+        flown_s = np.clip(ends_s, first_s, last_s) - np.clip(starts_s, first_s, last_s)
         if flown_s.sum() <= _MOST_AIRCRAFT_SECONDS:
             return int(first_s), int(last_s) + 1
         reach_s *= 0.8
 
 
-def _place(prefix: str) -> list[pl.Expr]:
-    return [(pl.col(f"{prefix}{axis}_m") / _UNIT_M).alias(axis) for axis in "xy"]
-
-
-def _packed(rows: pl.DataFrame) -> dict[str, Any]:
-    """Each column's differences, as 32-bit integers, deflated. A missing value is -1."""
-    columns = (
-        rows.select(pl.all().cast(pl.Float64).round().clip(-1e9, 1e9).fill_null(-1))
-        .to_numpy(order="fortran")
-        .T
+def _thinned_tracks(material: Material, stretch: _Stretch) -> pl.DataFrame:
+    """Each flight's first and last report, and one in each period between."""
+    reports = stretch.rows_of(material.table("tracks"))
+    reports = reports.with_columns(time_s=seconds("timestamp")).sort("flight", "time_s")
+    period = (pl.col("time_s") - stretch.first_s) // _REPORT_PERIOD_S
+    is_kept = (
+        period.diff().ne_missing(0)
+        | pl.col("flight").is_first_distinct()
+        | pl.col("flight").is_last_distinct()
     )
-    differences = np.diff(columns.astype("<i4"), axis=1, prepend=np.int32(0))
-    return {
-        "names": rows.columns,
-        "bytes": base64.b64encode(zlib.compress(differences.tobytes(), 1)).decode(),
-    }
+    tracks = material.located(reports.filter(is_kept).collect()).drop_nulls("x_m")
+    return tracks.select(
+        "flight", "time_s", "x_m", "y_m", altitude=pl.col("altitude") / 100, speed="groundspeed"
+    )
 
 
-class _Answers:
-    def __init__(
-        self,
-        material: Material,
-        is_within: pl.Expr,
-        numbers: pl.DataFrame,
-        first_s: int,
-        flights: pl.DataFrame,
-    ) -> None:
-        self._material = material
-        self._is_within = is_within
-        self._numbers = numbers
-        self._first_s = first_s
-        self._names = flights.select(pl.coalesce("callsign", "flight_id")).to_series()
+def _note_what_is_left_out(material: Material, stretch: _Stretch) -> None:
+    flights = material.flights
+    whole_s = unix_seconds(flights["end_time"]).max() - unix_seconds(flights["start_time"]).min()
+    if len(stretch.flights) == len(flights) and stretch.last_s - stretch.first_s >= whole_s:
+        return
+    first = datetime.fromtimestamp(stretch.first_s, UTC)
+    last = datetime.fromtimestamp(stretch.last_s, UTC)
+    material.notes.append(
+        f"The replay and its worst errors cover {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} "
+        f"UTC: {len(stretch.flights):,} of the {len(flights):,} flights."
+    )
 
-    def of(self, task: str) -> list[dict[str, Any]]:
-        material, numbers = self._material, self._numbers.lazy()
-        if not (records := material.of_task(task)):
-            return []
-        rows = material.answers(task).filter(self._is_within).join(numbers, on="flight_id")
-        rows = rows.join(
-            numbers.select(other_flight_id="flight_id", other="flight"),
-            on="other_flight_id",
-            how="left",
+
+def _answers(task: TaskFigures, stretch: _Stretch, callsigns: list[str]) -> list[dict[str, Any]]:
+    """For each of a task's predictors: its answers, and the worst of them about five flights."""
+    if not task.predictors:
+        return []
+    others = stretch.flights.lazy().select(other_flight_id="flight_id", other="flight")
+    rows = stretch.rows_of(task.answers())
+    answers = rows.join(others, on="other_flight_id", how="left").collect()
+    found = []
+    for name in task.predictors:
+        own = answers.filter(predictor=name)
+        worst = (
+            own.filter(task.in_headline(), pl.col("error") > 0)
+            .top_k(_WORST_CANDIDATES, by="error")
+            .sort("error", descending=True, maintain_order=True)
+            .unique("flight", keep="first", maintain_order=True)
+            .head(_WORST_COUNT)
         )
-        answers = rows.with_columns(pl.col("time_s") - self._first_s).collect()
-        found = []
-        for name in (each["predictor"] for each in records):
-            own = answers.filter(predictor=name)
-            worst = (
-                own.filter(material.is_headline(task))
-                .top_k(5000, by="error")
-                .sort("error", descending=True, maintain_order=True)
-            )
-            worst = (
-                worst.filter(pl.col("error") > 0)
-                .unique("flight", keep="first", maintain_order=True)
-                .head(_WORST)
-            )
-            found.append(
-                {
-                    "name": name,
-                    "task": task,
-                    "colour": material.colour(name),
-                    "answers": _packed(self._shown(task, own, worst, len(records))),
-                    "worst": [
-                        {
-                            "flight": row["flight"],
-                            "time_s": round(row["time_s"]),
-                            "text": self._described(task, row),
-                        }
-                        for row in worst.iter_rows(named=True)
-                    ],
-                }
-            )
-        return found
-
-    def _shown(
-        self, task: str, answers: pl.DataFrame, worst: pl.DataFrame, rivals: int
-    ) -> pl.DataFrame:
-        """Alerts are in order of time, and all else by flight."""
-        if task == "conflict":
-            alerts = answers.filter(pl.col("answer") >= 0.5)
-            if len(alerts) * rivals > _MOST_ALERTS:
-                self._note("The replay keeps only the likeliest conflict alerts.")
-                alerts = alerts.top_k(_MOST_ALERTS // rivals, by="answer")
-            rows = pl.concat([alerts, worst.filter(pl.col("answer") < 0.5)]).sort("time_s")
-            return rows.select(
-                "time_s", "flight", "other", percent=100 * pl.col("answer"), entered="label"
-            )
-        answers = answers.sort("flight", "time_s", "horizon_s")
-        if task == "approach":
-            return answers.select("flight", "time_s", "answer", "low", "high")
-        if task == "phase":
-            codes = answers.select(
-                "flight",
-                "time_s",
-                *(
-                    pl.col(f"{side}_phase").cast(pl.Enum(PHASES)).to_physical().alias(side)
-                    for side in ("answer", "label")
-                ),
-            )
-            return codes.filter(pl.struct("flight", "answer", "label").rle_id().is_first_distinct())
-        if (stride := 1 + len(answers) * rivals // _MOST_PATH_POINTS) > 1:
-            period_s = stride * self._material.scenario.tasks.trajectory.period_s
-            self._note(f"The replay keeps a predicted path each {period_s} s.")
-            is_worst = pl.col("time_s").is_in(worst["time_s"].implode())
-            answers = answers.filter(
-                ((pl.col("time_s") + self._first_s) % period_s == 0) | is_worst
-            )
-        return self._material.located(answers, "answer_").select(
-            "flight", "time_s", "horizon_s", *_place("answer_")
+        links = [
+            {
+                "flight": row["flight"],
+                "time_s": round(row["time_s"] - stretch.first_s),
+                "text": task.describe_error(row, callsigns),
+            }
+            for row in worst.iter_rows(named=True)
+        ]
+        found.append(
+            {
+                "name": name,
+                "task": task.task,
+                "colour": task.results.colour(name),
+                "answers": _packed(task.replay_rows(own, worst), stretch),
+                "worst": links,
+            }
         )
+    return found
 
-    def _note(self, text: str) -> None:
-        self._material.notes += [text] * (text not in self._material.notes)
 
-    def _described(self, task: str, row: dict[str, Any]) -> str:
-        name = self._names[row["flight"]]
-        if task == "approach":
-            side = "sooner" if row["answer"] > row["label"] else "later"
-            return f"{name}: landed {row['error']:,.0f} s {side}"
-        if task == "trajectory":
-            return f"{name}: {row['error']:,.0f} m off at {row['horizon_s']} s"
-        if task == "phase":
-            return f"{name}: {row['answer_phase']} for {row['label_phase']}"
-        other = self._names[row["other"]] if row["other"] is not None else "another"
-        return f"{name}, {other}: {row['answer']:.0%}, {'entered' if row['label'] else 'clear'}"
+def _packed(rows: pl.DataFrame, stretch: _Stretch) -> dict[str, Any]:
+    """Each column's differences, as 32-bit integers, deflated. A missing value is -1.
+
+    Times then count from the stretch's start, and `x_m` and `y_m` become `x` and `y` in `unit_m`.
+    """
+    rows = rows.with_columns(pl.col("time_s") - stretch.first_s, pl.col("^[xy]_m$") / _UNIT_M)
+    rows = rows.rename({"x_m": "x", "y_m": "y"}, strict=False)
+    whole_numbers = rows.select(pl.all().cast(pl.Float64).round().clip(-1e9, 1e9).fill_null(-1))
+    columns = whole_numbers.to_numpy(order="fortran").T.astype("<i4")
+    differences = np.diff(columns, axis=1, prepend=np.int32(0))
+    deflated = zlib.compress(differences.tobytes(), 1)
+    return {"names": rows.columns, "bytes": base64.b64encode(deflated).decode()}

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from atmsim.calibration.comparison import inside_at_entry, landing_gaps_s, landings
+from atmsim.plots import COLOURS, GREY, Figure, band, bars, dots, figure, line, shares
 from atmsim.reporting.material import Material, seconds
-from atmsim.reporting.plots import COLOURS, GREY, Figure, band, bars, dots, figure, line, shares
 from atmsim.units import HOUR, MINUTE, NM
 
 _KINDS = {"enroute": GREY, "departure": COLOURS[4], "arrival": COLOURS[0]}

@@ -1,4 +1,4 @@
-"""The tasks that predictors answer. Each owns its questions, labels, answers and metrics."""
+"""The tasks. Each owns its questions, labels, answers, metrics and figures."""
 
 from atmsim.tasks.approach.task import Approach
 from atmsim.tasks.base import Task

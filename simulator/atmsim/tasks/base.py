@@ -15,6 +15,7 @@ from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
 from atmsim.tasks.features import COMMON, ColumnGroup
+from atmsim.tasks.figures import TaskFigures
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 
@@ -66,6 +67,8 @@ class Task(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     headline: Headline
+    figures: ClassVar[type[TaskFigures]] = TaskFigures
+    """Its part of the report page."""
 
     baselines: tuple[str, ...]
     """Registered predictors that need no training. The first that the source can serve is used."""

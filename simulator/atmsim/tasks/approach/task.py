@@ -9,6 +9,7 @@ import numpy as np
 from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.tasks.approach import metrics
+from atmsim.tasks.approach.figures import ApproachFigures
 from atmsim.tasks.base import Counter, Curves, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, WEATHER, ColumnGroup
@@ -53,6 +54,7 @@ class Approach(Task):
     name = "approach"
     title = "Approach time"
     headline = Headline("mae_s", "mean error at entry, in seconds")
+    figures = ApproachFigures
     baselines = ("approach.nominal",)
     learned_baseline = "approach.median"
     groups = (*COMMON, _ENTRY, _TRAFFIC_COUNTS)

@@ -14,6 +14,7 @@ from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Curves, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.conflict import metrics
+from atmsim.tasks.conflict.figures import ConflictFigures
 from atmsim.tasks.conflict.zone_entries import (
     SAME_EVENT_S,
     RepeatFilter,
@@ -33,6 +34,7 @@ class Conflict(Task):
     name = "conflict"
     title = "Conflict"
     headline = Headline("brier", "Brier score, from 0 to 1")
+    figures = ConflictFigures
     baselines = ("conflict.cpa",)
     groups = (*COMMON, REPORT.of_other(), PLAN.of_other(), INTENT.of_other())
     asked_columns = ("lookahead_s",)

@@ -11,6 +11,7 @@ from atmsim.compiled import Array
 from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, RECORDER
+from atmsim.tasks.phase.figures import PhaseFigures
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 from atmsim.units import HOUR, KT
@@ -26,6 +27,7 @@ class Phase(Task):
     name = "phase"
     title = "Flight phase"
     headline = Headline("accuracy", "share of right answers, from 0 to 1", higher_is_better=True)
+    figures = PhaseFigures
     baselines = ("phase.rules",)
     groups = (*COMMON, RECORDER)
     needs_true_states = True

@@ -13,6 +13,7 @@ from atmsim.scenario import Scenario
 from atmsim.tasks.base import LARGEST_ANSWER, Counter, Counts, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.track_store import TrackStore
+from atmsim.tasks.trajectory.figures import TrajectoryFigures, headline_horizon_s
 from atmsim.tasks.truth import Truth
 from atmsim.units import FT, KM
 
@@ -26,6 +27,7 @@ class Trajectory(Task):
 
     name = "trajectory"
     title = "Trajectory"
+    figures = TrajectoryFigures
     baselines = ("trajectory.constant-velocity",)
     needs_true_states = True
     tolerance = 0.5
@@ -36,10 +38,10 @@ class Trajectory(Task):
         shape = (len(horizons_s), 3)
         self.answer_shapes = {"value": shape, "region": shape}
         self.delay_s = horizons_s[-1] + self.lag_s
-        self.headline_horizon_s = horizons_s[len(horizons_s) // 2]
+        ranked_s = headline_horizon_s(horizons_s)
         self.headline = Headline(
-            f"horizontal_m@{self.headline_horizon_s}s",
-            f"mean horizontal error {self.headline_horizon_s} s ahead, in metres",
+            f"horizontal_m@{ranked_s}s",
+            f"mean horizontal error {ranked_s} s ahead, in metres",
         )
         self._has_altitude = recording is None or recording.has_altitude
 
