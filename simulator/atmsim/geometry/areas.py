@@ -1,18 +1,21 @@
-"""Ways around airspace polygons."""
+"""Find the shortest path around restricted areas."""
 
 import numpy as np
 import shapely
 
 from atmsim.geometry.frame import Floats
 
+_START = 0
+_END = 1
+
 
 def way_around(
     start: Floats, end: Floats, obstacle: shapely.Geometry, clearance_m: float
 ) -> Floats | None:
-    """The turning points of the shortest way from `start` to `end` that stays off `obstacle`.
+    """The turning points of the shortest path from `start` to `end` that stays off `obstacle`.
 
     They lie `clearance_m` or more from it, which leaves room for fly-by turns. There are none if
-    the straight way is free, and the result is None if there is no way at all.
+    the straight line is free, and the result is None if there is no path at all.
     """
     if not shapely.LineString([start, end]).intersects(obstacle):
         return np.empty((0, 2))
@@ -22,20 +25,24 @@ def way_around(
     hulls = shapely.convex_hull(shapely.get_parts(obstacle))
     outline = shapely.buffer(hulls, clearance_m, join_style="mitre", mitre_limit=1.5)
     corners = shapely.get_coordinates(shapely.simplify(outline, clearance_m / 8))
+
+    # The path is the shortest in a graph of the two ends and the corners.
     nodes = np.vstack([start, end, np.unique(corners, axis=0)])
-    ends = np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2)
-    edges = np.asarray(shapely.linestrings(ends))
+    node_pairs = np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2)
+    edges = np.asarray(shapely.linestrings(node_pairs))
     # Between two corners a leg keeps half the clearance; the ends may have to lie nearer.
-    blocked = np.asarray(shapely.dwithin(obstacle, edges, clearance_m / 2))
-    blocked[:2] = shapely.intersects(obstacle, edges[:2])
-    blocked[:, :2] = blocked[:2].T
-    cost, previous = dijkstra(
-        np.where(blocked, 0.0, shapely.length(edges)), indices=1, return_predecessors=True
-    )
-    if np.isinf(cost[0]):
+    is_blocked = np.asarray(shapely.dwithin(obstacle, edges, clearance_m / 2))
+    ends = [_START, _END]
+    is_blocked[ends] = shapely.intersects(obstacle, edges[ends])
+    is_blocked[:, ends] = is_blocked[ends].T
+    lengths_m = np.where(is_blocked, 0.0, shapely.length(edges))  # For SciPy, 0 is no edge.
+    to_end_m, next_nodes = dijkstra(lengths_m, indices=_END, return_predecessors=True)
+    if np.isinf(to_end_m[_START]):
         return None
-    way = [previous[0]]
-    while way[-1] != 1:
-        way.append(previous[way[-1]])
-    turns: Floats = nodes[way[:-1]]
-    return turns
+
+    turns = []
+    node = next_nodes[_START]
+    while node != _END:
+        turns.append(node)
+        node = next_nodes[node]
+    return np.asarray(nodes[turns])

@@ -1,4 +1,8 @@
-"""Find the pairs that come near each other, among many aircraft, in near linear time."""
+"""Find the pairs that come near each other, among many aircraft, in nearly linear time.
+
+Each aircraft flies a straight segment. Two segments can come near only if their midpoints are near,
+so the midpoints are sorted into a grid, and each is compared with those of the neighbouring cells.
+"""
 
 import math
 
@@ -6,9 +10,10 @@ import numpy as np
 
 from atmsim.compiled import Array, kernel
 from atmsim.geometry.frame import Floats
-from atmsim.geometry.zones import Zone, ahead, nearest, vector
+from atmsim.geometry.zones import Vector, Zone, add_scaled, closest_on_segment, row_vector
 
-_WORTH_A_GRID = 24
+_FEWEST_FOR_A_GRID = 24
+_ROW_BITS = 32  # A pair is packed into one integer, so that one sort puts the pairs in order.
 
 
 def near_pairs(
@@ -18,90 +23,130 @@ def near_pairs(
     travel_m: Floats | None = None,
     within: float = 1,
 ) -> tuple[Array, Array]:
-    """The rows i < j of one instant that come nearer than `within` zones, sorted by i and j.
+    """The rows i < j of the same instant that come nearer than `within` zones, sorted by i and j.
 
-    Rows are in order of `instants`, and each moves straight by its `travel_m`.
+    Rows must be in order of `instants`. Each moves straight by its `travel_m`, if that is given.
+
+    >>> position_m = np.array([[0, 0, 9000], [50_000, 0, 9000], [3000, 0, 9100]])
+    >>> near_pairs(Zone(9260, 300), np.zeros(3), position_m)
+    (array([0]), array([2]))
     """
-    start = zone.scaled(position_m)
-    travel = np.zeros_like(start) if travel_m is None else zone.scaled(travel_m)
+    starts = zone.scaled(position_m)
+    travels = np.zeros_like(starts) if travel_m is None else zone.scaled(travel_m)
+    # The first row of each instant, and then the number of rows.
     bounds = np.flatnonzero(np.diff(instants, prepend=np.nan, append=np.nan))
-    pairs = np.sort(_near_pairs(bounds, start, travel, float(within), zone.is_cylinder))
-    return pairs >> 32, pairs & 0xFFFFFFFF
+    packed = np.sort(_packed_pairs(bounds, starts, travels, float(within), zone.is_cylinder))
+    return packed >> _ROW_BITS, packed & (2**_ROW_BITS - 1)
 
 
 @kernel
-def _near_pairs(
-    bounds: Array, start: Floats, travel: Floats, within: float, is_cylinder: bool
+def _packed_pairs(
+    bounds: Array, starts: Floats, travels: Floats, within: float, is_cylinder: bool
 ) -> Array:
-    """Two segments can meet only if their middles are near, so each looks in the next cells."""
+    # These arrays serve every instant in turn.
     most = np.diff(bounds).max() if len(bounds) > 1 else 0
     order = np.empty(most, np.int64)
     cells = np.empty(most, np.int64)
-    ends = np.empty(4 * most + 32, np.int64)
-    middle, reach_up = np.empty((most, 3)), np.empty(most)
-    pairs, found = np.empty(most + 64, np.int64), 0
+    cell_ends = np.empty(4 * most + 32, np.int64)
+    midpoints = np.empty((most, 3))
+    vertical_reach = np.empty(most)
+
+    pairs = np.empty(most + 64, np.int64)
+    found = 0
     for instant in range(len(bounds) - 1):
-        first, size = bounds[instant], bounds[instant + 1] - bounds[instant]
+        first = bounds[instant]
+        count = bounds[instant + 1] - first
         columns, reach = _sort_into_cells(
-            start[first:], travel[first:], size, within, order, cells, ends
+            starts[first:], travels[first:], count, within, order, cells, cell_ends
         )
-        for at in range(size):
-            row = first + order[at]
-            middle[at, 0], middle[at, 1], middle[at, 2] = ahead(
-                vector(start, row), vector(travel, row), 0.5
-            )
-            reach_up[at] = (within + abs(travel[row, 2])) / 2
-        for at in range(size):
-            if found + size > len(pairs):
+        for index in range(count):
+            row = first + order[index]
+            x, y, z = _midpoint(row_vector(starts, row), row_vector(travels, row))
+            midpoints[index, 0] = x
+            midpoints[index, 1] = y
+            midpoints[index, 2] = z
+            vertical_reach[index] = (within + abs(travels[row, 2])) / 2
+
+        for index in range(count):
+            if found + count > len(pairs):
                 pairs = np.concatenate((pairs, pairs))
-            row, cell = first + order[at], cells[order[at]]
-            # The rest of this cell with the one to its east, then the three cells to the north.
-            for low, high in (
-                (at + 1, ends[cell + 1]),
-                (ends[cell + columns - 2], ends[cell + columns + 1]),
-            ):
-                for near in range(low, high):
-                    apart = (middle[near, 0] - middle[at, 0]) ** 2 + (
-                        middle[near, 1] - middle[at, 1]
-                    ) ** 2
-                    is_level = abs(middle[near, 2] - middle[at, 2]) < reach_up[near] + reach_up[at]
-                    if is_level & (apart < reach * reach):
-                        other = first + order[near]
-                        offset = ahead(vector(start, other), vector(start, row), -1.0)
-                        closing = ahead(vector(travel, other), vector(travel, row), -1.0)
-                        if nearest(offset, closing, is_cylinder)[0] < within * within:
-                            pairs[found] = (min(row, other) << 32) + max(row, other)
-                            found += 1
+            row = first + order[index]
+            cell = cells[order[index]]
+            # Looking only east and north finds each pair once.
+            rest_and_east = (index + 1, cell_ends[cell + 1])
+            three_to_north = (cell_ends[cell + columns - 2], cell_ends[cell + columns + 1])
+            for low, high in (rest_and_east, three_to_north):
+                for neighbour in range(low, high):
+                    east = midpoints[neighbour, 0] - midpoints[index, 0]
+                    north = midpoints[neighbour, 1] - midpoints[index, 1]
+                    up = midpoints[neighbour, 2] - midpoints[index, 2]
+                    is_near = east**2 + north**2 < reach * reach
+                    is_level = abs(up) < vertical_reach[neighbour] + vertical_reach[index]
+                    if not (is_level & is_near):  # One branch is faster than the two of `and`.
+                        continue
+                    other = first + order[neighbour]
+                    offset = add_scaled(row_vector(starts, other), row_vector(starts, row), -1.0)
+                    travel = add_scaled(row_vector(travels, other), row_vector(travels, row), -1.0)
+                    squared, _ = closest_on_segment(offset, travel, is_cylinder)
+                    if squared < within * within:
+                        pairs[found] = (min(row, other) << _ROW_BITS) + max(row, other)
+                        found += 1
     return pairs[:found]
 
 
 @kernel
-def _sort_into_cells(
-    start: Floats, travel: Floats, size: int, within: float, order: Array, cells: Array, ends: Array
-) -> tuple[int, float]:
-    """A counting sort of the first `size` segments' middles, on a grid with an empty border.
+def _midpoint(start: Vector, travel: Vector) -> Vector:
+    return add_scaled(start, travel, 0.5)
 
-    Return the grid's width in cells, and how far apart the middles of a near pair can be.
+
+@kernel
+def _sort_into_cells(
+    starts: Floats,
+    travels: Floats,
+    count: int,
+    within: float,
+    order: Array,
+    cells: Array,
+    cell_ends: Array,
+) -> tuple[int, float]:
+    """Sort the midpoints of the first `count` segments into a grid that has an empty border.
+
+    It fills `order` with the rows cell by cell, `cells` with each row's cell, and `cell_ends` with
+    the place in `order` at which each cell ends. It returns the number of the grid's columns, and
+    how far apart the midpoints of a near pair can be.
     """
-    west, east, south, north, longest = math.inf, -math.inf, math.inf, -math.inf, 0.0
-    for row in range(size):
-        x, y, _ = ahead(vector(start, row), vector(travel, row), 0.5)
-        west, east, south, north = min(west, x), max(east, x), min(south, y), max(north, y)
-        longest = max(longest, travel[row, 0] ** 2 + travel[row, 1] ** 2)
-    reach = within + math.sqrt(longest)
-    across = math.floor(math.sqrt(size)) if size >= _WORTH_A_GRID else 0.5
-    per_cell = 1 / max(reach, max(east - west, north - south) / across)
-    columns = int((east - west) * per_cell) + 3
-    count = columns * (int((north - south) * per_cell) + 2) + 1
-    for cell in range(count):
-        ends[cell] = 0
-    for row in range(size):
-        x, y, _ = ahead(vector(start, row), vector(travel, row), 0.5)
-        cells[row] = int((y - south) * per_cell) * columns + int((x - west) * per_cell) + 1
-        ends[cells[row] + 1] += 1
-    for cell in range(1, count):
-        ends[cell] += ends[cell - 1]
-    for row in range(size):
-        order[ends[cells[row]]] = row
-        ends[cells[row]] += 1
+    west = south = math.inf
+    east = north = -math.inf
+    longest_squared = 0.0
+    for row in range(count):
+        x, y, _ = _midpoint(row_vector(starts, row), row_vector(travels, row))
+        west = min(west, x)
+        east = max(east, x)
+        south = min(south, y)
+        north = max(north, y)
+        longest_squared = max(longest_squared, travels[row, 0] ** 2 + travels[row, 1] ** 2)
+    reach = within + math.sqrt(longest_squared)
+
+    # There is about a cell for each aircraft. With few aircraft, one cell holds them all.
+    cells_across = math.floor(math.sqrt(count)) if count >= _FEWEST_FOR_A_GRID else 0.5
+    extent = max(east - west, north - south)
+    cells_per_unit = 1 / max(reach, extent / cells_across)
+    columns = int((east - west) * cells_per_unit) + 3
+    lines = int((north - south) * cells_per_unit) + 2
+    cell_count = columns * lines + 1
+
+    # A counting sort.
+    for cell in range(cell_count):
+        cell_ends[cell] = 0
+    for row in range(count):
+        x, y, _ = _midpoint(row_vector(starts, row), row_vector(travels, row))
+        line = int((y - south) * cells_per_unit)
+        column = int((x - west) * cells_per_unit) + 1
+        cells[row] = line * columns + column
+        cell_ends[cells[row] + 1] += 1
+    for cell in range(1, cell_count):
+        cell_ends[cell] += cell_ends[cell - 1]
+    for row in range(count):
+        order[cell_ends[cells[row]]] = row
+        cell_ends[cells[row]] += 1
     return columns, reach

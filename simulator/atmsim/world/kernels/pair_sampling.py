@@ -7,7 +7,7 @@ import numpy as np
 from atmsim import noise
 from atmsim.compiled import Array, Record, kernel
 from atmsim.geometry.encounters import leg_from
-from atmsim.geometry.zones import Vector, ahead, squared_distance
+from atmsim.geometry.zones import Vector, add_scaled, squared_distance
 from atmsim.units import FPM, FT, KT, MINUTE, NM
 
 SAMPLERS = ("aimed", "near", "wide", "hard", "mixed")
@@ -99,7 +99,7 @@ def _offset_m(pair: Record, key: np.uint64, sampler: int, turning: bool) -> Vect
     meeting_s, time_s, back = pair.lookahead_s * (along + 1) / 2, 0.0, (0.0, 0.0, 0.0)
     while True:
         end_s, velocity, _, _ = leg_from(pair, time_s)
-        back, time_s = ahead(back, velocity, time_s - min(end_s, meeting_s)), end_s
+        back, time_s = add_scaled(back, velocity, time_s - min(end_s, meeting_s)), end_s
         if end_s >= meeting_s:
             break
     scale = miss_m / math.sqrt(velocity[0] ** 2 + velocity[1] ** 2)
