@@ -14,14 +14,20 @@ class QueueAware:
 
     def __init__(self, least_labels=200):
         self.least_labels = least_labels
-        self.labels_seen, self.gram, self.moment = 0, np.eye(4) * 1e-6, np.zeros(4)
+        self.labels_seen = 0
+        # The two sides of the normal equations of a least-squares fit.
+        self.gram = np.eye(4) * 1e-6
+        self.moment = np.zeros(4)
 
     def features(self, questions):
-        to_go, inside = questions["route_to_go_m"] / 1e5, questions["arrivals_inside"]
-        return np.stack([np.ones(len(questions)), to_go, np.sqrt(to_go), to_go * inside], axis=1)
+        to_go = questions["route_to_go_m"] / 1e5
+        inside = questions["arrivals_inside"]
+        constant = np.ones(len(questions))
+        return np.stack([constant, to_go, np.sqrt(to_go), to_go * inside], axis=1)
 
     def predict(self, questions):
-        seconds = self.features(questions) @ np.linalg.solve(self.gram, self.moment)
+        weights = np.linalg.solve(self.gram, self.moment)
+        seconds = self.features(questions) @ weights
         is_untrained = self.labels_seen < self.least_labels
         return Answers(seconds, abstain=np.full(len(questions), is_untrained))
 

@@ -29,11 +29,11 @@ def test_trees_as_arrays_answer_as_scikit_learn_does(tmp_path):
         inputs[:500], np.digitize(targets[:500], (-1, 1))
     )
     boosting = HistGradientBoostingRegressor(max_iter=20).fit(inputs[:500], targets[:500])
-    assert trees.outputs(trees.of_forest(forest), inputs) == pytest.approx(
+    assert trees.predict(trees.from_forest(forest), inputs) == pytest.approx(
         forest.predict_proba(inputs)
     )
-    arrays = trees.of_boosting(boosting, inputs)
-    assert trees.outputs(arrays, inputs)[:, 0] == pytest.approx(boosting.predict(inputs))
+    arrays = trees.from_boosting(boosting, inputs)
+    assert trees.predict(arrays, inputs)[:, 0] == pytest.approx(boosting.predict(inputs))
     arrays["links"][0, 2] = 10**6
     storage.save_arrays(tmp_path / "model.npz", {"inner": arrays})
     with pytest.raises(ValueError, match="not whole"):
@@ -42,11 +42,9 @@ def test_trees_as_arrays_answer_as_scikit_learn_does(tmp_path):
 
 def test_a_habit_is_not_learned_from_its_own_day():
     keys = np.array([[day, 7, 7, 7, 7] for day in (1, 1, 2)], float)
-    tables, features = habits.learned(keys, np.array([70.0, 70, 0]))
+    tables, features = habits.fit(keys, np.array([70.0, 70, 0]))
     assert features[:, 0] == pytest.approx([0, 0, 140 / 8])
-    assert habits.features(tables, np.array([[3, 7, 8, 7, 7]]))[0, :2] == pytest.approx(
-        [140 / 9, 0]
-    )
+    assert habits.look_up(tables, np.array([[3, 7, 8, 7, 7]]))[0, :2] == pytest.approx([140 / 9, 0])
 
 
 def queue_log(flights=1800, spacing_s=lambda n: 100):

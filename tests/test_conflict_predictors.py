@@ -78,10 +78,10 @@ def test_with_hidden_intent_boosting_beats_the_closed_form(fly):
 @pytest.mark.parametrize("name", ["naive-bayes", "mlp", "svm"])
 def test_stored_arrays_answer_as_scikit_learn_does(name):
     inputs = np.random.default_rng(0).uniform(-1, 1, (300, 4))
-    learner = learners.fitted(
+    learner = learners.fit_learner(
         name, inputs, inputs[:, 0] * inputs[:, 1] + inputs[:, 2] > 0.1, seed=0
     )
-    output = learners.output_of(name, learners.as_arrays(name, learner))(inputs)
+    output = learners.score_function(name, learners.as_arrays(name, learner))(inputs)
     if name == "svm":
         assert output == pytest.approx(learner.decision_function(inputs))
     else:

@@ -31,7 +31,7 @@ from sklearn.tree import DecisionTreeClassifier
 from atmsim_predictors import trees
 from atmsim_predictors.estimator_files import load_estimator, save_estimator
 from atmsim_predictors.storage import load_arrays, save_arrays
-from atmsim_predictors.trajectory.precedents import Precedents
+from atmsim_predictors.trajectory.neighbours import CaseIndex
 
 INPUTS = np.random.default_rng(0).random((120, 3))
 LABELS = (INPUTS[:, 0] > 0.7).astype(int)
@@ -143,7 +143,7 @@ def test_an_index_that_points_outside_its_tree_is_refused(estimator, indices, wr
     [("links", (0, 0), 3), ("links", (0, 1), 0), ("links", (0, 2), 999), ("roots", 1, 999)],
 )
 def test_the_built_in_predictors_check_their_stored_trees(name, place, wrong):
-    arrays = trees.of_forest(fitted(FOREST))
+    arrays = trees.from_forest(fitted(FOREST))
     arrays[name][place] = wrong
     save_arrays(Path("model.npz"), {"inner": arrays})
     with pytest.raises(ValueError, match="not whole"):
@@ -153,4 +153,4 @@ def test_the_built_in_predictors_check_their_stored_trees(name, place, wrong):
 def test_stored_flights_of_the_wrong_shape_are_refused():
     cases = {"states": np.zeros((9, 8)), "flown_m": np.zeros((4, 2, 3), np.float32)}
     with pytest.raises(ValueError, match="not whole"):
-        Precedents(cases, False).features(np.zeros((1, 8)), np.array([30.0, 60.0]))
+        CaseIndex(cases, prefers_newer=False).features(np.zeros((1, 8)), np.array([30.0, 60.0]))

@@ -9,7 +9,7 @@ import pytest
 import atmsim
 from atmsim.api import Answers, Context, Questions
 from atmsim.geometry import LocalFrame, Zone, reconstruct
-from atmsim_predictors.trajectory import templates
+from atmsim_predictors.trajectory import nominal_tracks
 from atmsim_predictors.trajectory.constant_velocity import ConstantVelocity
 from atmsim_predictors.trajectory.imm import Imm
 from atmsim_predictors.trajectory.paper import Artp
@@ -72,19 +72,24 @@ def dogleg(duration_s, aside_m, east=1):
 
 
 def test_the_clustering_papers_steps():
-    assert templates.common_duration_s(np.array([500, 510, 800, 820, 1500, 1510.0]), 0) == 810
+    assert nominal_tracks.common_duration_s(np.array([500, 510, 800, 820, 1500, 1510.0]), 0) == 810
     tracks = [dogleg(800 + 10 * n, 100 * (n - 4), east) for east in (1, -1) for n in range(9)]
-    assert [len(each) for each in templates.flows([*tracks, dogleg(800, 50_000)])] == [9, 9]
+    assert [len(each) for each in nominal_tracks.find_flows([*tracks, dogleg(800, 50_000)])] == [
+        9,
+        9,
+    ]
     even_m = np.array(tracks[:9])[..., 1:]
-    assert [turning for _, _, turning in templates.stages(even_m)] == [False, True, False]
-    nominal_m = templates.template(tracks[:9], 0)
+    assert [turning for _, _, turning in nominal_tracks.stages(even_m)] == [False, True, False]
+    nominal_m = nominal_tracks.nominal_track(tracks[:9], 0)
     assert len(nominal_m) == 840 // 4 + 1
     assert np.linalg.norm(nominal_m[:, None] - even_m[4], axis=-1).min(axis=1).max() < 600
     stray_m = even_m[:, 54:66].copy()
     stray_m[0, 5, 0] += 9000
-    assert templates.turning_centres(stray_m)[5, 1] == pytest.approx(even_m[:, 59, 0].mean(), abs=1)
+    assert nominal_tracks.turning_centres(stray_m)[5, 1] == pytest.approx(
+        even_m[:, 59, 0].mean(), abs=1
+    )
     stray_m[np.arange(9), np.arange(9), 0] += 20_000
-    assert templates.turning_centres(stray_m) is None
+    assert nominal_tracks.turning_centres(stray_m) is None
 
 
 def test_the_imm_follows_a_turn_and_a_straight_line():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import SCORED_PHASES, Questions
-from atmsim_predictors.encoding import encoded, encoding_of
+from atmsim_predictors.encoding import encode, fit_encoding
 from atmsim_predictors.storage import load_arrays, save_arrays
 
 Floats = NDArray[np.float64]
@@ -39,7 +39,7 @@ class _Tabular:
         self, questions: Questions, labels: NDArray[Any]
     ) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
         """Inputs, targets and their flights."""
-        self._encoding = {"features": encoding_of(questions.columns, self.features)}
+        self._encoding = {"features": fit_encoding(questions.columns, self.features)}
         inputs, flights = self._inputs(questions), questions["flight_id"]
         if self.task == "phase":
             return inputs, np.array([SCORED_PHASES.index(name) for name in labels]), flights
@@ -52,7 +52,7 @@ class _Tabular:
         return inputs[is_whole], (targets[is_whole] - centre) / spread, flights[is_whole]
 
     def _inputs(self, questions: Questions) -> Floats:
-        return encoded(self._encoding.get("features", {}), questions.columns)
+        return encode(self._encoding.get("features", {}), questions.columns)
 
     def _origin(self, questions: Questions) -> Any:
         return questions.stack(*_POSITION)[:, None] if self.task == "trajectory" else 0.0
@@ -160,11 +160,11 @@ class Network(_Tabular):
         inputs, targets, flights = self._prepare(questions, labels)
         self._encoding["inputs"] = inputs.shape[1]
         steps = self.epochs * -(-len(inputs) // self.batch_size)
-        self._module = learning.trained(
+        self._module = learning.train(
             self._built,
             inputs,
             targets,
-            learning.held_out(flights),
+            learning.hold_out_flights(flights),
             functional.smooth_l1_loss if self._is_regression else functional.cross_entropy,
             learning.Schedule(steps, self.batch_size, self.learning_rate, seed=self.seed),
         )
@@ -175,7 +175,7 @@ class Network(_Tabular):
 
         from atmsim_predictors import learning
 
-        outputs = learning.outputs(self._module, self._inputs(questions))
+        outputs = learning.predict(self._module, self._inputs(questions))
         return self._answers(
             questions, outputs if self._is_regression else softmax(outputs, axis=1)
         )
@@ -190,7 +190,7 @@ class Network(_Tabular):
         from atmsim_predictors import learning
 
         self._load_encoding(folder)
-        self._module = learning.rebuilt(self._built, load_arrays(folder / _WEIGHTS_FILE))
+        self._module = learning.restore(self._built, load_arrays(folder / _WEIGHTS_FILE))
         self.trained = True
 
     def _built(self) -> Any:

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 @contextmanager
 def fixed_epochs() -> Iterator[None]:
-    """A set number of passes is part of a network's regularisation, and no fault."""
+    """Silence the warning that a network has not converged: stopping early regularises it."""
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         yield
 
 
-def of_network(network: Any) -> dict[str, NDArray[Any]]:
-    (hidden, last), (hidden_bias, last_bias) = network.coefs_, network.intercepts_
+def from_sklearn(network: Any) -> dict[str, NDArray[Any]]:
+    """The weights of a fitted `MLPRegressor` or two-class `MLPClassifier`."""
+    hidden, last = network.coefs_
+    hidden_bias, last_bias = network.intercepts_
     return {
         "hidden": hidden,
         "hidden_bias": hidden_bias,
@@ -28,10 +30,11 @@ def of_network(network: Any) -> dict[str, NDArray[Any]]:
     }
 
 
-def output(
+def predict(
     model: dict[str, NDArray[Any]], inputs: NDArray[Any], activation: Callable[[Any], Any]
 ) -> NDArray[np.float64]:
-    """Unlike BLAS, `einsum` gives a row the same result in any batch."""
+    """The network's output for each row, before any last activation."""
+    # Unlike a matrix product, `einsum` gives a row the same result in any batch.
     sums = np.einsum("ni,ih->nh", np.ascontiguousarray(inputs), model["hidden"])
     hidden = activation(sums + model["hidden_bias"])
     return np.asarray((hidden * model["last"]).sum(axis=1) + model["last_bias"])

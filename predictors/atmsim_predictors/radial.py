@@ -1,4 +1,4 @@
-"""A sum of Gaussian bumps, as plain arrays: what a support vector machine or a kernel ridge is."""
+"""A sum of radial basis functions as plain arrays: a support vector machine or a kernel ridge."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 _ROWS_AT_ONCE = 256  # Of the kernel matrix, so that it stays in the cache.
 
 
-def of_support_vectors(machine: Any) -> dict[str, NDArray[Any]]:
+def from_sklearn(machine: Any) -> dict[str, NDArray[Any]]:
+    """The arrays of a fitted `SVR` or two-class `SVC` whose `gamma` is a number."""
     return {
         "vectors": machine.support_vectors_,
         "weights": machine.dual_coef_[0],
@@ -18,10 +19,11 @@ def of_support_vectors(machine: Any) -> dict[str, NDArray[Any]]:
     }
 
 
-def output(model: dict[str, NDArray[Any]], inputs: NDArray[Any]) -> NDArray[np.float64]:
-    """Unlike BLAS, `cdist` and `sum` give a row the same result in any batch."""
+def predict(model: dict[str, NDArray[Any]], inputs: NDArray[Any]) -> NDArray[np.float64]:
+    """The sum for each row."""
+    # Unlike a matrix product, `cdist` and `sum` give a row the same result in any batch.
     sums = []
-    for part in np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE):
-        distances = cdist(part, model["vectors"], "sqeuclidean")
-        sums.append((np.exp(-model["gamma"] * distances) * model["weights"]).sum(axis=1))
+    for batch in np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE):
+        squared_distances = cdist(batch, model["vectors"], "sqeuclidean")
+        sums.append((np.exp(-model["gamma"] * squared_distances) * model["weights"]).sum(axis=1))
     return np.asarray(np.concatenate(sums) + model["bias"])

@@ -12,38 +12,38 @@ _ARRAYS_FILE = "model.npz"
 
 
 def save_arrays(path: Path, nested: Mapping[str, Any]) -> None:
-    def flat(part: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for key, value in part.items():
-            if isinstance(value, Mapping):
-                yield from flat(value, f"{prefix}{key}/")
-            else:
-                yield prefix + key, value
-
-    np.savez(path, allow_pickle=False, **dict(flat(nested, "")))
+    """Write arrays in nested dictionaries to one `.npz` file, under names such as `stage/line`."""
+    np.savez(path, allow_pickle=False, **dict(_flatten(nested, prefix="")))
 
 
 def load_arrays(path: Path) -> dict[str, Any]:
-    """A dictionary that was empty is left out."""
-    parts: dict[str, dict[str, Any]] = {"": {}}
-
-    def part_at(place: str) -> dict[str, Any]:
-        if place not in parts:
-            parent, _, key = place.rpartition("/")
-            parts[place] = part_at(parent)[key] = {}
-        return parts[place]
-
+    """Read what `save_arrays` wrote, but for empty dictionaries. Any trees in it are checked."""
+    nested: dict[str, Any] = {}
+    all_trees = []
     with np.load(path) as stored:
         for name, array in stored.items():
-            place, _, key = name.rpartition("/")
-            part_at(place)[key] = array
-    for part in parts.values():
-        if "links" in part:
-            trees.check(part)
-    return parts[""]
+            *parents, key = name.split("/")
+            part = nested
+            for parent in parents:
+                part = part.setdefault(parent, {})
+            part[key] = array
+            if key == "links":
+                all_trees.append(part)
+    for each in all_trees:
+        trees.check(each)
+    return nested
+
+
+def _flatten(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in nested.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}/")
+        else:
+            yield prefix + key, value
 
 
 class StoredArrays:
-    """Gives `save` and `load` to a plug-in whose `model` is arrays, in dictionaries."""
+    """A base that gives `save` and `load` to a plug-in whose `model` is dictionaries of arrays."""
 
     model: dict[str, Any] = {}  # noqa: RUF012  It is replaced, and never changed while empty.
 

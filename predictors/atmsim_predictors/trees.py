@@ -1,4 +1,9 @@
-"""Decision trees as plain arrays. They load without scikit-learn, and answer in microseconds."""
+"""Decision trees as plain arrays. They load without scikit-learn, and answer in microseconds.
+
+The nodes of all trees are in one list. `roots` has the first node of each tree. For each node,
+`links` has the feature that it tests, its left and right children, and whether a missing value goes
+left. A leaf's left child is -1, and `value` has its outputs.
+"""
 
 from typing import Any
 
@@ -9,10 +14,12 @@ from atmsim.api import kernel
 
 Arrays = dict[str, NDArray[Any]]
 _ROWS_FOR_THREADS = 30_000
+_ROWS_AT_ONCE = 256  # These rows and a tree fit in the processor's cache.
+_FEATURE, _LEFT, _RIGHT, _MISSING_GOES_LEFT = range(4)  # The columns of `links`.
 
 
-def of_forest(forest: Any) -> Arrays:
-    """From a fitted tree or forest. A classifier's outputs are the shares of its `classes_`."""
+def from_forest(forest: Any) -> Arrays:
+    """The arrays of a fitted tree or forest. A classifier's outputs are its classes' shares."""
     trees = [each.tree_ for each in getattr(forest, "estimators_", [forest])]
     nodes = [
         {
@@ -25,11 +32,13 @@ def of_forest(forest: Any) -> Arrays:
         }
         for tree in trees
     ]
-    return _joined(nodes, 0.0, forest) | {"is_single_precision": np.array(True)}
+    arrays = _join_trees(nodes, 0.0, forest)
+    arrays["is_single_precision"] = np.array(True)
+    return arrays
 
 
-def of_boosting(model: Any, inputs: NDArray[Any]) -> Arrays:
-    """From histogram boosting with one output, before its link function.
+def from_boosting(model: Any, inputs: NDArray[Any]) -> Arrays:
+    """The arrays of fitted histogram boosting with one output, before its link function.
 
     scikit-learn has no public view of these trees, so the copy is checked on some `inputs`.
     """
@@ -44,16 +53,22 @@ def of_boosting(model: Any, inputs: NDArray[Any]) -> Arrays:
         }
         for (tree,) in model._predictors
     ]
-    arrays = _joined(nodes, model._baseline_prediction.item(), model)
+    arrays = _join_trees(nodes, model._baseline_prediction.item(), model)
     arrays["is_single_precision"] = np.array(False)
-    some = inputs[:: 1 + len(inputs) // 200]
-    own = getattr(model, "decision_function", model.predict)(some)
-    if not np.allclose(outputs(arrays, some)[:, 0], np.log(own) if model.loss == "gamma" else own):
+    sample = inputs[:: 1 + len(inputs) // 200]
+    if hasattr(model, "decision_function"):
+        expected = model.decision_function(sample)
+    elif model.loss == "gamma":
+        expected = np.log(model.predict(sample))
+    else:
+        expected = model.predict(sample)
+    if not np.allclose(predict(arrays, sample)[:, 0], expected):
         raise RuntimeError("this scikit-learn stores boosted trees in a new way; upgrade atmsim")
     return arrays
 
 
-def boosted(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arrays:
+def fit_boosting(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arrays:
+    """Fit scikit-learn's histogram boosting with these settings, and return its arrays."""
     from sklearn.ensemble import HistGradientBoostingRegressor
     from threadpoolctl import threadpool_limits
 
@@ -62,21 +77,22 @@ def boosted(inputs: NDArray[Any], targets: NDArray[Any], **settings: Any) -> Arr
     model = HistGradientBoostingRegressor(early_stopping=False, **settings)
     # With few rows more threads gain nothing, and wait on each other if a core is busy.
     with threadpool_limits(1 if len(inputs) < _ROWS_FOR_THREADS else None, "openmp"):
-        return of_boosting(model.fit(inputs, targets), inputs)
+        return from_boosting(model.fit(inputs, targets), inputs)
 
 
-def outputs(trees: Arrays, inputs: NDArray[Any]) -> NDArray[np.float64]:
+def predict(trees: Arrays, inputs: NDArray[Any]) -> NDArray[np.float64]:
     """The sum of the leaves that each row reaches, of shape (rows, outputs)."""
     if inputs.shape[1] != trees["features"]:
         raise ValueError(f"these trees take {trees['features']} features, not {inputs.shape[1]}")
     if trees["is_single_precision"]:  # As the thresholds were chosen.
         inputs = inputs.astype(np.float32)
-    parts = (trees[name] for name in ("roots", "links", "threshold", "value"))
-    return np.asarray(_walk(np.ascontiguousarray(inputs, np.float64), *parts) + trees["start"])
+    inputs = np.ascontiguousarray(inputs, np.float64)
+    sums = _sum_leaves(inputs, trees["roots"], trees["links"], trees["threshold"], trees["value"])
+    return np.asarray(sums + trees["start"])
 
 
 def check(trees: Arrays) -> None:
-    """Compiled code trusts its indices, so those from a file are checked first."""
+    """Raise a `ValueError` if an index in trees from a file is wrong. Compiled code trusts them."""
     feature, left, right, _ = trees["links"].T
     node_count = len(left)
     if not (
@@ -106,13 +122,15 @@ def links_are_valid(
     )
 
 
-def _joined(trees: list[Arrays], start: float, model: Any) -> Arrays:
+def _join_trees(trees: list[Arrays], start: float, model: Any) -> Arrays:
+    """Put the trees' nodes into one list. `start` is added to every output."""
     sizes = [len(tree["left"]) for tree in trees]
     roots = np.cumsum(sizes) - sizes
     nodes = {name: np.concatenate([tree[name] for tree in trees]) for name in trees[0]}
-    first = np.repeat(roots, sizes)
-    left = np.where(nodes["left"] < 0, -1, nodes["left"] + first)
-    links = [nodes["feature"], left, nodes["right"] + first, nodes["missing_left"]]
+    own_root = np.repeat(roots, sizes)
+    left = np.where(nodes["left"] < 0, -1, nodes["left"] + own_root)
+    right = nodes["right"] + own_root
+    links = [nodes["feature"], left, right, nodes["missing_left"]]
     return {
         "roots": roots,
         "links": np.stack(links, axis=1).astype(np.int32),
@@ -124,16 +142,19 @@ def _joined(trees: list[Arrays], start: float, model: Any) -> Arrays:
 
 
 @kernel
-def _walk(inputs: Any, roots: Any, links: Any, thresholds: Any, values: Any) -> Any:
+def _sum_leaves(inputs: Any, roots: Any, links: Any, thresholds: Any, values: Any) -> Any:
     sums = np.zeros((len(inputs), values.shape[1]))
-    for first in range(0, len(inputs), 256):  # These rows and a tree fit in the cache.
+    for first in range(0, len(inputs), _ROWS_AT_ONCE):
+        end = min(first + _ROWS_AT_ONCE, len(inputs))
         for root in roots:
-            for row in range(first, min(first + 256, len(inputs))):
+            for row in range(first, end):
                 node = root
-                while links[node, 1] >= 0:
-                    value = inputs[row, links[node, 0]]
-                    goes_left = value <= thresholds[node] or (links[node, 3] and np.isnan(value))
-                    node = links[node, 1 if goes_left else 2]
+                while links[node, _LEFT] >= 0:
+                    value = inputs[row, links[node, _FEATURE]]
+                    goes_left = value <= thresholds[node] or (
+                        links[node, _MISSING_GOES_LEFT] and np.isnan(value)
+                    )
+                    node = links[node, _LEFT if goes_left else _RIGHT]
                 for output in range(values.shape[1]):
                     sums[row, output] += values[node, output]
     return sums

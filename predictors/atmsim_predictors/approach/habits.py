@@ -1,4 +1,8 @@
-"""How much longer than expected the same callsign, airline or slot of the timetable has taken."""
+"""Habits: how much longer than expected the flights of one group have taken.
+
+The groups are the callsign, the airline, the quarter of the day, and the entry fix in each half
+hour. A habit is the mean error of a group, shrunk toward 0 (target encoding).
+"""
 
 import zlib
 from typing import Any
@@ -11,38 +15,55 @@ from atmsim.units import DAY, MINUTE
 
 Floats = NDArray[np.float64]
 
-_DOUBTS = (6, 15, 15, 10)  # For each habit, the flights at which it counts half.
-KEYS = 1 + len(_DOUBTS)
+# For each kind of group, the number of flights at which a habit counts half.
+_PRIOR_COUNTS = (6, 15, 15, 10)
+KEY_COUNT = 1 + len(_PRIOR_COUNTS)
+_KEY_LIMIT = 2**24  # Whole numbers below this are exact in single precision.
+_DAY_LIMIT = 2**20
+_QUARTER_S = 15 * MINUTE
 _LARGEST_ERROR_S = 200
 
 
 def keys(questions: Questions) -> Floats:
-    """The day, and then a number for each habit; all exact in single precision."""
-    days, quarters = np.divmod(questions["time_s"] // (15 * MINUTE), DAY // (15 * MINUTE))
-    callsigns, airlines, fixes = (
-        np.array([zlib.crc32(each.encode()) % 2**24 for each in questions[name]])
-        for name in ("callsign", "airline", "entry_fix")
-    )
-    return np.column_stack([days, callsigns, airlines, quarters, (fixes + quarters // 2) % 2**24])
+    """For each question, its day and then the number of each of its groups."""
+    days, quarters = np.divmod(questions["time_s"] // _QUARTER_S, DAY // _QUARTER_S)
+    callsigns = _hashes(questions["callsign"])
+    airlines = _hashes(questions["airline"])
+    fix_and_half_hour = (_hashes(questions["entry_fix"]) + quarters // 2) % _KEY_LIMIT
+    return np.column_stack([days, callsigns, airlines, quarters, fix_and_half_hour])
 
 
-def learned(keys: Floats, errors_s: Floats) -> tuple[dict[str, Any], Floats]:
-    """The tables; and these rows' features, each from the other days alone."""
-    errors_s, tables, features = np.clip(errors_s, -_LARGEST_ERROR_S, _LARGEST_ERROR_S), {}, []
-    for number, doubt in enumerate(_DOUBTS, 1):
-        names, rows = np.unique(keys[:, number], return_inverse=True)
-        same_day = np.unique(rows * 2**20 + keys[:, 0], return_inverse=True)[1]
-        sums_s, counts = np.bincount(rows, errors_s), np.bincount(rows) + doubt
-        tables[str(number)] = np.stack([names, sums_s / counts])
-        own_s, own = np.bincount(same_day, errors_s)[same_day], np.bincount(same_day)[same_day]
-        features.append((sums_s[rows] - own_s) / (counts[rows] - own))
-    return tables, np.column_stack(features)
+def fit(keys: Floats, errors_s: Floats) -> tuple[dict[str, Any], Floats]:
+    """The tables of habits, and these rows' own habits.
+
+    A row's habits come from the other days alone, or they would give its error away.
+    """
+    errors_s = np.clip(errors_s, -_LARGEST_ERROR_S, _LARGEST_ERROR_S)
+    days = keys[:, 0]
+    tables = {}
+    own_habits_s = []
+    for column, prior_count in enumerate(_PRIOR_COUNTS, 1):
+        group_keys, groups = np.unique(keys[:, column], return_inverse=True)
+        sums_s = np.bincount(groups, errors_s)
+        counts = np.bincount(groups) + prior_count
+        tables[str(column)] = np.stack([group_keys, sums_s / counts])
+
+        _, group_days = np.unique(groups * _DAY_LIMIT + days, return_inverse=True)
+        same_day_sums_s = np.bincount(group_days, errors_s)[group_days]
+        same_day_counts = np.bincount(group_days)[group_days]
+        own_habits_s.append((sums_s[groups] - same_day_sums_s) / (counts[groups] - same_day_counts))
+    return tables, np.column_stack(own_habits_s)
 
 
-def features(tables: dict[str, Any], keys: Floats) -> Floats:
+def look_up(tables: dict[str, Any], keys: Floats) -> Floats:
+    """Each row's habits. That of an unknown group is 0."""
     columns = []
-    for number, (names, habits_s) in tables.items():
-        wanted = keys[:, int(number)]
-        rows = np.minimum(np.searchsorted(names, wanted), len(names) - 1)
-        columns.append(np.where(names[rows] == wanted, habits_s[rows], 0))
+    for column, (group_keys, habits_s) in tables.items():
+        wanted = keys[:, int(column)]
+        found = np.minimum(np.searchsorted(group_keys, wanted), len(group_keys) - 1)
+        columns.append(np.where(group_keys[found] == wanted, habits_s[found], 0))
     return np.column_stack(columns)
+
+
+def _hashes(names: NDArray[Any]) -> NDArray[Any]:
+    return np.array([zlib.crc32(name.encode()) % _KEY_LIMIT for name in names])

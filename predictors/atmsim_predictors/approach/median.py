@@ -1,3 +1,5 @@
+"""The baseline of approach time on recorded traffic: the median time from the same entry."""
+
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,13 @@ from atmsim.api import Answers, Questions, TrainingError
 from atmsim_predictors.storage import StoredArrays
 
 _QUANTILES = (0.5, 0.1, 0.9)
-_FEWEST_OF_A_FIX = 5
+_FEWEST_ARRIVALS_OF_A_FIX = 5
 
 
-def entries(
+def questions_at_entry(
     questions: Questions, labels: NDArray[Any], fewest: int
 ) -> tuple[Questions, NDArray[Any]]:
-    """The questions that were asked at entry."""
+    """The questions that were asked at entry, and their labels. There must be `fewest` or more."""
     rows = np.flatnonzero(questions["since_entry_s"] == 0)
     if len(rows) < fewest:
         raise TrainingError(f"it needs {fewest} arrivals, and the training data has {len(rows)}")
@@ -28,10 +30,11 @@ class Median(StoredArrays):
     columns = ("entry_fix", "since_entry_s")
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        questions, labels = entries(questions, labels, 1)
+        questions, labels = questions_at_entry(questions, labels, 1)
         fixes, counts = np.unique(questions["entry_fix"].astype(str), return_counts=True)
-        fixes = fixes[counts >= _FEWEST_OF_A_FIX]
-        groups = [*(labels[questions["entry_fix"] == fix] for fix in fixes), labels]
+        fixes = fixes[counts >= _FEWEST_ARRIVALS_OF_A_FIX]
+        groups = [labels[questions["entry_fix"] == fix] for fix in fixes]
+        groups.append(labels)  # The last row serves every other fix.
         self.model = {
             "fixes": fixes,
             "times_s": np.array([np.quantile(each, _QUANTILES) for each in groups]),

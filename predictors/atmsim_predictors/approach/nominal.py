@@ -1,3 +1,5 @@
+"""The baseline of approach time on simulated traffic: the planned route at usual speeds."""
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +10,7 @@ from atmsim.units import KT, NM
 # docs/validation.md lists. The last pair is a usual cruise, at top of descent.
 _TO_GO_M = np.array([2, 5, 10, 20, 30, 40, 120]) * NM
 _USUAL_MPS = np.array([135, 150, 187, 228, 259, 288, 450]) * KT
-_SHARES = (np.arange(32) + 0.5) / 32
+_SAMPLE_POINTS = (np.arange(32) + 0.5) / 32  # As shares of the distance to go.
 
 
 class Nominal:
@@ -23,10 +25,10 @@ class Nominal:
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
         direct_m = np.nan_to_num(np.hypot(questions["x_m"], questions["y_m"]), nan=40 * NM)
-        to_go_m = np.where(
-            np.isnan(questions["route_to_go_m"]), direct_m, questions["route_to_go_m"]
-        )
-        usual_mps = np.interp(to_go_m[:, None] * _SHARES, _TO_GO_M, _USUAL_MPS)
+        planned_m = questions["route_to_go_m"]
+        to_go_m = np.where(np.isnan(planned_m), direct_m, planned_m)
+        usual_mps = np.interp(to_go_m[:, None] * _SAMPLE_POINTS, _TO_GO_M, _USUAL_MPS)
+        # A flight that is already slower than usual does not speed up.
         present_mps = np.maximum(questions["groundspeed_mps"], _USUAL_MPS[0])[:, None]
         pace_s_per_m = (1 / np.fmin(usual_mps, present_mps)).mean(axis=1)
         remaining_s: NDArray[np.float64] = to_go_m * pace_s_per_m - questions["report_age_s"]

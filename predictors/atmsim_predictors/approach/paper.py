@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim_predictors import perceptron, radial, trees
-from atmsim_predictors.approach.median import entries
-from atmsim_predictors.encoding import encoded, encoding_of, origins
+from atmsim_predictors.approach.median import questions_at_entry
+from atmsim_predictors.encoding import encode, fit_encoding, source_columns
 from atmsim_predictors.storage import StoredArrays
 
 Floats = NDArray[np.float64]
@@ -45,15 +45,15 @@ class _PapersModel(StoredArrays):
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         from sklearn.model_selection import GridSearchCV
 
-        questions, labels = entries(questions, labels, 2 * _FOLDS)
+        questions, labels = questions_at_entry(questions, labels, 2 * _FOLDS)
         centre_s, spread_s = scale_s = np.array([labels.mean(), labels.std() + 1e-9])
         rows = np.sort(np.random.default_rng(self.seed).permutation(len(labels))[: self.most_rows])
         questions, targets = questions.take(rows), (labels[rows] - centre_s) / spread_s
         estimator, self.model = self._estimator(), {"scale_s": scale_s}
         for name, features in {"all": FEATURES, "logged": _LOGGED}.items():
             if name == "all" or not _is_logged(questions).all():
-                encoding = encoding_of(questions.columns, features)
-                inputs = encoded(encoding, questions.columns)
+                encoding = fit_encoding(questions.columns, features)
+                inputs = encode(encoding, questions.columns)
                 with perceptron.fixed_epochs():
                     if self.search and name == "all":
                         search = GridSearchCV(
@@ -72,7 +72,7 @@ class _PapersModel(StoredArrays):
         outputs = np.zeros(len(questions))
         for name, rows in {"all": ~is_logged, "logged": is_logged}.items():
             if rows.any():
-                inputs = encoded(self.model[name].get("encoding", {}), questions.columns)
+                inputs = encode(self.model[name].get("encoding", {}), questions.columns)
                 outputs[rows] = self._output(self.model[name]["fitted"], inputs[rows])
         centre_s, spread_s = self.model["scale_s"]
         return np.asarray(np.maximum(centre_s + spread_s * outputs - questions["since_entry_s"], 0))
@@ -116,10 +116,10 @@ class SupportVectors(_PapersModel):
         return SVR(C=1, gamma=0.04, epsilon=0.1, cache_size=500)
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
-        return radial.of_support_vectors(estimator)
+        return radial.from_sklearn(estimator)
 
     def _output(self, fitted: trees.Arrays, inputs: Floats) -> Any:
-        return radial.output(fitted, inputs)
+        return radial.predict(fitted, inputs)
 
 
 class Forest(_PapersModel):
@@ -129,7 +129,7 @@ class Forest(_PapersModel):
 
     def importances(self) -> dict[str, float]:
         """Gini importance, summed over each feature's inputs."""
-        names = np.array(origins(self.model["all"].get("encoding", {})))
+        names = np.array(source_columns(self.model["all"].get("encoding", {})))
         shares = self.model["all"]["fitted"]["importances"]
         return {name: float(shares[names == name].sum()) for name in FEATURES}
 
@@ -139,10 +139,10 @@ class Forest(_PapersModel):
         return RandomForestRegressor(100, max_features=20 / 29, n_jobs=-1, random_state=self.seed)
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
-        return trees.of_forest(estimator) | {"importances": estimator.feature_importances_}
+        return trees.from_forest(estimator) | {"importances": estimator.feature_importances_}
 
     def _output(self, fitted: trees.Arrays, inputs: Floats) -> Any:
-        return trees.outputs(fitted, inputs)[:, 0]
+        return trees.predict(fitted, inputs)[:, 0]
 
 
 class Network(_PapersModel):
@@ -162,7 +162,7 @@ class Network(_PapersModel):
         )
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
-        return perceptron.of_network(estimator)
+        return perceptron.from_sklearn(estimator)
 
     def _output(self, fitted: trees.Arrays, inputs: Floats) -> Any:
-        return perceptron.output(fitted, inputs, lambda z: (1 + np.tanh(z / 2)) / 2)
+        return perceptron.predict(fitted, inputs, lambda z: (1 + np.tanh(z / 2)) / 2)

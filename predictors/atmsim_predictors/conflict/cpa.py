@@ -1,7 +1,10 @@
+"""The baseline of conflict detection: the closest point of approach (CPA) in straight flight."""
+
 import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Questions
+from atmsim_predictors.conflict.intent import logistic
 from atmsim_predictors.motion import PAIR_COLUMNS, present_state
 
 
@@ -22,13 +25,11 @@ class ClosestApproach:
         self.softness = softness
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
-        (own, own_mps), (other, other_mps) = (
-            present_state(questions),
-            present_state(questions, "other_"),
-        )
+        own_m, own_mps = present_state(questions)
+        other_m, other_mps = present_state(questions, "other_")
         least = questions.context.zone.least_distance(
-            other - own, other_mps - own_mps, questions["lookahead_s"]
+            other_m - own_m, other_mps - own_mps, questions["lookahead_s"]
         )
         if self.softness == 0:
             return (least < 1).astype(float)
-        return np.asarray((1 + np.tanh((1 - least) / (2 * self.softness))) / 2)
+        return logistic((1 - least) / self.softness)

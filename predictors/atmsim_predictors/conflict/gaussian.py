@@ -12,18 +12,20 @@ from atmsim.geometry.encounters import closest_approach, entry_probability
 from atmsim_predictors.conflict.intent import COLUMNS, declared_pairs, require_both_outcomes
 
 _FIRST_GUESS = np.log([100.0, 100.0, 3.0])  # m/√s
-_MOST_FITTED = 100_000
+_MOST_ROWS_TO_FIT = 100_000
 _FILE = "sigma.json"
 
 
 def gaussian_probability(approach: NDArray[Any], sigma: Any) -> NDArray[np.float64]:
-    """The Gaussian's mass on the zone's side of its tangent planes at closest approach."""
+    """The chance of an entry, from the records of `closest_approach` and the noise Σ.
+
+    It is the Gaussian's mass between the zone's two tangent planes at closest approach.
+    """
     from scipy.special import ndtr
 
-    spread = np.sqrt((approach["spread"] * np.square(sigma)).sum(axis=1)) + 1e-9
-    return np.asarray(
-        ndtr((1 - approach["distance"]) / spread) - ndtr((-1 - approach["distance"]) / spread)
-    )
+    sd = np.sqrt((approach["spread"] * np.square(sigma)).sum(axis=1)) + 1e-9
+    distance = approach["distance"]
+    return np.asarray(ndtr((1 - distance) / sd) - ndtr((-1 - distance) / sd))
 
 
 class Analytic:
@@ -43,22 +45,22 @@ class Analytic:
         return self.sigma is not None
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
-        return gaussian_probability(
-            closest_approach(questions.context.zone, declared_pairs(questions)), self.sigma
-        )
+        approach = closest_approach(questions.context.zone, declared_pairs(questions))
+        return gaussian_probability(approach, self.sigma)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        """The Σ with the least Brier score."""
+        """Find the Σ with the least Brier score."""
         from scipy.optimize import minimize
 
         require_both_outcomes(labels, 20)
-        every = slice(None, None, 1 + len(labels) // _MOST_FITTED)
-        approach = closest_approach(questions.context.zone, declared_pairs(questions)[every].copy())
+        stride = 1 + len(labels) // _MOST_ROWS_TO_FIT
+        pairs = declared_pairs(questions)[::stride].copy()
+        labels = labels[::stride]
+        approach = closest_approach(questions.context.zone, pairs)
 
         def brier(log_sigma: NDArray[np.float64]) -> float:
-            return float(
-                np.mean((gaussian_probability(approach, np.exp(log_sigma)) - labels[every]) ** 2)
-            )
+            chances = gaussian_probability(approach, np.exp(log_sigma))
+            return float(np.mean((chances - labels) ** 2))
 
         options = {
             "xatol": 0.01,
@@ -89,10 +91,10 @@ class MonteCarlo(Analytic):
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
         assert self.sigma is not None
-        pairs, (along, across, vertical) = declared_pairs(questions), map(float, self.sigma)
-        # Keys from the question itself give it the same answer in any batch.
+        along, across, vertical = map(float, self.sigma)
+        sigma = (along, across, vertical)
+        pairs = declared_pairs(questions)
+        # Random keys from the question itself give it the same answer in any batch.
         keys = pairs["x_m"].view(np.uint64) ^ pairs["y_m"].view(np.uint64)
-        share = entry_probability(
-            questions.context.zone, pairs, (along, across, vertical), keys, self.paths
-        )
+        share = entry_probability(questions.context.zone, pairs, sigma, keys, self.paths)
         return np.asarray((share * self.paths + 0.05) / (self.paths + 0.1))  # Never quite certain.

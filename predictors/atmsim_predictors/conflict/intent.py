@@ -1,4 +1,4 @@
-"""A question as a pair of straight flights with their declared turns."""
+"""What the conflict predictors share: a question as two straight flights with declared turns."""
 
 from typing import Any
 
@@ -9,27 +9,31 @@ from atmsim.api import Questions, TrainingError
 from atmsim.geometry.encounters import make_pairs
 from atmsim_predictors.motion import PAIR_COLUMNS, present_state
 
-SIDES = ("", "other_")
-TURN_COLUMNS = tuple(side + name for side in SIDES for name in ("turn_time_s", "turn_deg"))
-COLUMNS = (*PAIR_COLUMNS, *TURN_COLUMNS)
+TURN_COLUMNS = ("turn_time_s", "turn_deg", "other_turn_time_s", "other_turn_deg")
+COLUMNS = PAIR_COLUMNS + TURN_COLUMNS
 
 
 def declared_pairs(questions: Questions) -> NDArray[Any]:
-    (own, own_mps), (other, other_mps) = (present_state(questions, side) for side in SIDES)
-    own_turn_s, own_turn_deg, other_turn_s, other_turn_deg = (
-        questions[name] for name in TURN_COLUMNS
-    )
+    """The questions as the `PAIR` records of `atmsim.geometry.encounters`."""
+    own_m, own_mps = present_state(questions)
+    other_m, other_mps = present_state(questions, "other_")
     return make_pairs(
-        other - own,
-        questions["lookahead_s"],
-        (own_mps, own_turn_s, own_turn_deg),
-        (other_mps, other_turn_s, other_turn_deg),
+        offset_m=other_m - own_m,
+        lookahead_s=questions["lookahead_s"],
+        own=(own_mps, questions["turn_time_s"], questions["turn_deg"]),
+        other=(other_mps, questions["other_turn_time_s"], questions["other_turn_deg"]),
     )
+
+
+def logistic(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From log-odds to a probability, in a form that cannot overflow and needs no SciPy."""
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
 
 
 def require_both_outcomes(
     labels: NDArray[Any], least: int, part: str = "the training data"
 ) -> None:
+    """Raise a `TrainingError` unless at least `least` labels are conflicts, and as many are not."""
     conflicts = int(np.sum(labels))
     if min(conflicts, len(labels) - conflicts) < least:
         raise TrainingError(

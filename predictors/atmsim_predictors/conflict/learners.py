@@ -1,11 +1,12 @@
 """The conflict paper's four base learners: trained by scikit-learn, and kept as plain arrays.
 
 Arrays load in a millisecond, where scikit-learn and skops take four seconds to import, and they
-read the same in any later version. Outputs are on a log-odds scale, because a bare probability is
+read the same in any later version. Scores are on a log-odds scale, because a bare probability is
 0 or 1 nearly everywhere.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,53 +22,55 @@ LEARNERS = ("knn", "naive-bayes", "mlp", "svm")
 NEIGHBOURS = 15
 
 
-def fitted(name: str, inputs: Floats, labels: NDArray[np.bool_], seed: int) -> Any:
+def fit_learner(name: str, inputs: Floats, labels: NDArray[np.bool_], seed: int) -> Any:
+    """The fitted scikit-learn estimator. For `knn` it is just the inputs and the labels."""
     from sklearn.naive_bayes import GaussianNB
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import SVC
 
     if name == "knn":
         return inputs, labels
-    learner = {
-        "naive-bayes": GaussianNB(),
-        "mlp": MLPClassifier((32,), activation="tanh", alpha=0.01, random_state=seed),
-        "svm": SVC(gamma=1 / (inputs.shape[1] * inputs.var())),
-    }[name]
-    with perceptron.fixed_epochs():
-        return learner.fit(inputs, labels)
+    if name == "naive-bayes":
+        return GaussianNB().fit(inputs, labels)
+    if name == "mlp":
+        network = MLPClassifier((32,), activation="tanh", alpha=0.01, random_state=seed)
+        with perceptron.fixed_epochs():
+            return network.fit(inputs, labels)
+    return SVC(gamma=1 / (inputs.shape[1] * inputs.var())).fit(inputs, labels)
 
 
 def as_arrays(name: str, learner: Any) -> Arrays:
+    """The plain arrays of what `fit_learner` returned."""
     if name == "knn":
-        return {"points": learner[0], "labels": learner[1]}
+        points, labels = learner
+        return {"points": points, "labels": labels}
     if name == "naive-bayes":
         return {"means": learner.theta_, "variances": learner.var_, "priors": learner.class_prior_}
     if name == "mlp":
-        return perceptron.of_network(learner)
-    return radial.of_support_vectors(learner)
+        return perceptron.from_sklearn(learner)
+    return radial.from_sklearn(learner)
 
 
-def output_of(name: str, model: Arrays) -> Callable[[Floats], Floats]:
-    tree = KDTree(model["points"]) if name == "knn" else None
+def score_function(name: str, model: Arrays) -> Callable[[Floats], Floats]:
+    """A function from inputs to the learner's scores, which are higher for a likelier conflict."""
+    if name == "knn":
+        return partial(_neighbour_scores, KDTree(model["points"]), model["labels"])
+    if name == "naive-bayes":
+        return partial(_naive_bayes_scores, model)
+    if name == "mlp":
+        return partial(perceptron.predict, model, activation=np.tanh)
+    return partial(radial.predict, model)
 
-    def neighbour_counts(inputs: Floats) -> Any:
-        assert tree is not None
-        conflicts = model["labels"][tree.query(inputs, NEIGHBOURS)[1]].sum(axis=1)
-        return np.log((conflicts + 0.5) / (NEIGHBOURS - conflicts + 0.5))
 
-    def posterior(inputs: Floats) -> Any:
-        misfit = (inputs[:, None] - model["means"]) ** 2 / model["variances"] + np.log(
-            model["variances"]
-        )
-        against, toward = (np.log(model["priors"]) - misfit.sum(axis=2) / 2).T
-        return np.arcsinh(toward - against)  # It is sure far too soon.
+def _neighbour_scores(tree: KDTree, labels: NDArray[np.bool_], inputs: Floats) -> Floats:
+    _, neighbours = tree.query(inputs, NEIGHBOURS)
+    conflicts = labels[neighbours].sum(axis=1)
+    return np.asarray(np.log((conflicts + 0.5) / (NEIGHBOURS - conflicts + 0.5)))
 
-    def network(inputs: Floats) -> Any:
-        return perceptron.output(model, inputs, np.tanh)
 
-    def hyperplane_distance(inputs: Floats) -> Any:
-        return radial.output(model, inputs)
-
-    return dict(
-        zip(LEARNERS, (neighbour_counts, posterior, network, hyperplane_distance), strict=True)
-    )[name]
+def _naive_bayes_scores(model: Arrays, inputs: Floats) -> Floats:
+    variances = model["variances"]
+    deviances = (inputs[:, None] - model["means"]) ** 2 / variances + np.log(variances)
+    log_clear, log_conflict = (np.log(model["priors"]) - deviances.sum(axis=2) / 2).T
+    # Naive Bayes is sure far too soon, so its log-odds are squashed.
+    return np.asarray(np.arcsinh(log_conflict - log_clear))

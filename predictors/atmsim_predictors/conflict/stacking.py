@@ -14,23 +14,24 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim_predictors.conflict.features import FEATURES
-from atmsim_predictors.conflict.intent import COLUMNS, require_both_outcomes
+from atmsim_predictors.conflict.intent import COLUMNS, logistic, require_both_outcomes
 from atmsim_predictors.conflict.learners import (
     LEARNERS,
     Floats,
     as_arrays,
-    fitted,
-    output_of,
+    fit_learner,
+    score_function,
 )
 from atmsim_predictors.storage import StoredArrays
 
-_FEWEST_OF_A_CLASS = 10
+_FEWEST_OF_AN_OUTCOME = 10
 
 
 class Stacking(StoredArrays):
     """The conflict paper's Stacking of four learners.
 
-    `features` is `geometric`, or `raw` for the paper's. The paper has 2,000 and 300 rows.
+    `features` is `geometric`, or `raw` for the paper's. The paper's `base_rows` are 2,000, and its
+    `meta_rows` 300.
     """
 
     task = "conflict"
@@ -49,69 +50,78 @@ class Stacking(StoredArrays):
         if features not in FEATURES:
             raise ValueError(f"features should be one of {', '.join(FEATURES)}")
         self.features = features
-        self.rows = (base_rows, meta_rows, calibration_rows)
+        self.most_rows = {
+            "base_rows": base_rows,
+            "meta_rows": meta_rows,
+            "calibration_rows": calibration_rows,
+        }
         self.seed = seed
-        self._base: list[Callable[[Floats], Floats]] = []
+        self._score_functions: list[Callable[[Floats], Floats]] = []
 
     def predict(self, questions: Questions) -> Floats:
         slope, bias = self.model["platt"]
-        score = self._score(self._scaled(FEATURES[self.features](questions)))
-        return np.asarray((1 + np.tanh((slope * score + bias) / 2)) / 2)
+        inputs = self._scale(FEATURES[self.features](questions))
+        return logistic(slope * self._combined_score(inputs) + bias)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         from imblearn.over_sampling import SMOTE
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
-        inputs, generator = FEATURES[self.features](questions), np.random.default_rng(self.seed)
-        thirds = np.array_split(np.arange(len(labels)), 3)
-        base, meta, calibration = (
-            generator.permutation(third)[:most]
-            for third, most in zip(thirds, self.rows, strict=True)
-        )
-        for name, rows in (
-            ("base_rows", base),
-            ("meta_rows", meta),
-            ("calibration_rows", calibration),
-        ):
-            require_both_outcomes(labels[rows], _FEWEST_OF_A_CLASS, f"the part for its `{name}`")
+        base, meta, calibration = self._split_rows(labels)
+        inputs = FEATURES[self.features](questions)
+        model = {"low": inputs[base].min(axis=0), "high": inputs[base].max(axis=0)}
+        self.model = model
+        inputs = self._scale(inputs)
 
-        model = self.model = {"low": inputs[base].min(axis=0), "high": inputs[base].max(axis=0)}
-        inputs = self._scaled(inputs)
-        balanced = SMOTE(random_state=self.seed).fit_resample(inputs[base], labels[base])
+        smote = SMOTE(random_state=self.seed)
+        balanced_inputs, balanced_labels = smote.fit_resample(inputs[base], labels[base])
         for name in self.learners:
-            model[name] = as_arrays(name, fitted(name, balanced[0], balanced[1], self.seed))
-        self._prepare()
-        model["on_top"] = np.ones(1)
+            learner = fit_learner(name, balanced_inputs, balanced_labels, self.seed)
+            model[name] = as_arrays(name, learner)
+        self._make_score_functions()
+
+        model["on_top"] = np.ones(1)  # The weight of each base learner's score.
         if len(self.learners) > 1:
-            outputs = self._outputs(inputs[meta])
-            reach = abs(outputs).max(axis=0)
-            model["on_top"] = (
-                LinearSVC(random_state=self.seed).fit(outputs / reach, labels[meta]).coef_[0]
-                / reach
-            )
-        platt = LogisticRegression(C=1000).fit(
-            self._score(inputs[calibration])[:, None], labels[calibration]
-        )
+            scores = self._base_scores(inputs[meta])
+            largest = abs(scores).max(axis=0)
+            machine = LinearSVC(random_state=self.seed).fit(scores / largest, labels[meta])
+            model["on_top"] = machine.coef_[0] / largest
+
+        combined = self._combined_score(inputs[calibration])
+        platt = LogisticRegression(C=1000).fit(combined[:, None], labels[calibration])
         model["platt"] = np.array([platt.coef_[0, 0], platt.intercept_[0]])
 
     def load(self, folder: Path) -> None:
         super().load(folder)
-        self._prepare()
+        self._make_score_functions()
 
-    def _prepare(self) -> None:
-        self._base = [output_of(name, self.model[name]) for name in self.learners]
+    def _split_rows(self, labels: NDArray[Any]) -> list[NDArray[np.intp]]:
+        """A random sample of each third of the rows."""
+        generator = np.random.default_rng(self.seed)
+        thirds = np.array_split(np.arange(len(labels)), 3)
+        samples = []
+        for third, (name, most) in zip(thirds, self.most_rows.items(), strict=True):
+            rows = generator.permutation(third)[:most]
+            require_both_outcomes(labels[rows], _FEWEST_OF_AN_OUTCOME, f"the part for its `{name}`")
+            samples.append(rows)
+        return samples
 
-    def _scaled(self, inputs: Floats) -> Floats:
-        """To [-1, 1]."""
-        low, high = self.model["low"], self.model["high"]
-        return np.asarray(np.clip((2 * inputs - low - high) / np.maximum(high - low, 1e-9), -1, 1))
+    def _make_score_functions(self) -> None:
+        self._score_functions = [score_function(name, self.model[name]) for name in self.learners]
 
-    def _outputs(self, inputs: Floats) -> Floats:
-        return np.column_stack([output(inputs) for output in self._base])
+    def _scale(self, inputs: Floats) -> Floats:
+        """Map each input's range in training to [-1, 1]."""
+        low = self.model["low"]
+        high = self.model["high"]
+        scaled = (2 * inputs - low - high) / np.maximum(high - low, 1e-9)
+        return np.asarray(np.clip(scaled, -1, 1))
 
-    def _score(self, inputs: Floats) -> Floats:
-        return np.asarray((self._outputs(inputs) * self.model["on_top"]).sum(axis=1))
+    def _base_scores(self, inputs: Floats) -> Floats:
+        return np.column_stack([score(inputs) for score in self._score_functions])
+
+    def _combined_score(self, inputs: Floats) -> Floats:
+        return np.asarray((self._base_scores(inputs) * self.model["on_top"]).sum(axis=1))
 
 
 class Neighbours(Stacking):

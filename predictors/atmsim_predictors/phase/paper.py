@@ -31,7 +31,10 @@ class Forest(StoredArrays):
         for name, channels in (("reported", _REPORTED), ("recorded", _RECORDED)):
             if name == "reported" or _has_recorder(questions).any():
                 fitted = self._estimator().fit(questions.stack(*channels), labels.astype(str))
-                self.model = self.model | {name: trees.of_forest(fitted), "phases": fitted.classes_}
+                self.model = self.model | {
+                    name: trees.from_forest(fitted),
+                    "phases": fitted.classes_,
+                }
 
     def predict(self, questions: Questions) -> NDArray[np.str_]:
         is_recorded = _has_recorder(questions) & ("recorded" in self.model)
@@ -41,7 +44,7 @@ class Forest(StoredArrays):
             ("recorded", _RECORDED, is_recorded),
         ):
             if rows.any():
-                shares[rows] = trees.outputs(self.model[name], questions.stack(*channels)[rows])
+                shares[rows] = trees.predict(self.model[name], questions.stack(*channels)[rows])
         return np.asarray(self.model["phases"][shares.argmax(axis=1)])
 
     def _estimator(self) -> Any:

@@ -90,7 +90,7 @@ class Sequence(StoredArrays):
         )
         forest.fit(latest, phases[rows])
         prior = np.bincount(phases, minlength=len(SCORED_PHASES)) / len(phases)
-        return {"forest": trees.of_forest(forest), "phases": forest.classes_, "prior": prior}
+        return {"forest": trees.from_forest(forest), "phases": forest.classes_, "prior": prior}
 
     def _settings(
         self, inputs: NDArray[np.float32], phases: NDArray[np.int64], questions: Questions
@@ -114,7 +114,7 @@ class Sequence(StoredArrays):
 
 def _shares(model: dict[str, Any], inputs: NDArray[np.float32]) -> Floats:
     shares: Floats = np.zeros((len(inputs) * VIEWS, len(SCORED_PHASES)))
-    shares[:, model["phases"]] = trees.outputs(
+    shares[:, model["phases"]] = trees.predict(
         model["forest"], inputs.reshape(-1, inputs.shape[-1])
     )
     shares = shares.reshape(len(inputs), VIEWS, len(SCORED_PHASES))

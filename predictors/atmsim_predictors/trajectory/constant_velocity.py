@@ -1,3 +1,5 @@
+"""The simplest predictor of a trajectory: straight, steady flight."""
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,6 @@ class ConstantVelocity:
     columns = STATE_COLUMNS
 
     def predict(self, questions: Questions) -> NDArray[np.float64]:
-        position, velocity = present_state(questions)
+        position_m, velocity_mps = present_state(questions)
         horizons_s = np.array(questions.context.horizons_s, float)
-        return np.asarray(position[:, None] + velocity[:, None] * horizons_s[:, None])
+        return np.asarray(position_m[:, None] + velocity_mps[:, None] * horizons_s[:, None])

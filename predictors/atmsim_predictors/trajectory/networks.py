@@ -19,7 +19,7 @@ class Artp(Module):  # type: ignore[misc]
         self.head = _head(width, horizons)
 
     def attend(self, points: Any) -> tuple[Any, Any]:
-        """Each step's weight, and its state."""
+        """The attention weight of each step, and the LSTM's state at it."""
         states, _ = self.lstm(points)
         scores = torch.tanh((self.match(states) * self.local(points)).sum(dim=-1))
         return scores.softmax(dim=1), states
@@ -30,10 +30,15 @@ class Artp(Module):  # type: ignore[misc]
 
 
 class Bp(Module):  # type: ignore[misc]
+    """A back-propagation network: one sigmoid layer over all the points at once."""
+
     def __init__(self, steps: int, inputs: int, horizons: int, width: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Flatten(), nn.Linear(steps * inputs, width), nn.Sigmoid(), _head(width, horizons)
+            nn.Flatten(),
+            nn.Linear(steps * inputs, width),
+            nn.Sigmoid(),
+            _head(width, horizons),
         )
 
     def forward(self, points: Any) -> Any:
@@ -41,12 +46,16 @@ class Bp(Module):  # type: ignore[misc]
 
 
 class Lstm(Module):  # type: ignore[misc]
+    """One LSTM layer, whose last state gives the answer."""
+
     def __init__(self, steps: int, inputs: int, horizons: int, width: int) -> None:
         super().__init__()
-        self.lstm, self.head = nn.LSTM(inputs, width, batch_first=True), _head(width, horizons)
+        self.lstm = nn.LSTM(inputs, width, batch_first=True)
+        self.head = _head(width, horizons)
 
     def forward(self, points: Any) -> Any:
-        return self.head(self.lstm(points)[0][:, -1])
+        states, _ = self.lstm(points)
+        return self.head(states[:, -1])
 
 
 class SsDlstm(Module):  # type: ignore[misc]
@@ -54,29 +63,38 @@ class SsDlstm(Module):  # type: ignore[misc]
 
     def __init__(self, steps: int, inputs: int, horizons: int, width: int) -> None:
         super().__init__()
-        self.encoder, self.decoder = (
-            nn.LSTM(size, width, 2, batch_first=True) for size in (inputs, width)
-        )
-        self.horizons, self.head = horizons, nn.Linear(width, 3)
+        self.encoder = nn.LSTM(inputs, width, num_layers=2, batch_first=True)
+        self.decoder = nn.LSTM(width, width, num_layers=2, batch_first=True)
+        self.head = nn.Linear(width, 3)
+        self.horizons = horizons
 
     def forward(self, points: Any) -> Any:
         states, memory = self.encoder(points)
-        return self.head(self.decoder(states[:, -1:].expand(-1, self.horizons, -1), memory)[0])
+        last_state = states[:, -1:].expand(-1, self.horizons, -1)
+        decoded, _ = self.decoder(last_state, memory)
+        return self.head(decoded)
 
 
 class CnnLstm(Module):  # type: ignore[misc]
+    """A convolution that halves the number of steps, followed by an LSTM."""
+
     def __init__(self, steps: int, inputs: int, horizons: int, width: int) -> None:
         super().__init__()
         self.filters = nn.Sequential(
-            nn.Conv1d(inputs, width, 3, padding=1), nn.ReLU(), nn.MaxPool1d(2)
+            nn.Conv1d(inputs, width, 3, padding=1),
+            nn.ReLU(),
+            nn.MaxPool1d(2),
         )
         self.rest = Lstm(steps // 2, width, horizons, width)
 
     def forward(self, points: Any) -> Any:
-        return self.rest(self.filters(points.transpose(1, 2)).transpose(1, 2))
+        # A convolution takes the steps on its last axis.
+        filtered = self.filters(points.transpose(1, 2))
+        return self.rest(filtered.transpose(1, 2))
 
 
 def _head(width: int, horizons: int) -> Any:
+    """The last layers, from a state to a position for each horizon."""
     return nn.Sequential(
         nn.Linear(width, 2 * width),
         nn.ReLU(),

@@ -1,6 +1,6 @@
 """The attention paper's ARTP and its four baselines, which differ only in the network."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,26 +12,31 @@ from atmsim_predictors import learning
 from atmsim_predictors.motion import STATE_COLUMNS
 from atmsim_predictors.storage import StoredArrays
 from atmsim_predictors.trajectory import networks
-from atmsim_predictors.trajectory.distance import mean_distance
+from atmsim_predictors.trajectory.loss import mean_distance
 from atmsim_predictors.trajectory.own_frame import (
     HISTORY_COLUMNS,
     Floats,
     OwnFrame,
     horizons_s,
-    rebuilt_past,
-    usual_sizes_m,
+    mean_sizes_m,
+    past_offsets_m,
 )
-from atmsim_predictors.trajectory.places import Home
+from atmsim_predictors.trajectory.training_frame import TrainingFrame, reference_point
 
 _TARGETS = ("offset", "position")
 _MOST_EPOCHS = 60
+_BATCH_SIZE = 256
 
 
-class _PapersNetwork(StoredArrays):
+class _NetworkPredictor(StoredArrays):
+    """Trains and runs the `network` of a subclass on the last 12 points of a flight's track."""
+
     task = "trajectory"
     stateless = True
     columns = STATE_COLUMNS
-    history_length, history_step_s, history_columns = 12, 8, HISTORY_COLUMNS
+    history_length = 12
+    history_step_s = 8
+    history_columns = HISTORY_COLUMNS
     network: ClassVar[type]
 
     def __init__(
@@ -52,24 +57,34 @@ class _PapersNetwork(StoredArrays):
         self.device = device
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        ahead_s, model = horizons_s(questions), {"home": Home.of(questions)}
+        ahead_s = horizons_s(questions)
+        model = {"home": reference_point(questions)}
         points = self._points(questions, model)
-        model |= {"means": points.mean(axis=(0, 1)), "sds": points.std(axis=(0, 1)) + 1e-6}
+        model["means"] = points.mean(axis=(0, 1))
+        model["sds"] = points.std(axis=(0, 1)) + 1e-6
         if self.target == "offset":
-            targets = OwnFrame.of(questions).offsets(labels, ahead_s)
             model["centre_m"] = np.zeros(3)
+            targets_m = OwnFrame.of(questions).to_offsets(labels, ahead_s)
         else:
             model["centre_m"] = model["means"][:3]
-            targets = labels - model["centre_m"]
-        model |= {"sizes_m": usual_sizes_m(targets), "horizons_s": ahead_s}
-        steps = min(self.steps, _MOST_EPOCHS * len(labels) // 256)
-        self._module = learning.trained(
-            lambda: self._build(model),
-            (points - model["means"]) / model["sds"],
-            targets / model["sizes_m"],
-            learning.held_out(questions["flight_id"]),
-            mean_distance,
-            learning.Schedule(steps, learning_rate=8e-3, seed=self.seed, device=self.device),
+            targets_m = labels - model["centre_m"]
+        model["sizes_m"] = mean_sizes_m(targets_m)
+        model["horizons_s"] = ahead_s
+
+        schedule = learning.Schedule(
+            steps=min(self.steps, _MOST_EPOCHS * len(labels) // _BATCH_SIZE),
+            batch_size=_BATCH_SIZE,
+            learning_rate=8e-3,
+            seed=self.seed,
+            device=self.device,
+        )
+        self._module = learning.train(
+            build=partial(self._build, model),
+            inputs=(points - model["means"]) / model["sds"],
+            targets=targets_m / model["sizes_m"],
+            is_held_out=learning.hold_out_flights(questions["flight_id"]),
+            loss=mean_distance,
+            schedule=schedule,
         )
         self.model = model | {"weights": learning.weights_of(self._module)}
 
@@ -77,48 +92,52 @@ class _PapersNetwork(StoredArrays):
         ahead_s = horizons_s(questions, self.model["horizons_s"])
         if not len(questions):
             return np.zeros((0, len(ahead_s), 3))
-        outputs_m = learning.outputs(self._module, self._inputs(questions)) * self.model["sizes_m"]
+        outputs_m = learning.predict(self._module, self._inputs(questions)) * self.model["sizes_m"]
         if self.target == "offset":
-            return OwnFrame.of(questions).positions(outputs_m, ahead_s)
-        return Home(self.model["home"], questions).left(outputs_m + self.model["centre_m"])
+            return OwnFrame.of(questions).to_positions(outputs_m, ahead_s)
+        training_frame = TrainingFrame(self.model["home"], questions)
+        return training_frame.from_model(outputs_m + self.model["centre_m"])
 
     @cached_property
     def _module(self) -> Any:
-        return learning.rebuilt(lambda: self._build(self.model), self.model["weights"])
+        return learning.restore(partial(self._build, self.model), self.model["weights"])
 
     def _build(self, model: dict[str, Any]) -> Any:
         return self.network(
-            self.history_length, len(model["means"]), len(model["horizons_s"]), self.width
+            steps=self.history_length,
+            inputs=len(model["means"]),
+            horizons=len(model["horizons_s"]),
+            width=self.width,
         )
 
     def _inputs(self, questions: Questions) -> Floats:
-        return np.asarray(
-            (self._points(questions, self.model) - self.model["means"]) / self.model["sds"]
-        )
+        points = self._points(questions, self.model)
+        return np.asarray((points - self.model["means"]) / self.model["sds"])
 
     def _points(self, questions: Questions, model: dict[str, Any]) -> Floats:
-        """The rebuilt track, with each point's time, velocity and offset from steady flight."""
-        frame, step_s = OwnFrame.of(questions), self.history_step_s
-        offsets_m = rebuilt_past(questions, frame, step_s, smoothing=0.1)
-        times_s = (
-            step_s * np.arange(1 - self.history_length, 1) - questions["report_age_s"][:, None]
-        )
-        track_m = Home(model["home"], questions).entered(frame.positions(offsets_m, times_s))
+        """The past at even steps: each point's position, time, velocity and offset."""
+        frame = OwnFrame.of(questions)
+        step_s = self.history_step_s
+        offsets_m = past_offsets_m(questions, frame, step_s, smoothing=0.1)
+        before_report_s = step_s * np.arange(1 - self.history_length, 1)
+        times_s = before_report_s - questions["report_age_s"][:, None]
+        training_frame = TrainingFrame(model["home"], questions)
+        track_m = training_frame.to_model(frame.to_positions(offsets_m, times_s))
         velocities_mps = np.gradient(track_m, step_s, axis=1)
         speeds_mps = np.hypot(velocities_mps[..., :1], velocities_mps[..., 1:2])
-        drifts_mps = np.arcsinh(np.gradient(offsets_m, step_s, axis=1) / (5, 5, 1))
-        parts = (
+        drifts_mps = np.gradient(offsets_m, step_s, axis=1)
+        features = (
             track_m,
             times_s[..., None],
             velocities_mps,
             speeds_mps,
-            drifts_mps,
+            np.arcsinh(drifts_mps / (5, 5, 1)),
             np.arcsinh(offsets_m / 100),
         )
-        return np.concatenate(parts, axis=-1)
+        return np.concatenate(features, axis=-1)
 
 
-class Artp(_PapersNetwork):
+class Artp(_NetworkPredictor):
     """The attention paper's ARTP: an LSTM whose steps are weighted by attention."""
 
     network = networks.Artp
@@ -127,28 +146,29 @@ class Artp(_PapersNetwork):
         """The weight of each step of each question's history, oldest first. A row sums to 1."""
         with torch.no_grad():
             points = torch.from_numpy(self._inputs(questions)).float()
-            return np.asarray(self._module.attend(points)[0].double().numpy())
+            weights, _ = self._module.attend(points)
+        return np.asarray(weights.double().numpy())
 
 
-class Bp(_PapersNetwork):
+class Bp(_NetworkPredictor):
     """The attention paper's back-propagation baseline."""
 
     network = networks.Bp
 
 
-class Lstm(_PapersNetwork):
+class Lstm(_NetworkPredictor):
     """The attention paper's plain LSTM."""
 
     network = networks.Lstm
 
 
-class SsDlstm(_PapersNetwork):
+class SsDlstm(_NetworkPredictor):
     """The attention paper's deep sequence-to-sequence LSTM."""
 
     network = networks.SsDlstm
 
 
-class CnnLstm(_PapersNetwork):
+class CnnLstm(_NetworkPredictor):
     """The attention paper's convolution followed by an LSTM."""
 
     network = networks.CnnLstm
