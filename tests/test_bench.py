@@ -59,7 +59,9 @@ def test_a_dataset_without_truth_scores_as_the_live_run_did(day, fly):
     ]
     replayed = fly(atmsim.generate("eastflow", out="one", tables=tables).folder, predictors=None)
     for live, again in zip(day.records, replayed.records, strict=True):
-        assert live | {"metrics": 0, "baseline": 0} == again | {"metrics": 0, "baseline": 0}
+        ignored = dict.fromkeys(["metrics", "baseline", "limits"])
+        assert live | ignored == again | ignored
+        assert ("Entries are not counted" in str(again["limits"])) == (live["task"] == "conflict")
         known = {name for name, each in again["metrics"].items() if each["value"] is not None} - {
             "miss_rate"
         }
@@ -144,6 +146,8 @@ def test_shifts_and_another_flow_are_scored_without_retraining():
         "overrides": NOON | {"training.duration_h": 12},
     }
     board = atmsim.bench("eastflow", shifts=[{"demand.scale": 1.7}], **options).leaderboard
+    assert board.filter("is_baseline")["shift"].to_list() == [None, "demand.scale=1.7"]
+    board = board.filter(is_baseline=False)
     assert board["shift"].to_list() == [None, "demand.scale=1.7"]
     assert board["value"][1] > 1.5 * board["value"][0]
     assert board["training_s"][0] == board["training_s"][1]

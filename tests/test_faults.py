@@ -128,7 +128,10 @@ def test_other_libraries_get_their_own_model_and_the_oldest_goes(fly, models, mo
 
 
 def test_a_phase_that_training_lacks_is_only_answered_wrongly(fly):
-    lesson = {"training.scenario": "freeflight", "training.runs": 1, "training.duration_h": 0.2}
+    no_arrivals = "{extends: eastflow, start: 2019-03-01T12:00+08:00, demand: {flows: {arrivals: {per_hour: 0}}}}"
+    Path("departures.yaml").write_text(no_arrivals)
+    scenario = str(Path("departures.yaml").absolute())
+    lesson = {"training.scenario": scenario, "training.runs": 1, "training.duration_h": 0.5}
     result = fly(
         "eastflow", lesson, predictors=["phase.forest", "phase.sequence"], duration="30min"
     )

@@ -30,6 +30,9 @@ def test_stored_datasets_and_models_score_as_they_did(expected, source):
     assert all(record["answered"] for record in result.records if source == "simulated")
     for record in result.records:
         then = {name: value for name, value in expected[source][record["predictor"]].items() if value is not None}  # fmt: skip
+        if record["abstained"]:  # It now answers only at entry.
+            assert record["metrics"]["mae_all_s"]["value"] is None
+            del then["mae_all_s"]
         now = {name: record["metrics"][name]["value"] for name in then}
         assert now == pytest.approx(then, rel=1e-3, abs=1e-4), record["predictor"]
     assert atmsim.report(source).stat().st_size > 1e6

@@ -43,18 +43,51 @@ def test_arrivals_follow_the_hourly_profile_in_local_time(day):
     assert [per_hour.get(hour, 0) for hour in range(24)] == pytest.approx(profile, abs=2.5)
 
 
-def test_the_closing_table(command):
-    done = command("run", "eastflow", "--duration", "2h")
+def test_a_run_ends_on_one_screen(command):
+    done = command("run", "eastflow", "--duration", "8h", "--out", "out")
     assert (done.exit_code, done.stderr) == (0, "")
+    lines = done.stdout.splitlines()
+    assert len(lines) <= 40
+    assert max(len(line.rstrip()) for line in lines if "out" not in line) <= 102
     for text in (
         "arrivals",
-        "Delay",
-        "approach.nominal",
-        "95 % interval",
-        "zone_entry_rate",
-        "time per question",
+        "Approach time: mean error at entry, in seconds; lower is better",
+        "Trajectory: mean horizontal error 120 s ahead, in metres; lower is better",
+        "Flight phase: share of right answers, from 0 to 1; higher is better",
+        "Conflict, free flight: Brier score, from 0 to 1; lower is better",
+        "Conflict, controlled traffic: Brier score",
+        "Zone: 5 NM by 2,000 ft ellipsoid, 300 s ahead",
+        "approach.queue (learns online)",
+        "approach.nominal (baseline)",
+        "trajectory.route (baseline)",
+        "phase.rules (baseline)",
+        "conflict.cpa (baseline)",
     ):
         assert text in done.stdout
+
+
+@pytest.mark.parametrize("name", ["run", "bench"])
+def test_verbose_prints_every_metric(command, name):
+    options = ["--duration", "2h", "--predictor", "conflict.cpa", "--no-report"]
+    brief = command(name, "eastflow", *options).stdout
+    verbose = command(name, "eastflow", *options, "--verbose").stdout
+    for text in ("roc_auc", "average_precision", "a question", " asked, "):
+        assert (text in brief, text in verbose) == (False, True)
+
+
+def test_a_predictor_that_hangs_is_named_in_the_progress_line(command, monkeypatch):
+    Path("slow.py").write_text(
+        "import time\n"
+        "class Slow:\n"
+        "    task, stateless, waits_s = 'approach', True, [1]\n"
+        "    def predict(self, questions):\n"
+        "        time.sleep(self.waits_s.pop() if self.waits_s else 0)\n"
+        "        return 0 * questions['time_s']\n"
+    )
+    monkeypatch.setattr("atmsim.cli.progress.LOG_PERIOD_S", 0.1)
+    monkeypatch.setattr("atmsim.cli.progress.NAMED_AFTER_S", 0.2)
+    done = command("run", "eastflow", "--duration=1h", "--predictor=slow.py:Slow", "--tables=none")
+    assert "(waiting for approach.Slow, " in done.stderr
 
 
 def test_each_run_without_out_gets_a_new_folder():

@@ -116,7 +116,7 @@ def test_the_command_exits_with_1_and_still_writes_its_files(command):
         "conflict.cpa",
     )
     assert done.exit_code == 1
-    assert "FAILED: OSError: [b]no (mine.py:4)" in done.stdout
+    assert "FAILED phase.Bad: OSError: [b]no (mine.py:4)" in done.stdout
     bad, good = json.loads(Path("out/scores.json").read_text())["scores"]
     assert (bad["predictor"], bad["answered"], good["failed"]) == ("phase.Bad", 0, 0)
 

@@ -48,10 +48,7 @@ def test_every_table_is_the_same_with_any_predictors_and_tables(fly):
     # With a predictor the run comes in slices of 15 minutes, and without one in a single slice.
     scored = fly("eastflow", changes, duration="3h", tables="all", predictors="approach.nominal")
     for name in alone.manifest["tables"]:
-        if name == "samples/approach":  # Its rows come in the order in which slices label them.
-            keys = ("flight_id", "timestamp")
-            assert alone.table(name).sort(keys).equals(scored.table(name).sort(keys))
-        elif name != "answers":
+        if name != "answers":
             assert alone.table(name).equals(scored.table(name)), name
     for name in ("separation", "operations", "clearances"):
         picked = fly("eastflow", changes, duration="3h", tables=name)

@@ -6,83 +6,113 @@ from typing import Any
 Cells = tuple[list[str], list[list[str]]]
 """A table's head and its rows."""
 
+_DECIMALS_FROM = ((100, 0), (10, 1), (0.1, 3), (0, 4))
+
 
 def number(value: float | None) -> str:
+    """A score, to three or four significant digits.
+
+    >>> number(1234.5), number(0.04567), number(None)
+    ('1,234', '0.0457', '-')
+    """
     if value is None:
         return "-"
     if 0 < abs(value) < 0.001:
         return f"{value:.1e}"
-    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3 if abs(value) >= 0.1 else 4
-    return f"{value:,.{digits}f}"
+    decimals = next((count for least, count in _DECIMALS_FROM if abs(value) >= least), 0)
+    return f"{value:,.{decimals}f}"
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    return "-" if share is None else f"{100 * share:z.{digits}f} %"
+
+
+def microseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{seconds * 1e6:,.1f} us"
 
 
 def interval(estimate: Mapping[str, Any]) -> str:
-    return (
-        ""
-        if estimate["low"] is None
-        else f"{number(estimate['low'])} to {number(estimate['high'])}"
-    )
+    if estimate["low"] is None:
+        return ""
+    return f"{number(estimate['low'])} to {number(estimate['high'])}"
 
 
 def extent(manifest: Mapping[str, Any]) -> str:
-    scenario, runs = manifest["scenario"], len(manifest["runs"])
-    origin = (
-        f"recorded from {scenario['start']}" if "import" in manifest else f"seed {scenario['seed']}"
-    )
-    return f"{runs:,} runs of " * (runs > 1) + f"{round(scenario['duration_h'], 2):g} h, {origin}"
+    """How long a dataset's traffic lasts, and its seed or the date of its recording."""
+    scenario = manifest["scenario"]
+    length = f"{round(scenario['duration_h'], 2):g} h"
+    if len(manifest["runs"]) > 1:
+        length = f"{len(manifest['runs']):,} runs of {length}"
+    if "import" in manifest:
+        return f"{length}, recorded from {scenario['start']}"
+    return f"{length}, seed {scenario['seed']}"
 
 
 def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:
-    traffic, aircraft_seconds = manifest["traffic"], manifest["aircraft_seconds"]
-    if "pairs" in traffic:
-        shares = {"conflicts": traffic["conflict_share"], "borderline": traffic["borderline_share"]}
-        known = (
-            f"{100 * share:.1f} % {name}" for name, share in shares.items() if share is not None
-        )
-        return {"Encounters": "; ".join([f"{traffic['pairs']:,} pairs", *known])}
+    """A dataset's traffic in a few lines, each under its own title."""
+    summary = manifest["traffic"]
+    if "pairs" in summary:
+        return {"Encounters": _encounters(summary)}
+    kinds = ("arrivals", "departures", "enroute")
+    counts = ", ".join(f"{summary[kind]:,} {kind}" for kind in kinds if summary[kind])
+    counts = counts or f"{summary.get('flights') or 'no'} flights"
+    lines = {"Traffic": f"{counts}; {manifest['aircraft_seconds']:,} aircraft-seconds"}
+    if "whole_arrivals" in summary:
+        return lines | _recorded_lines(summary)
+    return lines | _simulated_lines(summary)
 
+
+def _encounters(summary: Mapping[str, Any]) -> str:
+    parts = [f"{summary['pairs']:,} pairs"]
+    shares = {"conflicts": summary["conflict_share"], "borderline": summary["borderline_share"]}
+    for name, share in shares.items():
+        if share is not None:
+            parts.append(f"{percent(share, digits=1)} {name}")
+    return "; ".join(parts)
+
+
+def _recorded_lines(summary: Mapping[str, Any]) -> dict[str, str]:
+    if not summary["whole_arrivals"]:
+        return {}
+    return {
+        "Approach time": f"median {summary['approach_median_s']:,.0f} s, of the "
+        f"{summary['whole_arrivals']:,} arrivals that are seen from entry to landing"
+    }
+
+
+def _simulated_lines(summary: Mapping[str, Any]) -> dict[str, str]:
     def minutes(name: str) -> str:
-        return "-" if traffic[name] is None else f"{traffic[name] / 60:.1f} min"
+        return "-" if summary[name] is None else f"{summary[name] / 60:.1f} min"
 
-    flights = [
-        f"{traffic[kind]:,} {kind}"
-        for kind in ("arrivals", "departures", "enroute")
-        if traffic[kind]
-    ]
-    counts = ", ".join(flights) or f"{traffic.get('flights') or 'no':} flights"
-    rows = {"Traffic": f"{counts}; {aircraft_seconds:,} aircraft-seconds"}
-    if "whole_arrivals" in traffic:
-        if traffic["whole_arrivals"]:
-            rows["Approach time"] = (
-                f"median {traffic['approach_median_s']:,.0f} s, of the "
-                f"{traffic['whole_arrivals']:,} arrivals that are seen from entry to landing"
-            )
-        return rows
-    if traffic["arrivals"]:
-        rows |= {
-            "Approach time": f"mean {minutes('approach_mean_s')}, "
-            f"standard deviation {minutes('approach_sd_s')}",
-            "Delay inside": f"mean {minutes('delay_mean_s')}, longest {minutes('delay_max_s')}; "
-            f"held: {traffic['held']:,}; go-arounds: {traffic['go_arounds']:,}",
-            "Wait outside": f"mean {minutes('outside_wait_mean_s')}, "
-            f"longest {minutes('outside_wait_max_s')}",
-        }
-    if traffic["runway_wait_mean_s"] is not None:
-        rows["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"
-    pairs = len(traffic["separation_losses"])
-    controlled = traffic.get("controlled_separation_losses")
+    lines = {}
+    if summary["arrivals"]:
+        lines["Approach time"] = (
+            f"mean {minutes('approach_mean_s')}, standard deviation {minutes('approach_sd_s')}"
+        )
+        lines["Delay inside"] = (
+            f"mean {minutes('delay_mean_s')}, longest {minutes('delay_max_s')}; "
+            f"held: {summary['held']:,}; go-arounds: {summary['go_arounds']:,}"
+        )
+        lines["Wait outside"] = (
+            f"mean {minutes('outside_wait_mean_s')}, longest {minutes('outside_wait_max_s')}"
+        )
+    if summary["runway_wait_mean_s"] is not None:
+        lines["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"
+    pairs = len(summary["separation_losses"])
+    controlled = summary.get("controlled_separation_losses")
     if controlled is not None:
-        rows["Losses of separation"] = (
+        lines["Losses of separation"] = (
             f"{pairs:,} pairs: {controlled:,} of controlled flights, "
             f"{pairs - controlled:,} with a free flight"
         )
-    elif traffic["arrivals"] or traffic["departures"]:  # Stored by 0.1.0.
-        rows["Losses of separation"] = f"{pairs:,} pairs of controlled flights; others not counted"
-    return rows
+    elif summary["arrivals"] or summary["departures"]:  # Stored by 0.1.0.
+        lines["Losses of separation"] = f"{pairs:,} pairs of controlled flights; others not counted"
+    return lines
 
 
 def remarks(scores: Mapping[str, Any]) -> Iterator[str]:
-    """What was skipped, what failed, and whether a paper's gains appear."""
+    """General notes, what was skipped, what failed, and whether a paper's gains appear."""
+    yield from scores.get("notes", ())
     for reason in scores.get("skipped", {}).values():
         yield f"Skipped {reason}"
     for record in scores.get("scores", ()):
@@ -93,26 +123,32 @@ def remarks(scores: Mapping[str, Any]) -> Iterator[str]:
         verdict = "appears" if gain["measured"] >= gain["published"] else "does not appear"
         yield (
             f"{gain['case']}: {gain['metric']} of {gain['predictor']} is "
-            f"{100 * abs(gain['measured']):.0f} % {side} that of {gain['over']}, so the paper's "
-            f"gain of {100 * gain['published']:.0f} % {verdict}"
+            f"{percent(abs(gain['measured']))} {side} that of {gain['over']}, so the paper's "
+            f"gain of {percent(gain['published'])} {verdict}"
         )
 
 
 def study_tables(scores: Mapping[str, Any]) -> dict[str, Cells]:
+    """For each case of a study, a table with a column for each predictor and published figure."""
     cases: dict[str, dict[str, dict[str, float | None]]] = {}
     for row in scores["comparison"]:
-        title = row["case"] + " (leaky: the test shares flights with the training)" * row["leaky"]
+        title = row["case"]
+        if row["leaky"]:
+            title += " (leaky: the test shares flights with the training)"
         columns = cases.setdefault(title, {})
-        columns.setdefault(row["predictor"], {})[row["metric"]] = row["value"]
+        measured = columns.setdefault(row["predictor"], {})
+        measured[row["metric"]] = row["value"]
         if row["published"] is not None:
-            columns.setdefault(f"{row['predictor']}\nin the paper", {})[row["metric"]] = row[
-                "published"
-            ]
+            published = columns.setdefault(f"{row['predictor']}\nin the paper", {})
+            published[row["metric"]] = row["published"]
     return {title: by_column(columns) for title, columns in cases.items()}
 
 
 def by_column(columns: Mapping[str, Mapping[str, float | None]]) -> Cells:
-    names = dict.fromkeys(name for column in columns.values() for name in column)
-    return ["", *columns], [
-        [name, *(number(each.get(name)) for each in columns.values())] for name in names
-    ]
+    """A table from its columns, each of which maps the names of rows to numbers."""
+    row_names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = []
+    for name in row_names:
+        cells = [number(column.get(name)) for column in columns.values()]
+        rows.append([name, *cells])
+    return ["", *columns], rows

@@ -3,6 +3,7 @@
 The listener is ambient: a command installs it once, and code at any depth reports to it.
 """
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,6 +26,28 @@ class _Step(NamedTuple):
 
 _LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _STEP: ContextVar[_Step | None] = ContextVar("step", default=None)
+
+
+# Not a context variable, because the thread that draws the progress line reads it.
+_calls_under_way: list[tuple[str, float]] = []
+
+
+@contextmanager
+def waiting_for(name: str) -> Iterator[None]:
+    """Mark a call into a plug-in, so that the progress line can name one that hangs."""
+    call = (name, time.monotonic())
+    _calls_under_way.append(call)
+    try:
+        yield
+    finally:
+        _calls_under_way.remove(call)
+
+
+def longest_wait() -> tuple[str, float] | None:
+    """The name in the oldest `waiting_for` that is still open, and its seconds so far."""
+    for name, started_s in _calls_under_way.copy():
+        return name, time.monotonic() - started_s
+    return None
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def questions_at_entry(
 
 
 class Median(StoredArrays):
-    """The median approach time from the flight's entry fix or sector."""
+    """The median approach time from the flight's entry fix or sector. It answers only at entry."""
 
     task = "approach"
     stateless = True
@@ -43,4 +43,5 @@ class Median(StoredArrays):
     def predict(self, questions: Questions) -> Answers:
         rows = {fix: row for row, fix in enumerate(self.model["fixes"])}
         times_s = self.model["times_s"][[rows.get(fix, -1) for fix in questions["entry_fix"]]]
-        return Answers(*np.maximum(times_s.T - questions["since_entry_s"], 0))
+        median_s, low_s, high_s = times_s.T
+        return Answers(median_s, low_s, high_s, abstain=questions["since_entry_s"] > 0)

@@ -1,7 +1,8 @@
 """The approach-time paper's four models, on those of its 17 features that the source has.
 
-They learn the time from entry to landing. Later on they answer with what is left of it. One that
-is trained on simulated traffic is fitted a second time, on the features that recorded traffic has.
+They learn the time from entry to landing, and abstain from later questions, about which they know
+nothing. One that is trained on simulated traffic is fitted a second time, on the features that
+recorded traffic has.
 """
 
 from typing import Any, ClassVar
@@ -9,28 +10,42 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from atmsim.api import Questions
+from atmsim.api import Answers, Questions
 from atmsim_predictors import perceptron, radial, trees
 from atmsim_predictors.approach.median import questions_at_entry
 from atmsim_predictors.encoding import encode, fit_encoding, source_columns
 from atmsim_predictors.storage import StoredArrays
 
 Floats = NDArray[np.float64]
+_AT_ENTRY = ("entry_hour", "entry_fix", "entry_groundspeed_mps", "entry_altitude_m")
 FEATURES = (
-    *("entry_hour", "entry_fix", "entry_groundspeed_mps", "entry_altitude_m"),
-    *("arrivals_inside", "departures_inside"),
-    *("qnh_hpa", "wind_speed_mps", "wind_direction_deg", "visibility_m", "weather"),
-    *("airline", "typecode", "restriction", "planned_route", "planned_runway", "crew"),
+    *_AT_ENTRY,
+    "arrivals_inside",
+    "departures_inside",
+    "qnh_hpa",
+    "wind_speed_mps",
+    "wind_direction_deg",
+    "visibility_m",
+    "weather",
+    "airline",
+    "typecode",
+    "restriction",
+    "planned_route",
+    "planned_runway",
+    "crew",
 )
-_LOGGED = (*FEATURES[:5], "airline", "planned_runway")  # What an arrival log has.
+_LOGGED = (*_AT_ENTRY, "arrivals_inside", "airline", "planned_runway")  # What an arrival log has.
 _FOLDS = 10
 
 
 def _is_logged(questions: Questions) -> NDArray[np.bool_]:
+    """Which questions come from recorded traffic, which has neither plans nor weather."""
     return np.asarray((questions["planned_route"] == "") & np.isnan(questions["qnh_hpa"]))
 
 
 class _PapersModel(StoredArrays):
+    """What the four share. With `search`, settings come from `grid` by 10-fold cross-validation."""
+
     task = "approach"
     stateless = True
     columns = ("since_entry_s",)
@@ -39,43 +54,55 @@ class _PapersModel(StoredArrays):
     most_rows: ClassVar[int] = 40_000
 
     def __init__(self, search: bool = False, seed: int = 0) -> None:
-        """With `search`, settings come from `grid` by 10-fold cross-validation."""
-        self.search, self.seed = search, seed
+        self.search = search
+        self.seed = seed
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        from sklearn.model_selection import GridSearchCV
-
         questions, labels = questions_at_entry(questions, labels, 2 * _FOLDS)
-        centre_s, spread_s = scale_s = np.array([labels.mean(), labels.std() + 1e-9])
+        centre_s = labels.mean()
+        spread_s = labels.std() + 1e-9
         rows = np.sort(np.random.default_rng(self.seed).permutation(len(labels))[: self.most_rows])
-        questions, targets = questions.take(rows), (labels[rows] - centre_s) / spread_s
-        estimator, self.model = self._estimator(), {"scale_s": scale_s}
-        for name, features in {"all": FEATURES, "logged": _LOGGED}.items():
-            if name == "all" or not _is_logged(questions).all():
-                encoding = fit_encoding(questions.columns, features)
-                inputs = encode(encoding, questions.columns)
-                with perceptron.fixed_epochs():
-                    if self.search and name == "all":
-                        search = GridSearchCV(
-                            estimator,
-                            self.grid,
-                            scoring="neg_mean_squared_error",
-                            cv=_FOLDS,
-                            refit=False,
-                        )
-                        estimator.set_params(**search.fit(inputs, targets).best_params_)
-                    fitted = self._as_arrays(estimator.fit(inputs, targets))
-                self.model[name] = {"encoding": encoding, "fitted": fitted}
+        questions = questions.take(rows)
+        targets = (labels[rows] - centre_s) / spread_s
 
-    def predict(self, questions: Questions) -> Floats:
+        estimator = self._estimator()
+        model: dict[str, Any] = {"scale_s": np.array([centre_s, spread_s])}
+        with perceptron.fixed_epochs():
+            if self.search:
+                estimator.set_params(**self._best_settings(questions, targets))
+            model["all"] = self._fitted(estimator, questions, FEATURES, targets)
+            if not _is_logged(questions).all():
+                model["logged"] = self._fitted(estimator, questions, _LOGGED, targets)
+        self.model = model
+
+    def predict(self, questions: Questions) -> Answers:
+        at_entry = questions["since_entry_s"] == 0
         is_logged = _is_logged(questions) & ("logged" in self.model)
         outputs = np.zeros(len(questions))
-        for name, rows in {"all": ~is_logged, "logged": is_logged}.items():
-            if rows.any():
-                inputs = encode(self.model[name].get("encoding", {}), questions.columns)
-                outputs[rows] = self._output(self.model[name]["fitted"], inputs[rows])
+        for name, is_served in {"all": ~is_logged, "logged": is_logged}.items():
+            rows = np.flatnonzero(at_entry & is_served)
+            if len(rows):
+                encoding = self.model[name].get("encoding", {})
+                inputs = encode(encoding, questions.take(rows).columns)
+                outputs[rows] = self._output(self.model[name]["fitted"], inputs)
         centre_s, spread_s = self.model["scale_s"]
-        return np.asarray(np.maximum(centre_s + spread_s * outputs - questions["since_entry_s"], 0))
+        return Answers(np.maximum(centre_s + spread_s * outputs, 0), abstain=~at_entry)
+
+    def _best_settings(self, questions: Questions, targets: Floats) -> dict[str, Any]:
+        from sklearn.model_selection import GridSearchCV
+
+        inputs = encode(fit_encoding(questions.columns, FEATURES), questions.columns)
+        search = GridSearchCV(
+            self._estimator(), self.grid, scoring="neg_mean_squared_error", cv=_FOLDS, refit=False
+        )
+        return dict(search.fit(inputs, targets).best_params_)
+
+    def _fitted(
+        self, estimator: Any, questions: Questions, features: tuple[str, ...], targets: Floats
+    ) -> dict[str, Any]:
+        encoding = fit_encoding(questions.columns, features)
+        estimator.fit(encode(encoding, questions.columns), targets)
+        return {"encoding": encoding, "fitted": self._as_arrays(estimator)}
 
     def _estimator(self) -> Any:
         raise NotImplementedError

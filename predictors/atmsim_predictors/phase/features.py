@@ -8,66 +8,99 @@ from numpy.typing import NDArray
 from atmsim.api import Questions, kernel
 from atmsim.units import FPM
 
-STEP_S, STEPS, VIEWS = 2, 36, 6
+STEP_S = 2
+STEPS = 36
+VIEWS = 6
 REPORTED = ("time_s", "altitude_m", "groundspeed_mps", "vertical_rate_mps")
 RECORDED = ("cas_mps", "pitch_deg", "acceleration_g")
-KINDS = ("arrival", "departure", "enroute")
-_OWN_FEATURES = 23
-FROM_RECORDER, FROM_PLAN = slice(_OWN_FEATURES - 3, _OWN_FEATURES), slice(_OWN_FEATURES, None)
 
+# Where each feature stands in a view. Stored models depend on this order.
+_ALTITUDE = 0
+_SPEED = 1
+_CLIMB_RATE = 2
+_ABOVE_FIRST = 3
+_BELOW_HIGHEST = 4
+_MEAN_CLIMB_RATES = 5  # One for each of _STEPS_BACK.
+_MEAN_ACCELERATIONS = 10  # Likewise.
+_ABOVE_RECENT_LOWEST = 15
+_BELOW_RECENT_HIGHEST = 16
+_BELOW_RECENT_FASTEST = 17
+_STEPS_LEVEL = 18  # Negative for the steps since it last was level.
+_LAST_CLIMB_RATE = 19  # The latest that was not level.
+_RECORDER = 20
+_FEATURE_COUNT = _RECORDER + len(RECORDED)
+FROM_RECORDER = slice(_RECORDER, _FEATURE_COUNT)
+
+_STEPS_BACK = (2, 5, 10, 20, 30)
 _LEVEL_WITHIN_MPS = 300 * FPM
 _MOST_ACCELERATION_G = 0.7  # Recorders drop out to the end of their range.
 
 
 def views(questions: Questions) -> NDArray[np.float32]:
-    """Of shape (questions, VIEWS, features). The last view is from the latest report."""
+    """Features of shape (questions, VIEWS, features). The last view is from the latest report."""
     history = np.stack([questions.history[name] for name in (*REPORTED, *RECORDED)], axis=1)
-    history[:, -1][abs(history[:, -1]) > _MOST_ACCELERATION_G] = np.nan
-    features = np.empty((len(questions), VIEWS, _OWN_FEATURES + len(KINDS)), np.float32)
+    acceleration_g = history[:, -1]
+    acceleration_g[abs(acceleration_g) > _MOST_ACCELERATION_G] = np.nan
+    features = np.empty((len(questions), VIEWS, _FEATURE_COUNT), np.float32)
     _describe(history, questions["first_altitude_m"], questions["highest_altitude_m"], features)
-    kinds = questions["kind"][:, None, None]
-    features[..., FROM_PLAN] = np.where(kinds == "", np.nan, kinds == np.array(KINDS, object))
     return features
 
 
 def has_only_climbed(features: NDArray[np.float32]) -> NDArray[np.bool_]:
     """It has climbed, has lost no height since, and is not losing any: its descent is to come."""
-    climb_mps, above_first_m, below_highest_m = np.moveaxis(features[..., 2:5], -1, 0)
-    return np.asarray(
-        (above_first_m > 300) & (below_highest_m < 30) & (climb_mps > -_LEVEL_WITHIN_MPS)
-    )
+    has_climbed = features[..., _ABOVE_FIRST] > 300
+    is_at_highest = features[..., _BELOW_HIGHEST] < 30
+    is_not_sinking = features[..., _CLIMB_RATE] > -_LEVEL_WITHIN_MPS
+    return np.asarray(has_climbed & is_at_highest & is_not_sinking)
 
 
 @kernel
 def _describe(history: Any, first_m: Any, highest_m: Any, features: Any) -> None:
     for row in range(len(history)):
-        for channel in history[row]:  # A gap keeps the last value; before the first, it is that.
-            for step in range(1, STEPS):
-                channel[step] = channel[step - 1] if np.isnan(channel[step]) else channel[step]
-            for step in range(STEPS - 2, -1, -1):
-                channel[step] = channel[step + 1] if np.isnan(channel[step]) else channel[step]
-        time_s = history[row, 0]
-        altitude_m = history[row, 1]
-        speed_mps = history[row, 2]
-        climb_mps = history[row, 3]
+        for channel in history[row]:
+            _fill_gaps(channel)
         for view in range(VIEWS):
-            now, out = STEPS - VIEWS + view, features[row, view]
-            out[0], out[1], out[2] = altitude_m[now], speed_mps[now], climb_mps[now]
-            out[3], out[4] = altitude_m[now] - first_m[row], highest_m[row] - altitude_m[now]
-            for at, back in enumerate((2, 5, 10, 20, 30)):
-                elapsed_s = max(time_s[now] - time_s[now - back], STEP_S)
-                out[5 + at] = (altitude_m[now] - altitude_m[now - back]) / elapsed_s
-                out[10 + at] = (speed_mps[now] - speed_mps[now - back]) / elapsed_s
-            window = slice(now - STEPS + VIEWS, now + 1)
-            out[15] = altitude_m[now] - altitude_m[window].min()
-            out[16] = altitude_m[window].max() - altitude_m[now]
-            out[17] = speed_mps[window].max() - speed_mps[now]
-            # How long it has been level, with the sign of what it did before; or how long not.
-            is_level, since = abs(climb_mps[now]) < _LEVEL_WITHIN_MPS, now
-            while since > window.start and (abs(climb_mps[since]) < _LEVEL_WITHIN_MPS) == is_level:
-                since -= 1
-            out[18] = (now - since) * (1 if is_level else -1)
-            out[19] = climb_mps[since] if is_level else climb_mps[now]
-            out[20] = history[row, 4, now]
-            out[21] = history[row, 5, now]
-            out[22] = history[row, 6, now]
+            now = STEPS - VIEWS + view
+            _describe_view(history[row], now, first_m[row], highest_m[row], features[row, view])
+
+
+@kernel
+def _fill_gaps(channel: Any) -> None:
+    """A gap keeps the last value before it, and the steps before the first value take that."""
+    for step in range(1, STEPS):
+        if np.isnan(channel[step]):
+            channel[step] = channel[step - 1]
+    for step in range(STEPS - 2, -1, -1):
+        if np.isnan(channel[step]):
+            channel[step] = channel[step + 1]
+
+
+@kernel
+def _describe_view(channels: Any, now: int, first_m: float, highest_m: float, out: Any) -> None:
+    time_s = channels[0]
+    altitude_m = channels[1]
+    speed_mps = channels[2]
+    climb_mps = channels[3]
+    out[_ALTITUDE] = altitude_m[now]
+    out[_SPEED] = speed_mps[now]
+    out[_CLIMB_RATE] = climb_mps[now]
+    out[_ABOVE_FIRST] = altitude_m[now] - first_m
+    out[_BELOW_HIGHEST] = highest_m - altitude_m[now]
+    for index, back in enumerate(_STEPS_BACK):
+        elapsed_s = max(time_s[now] - time_s[now - back], STEP_S)
+        out[_MEAN_CLIMB_RATES + index] = (altitude_m[now] - altitude_m[now - back]) / elapsed_s
+        out[_MEAN_ACCELERATIONS + index] = (speed_mps[now] - speed_mps[now - back]) / elapsed_s
+
+    oldest = now - STEPS + VIEWS
+    out[_ABOVE_RECENT_LOWEST] = altitude_m[now] - altitude_m[oldest : now + 1].min()
+    out[_BELOW_RECENT_HIGHEST] = altitude_m[oldest : now + 1].max() - altitude_m[now]
+    out[_BELOW_RECENT_FASTEST] = speed_mps[oldest : now + 1].max() - speed_mps[now]
+
+    is_level = abs(climb_mps[now]) < _LEVEL_WITHIN_MPS
+    since = now
+    while since > oldest and (abs(climb_mps[since]) < _LEVEL_WITHIN_MPS) == is_level:
+        since -= 1
+    out[_STEPS_LEVEL] = now - since if is_level else since - now
+    out[_LAST_CLIMB_RATE] = climb_mps[since] if is_level else climb_mps[now]
+    for index in range(_FEATURE_COUNT - _RECORDER):
+        out[_RECORDER + index] = channels[4 + index, now]

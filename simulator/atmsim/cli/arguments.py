@@ -49,6 +49,7 @@ Demand = Annotated[
     Path | None,
     Option(metavar="DATASET", help="Fly this dataset's real entries, runways and wind."),
 ]
+Verbose = Annotated[bool, Option("--verbose", help="Print every metric, and the time taken.")]
 Report = Annotated[bool, Option(help="Write an offline report.")]
 TestFrom = Annotated[
     str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")

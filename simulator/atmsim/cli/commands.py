@@ -47,6 +47,7 @@ def run(
     batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
     importance: a.Importance = False,
     report: a.Report = True,
+    verbose: a.Verbose = False,
 ) -> None:
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
@@ -67,7 +68,7 @@ def run(
             importance=importance,
             report=report,
         )
-    show_run(result)
+    show_run(result, verbose)
     raise typer.Exit(int(bool(result.failures)))
 
 
@@ -168,6 +169,7 @@ def bench(
             metavar="KEY=VALUE", help="Also test, without retraining, with this value; repeatable."
         ),
     ] = None,
+    verbose: a.Verbose = False,
 ) -> None:
     """Train predictors, score them on the same questions, and rank them."""
     from atmsim.cli.rankings import show_bench, show_study
@@ -212,7 +214,7 @@ def bench(
                 report=report,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
             )
-    (show_study if "study" in result.scores_json else show_bench)(result)
+    (show_study if "study" in result.scores_json else show_bench)(result, verbose)
     raise typer.Exit(int(bool(result.failures)))
 
 

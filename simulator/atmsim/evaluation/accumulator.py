@@ -34,9 +34,12 @@ class MetricAccumulator:
         self._task = task
         self._sums: Table = {}
         self._is_used = np.zeros(BLOCKS, bool)
+        self._resampled: dict[bytes, Table] = {}
+        """For each set of blocks, the metrics of its resamples, until more counts are added."""
 
     def add(self, blocks: Array, counts: Counts) -> None:
         """`blocks` has the block of each row of the counts."""
+        self._resampled.clear()
         if counts:
             self._is_used[blocks] = True
         for name, count in counts.items():
@@ -69,10 +72,12 @@ class MetricAccumulator:
         used = np.flatnonzero(like._is_used)
         if len(used) < _FEWEST_BLOCKS:
             return {}
-        chances = np.full(len(used), 1 / len(used))
-        weights = np.zeros((_RESAMPLES, BLOCKS))
-        weights[:, used] = np.random.default_rng(0).multinomial(len(used), chances, _RESAMPLES)
-        return self._metrics(weights)
+        if used.tobytes() not in self._resampled:
+            chances = np.full(len(used), 1 / len(used))
+            weights = np.zeros((_RESAMPLES, BLOCKS))
+            weights[:, used] = np.random.default_rng(0).multinomial(len(used), chances, _RESAMPLES)
+            self._resampled[used.tobytes()] = self._metrics(weights)
+        return self._resampled[used.tobytes()]
 
     def _metrics(self, weights: Array) -> Table:
         with np.errstate(divide="ignore", invalid="ignore"):

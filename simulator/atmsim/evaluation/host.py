@@ -16,9 +16,19 @@ from atmsim.evaluation.answers import (
     read_answers,
 )
 from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.progress import waiting_for
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take
 
+RANDOMNESS_ADVICE = (
+    "If it draws random numbers, that randomness may be the cause: "
+    "seed each draw from the question's own columns"
+)
+_DIFFERS_WHEN_ALONE = (
+    "declares itself stateless, but answers a question differently when it is asked alone. "
+    "A batch holds later reports, so its scores are withheld. "
+    f"{RANDOMNESS_ADVICE}, or set `stateless = False`"
+)
 _Result = TypeVar("_Result")
 _log = logging.getLogger("atmsim")
 
@@ -29,7 +39,8 @@ class Host:
     def __init__(self, plug_in: PlugIn, task: Task, batch: bool) -> None:
         self.plug_in = plug_in
         self.task = task
-        self.learns = isinstance(plug_in.predictor, Learner)
+        is_online = bool(getattr(plug_in.predictor, "online", True))
+        self.learns = is_online and isinstance(plug_in.predictor, Learner)
         self.error: str | None = None
         """The first thing that went wrong."""
         self.disqualified = False
@@ -62,7 +73,8 @@ class Host:
     def teach(self, questions: Questions, labels: Array) -> None:
         """Give an online learner some labels that have matured."""
         predictor = self.plug_in.predictor
-        if isinstance(predictor, Learner) and not self.disqualified:
+        if self.learns and not self.disqualified:
+            assert isinstance(predictor, Learner)
             self._guarded(lambda: predictor.learn(questions, labels))
 
     def _ask_each_instant(self, questions: Questions) -> Table:
@@ -96,16 +108,14 @@ class Host:
             alone = self._answers(questions, rows, is_timed=False)
             if are_alike(alone, take(answers, rows), self.task):
                 continue
-            return (
-                "declares itself stateless, but answers a question differently when it is asked "
-                "alone. A batch holds later reports, so its scores are withheld"
-            )
+            return _DIFFERS_WHEN_ALONE
         return None
 
     def _guarded(self, action: Callable[[], _Result]) -> _Result | None:
         """Whatever goes wrong in `action` is noted as the plug-in's error, and goes no further."""
         try:
-            return action()
+            with waiting_for(self.plug_in.label):
+                return action()
         except MalformedAnswersError as error:
             self._report(str(error))
         except (Exception, SystemExit) as error:

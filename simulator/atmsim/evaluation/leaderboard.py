@@ -1,66 +1,120 @@
-"""Rank the predictors of each task by its headline metric."""
+"""Rank the predictors of each task, and its baseline, by the task's headline metric."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from atmsim.evaluation.accumulator import Estimate
+from atmsim.evaluation.answers import FAILED
 from atmsim.evaluation.pending_answers import PredictorTotals
 from atmsim.evaluation.scorer import Scorer
+from atmsim.tasks.base import Task
+
+Row = dict[str, Any]
+
+_SKILL_DIGITS = 9  # Beyond them, rounding could give the best constant a trace of skill.
 
 
-def leaderboard(scorer: Scorer, records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """A predictor that abstained or failed was scored on other questions, so it is not ranked."""
-    rows, seconds = [], scorer.seconds_per_question()
-    for task in dict.fromkeys(each["task"] for each in records):
-        field = [
-            pair for pair in zip(scorer.listed, records, strict=True) if pair[1]["task"] == task
-        ]
-        metric, baseline = field[0][0].host.task.headline.metric, field[0][1]["baseline"]
-        baseline_value = baseline and baseline["metrics"][metric]["value"]
-        baseline_loss = _loss(metric, baseline_value)
-        losses = [
-            np.inf
-            if record["abstained"] or record["failed"]
-            else _loss(metric, record["metrics"][metric]["value"])
-            for _, record in field
-        ]
-        order = np.argsort(losses, kind="stable")
-        for place, at in enumerate(order, 1):
-            (account, record), rank = field[at], place if losses[at] < np.inf else None
-            rows.append(
-                {
-                    "task": task,
-                    "rank": rank,
-                    "predictor": record["predictor"],
-                    "metric": metric,
-                    **record["metrics"][metric],
-                    "baseline": baseline_value,
-                    "skill": 1 - losses[at] / baseline_loss
-                    if rank and 0 < baseline_loss < np.inf
-                    else None,
-                    "p_against_leader": _p_value(account, field[order[0]][0])
-                    if rank and rank > 1
-                    else None,
-                    "best_possible": record["metrics"].get(f"{metric}_floor", {}).get("value"),
-                    "unanswered": record["abstained"] + record["failed"],
-                    "training_s": account.host.plug_in.training_s,
-                    "seconds_per_question": seconds[record["predictor"]],
-                }
-            )
+def leaderboard(scorer: Scorer) -> list[Row]:
+    """The rows of `leaderboard` in `scores.json`: task by task, the best first."""
+    rows = []
+    for name in dict.fromkeys(each.plug_in.task for each in scorer.listed):
+        field = scorer.of_task(name)
+        task = field[0].host.task
+        baseline = scorer.baselines.get(name)
+        overall = _ranking(field, baseline, task, suffix="")
+        subsets = {
+            subset: _ranking(field, baseline, task, suffix=f"@{subset}") for subset in task.subsets
+        }
+        subsets = {subset: ranking for subset, ranking in subsets.items() if _has_scores(ranking)}
+        for totals, standing in overall.items():
+            row: Row = {"task": name, "rank": standing["rank"], "predictor": totals.plug_in.label}
+            row |= standing
+            row |= {
+                "headline": task.headline.words,
+                "better": "higher" if task.headline.higher_is_better else "lower",
+                "is_baseline": totals is baseline,
+                "learns_online": totals.host.learns,
+                "unanswered": _unanswered(totals),
+                "training_s": totals.plug_in.training_s,
+                "seconds_per_question": totals.seconds_per_question,
+                "limits": scorer.limits(name),
+                "subsets": {subset: ranking[totals] for subset, ranking in subsets.items()},
+            }
+            rows.append(row)
     return rows
 
 
-def _loss(metric: str, value: float | None) -> float:
-    return np.inf if value is None else 1 - value if metric == "accuracy" else value
+def _ranking(
+    field: Sequence[PredictorTotals], baseline: PredictorTotals | None, task: Task, suffix: str
+) -> dict[PredictorTotals, Row]:
+    """Each predictor's standing, the best first, by the metrics whose names end in `suffix`.
+
+    One that failed, or abstained from a question of the headline, was scored on other questions
+    than the rest. So it comes last, and has no rank.
+    """
+    headline = task.headline
+    metric = headline.metric + suffix
+    estimates = {each: each.estimates() for each in field}
+
+    def value_of(totals: PredictorTotals | None, name: str | None) -> float | None:
+        if totals is None or name is None or name + suffix not in estimates[totals]:
+            return None
+        return estimates[totals][name + suffix]["value"]
+
+    def loss_of(value: float | None) -> float:
+        return math.inf if value is None else headline.loss(value)
+
+    losses = {
+        each: math.inf if _unanswered(each) else loss_of(value_of(each, headline.metric))
+        for each in field
+    }
+    order = sorted(field, key=losses.__getitem__)
+    leader = order[0]
+    baseline_value = value_of(baseline, headline.metric)
+    best_constant = value_of(leader, headline.constant_metric)
+    loss_to_beat = min(loss_of(baseline_value), loss_of(best_constant))
+
+    ranking = {}
+    for place, totals in enumerate(order, 1):
+        is_ranked = losses[totals] < math.inf
+        estimate: Estimate = estimates[totals][metric]
+        standing: Row = {"rank": place if is_ranked else None, "metric": metric, **estimate}
+        standing["baseline"] = baseline_value
+        standing["best_constant"] = best_constant
+        standing["best_possible"] = value_of(leader, headline.floor_metric)
+        standing["skill"] = _skill(losses[totals], loss_to_beat)
+        is_tested = is_ranked and totals is not leader
+        standing["p_against_leader"] = _p_value(totals, leader, metric) if is_tested else None
+        for figure in task.leading_figures:
+            standing[figure.metric] = value_of(totals, figure.metric)
+        ranking[totals] = standing
+    return ranking
 
 
-def _p_value(account: PredictorTotals, leader: PredictorTotals) -> float | None:
+def _has_scores(ranking: Mapping[PredictorTotals, Row]) -> bool:
+    return any(standing["value"] is not None for standing in ranking.values())
+
+
+def _unanswered(totals: PredictorTotals) -> int:
+    return totals.headline_abstentions + int(totals.status_counts[FAILED])
+
+
+def _skill(loss: float, loss_to_beat: float) -> float | None:
+    """The share of the loss to beat that is gone."""
+    if loss == math.inf or not 0 < loss_to_beat < math.inf:
+        return None
+    return round(1 - loss / loss_to_beat, _SKILL_DIGITS)
+
+
+def _p_value(totals: PredictorTotals, leader: PredictorTotals, metric: str) -> float | None:
     """Two-sided, from the difference between the two on the same resampled blocks of flights."""
-    own, best = (each.metrics.resampled(like=leader.metrics) for each in (account, leader))
+    own = totals.metrics.resampled(like=leader.metrics)
     if not own:
         return None
-    metric = account.host.task.headline.metric
-    difference = (own[metric] - best[metric])[np.isfinite(own[metric] - best[metric])]
-    rarer = min((difference <= 0).sum(), (difference >= 0).sum())
-    return float(min(2 * (rarer + 1) / (len(difference) + 1), 1))
+    difference = own[metric] - leader.metrics.resampled(like=leader.metrics)[metric]
+    difference = difference[np.isfinite(difference)]
+    rarer_side = min((difference <= 0).sum(), (difference >= 0).sum())
+    return float(min(2 * (rarer_side + 1) / (len(difference) + 1), 1))

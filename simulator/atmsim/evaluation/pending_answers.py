@@ -9,8 +9,8 @@ import polars as pl
 from atmsim.api import Questions
 from atmsim.compiled import Array
 from atmsim.datasets.tables import make_table
-from atmsim.evaluation.accumulator import MetricAccumulator
-from atmsim.evaluation.answers import ANSWERED, CENSORED, STATUSES, failed_answers
+from atmsim.evaluation.accumulator import Estimate, MetricAccumulator
+from atmsim.evaluation.answers import ABSTAINED, ANSWERED, CENSORED, STATUSES, failed_answers
 from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows, identifying_columns
@@ -29,6 +29,8 @@ class PredictorTotals:
     inputs: Inputs
     metrics: MetricAccumulator
     status_counts: Array = field(default_factory=lambda: np.zeros(len(STATUSES), np.int64))
+    headline_abstentions: int = 0
+    """How often it abstained from a question that counts towards the headline metric."""
     importance: PermutationImportance | None = None
 
     @property
@@ -38,6 +40,18 @@ class PredictorTotals:
     @property
     def asked(self) -> int:
         return int(self.status_counts.sum())
+
+    @property
+    def seconds_per_question(self) -> float | None:
+        return self.host.seconds / self.asked if self.asked else None
+
+    def estimates(self) -> dict[str, Estimate]:
+        """Each metric with its interval. All are None if it is disqualified or never answered."""
+        never_answered = self.asked and not self.status_counts[ANSWERED]
+        if self.host.disqualified or never_answered:
+            withheld = Estimate(value=None, low=None, high=None)
+            return dict.fromkeys(self.metrics.values(), withheld)
+        return self.metrics.estimates()
 
 
 class PendingAnswers:
@@ -86,6 +100,8 @@ class PendingAnswers:
         totals = self._totals
         store = matured.store
         totals.status_counts += np.bincount(answers["status"], minlength=len(STATUSES))
+        headline_statuses = answers["status"][self._task.in_headline(matured.asked)]
+        totals.headline_abstentions += int((headline_statuses == ABSTAINED).sum())
 
         flight_blocks = self._block_of(store.flights["start_s"])
         is_tested = store.flights["start_s"] >= self._selection.from_s

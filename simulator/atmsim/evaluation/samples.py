@@ -44,7 +44,9 @@ class SampleKeeper:
         rows["run"] = matured.store.of_flights("run", asked["flight"])
         rows["split"] = np.array(SPLITS, object)[self._splits(asked, matured)]
         rows |= self._task.to_sample(take(matured.labels, known))
-        self._ready.append(rows)
+        # In this order, the table does not depend on how the run was cut into slices.
+        order = np.argsort(self._task.matures_s(asked, matured.store), kind="stable")
+        self._ready.append(take(rows, order))
         self._ready_count += len(rows["run"])
         if matured.is_last or self._ready_count >= _ROWS_AT_ONCE:
             yield samples_table(self._task.name), _as_frame(concat(self._ready))

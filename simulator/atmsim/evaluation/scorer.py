@@ -7,8 +7,8 @@ import numpy as np
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Source
-from atmsim.evaluation.accumulator import BLOCKS, Estimate, MetricAccumulator
-from atmsim.evaluation.answers import ANSWERED, STATUSES
+from atmsim.evaluation.accumulator import BLOCKS, MetricAccumulator
+from atmsim.evaluation.answers import ANSWERED, CENSORED, STATUSES
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance, own_importance
@@ -18,12 +18,14 @@ from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.samples import SampleKeeper
 from atmsim.evaluation.splits import EVERYTHING, Selection
+from atmsim.formatting import percent
 from atmsim.progress import RunningScores
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 from atmsim.units import HOUR
 
 _FEWEST_RUNS_AS_BLOCKS = 8
+_NOTABLE_CENSORED_SHARE = 0.05
 
 
 class Scorer:
@@ -110,7 +112,7 @@ class Scorer:
     def records(self) -> list[dict[str, Any]]:
         """The entries of `scores.json`, one for each listed predictor."""
         baselines = {
-            task: {"predictor": each.plug_in.label, "metrics": _estimates(each)}
+            task: {"predictor": each.plug_in.label, "metrics": each.estimates()}
             for task, each in self.baselines.items()
         }
         records = []
@@ -122,19 +124,27 @@ class Scorer:
             }
             record |= zip(STATUSES, each.status_counts.tolist(), strict=True)
             record["error"] = each.host.error
-            record["metrics"] = _estimates(each)
+            record["metrics"] = each.estimates()
             record["curves"] = {} if each.host.disqualified else each.metrics.curves()
             record["importance"] = _importance(each)
             record["baseline"] = baselines.get(each.plug_in.task)
+            record["limits"] = self.limits(each.plug_in.task)
             records.append(record)
         return records
 
     def seconds_per_question(self) -> dict[str, float | None]:
         """How long each listed predictor took over a question, on average."""
-        return {
-            each.plug_in.label: each.host.seconds / each.asked if each.asked else None
-            for each in self.listed
-        }
+        return {each.plug_in.label: each.seconds_per_question for each in self.listed}
+
+    def limits(self, task: str) -> list[str]:
+        """Sentences that say what limits a task's scores, such as traffic that was left out."""
+        reference = self.baselines.get(task) or self.of_task(task)[0]
+        found = reference.host.task.limits(reference.metrics.values())
+        censored = reference.status_counts[CENSORED]
+        share = censored / max(censored + reference.status_counts[ANSWERED], 1)
+        if share >= _NOTABLE_CENSORED_SHARE:
+            found.append(f"{percent(share)} of the questions have no label, and are not scored.")
+        return found
 
     def _new_totals(self, plug_in: PlugIn) -> PredictorTotals:
         inputs = self._capabilities.inputs_for(plug_in)
@@ -172,13 +182,6 @@ class Scorer:
             return np.asarray((position + share_of_run) * blocks_per_run, np.int64)
 
         return block_of
-
-
-def _estimates(totals: PredictorTotals) -> dict[str, Estimate]:
-    answered_none = totals.asked and not totals.status_counts[ANSWERED]
-    if totals.host.disqualified or answered_none:
-        return {name: Estimate(value=None, low=None, high=None) for name in totals.metrics.values()}
-    return totals.metrics.estimates()
 
 
 def _importance(totals: PredictorTotals) -> dict[str, Any]:

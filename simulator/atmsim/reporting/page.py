@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from atmsim import formatting
 from atmsim.datasets.parts import write_atomically
+from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
 from atmsim.plots import Figure
 from atmsim.reporting.material import Material
 from atmsim.reporting.radar import radar
@@ -41,13 +42,15 @@ def write_dataset_page(material: Material, out: Path) -> None:
     if study := scores.get("study"):
         facts = {"What": study["title"], "The paper": study["paper"]}
         tables = formatting.study_tables(scores)
+    leaderboards = {"": scores.get("leaderboard", []), **scores.get("shifts", {})}
     write_page(
         out,
         manifest["name"],
         facts,
         figures,
         tables=tables,
-        boards={"": scores.get("leaderboard", []), **scores.get("shifts", {})},
+        boards={shift: boards(rows) for shift, rows in leaderboards.items()},
+        legend=f"{SKILL_LEGEND} {P_LEGEND}",
         colour=material.colour,
         notes=[*material.notes, *formatting.remarks(scores)],
         replay=replay,
@@ -68,7 +71,6 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": formatting.number, "interval": formatting.interval}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     # Read by its path, because importing Plotly would cost more than writing the page.
     plotly = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))

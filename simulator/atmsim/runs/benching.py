@@ -196,4 +196,4 @@ def _under_shift(portion: Portion, plug_ins: Sequence[PlugIn]) -> list[dict[str,
     first = portion.runs.feed(0)
     scorer = Scorer(SourceCapabilities(first), copies, runs=len(portion.numbers))
     score_portion(portion, first, scorer, [], lambda name, content: None)
-    return leaderboard(scorer, scorer.records())
+    return leaderboard(scorer)

@@ -36,10 +36,13 @@ class Result:
     def leaderboard(self) -> pl.DataFrame:
         """Rows with a `shift` are those under that shift of `bench`."""
         boards = {None: self.scores_json["leaderboard"], **self.scores_json.get("shifts", {})}
-        return pl.DataFrame(
-            [{"shift": shift} | row for shift, rows in boards.items() for row in rows],
-            infer_schema_length=None,
-        )
+        flat_rows = []
+        for shift, rows in boards.items():
+            for row in rows:
+                flat = {"shift": shift} | row | {"limits": " ".join(row["limits"])}
+                del flat["subsets"]  # They stay in `scores_json`.
+                flat_rows.append(flat)
+        return pl.DataFrame(flat_rows, infer_schema_length=None)
 
     @cached_property
     def comparison(self) -> pl.DataFrame:

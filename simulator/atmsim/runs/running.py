@@ -165,7 +165,7 @@ def score_into(
         records = scorer.records()
         scores = {
             "scores": records,
-            "leaderboard": leaderboard(scorer, records),
+            "leaderboard": leaderboard(scorer),
             **(more_scores or {}),
         }
         timing = {

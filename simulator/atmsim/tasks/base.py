@@ -50,10 +50,23 @@ class Headline:
     """What it is, with its unit, for a reader who does not know the metric's name."""
     higher_is_better: bool = False
     """True only for a share, whose best value is 1."""
+    constant_metric: str | None = None
+    """The metric that has the score of the best constant answer, chosen with hindsight."""
+    floor_metric: str | None = None
+    """The metric that has the best possible score, where that is known."""
 
     def loss(self, value: float) -> float:
         """How far a value is from a perfect score."""
         return 1 - value if self.higher_is_better else value
+
+
+@dataclass(frozen=True)
+class LeadingFigure:
+    """A metric that the leaderboard shows before the headline, as a column with this title."""
+
+    metric: str
+    title: str
+    text: Callable[[float], str]
 
 
 class Task(ABC):
@@ -67,6 +80,9 @@ class Task(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     headline: Headline
+    leading_figures: ClassVar[tuple[LeadingFigure, ...]] = ()
+    subsets: ClassVar[Mapping[str, str]] = {}
+    """Parts of the questions that are also ranked apart, by metrics named `METRIC@SUBSET`."""
     figures: ClassVar[type[TaskFigures]] = TaskFigures
     """Its part of the report page."""
 
@@ -79,6 +95,8 @@ class Task(ABC):
     """The columns of its questions."""
     asked_columns: ClassVar[tuple[str, ...]] = ()
     """More columns, which `ask` gives itself."""
+    withheld_columns: ClassVar[Collection[str]] = ()
+    """Columns that would give the answer away. A plug-in may name them, but they are empty."""
     importance_factors: ClassVar[Mapping[str, Collection[str]]] = {}
     """Named sets of columns, if the importance of features can be measured for this task."""
 
@@ -196,6 +214,10 @@ class Task(ABC):
     @abstractmethod
     def metrics(self, sums: Table) -> Table:
         """Metrics from summed counts, whose first axis runs over resamples. NaN if undefined."""
+
+    def limits(self, values: Mapping[str, float | None]) -> list[str]:
+        """Sentences to print with the scores, on what limits them. `values` are the baseline's."""
+        return []
 
     def curves(self, sums: Table) -> Curves:
         """Curves from the counts of the whole run."""

@@ -160,9 +160,14 @@ RECORDER = ColumnGroup(RECORDER_CHANNELS, FlightView.recorder, "recorder")
 COMMON = (REPORT, SUMMARY, PLAN, INTENT, ROUTE_TO_GO, FIELD_ELEVATION, WEATHER, OPERATION)
 
 
+def no_route(size: int, length: int) -> Table:
+    """What `route_ahead` gives for flights without a planned route."""
+    return {name: np.full((size, length), np.nan) for name in POSITION_COLUMNS}
+
+
 def route_ahead(view: FlightView, length: int) -> Table:
     """The next points of each flight's planned route, padded with NaN."""
-    ahead = {name: np.full((len(view), length), np.nan) for name in POSITION_COLUMNS}
+    ahead = no_route(len(view), length)
     for progress in _route_progress(view):
         rows = progress.next_points[:, None] + np.arange(length)
         rows[rows >= len(progress.route["x_m"])] = -1

@@ -33,6 +33,8 @@ class QuestionBuilder:
         return Questions(self._task.context, columns, **parts)
 
     def _column(self, name: str) -> Array:
+        if name in self._task.withheld_columns:
+            return features.missing_column(name, len(self._own))
         if name not in self._columns:
             group = next(group for group in self._task.groups if name in group.names)
             built = group.build(self._views[group.prefix])
@@ -48,10 +50,15 @@ class QuestionBuilder:
         if inputs.traffic_count:
             parts["traffic"] = own.nearest_traffic(inputs.traffic_count, features.HISTORY_COLUMNS)
         if inputs.route_length:
-            parts["route"] = features.route_ahead(own, inputs.route_length)
+            parts["route"] = self._route(inputs.route_length)
         if inputs.arrival_count:
             parts["arrivals"] = features.recent_arrivals(own, inputs.arrival_count)
         return parts
+
+    def _route(self, length: int) -> Table:
+        if "planned_route" in self._task.withheld_columns:
+            return features.no_route(len(self._own), length)
+        return features.route_ahead(self._own, length)
 
     def _history(self, inputs: Inputs) -> Table:
         history: Table = {}

@@ -35,6 +35,9 @@ def count(asked: Table, labels: Table, answers: Table) -> Counts:
         name: np.where(at_entry, values, 0) for name, values in entry_counts.items()
     }
     counts["errors"] = Histogram(_bin_of(abs(error_s)), _BINS, at_entry)
+    label_bins = _bin_of(np.maximum(label_s, 0))
+    counts["labels"] = Histogram(label_bins, _BINS, at_entry)
+    counts["label_sums"] = Histogram(label_bins, _BINS, np.where(at_entry, label_s, 0))
     counts["questions"] = np.ones(len(error_s))
     counts["absolute_all"] = abs(error_s)
     return counts
@@ -63,7 +66,21 @@ def metrics(sums: Table) -> Table:
         "coverage_80": sums["covered"] / sums["intervals"],
         "bias_s": sums["error"] / entries,
         "mae_all_s": sums["absolute_all"] / sums["questions"],
+        "constant_mae_s": _error_of_median_s(sums["labels"], sums["label_sums"]) / entries,
     }
+
+
+def _error_of_median_s(counts: Array, sums_s: Array) -> Array:
+    """The total error of the best constant answer, which is the median label.
+
+    Each label is taken at the mean of its bin. That can only understate the error, and only in
+    the median's own bin, so no constant does better than this.
+    """
+    median_bins = (counts.cumsum(axis=1) < counts.sum(axis=1, keepdims=True) / 2).sum(axis=1)
+    resamples = np.arange(len(counts))
+    median_s = sums_s[resamples, median_bins] / counts[resamples, median_bins]
+    error_s: Array = abs(sums_s - counts * median_s[:, None]).sum(axis=1)
+    return error_s
 
 
 def curves(sums: Table) -> Curves:

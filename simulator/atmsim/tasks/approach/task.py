@@ -53,7 +53,9 @@ class Approach(Task):
 
     name = "approach"
     title = "Approach time"
-    headline = Headline("mae_s", "mean error at entry, in seconds")
+    headline = Headline(
+        "mae_s", "mean error at entry, in seconds", constant_metric="constant_mae_s"
+    )
     figures = ApproachFigures
     baselines = ("approach.nominal",)
     learned_baseline = "approach.median"
@@ -133,7 +135,12 @@ class Approach(Task):
         return metrics.count
 
     def metrics(self, sums: Table) -> Table:
-        return metrics.metrics(sums)
+        found = metrics.metrics(sums)
+        if not self.settings.approach.at_entry_only:
+            # From a predictor that abstains after the entry, it would only repeat `mae_s`.
+            answered_later = sums["questions"] > sums["entries"]
+            found["mae_all_s"] = np.where(answered_later, found["mae_all_s"], np.nan)
+        return found
 
     def curves(self, sums: Table) -> Curves:
         return metrics.curves(sums)

@@ -1,7 +1,8 @@
 """The conflict task on independent pairs, which plug-ins see as flights with one report each."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,7 @@ class PairConflict(Conflict):
     """Asks once about each row of the `encounters` table, which also holds its label."""
 
     needs_truth = False
+    subsets: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
         super().__init__(scenario, context, recording)
@@ -85,6 +87,7 @@ class PairConflict(Conflict):
             "other": other,
             "other_report": other_report,
             "lookahead_s": floats(self._pairs["lookahead_s"]),
+            "is_controlled": np.zeros(len(own), bool),
             "conflict": floats(self._pairs["conflict"]),
             "probability": floats(self._pairs["probability"]),
         }
@@ -111,4 +114,7 @@ class PairConflict(Conflict):
         return {}
 
     def counter(self) -> Counter:
-        return lambda asked, labels, answers: metrics.count(labels, answers)
+        return metrics.count
+
+    def limits(self, values: Mapping[str, float | None]) -> list[str]:
+        return [f"{self._zone_text()}."]

@@ -1,6 +1,7 @@
 """Conflict: will one flight enter the other's protection zone within the look-ahead?"""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,17 +9,19 @@ from numpy.typing import ArrayLike
 from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.recorded import Recording
+from atmsim.formatting import percent
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
-from atmsim.tasks.base import Counter, Counts, Curves, Headline, Task
+from atmsim.tasks.base import Counter, Counts, Curves, Headline, LeadingFigure, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.conflict import metrics
 from atmsim.tasks.conflict.figures import ConflictFigures
 from atmsim.tasks.conflict.zone_entries import (
-    SAME_EVENT_S,
+    SAME_ENTRY_S,
     RepeatFilter,
     ZoneEntries,
+    has_no_route,
     pair_keys,
     timed_keys,
 )
@@ -33,7 +36,20 @@ class Conflict(Task):
 
     name = "conflict"
     title = "Conflict"
-    headline = Headline("brier", "Brier score, from 0 to 1")
+    headline = Headline(
+        "brier",
+        "Brier score, from 0 to 1",
+        constant_metric="constant_brier",
+        floor_metric="brier_floor",
+    )
+    leading_figures = (
+        LeadingFigure("unwarned_entry_rate", "entries\nwarned", lambda rate: percent(1 - rate)),
+        LeadingFigure("warning_time_s", "warning\ntime", "{:.0f} s".format),
+        LeadingFigure(
+            "false_alerts_per_flight_hour", "false alerts\na flight hour", "{:.2f}".format
+        ),
+    )
+    subsets: ClassVar[Mapping[str, str]] = metrics.TRAFFIC_KINDS
     figures = ConflictFigures
     baselines = ("conflict.cpa",)
     groups = (*COMMON, REPORT.of_other(), PLAN.of_other(), INTENT.of_other())
@@ -46,7 +62,8 @@ class Conflict(Task):
         self.delay_s = self.settings.conflict.lookahead_s + self.lag_s
         self._entries = ZoneEntries(scenario, context.zone, self.delay_s)
         self._asked_entries = RepeatFilter(self.delay_s)
-        self._newly_asked: Array = np.zeros(0, np.int64)
+        self._newly_asked: Table = {}
+        """The first question about each entry, among those that were labelled last."""
 
     @classmethod
     def for_scenario(cls, scenario: Scenario) -> type[Task]:
@@ -79,7 +96,22 @@ class Conflict(Task):
             "other": seen["flight"][other],
             "other_report": seen["report"][other],
             "lookahead_s": np.full(len(own), float(settings.lookahead_s)),
+            "is_controlled": self._are_controlled(
+                store, seen["flight"][own], seen["flight"][other]
+            ),
         }
+
+    def _is_controlled(self, store: TrackStore) -> Array:
+        """For each flight in the store. Recorded traffic has no routes, but was controlled."""
+        is_controlled: Array = ~has_no_route(store) | bool(self.recording)
+        return is_controlled
+
+    def _are_controlled(self, store: TrackStore, own: Array, other: Array) -> Array:
+        is_controlled = self._is_controlled(store)
+        both: Array = (
+            is_controlled[store.flight_rows(own)] & is_controlled[store.flight_rows(other)]
+        )
+        return both
 
     def _candidates(self, times_s: Array, position_m: Array, velocity_mps: Array) -> Array:
         """The rows of the pairs that are near or converging, in an array of shape (2, pairs)."""
@@ -113,16 +145,18 @@ class Conflict(Task):
         known = ~(first_end_s < times_s)
         inside = self._entries.first_inside(own, other, times_s)
         enters = inside["time_s"] < times_s + asked["lookahead_s"]
-        precedes_entry = enters & (inside["event_s"] >= times_s)
+        precedes_entry = enters & (inside["entry_s"] >= times_s)
         pairs = pair_keys(own, other)
-        events = timed_keys(pairs, np.where(precedes_entry, inside["event_s"], 0))
-        self._newly_asked = own[self._asked_entries.is_new(events, times_s, precedes_entry)]
+        entries = timed_keys(pairs, np.where(precedes_entry, inside["entry_s"], 0))
+        self._newly_asked = take(
+            asked, self._asked_entries.is_new(entries, times_s, precedes_entry)
+        )
         return {
             "value": np.where(known, enters, np.nan),
             "known": known,
             "pair": pairs,
-            "event": events,
-            "warning_s": np.where(precedes_entry, inside["event_s"] - times_s, np.nan),
+            "entry": entries,
+            "warning_s": np.where(precedes_entry, inside["entry_s"] - times_s, np.nan),
         }
 
     def decode(self, value: Array) -> Array:
@@ -133,38 +167,75 @@ class Conflict(Task):
         return np.where((probability >= 0) & (probability <= 1), probability, np.nan)
 
     def exposure(self, store: TrackStore) -> Table:
-        def count_by_flight(numbers: Array) -> Array:
-            return np.bincount(store.flight_rows(numbers), minlength=len(store.flights["number"]))
+        """Each count has a column for each kind of traffic. An entry goes to its first flight."""
+        flight_count = len(store.flights["number"])
 
-        entered, seconds_aloft = self._entries.take_new_counts()
+        def by_flight(rows: Array, is_controlled: Array, weights: Array | float = 1) -> Array:
+            counts = np.zeros((flight_count, len(metrics.TRAFFIC_KINDS)))
+            np.add.at(counts, (rows, is_controlled.astype(np.intp)), weights)
+            return counts
+
+        def count_pairs(own: Array, other: Array) -> Array:
+            return by_flight(store.flight_rows(own), self._are_controlled(store, own, other))
+
+        new = self._entries.take_new()
+        all_rows = np.arange(flight_count)
         return {
-            "seconds_aloft": seconds_aloft,
-            "events": count_by_flight(entered),
-            "events_asked": count_by_flight(self._newly_asked),
+            "seconds_aloft": by_flight(all_rows, self._is_controlled(store), new.seconds_aloft),
+            "entries": count_pairs(new.own, new.other),
+            "entries_asked": count_pairs(self._newly_asked["flight"], self._newly_asked["other"]),
         }
 
     def counter(self) -> Counter:
-        alerted_pairs = RepeatFilter(max(SAME_EVENT_S, 2 * self.settings.conflict.period_s))
+        alerted_pairs = RepeatFilter(max(SAME_ENTRY_S, 2 * self.settings.conflict.period_s))
         warned_entries = RepeatFilter(self.delay_s)
 
         def count(asked: Table, labels: Table, answers: Table) -> Counts:
-            counts = metrics.count(labels, answers)
-            if "event" not in labels:  # They were read from samples, which do not hold entries.
+            counts = metrics.count(asked, labels, answers)
+            if "entry" not in labels:  # They were read from samples, which do not hold entries.
                 return counts
             times_s = asked["time_s"]
             alerts = answers["value"] >= metrics.ALERT_AT
             precedes_entry = ~np.isnan(labels["warning_s"])
-            warns = warned_entries.is_new(labels["event"], times_s, alerts & precedes_entry)
+            warns = warned_entries.is_new(labels["entry"], times_s, alerts & precedes_entry)
             starts_alert = alerted_pairs.is_new(labels["pair"], times_s, alerts)
-            counts["false_alerts"] = starts_alert & (labels["value"] == 0)
-            counts["events_warned"] = warns
-            counts["warning_s"] = np.where(warns, labels["warning_s"], 0)
+            weights = {
+                "false_alerts": starts_alert & (labels["value"] == 0),
+                "entries_warned": warns,
+                "warning_s": np.where(warns, labels["warning_s"], 0),
+            }
+            for name, values in weights.items():
+                counts[name] = metrics.by_kind(asked["is_controlled"], values)
             return counts
 
         return count
 
     def metrics(self, sums: Table) -> Table:
         return metrics.metrics(sums)
+
+    def limits(self, values: Mapping[str, float | None]) -> list[str]:
+        settings = self.settings.conflict
+        found = [
+            f"{self._zone_text()}, {settings.lookahead_s} s ahead, above {settings.above_ft:,g} ft."
+        ]
+        if values["zone_entries"] is None:
+            found.append("Entries are not counted, because that needs the truth of all traffic.")
+        elif values["zone_entries"]:
+            counts = [
+                f"{values[f'zone_entries@{kind}']:,.0f} {kind}"
+                for kind in self.subsets
+                if values[f"zone_entries@{kind}"]
+            ]
+            found.append(f"Entries: {', '.join(counts)}.")
+        if values["unasked_entry_rate"]:
+            share = percent(values["unasked_entry_rate"], digits=1)
+            found.append(f"No question preceded {share} of the entries, which count as unwarned.")
+        return found
+
+    def _zone_text(self) -> str:
+        settings = self.settings.conflict
+        size = f"{settings.zone_radius_nm:g} NM by {settings.zone_half_height_ft:,g} ft"
+        return f"Zone: {size} {settings.zone_shape}"
 
     def curves(self, sums: Table) -> Curves:
         return metrics.curves(sums)

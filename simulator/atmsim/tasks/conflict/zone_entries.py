@@ -1,5 +1,7 @@
 """Every entry into a protection zone, found from the truth of all pairs, asked about or not."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from atmsim import noise
@@ -7,138 +9,204 @@ from atmsim.compiled import Array, kernel
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
-from atmsim.tasks.columns import Table, concat, take
+from atmsim.tasks.columns import Table, concat, select, take, take_or_missing
 from atmsim.tasks.track_store import TrackStore
 from atmsim.units import FT
 
-SAME_EVENT_S = 60  # A pair that drifts in and out, or an alert that flickers, counts once.
-_FLIGHT_BITS, _TIME_BITS = 20, 23
+SAME_ENTRY_S = 60  # A pair that drifts in and out, or an alert that flickers, counts once.
+_FLIGHT_BITS = 20
+_TIME_BITS = 23
+_MARGIN_SDS = 4  # A pair that stays this far outside the zone cannot touch it within a second.
 
 
 def pair_keys(own: Array, other: Array) -> Array:
+    """One integer for each pair of flight numbers, in either order."""
     keys: Array = (np.minimum(own, other) << _FLIGHT_BITS) + np.maximum(own, other)
     return keys
 
 
 def timed_keys(pairs: Array, times_s: Array, base_s: float = 0) -> Array:
+    """One integer that sorts by pair and then by time, for 97 days from `base_s`."""
     keys: Array = (pairs << _TIME_BITS) + (times_s - base_s).astype(np.int64) % 2**_TIME_BITS
     return keys
 
 
+def has_no_route(store: TrackStore) -> Array:
+    """For each flight in the store, whether it lacks a planned route."""
+    lacks_route: Array = store.flights["planned_route"] == ""
+    return lacks_route
+
+
+class NewEntries(NamedTuple):
+    """What one slice adds: the two flights of each entry, and each flight's seconds aloft."""
+
+    own: Array
+    other: Array
+    seconds_aloft: Array
+
+
+_NOTHING_NEW = NewEntries(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+
 class ZoneEntries:
+    """Follows the true positions, and remembers for `memory_s` when each pair was inside.
+
+    Between two seconds a pair may touch the zone unseen. That is drawn by its chance under the
+    motion's noise, which is a Brownian bridge.
+    """
+
     def __init__(self, scenario: Scenario, zone: Zone, memory_s: float) -> None:
-        self._zone, self._memory_s = zone, memory_s + SAME_EVENT_S
+        self._zone = zone
+        self._memory_s = memory_s + SAME_ENTRY_S
         self._above_m = scenario.tasks.conflict.above_ft * FT
-        self._key = noise.key_of(scenario.seed, "bridge")
+        self._noise_key = noise.key_of(scenario.seed, "bridge")
         motion = scenario.motion
         guided = motion.along_m_per_sqrt_s, motion.across_m_per_sqrt_s, motion.vertical_m_per_sqrt_s
         free = scenario.free_flight.sigma.m_per_sqrt_s() if scenario.free_flight else guided
-        # A second's variance of a guided and of a free flight, with along and across averaged.
-        self._variances = np.array([[(a**2 + c**2) / 2] * 2 + [v**2] for a, c, v in (guided, free)])
+        self._guided_variance_m2 = _variance_in_a_second(*guided)
+        self._free_variance_m2 = _variance_in_a_second(*free)
         self._last_second: Table = {}
         self._inside: Table = {}
         """A row for each second that a pair spends inside, sorted by pair and time."""
         self._base_s = 0.0
-        self._entered: Array = np.zeros(0, np.int64)
-        self._seconds_aloft: Array = np.zeros(0)
+        self._new = _NOTHING_NEW
 
-    def update(self, new: Table, store: TrackStore) -> None:
-        """Take in true positions that are in order of time."""
-        rows = concat([self._last_second, new])
-        self._last_second = take(new, new["time_s"] == store.until_s - 1)
-        places = store.flight_rows(rows["flight"])
-        following = _following_rows(places, len(store.flights["number"]))
-        position_m = np.stack([rows["x_m"], rows["y_m"], rows["altitude_m"]], axis=1)
-        # Recorded flights have gaps.
-        second_s = np.where(np.isnan(rows["altitude_m"]), np.nan, rows["time_s"])
-        now = np.flatnonzero((following >= 0) & (second_s[following] - second_s == 1))
-        start_m = position_m.take(now, axis=0)
-        travel_m = position_m.take(following[now], axis=0) - start_m
-        is_aloft = start_m[:, 2] > self._above_m
-        self._seconds_aloft = np.bincount(places[now], is_aloft, len(store.flights["number"]))
+    def update(self, positions: Table, store: TrackStore) -> None:
+        """Take in a slice's true positions, which are in order of time."""
+        steps = self._steps(positions, store)
+        flight_count = len(store.flights["number"])
+        seconds_aloft = np.bincount(steps["flight_row"], steps["is_aloft"], flight_count)
+        pairs = self._remember(self._seconds_inside(steps, store), store)
+        self._new = NewEntries(pairs >> _FLIGHT_BITS, pairs % 2**_FLIGHT_BITS, seconds_aloft)
 
-        times_s, places = rows["time_s"][now], places[now]
-        margin = 4 * self._zone.scaled(np.sqrt(2 * self._variances)).max()
-        a, b = near_pairs(self._zone, times_s, start_m, travel_m, 1 + margin)
-        own, other = store.flights["number"][places[a]], store.flights["number"][places[b]]
-        is_free = (store.flights["planned_route"] == "").astype(np.intp)
-        variance = self._variances[is_free[places[a]]] + self._variances[is_free[places[b]]]
-        pairs, offset_m = pair_keys(own, other), start_m[b] - start_m[a]
-        chance = self._zone.touch_probability(offset_m, travel_m[b] - travel_m[a], variance)
-        draws = noise.uniforms(noise.draws(self._key, noise.CHILD, pairs), noise.CHOICE, times_s[a])
-        can_count = is_aloft[a] & is_aloft[b] & (self._zone.distance(offset_m) >= 1)
-        inside = {
-            "pair": pairs,
-            "time_s": times_s[a],
-            "event_s": np.where(can_count, times_s[a], np.nan),
-        }
-        self._remember(take(inside, draws < chance), store)
-
-    def take_new_counts(self) -> tuple[Array, Array]:
-        """Once for each slice: the first flight of each entry, and each flight's seconds aloft."""
-        news = self._entered, self._seconds_aloft
-        self._entered, self._seconds_aloft = self._entered[:0], 0 * self._seconds_aloft
-        return news
+    def take_new(self) -> NewEntries:
+        """What the last slice added. A second call gives nothing, so nothing is counted twice."""
+        new = self._new
+        self._new = _NOTHING_NEW._replace(seconds_aloft=np.zeros_like(new.seconds_aloft))
+        return new
 
     def first_inside(self, own: Array, other: Array, times_s: Array) -> Table:
-        """From each time on: when the pair is next inside, and when that entry began; or NaN.
+        """From each time on: `time_s` when the pair is next inside, and that visit's `entry_s`.
 
-        An entry does not count if the pair appeared inside the zone, or is too low to ask about.
+        Both are NaN if it stays outside. `entry_s` is also NaN if the pair appeared inside the
+        zone, or was too low to ask about.
         """
-        pairs, inside = pair_keys(own, other), self._inside
+        pairs = pair_keys(own, other)
+        inside = self._inside
         keys = timed_keys(inside["pair"], inside["time_s"], self._base_s)
         rows = np.searchsorted(keys, timed_keys(pairs, times_s, self._base_s))
         is_found = np.append(inside["pair"], -1)[rows] == pairs
+        return take_or_missing(select(inside, ("time_s", "entry_s")), np.where(is_found, rows, -1))
+
+    def _steps(self, positions: Table, store: TrackStore) -> Table:
+        """A row for each flight and each second that it flies, with its start and its travel."""
+        rows = concat([self._last_second, positions])
+        self._last_second = take(positions, positions["time_s"] == store.until_s - 1)
+        flight_rows = store.flight_rows(rows["flight"])
+        following = _following_rows(flight_rows, len(store.flights["number"]))
+        # Recorded flights have gaps.
+        usable_s = np.where(np.isnan(rows["altitude_m"]), np.nan, rows["time_s"])
+        starts = np.flatnonzero((following >= 0) & (usable_s[following] - usable_s == 1))
+        position_m = np.stack([rows["x_m"], rows["y_m"], rows["altitude_m"]], axis=1)
+        start_m = position_m.take(starts, axis=0)
         return {
-            name: np.where(is_found, np.append(inside[name], np.nan)[rows], np.nan)
-            for name in ("time_s", "event_s")
+            "time_s": rows["time_s"][starts],
+            "flight_row": flight_rows[starts],
+            "start_m": start_m,
+            "travel_m": position_m.take(following[starts], axis=0) - start_m,
+            "is_aloft": start_m[:, 2] > self._above_m,
         }
 
-    def _remember(self, new: Table, store: TrackStore) -> None:
+    def _seconds_inside(self, steps: Table, store: TrackStore) -> Table:
+        zone = self._zone
+        variances_m2 = np.stack([self._guided_variance_m2, self._free_variance_m2])
+        margin = _MARGIN_SDS * zone.scaled(np.sqrt(2 * variances_m2)).max()
+        own_rows, other_rows = near_pairs(
+            zone, steps["time_s"], steps["start_m"], steps["travel_m"], 1 + margin
+        )
+        own = take(steps, own_rows)
+        other = take(steps, other_rows)
+
+        flight_variance_m2 = variances_m2[has_no_route(store).astype(np.intp)]
+        variance_m2 = (
+            flight_variance_m2[own["flight_row"]] + flight_variance_m2[other["flight_row"]]
+        )
+        offset_m = other["start_m"] - own["start_m"]
+        travel_m = other["travel_m"] - own["travel_m"]
+        chance = zone.touch_probability(offset_m, travel_m, variance_m2)
+
+        numbers = store.flights["number"]
+        pairs = pair_keys(numbers[own["flight_row"]], numbers[other["flight_row"]])
+        pair_noise = noise.draws(self._noise_key, noise.CHILD, pairs)
+        touches = noise.uniforms(pair_noise, noise.CHOICE, own["time_s"]) < chance
+        can_be_entry = own["is_aloft"] & other["is_aloft"] & (zone.distance(offset_m) >= 1)
+        entry_s = np.where(can_be_entry, own["time_s"], np.nan)
+        return take({"pair": pairs, "time_s": own["time_s"], "entry_s": entry_s}, touches)
+
+    def _remember(self, new: Table, store: TrackStore) -> Array:
+        """Join new seconds inside to the visits so far. Return the pairs that have just entered."""
         self._base_s = store.start_s - self._memory_s
-        old = take(self._inside, self._inside["time_s"] >= self._base_s) if self._inside else {}
+        old = self._inside or take(new, slice(0))
+        old = take(old, old["time_s"] >= self._base_s)
         rows = concat([old, new])
-        is_new = np.arange(len(rows["pair"])) >= len(rows["pair"]) - len(new["pair"])
         order = np.argsort(timed_keys(rows["pair"], rows["time_s"], self._base_s))
         rows = take(rows, order)
-        begins = (np.diff(rows["pair"], prepend=-1) != 0) | (
-            np.diff(rows["time_s"], prepend=0) > SAME_EVENT_S
-        )
-        rows["event_s"] = rows["event_s"][begins][np.cumsum(begins) - 1]
-        self._entered = (
-            rows["pair"][begins & is_new[order] & ~np.isnan(rows["event_s"])] >> _FLIGHT_BITS
-        )
+        is_new = order >= len(old["pair"])
+
+        begins_visit = _begins_run(rows["pair"], rows["time_s"], SAME_ENTRY_S)
+        visits = np.cumsum(begins_visit) - 1
+        rows["entry_s"] = rows["entry_s"][begins_visit][visits]
         self._inside = rows
+        pairs: Array = rows["pair"][begins_visit & is_new & ~np.isnan(rows["entry_s"])]
+        return pairs
 
 
 class RepeatFilter:
-    """Tells which keys have not been seen for a while. Calls come in order of time."""
+    """Tells which keys have not been seen within the last `gap_s`. Calls come in order of time."""
 
     def __init__(self, gap_s: float) -> None:
         self._gap_s = gap_s
-        self._keys, self._times_s = np.zeros(0, np.int64), np.zeros(0)
+        self._keys: Array = np.zeros(0, np.int64)
+        self._times_s: Array = np.zeros(0)
 
     def is_new(self, keys: Array, times_s: Array, among: Array) -> Array:
-        """Only the rows that are `among` are looked at, or remembered."""
-        known = len(self._keys)
-        keys, times_s = np.append(self._keys, keys[among]), np.append(self._times_s, times_s[among])
+        """Only the rows in the mask `among` are looked at, or remembered."""
+        known_count = len(self._keys)
+        keys = np.append(self._keys, keys[among])
+        times_s = np.append(self._times_s, times_s[among])
         order = np.argsort(keys, kind="stable")
-        keys, times_s = keys[order], times_s[order]
-        is_new = np.empty(len(keys), bool)
-        is_new[order] = (np.diff(keys, prepend=-1) != 0) | (
-            np.diff(times_s, prepend=0) > self._gap_s
-        )
-        kept = (np.diff(keys, append=-1) != 0) & (times_s >= times_s.max(initial=0) - self._gap_s)
-        self._keys, self._times_s = keys[kept], times_s[kept]
-        novel = np.zeros(len(among), bool)
-        novel[among] = is_new[known:]
-        return novel
+        keys = keys[order]
+        times_s = times_s[order]
+        is_first = np.empty(len(keys), bool)
+        is_first[order] = _begins_run(keys, times_s, self._gap_s)
+
+        is_latest = np.diff(keys, append=-1) != 0
+        is_kept = is_latest & (times_s >= times_s.max(initial=0) - self._gap_s)
+        self._keys = keys[is_kept]
+        self._times_s = times_s[is_kept]
+
+        is_new = np.zeros(len(among), bool)
+        is_new[among] = is_first[known_count:]
+        return is_new
+
+
+def _begins_run(keys: Array, times_s: Array, gap_s: float) -> Array:
+    """For rows sorted by key and time: which have a new key, or come after a gap."""
+    begins: Array = (np.diff(keys, prepend=-1) != 0) | (np.diff(times_s, prepend=0) > gap_s)
+    return begins
+
+
+def _variance_in_a_second(along_m: float, across_m: float, vertical_m: float) -> Array:
+    """East, north and up. Along and across the track are averaged, so the track does not matter."""
+    horizontal_m2 = (along_m**2 + across_m**2) / 2
+    return np.array([horizontal_m2, horizontal_m2, vertical_m**2])
 
 
 @kernel
 def _following_rows(flights: Array, count: int) -> Array:
     """For each row, the next row of the same flight, or -1."""
-    following, latest = np.full(len(flights), -1), np.full(count, -1)
+    following = np.full(len(flights), -1)
+    latest = np.full(count, -1)
     for row in range(len(flights)):
         if latest[flights[row]] >= 0:
             following[latest[flights[row]]] = row

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from atmsim.api import PHASES, SCORED_PHASES
 from atmsim.compiled import Array
+from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
 from atmsim.tasks.columns import Table, take
-from atmsim.tasks.features import COMMON, RECORDER
+from atmsim.tasks.features import COMMON, FIELD_ELEVATION, INTENT, OPERATION, RECORDER, ROUTE_TO_GO
 from atmsim.tasks.phase.figures import PhaseFigures
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
@@ -22,16 +23,40 @@ _FORGET_AFTER_S = HOUR
 
 
 class Phase(Task):
-    """Asks at intervals which phase each flight is in, unless it is taxiing."""
+    """Asks at intervals which phase each flight is in, unless it is taxiing.
+
+    A plan tells an arrival from a departure, which is most of the answer. Real tracks and
+    recorders come without one, so all that derives from the plan is withheld.
+    """
 
     name = "phase"
     title = "Flight phase"
-    headline = Headline("accuracy", "share of right answers, from 0 to 1", higher_is_better=True)
+    headline = Headline(
+        "accuracy",
+        "share of right answers, from 0 to 1",
+        higher_is_better=True,
+        constant_metric="constant_accuracy",
+    )
     figures = PhaseFigures
     baselines = ("phase.rules",)
     groups = (*COMMON, RECORDER)
+    withheld_columns = (
+        "kind",
+        "planned_route",
+        "planned_runway",
+        *ROUTE_TO_GO.names,
+        *FIELD_ELEVATION.names,
+        *INTENT.names,
+        *OPERATION.names,
+    )
     needs_true_states = True
     expected = "one of " + ", ".join(SCORED_PHASES)
+
+    @classmethod
+    def why_not_asked(cls, scenario: Scenario) -> str | None:
+        if not scenario.airspace.routes and not scenario.encounters:
+            return "in a scenario with only free flights, the vertical rate gives the phase away"
+        return super().why_not_asked(scenario)
 
     def ask(self, store: TrackStore) -> Table:
         seen = store.snapshots(store.instants(self.settings.phase.period_s))
@@ -73,6 +98,7 @@ class Phase(Task):
             metrics[f"recall_{name}"] = right[:, code] / labelled[:, code]
         metrics["transition_delay_s"] = sums["lag_s"] / sums["transitions"]
         metrics["flips_per_flight"] = sums["flips"] / sums["flights"]
+        metrics["constant_accuracy"] = labelled.max(axis=1) / labelled.sum(axis=1)
         return metrics
 
 

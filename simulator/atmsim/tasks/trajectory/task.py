@@ -1,6 +1,6 @@
 """Trajectory: where will the flight be at each horizon?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Trajectory(Task):
     name = "trajectory"
     title = "Trajectory"
     figures = TrajectoryFigures
-    baselines = ("trajectory.constant-velocity",)
+    baselines: tuple[str, ...] = ("trajectory.constant-velocity",)
     needs_true_states = True
     tolerance = 0.5
 
@@ -43,6 +43,8 @@ class Trajectory(Task):
             f"horizontal_m@{ranked_s}s",
             f"mean horizontal error {ranked_s} s ahead, in metres",
         )
+        if scenario.airspace.routes and not recording:
+            self.baselines = ("trajectory.route", *self.baselines)
         self._has_altitude = recording is None or recording.has_altitude
 
     def ask(self, store: TrackStore) -> Table:
@@ -110,6 +112,9 @@ class Trajectory(Task):
         covered = sums["coverage_90"].sum(axis=1)
         regions = sums["coverage_90" + _COUNT].sum(axis=1)
         return metrics | {"coverage_90": covered / regions}
+
+    def limits(self, values: Mapping[str, float | None]) -> list[str]:
+        return [] if self._has_altitude else ["The tracks have no altitude, so none is scored."]
 
     def _label_names(self) -> list[str]:
         horizons_s = self.context.horizons_s
