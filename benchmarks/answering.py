@@ -11,11 +11,14 @@ from atmsim.evaluation.registry import registered
 QUESTIONS = 20_000
 
 
-def rate(name):
+def questions_a_second(name):
     """The networks are trained only briefly, which does not change what an answer costs."""
-    predictor_class, kept = registered()[name].load(), []
+    predictor_class = registered()[name].load()
+    kept = []
 
-    class Keeping(predictor_class):
+    class KeepsQuestions(predictor_class):
+        """The predictor, but it keeps the last of its training questions."""
+
         def fit(self, questions, labels):
             if hasattr(predictor_class, "fit"):
                 super().fit(questions, labels)
@@ -23,7 +26,7 @@ def rate(name):
             if hasattr(self, "learn"):
                 self.learn(kept[0], labels[-QUESTIONS:])
 
-    predictor = Keeping()
+    predictor = KeepsQuestions()
     predictor.steps = 30
     with tempfile.TemporaryDirectory() as folder:
         atmsim.run("eastflow", predictors=predictor, duration="1min", tables="none", out=folder)
@@ -37,4 +40,4 @@ def rate(name):
 
 if __name__ == "__main__":
     for name in sorted(each for each in registered() if each.startswith("trajectory.")):
-        print(f"{name}: {rate(name):,.0f}", flush=True)
+        print(f"{name}: {questions_a_second(name):,.0f}", flush=True)

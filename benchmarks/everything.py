@@ -20,12 +20,15 @@ NETWORK_STEPS = 600  # Steps are alike, and their number does not grow with the 
 
 
 def scenario_jobs(name, size):
+    """Like the other `_jobs` functions, it yields the name and the command line of each job."""
     scenario = load_scenario(name).scenario
     atmsim.run(name, duration="1min", tables="none")  # Compiles and trains, if that is still to do.
-    hours, options = scenario.duration_h * size, ""
+    hours = scenario.duration_h * size
+    free = scenario.free_flight
+    options = ""
     if scenario.encounters:
         options = f"--set encounters.pairs={round(scenario.encounters.pairs * size)}"
-    elif (free := scenario.free_flight) and free.present and not free.per_hour:
+    elif free and free.present and not free.per_hour:
         options = f"--set free_flight.present={free.present * size:.0f}"
         options += f" --set free_flight.side_nm={free.side_nm * size**0.5:.0f}"
         hours = scenario.duration_h
@@ -36,11 +39,15 @@ def scenario_jobs(name, size):
 
 def predictor_jobs(name, size):
     """A day of `eastflow` is the usual size, for training and for answering."""
-    predictor, chosen = load(name, {}).predictor, name
+    predictor = load(name, {}).predictor
+    chosen = name
     if isinstance(predictor, Trainable):
-        hours = max(24 * size, 48 * (predictor.task == "conflict"))  # Or conflicts are too few.
+        hours = 24 * size
+        if predictor.task == "conflict":
+            hours = max(hours, 48)  # Or conflicts are too few.
         options = f"--set training.runs=1 --set training.duration_h={hours}"
-        options += f" --param {name}.steps={NETWORK_STEPS}" * hasattr(predictor, "steps")
+        if hasattr(predictor, "steps"):
+            options += f" --param {name}.steps={NETWORK_STEPS}"
         chosen = "model"
         yield "train", f"train {name} eastflow --out model {options}"
     yield (
@@ -52,7 +59,8 @@ def predictor_jobs(name, size):
 def import_jobs(name, size):
     """A day of `eastflow` is the usual size, or a month for an arrival log."""
     exports.write(name, size * (30 if name == "arrivals.csv" else 1))
-    yield "import", f"import {name} --out imported" + " --airport ZSNJ" * (name != "recorder.csv")
+    options = "" if name == "recorder.csv" else "--airport ZSNJ"
+    yield "import", f"import {name} --out imported {options}"
 
 
 def dataset_jobs(name, size):
@@ -67,6 +75,7 @@ def dataset_jobs(name, size):
 
 
 def sizeless_jobs(name, size):
+    """These have no input to scale, so they run only once."""
     if size < 1:
         yield "new", "new approach mine"
         yield "check", "check approach.nominal"

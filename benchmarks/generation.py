@@ -9,7 +9,7 @@ TABLES = "flights,tracks,samples/approach"
 
 def generate(runs, jobs):
     with tempfile.TemporaryDirectory() as folder:
-        options = "--seed", 2027, "--runs", runs, "--jobs", jobs, "--tables", TABLES
+        options = ["--seed", 2027, "--runs", runs, "--jobs", jobs, "--tables", TABLES]
         return command_cost("generate", "eastflow", "--out", folder, *options)
 
 

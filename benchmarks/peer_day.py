@@ -24,16 +24,18 @@ FINAL = [(240, 12, 3000, 180), (240, 5, 1600, 160), (240, 0, 50, 140)]
 
 
 def place(bearing_deg, distance_nm):
-    return "{:.6f} {:.6f}".format(*moved(CENTRE, bearing_deg, distance_nm))
+    latitude, longitude = moved(CENTRE, bearing_deg, distance_nm)
+    return f"{latitude:.6f} {longitude:.6f}"
 
 
 def create(bs, number):
-    (bearing, distance, feet, knots), *rest = ENTRIES[number % len(ENTRIES)] + FINAL
+    route = ENTRIES[number % len(ENTRIES)] + FINAL
+    bearing, distance, feet, knots = route[0]
     name = f"F{number:04d}"
     bs.stack.stack(
         f"CRE {name} A320 {place(bearing, distance)} {(bearing + 180) % 360} {feet} {knots}"
     )
-    for bearing, distance, feet, knots in rest:
+    for bearing, distance, feet, knots in route[1:]:
         bs.stack.stack(f"ADDWPT {name} {place(bearing, distance)} {feet} {knots}")
     bs.stack.stack(f"LNAV {name} ON", f"VNAV {name} ON")
 
@@ -51,7 +53,8 @@ def fly(hours):
             create(bs, created)
             created += 1
         bs.sim.step()
-        now_s, aircraft_seconds = now_s + 1, aircraft_seconds + bs.traf.ntraf
+        now_s += 1
+        aircraft_seconds += bs.traf.ntraf
         if not bs.traf.swlnav.all():  # Lateral navigation ends at the last waypoint.
             for index in (~bs.traf.swlnav).nonzero()[0]:
                 bs.stack.stack(f"DEL {bs.traf.id[index]}")

@@ -13,17 +13,26 @@ import time
 
 from peer_support import CENTRE, moved, started_bluesky
 
-AIRCRAFT, SECONDS, CAS_MPS, FLIGHT_LEVEL_M = 1000, 600, 280 * 1852 / 3600, 30.48
+AIRCRAFT = 1000
+SECONDS = 600
+CAS_MPS = 280 * 1852 / 3600
+FLIGHT_LEVEL_M = 30.48
 
 
 def flights():
-    generator, half_side_nm = random.Random(1), 10 * math.sqrt(AIRCRAFT)
+    """Each flight's name, start, heading, level and route."""
+    generator = random.Random(1)
+    half_side_nm = 10 * math.sqrt(AIRCRAFT)
     for number in range(AIRCRAFT):
         start = CENTRE
         for bearing in (0, 90):
             start = moved(start, bearing, generator.uniform(-half_side_nm, half_side_nm))
-        heading, first_level = generator.uniform(0, 360), generator.randrange(200, 341, 10)
-        route, place, course, level = [], start, heading, first_level
+        heading = generator.uniform(0, 360)
+        first_level = generator.randrange(200, 341, 10)
+        route = []
+        place = start
+        course = heading
+        level = first_level
         for _ in range(6):
             place = moved(place, course, 25)
             level = min(350, max(150, level + generator.choice((-20, 0, 20))))
@@ -69,8 +78,5 @@ if __name__ == "__main__":
         started_s = time.process_time()
         for _ in range(SECONDS):
             step()
-    print(
-        json.dumps(
-            {"cpu_s": time.process_time() - started_s, "aircraft_seconds": AIRCRAFT * SECONDS}
-        )
-    )
+    cpu_s = time.process_time() - started_s
+    print(json.dumps({"cpu_s": cpu_s, "aircraft_seconds": AIRCRAFT * SECONDS}))

@@ -6,14 +6,16 @@ from pathlib import Path
 CENTRE = (31.742, 118.862)
 
 
-def moved(place, bearing_deg, distance_nm):
-    """On a flat earth, which is good enough to lay out routes."""
-    north, east = (distance_nm / 60 * f(math.radians(bearing_deg)) for f in (math.cos, math.sin))
-    return place[0] + north, place[1] + east / math.cos(math.radians(place[0]))
+def moved(position, bearing_deg, distance_nm):
+    """The latitude and longitude after a straight flight, on a flat earth."""
+    latitude, longitude = position
+    north_deg = distance_nm / 60 * math.cos(math.radians(bearing_deg))
+    east_deg = distance_nm / 60 * math.sin(math.radians(bearing_deg))
+    return latitude + north_deg, longitude + east_deg / math.cos(math.radians(latitude))
 
 
 def started_bluesky():
-    """Detached, at a 1 s step, and without its default plug-ins."""
+    """Start BlueSky detached, at a 1 s step, and without its default plug-ins."""
     import bluesky as bs
 
     config = Path("bench.cfg").absolute()

@@ -13,8 +13,10 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Idle threa
 
 
 def run_peer(peer, driver, *arguments):
+    """The CPU seconds and the aircraft-seconds that the driver reports."""
     home = FOLDER.parent / ".peers" / peer
-    python, ready = home / ("Scripts" if os.name == "nt" else "bin") / "python", home / "ready"
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    ready = home / "ready"
     if not ready.exists():
         venv.create(home, with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "-q", PACKAGES[peer]], check=True)

@@ -18,8 +18,9 @@ def timed(function):
 
 if __name__ == "__main__":
     seconds = []
-    for name in filter(str.islower, atmsim.__all__):
-        setattr(atmsim, name, timed(getattr(atmsim, name)))
+    for name in atmsim.__all__:
+        if name.islower():  # A function, and not a class.
+            setattr(atmsim, name, timed(getattr(atmsim, name)))
     try:
         app()
     finally:

@@ -1,3 +1,5 @@
+"""Measure the time and memory of atmsim's functions and commands."""
+
 import contextlib
 import sys
 import tempfile
@@ -12,7 +14,7 @@ import atmsim
 
 
 def cpu_seconds(scenario, **options):
-    """Of all threads, from reading the scenario to closing the last file; and the work done."""
+    """The CPU time of a run in all its threads, and the aircraft-seconds that it flew."""
     with tempfile.TemporaryDirectory() as folder:
         started_s = time.process_time()
         result = atmsim.run(scenario, out=folder, report=False, **options)
@@ -20,7 +22,7 @@ def cpu_seconds(scenario, **options):
 
 
 def rate_table(rows):
-    """`rows` maps names to CPU seconds and aircraft-seconds. The first is the peer."""
+    """A table of speeds. `rows` maps names to CPU seconds and aircraft-seconds, the peer first."""
     table = pd.DataFrame(rows, ["CPU s", "aircraft-s"]).T
     table["aircraft-s per CPU s"] = table["aircraft-s"] / table["CPU s"]
     table["ratio"] = table["aircraft-s per CPU s"] / table["aircraft-s per CPU s"].iloc[0]
@@ -28,6 +30,8 @@ def rate_table(rows):
 
 
 class Cost(NamedTuple):
+    """The wall time and the peak memory of one command."""
+
     command_s: float
     function_s: float
     """The part that is spent in the Python function, after the imports."""
@@ -36,8 +40,9 @@ class Cost(NamedTuple):
 
 
 def command_cost(*arguments):
-    """Of `atmsim ARGUMENTS`, in wall time."""
-    started_s, peak = time.perf_counter(), 0
+    """Run `atmsim ARGUMENTS` in a new process, and measure it."""
+    started_s = time.perf_counter()
+    peak_bytes = 0
     command = [sys.executable, Path(__file__).with_name("timed_command.py"), *map(str, arguments)]
     with (
         tempfile.TemporaryFile("w+") as output,
@@ -46,11 +51,11 @@ def command_cost(*arguments):
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
+                peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
             time.sleep(0.05)
         command_s = time.perf_counter() - started_s
         output.seek(0)
         text = output.read()
     if process.returncode:
         raise SystemExit(f"atmsim {' '.join(command[2:])}\n{text}")
-    return Cost(command_s, float(text.split()[-1]), peak / 1e6)
+    return Cost(command_s, float(text.split()[-1]), peak_bytes / 1e6)

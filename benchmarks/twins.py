@@ -21,21 +21,22 @@ SEEDS = range(101, 106)
 AT_ENTRY = {"tasks.approach.at_entry_only": True}
 
 
-class Remembering(Forest):
-    """Trains on its own lesson and on an earlier predictor's."""
+class CumulativeForest(Forest):
+    """A forest that trains on its own data and on that of an earlier one."""
 
     def __init__(self, earlier=None):
         super().__init__()
-        self.lessons = list(earlier.lessons) if earlier else []
+        self.training_sets = list(earlier.training_sets) if earlier else []
 
     def fit(self, questions, labels):
-        self.lessons.append((questions, labels))
-        questions, labels = zip(*self.lessons, strict=True)
+        self.training_sets.append((questions, labels))
+        questions, labels = zip(*self.training_sets, strict=True)
         super().fit(Questions.join(questions), np.concatenate(labels))
 
 
-def days(name, first, last, folder):
-    start, end = (datetime(2019, 3, day, tzinfo=UTC) for day in (first, last))
+def import_days(name, first, last, folder):
+    start = datetime(2019, 3, first, tzinfo=UTC)
+    end = datetime(2019, 3, last, tzinfo=UTC)
     file = folder / f"{first}-{last}.parquet"
     pl.read_parquet(real_data.path(name)).filter(
         pl.col("entry_time").dt.truncate("1d").is_between(start, end)
@@ -63,15 +64,15 @@ def own_days(twin, runs, seed, folder):
 
 
 def airport(name, folder):
-    fitted, later, few = (days(name, *span, folder) for span in ((1, 21), (22, 31), (19, 21)))
-    started_s, twin = time.perf_counter(), atmsim.calibrate(fitted.folder, out=folder / "twin.yaml")
-    print(
-        f"{name}: fitted in {time.perf_counter() - started_s:.0f} s\nReal: {twin.figures['real']}"
-    )
-    print(
-        f"Forest on the real days: {error_s(Forest(), fitted.folder, later.folder, folder):.1f} s",
-        flush=True,
-    )
+    fitted = import_days(name, 1, 21, folder)
+    later = import_days(name, 22, 31, folder)
+    few = import_days(name, 19, 21, folder)
+    started_s = time.perf_counter()
+    twin = atmsim.calibrate(fitted.folder, out=folder / "twin.yaml")
+    print(f"{name}: fitted in {time.perf_counter() - started_s:.0f} s")
+    print(f"Real: {twin.figures['real']}")
+    real_error_s = error_s(Forest(), fitted.folder, later.folder, folder)
+    print(f"Forest on the real days: {real_error_s:.1f} s", flush=True)
     rows = {}
     for seed in SEEDS:
         own = own_days(twin.scenario, 60, seed, folder)
@@ -84,27 +85,27 @@ def airport(name, folder):
             out=folder / "replay",
             overwrite=True,
         )
-        rows[seed] = arrival_statistics(landings(own.flights), landings(fitted.flights)) | {
-            "later_wasserstein_s": arrival_statistics(
-                landings(replay.flights), landings(later.flights)
-            )["wasserstein_s"],
-            "forest_mae_s": error_s(Forest(), own.folder, later.folder, folder),
-        }
+        row = arrival_statistics(landings(own.flights), landings(fitted.flights))
+        replayed = arrival_statistics(landings(replay.flights), landings(later.flights))
+        row["later_wasserstein_s"] = replayed["wasserstein_s"]
+        row["forest_mae_s"] = error_s(Forest(), own.folder, later.folder, folder)
+        rows[seed] = row
         print(seed, rows[seed], flush=True)
     print(pd.DataFrame(rows).median(axis=1).round(3).to_string())
 
     small = atmsim.calibrate(few.folder, out=folder / "small.yaml", report=False)
     own = own_days(small.scenario, 20, SEEDS[0], folder).folder
-    alone = Remembering()
+    alone = CumulativeForest()
     errors_s = {"real": error_s(alone, few.folder, later.folder, folder)}
     errors_s["twin"] = error_s(Forest(), own, later.folder, folder)
-    errors_s["both"] = error_s(Remembering(alone), own, later.folder, folder)
+    errors_s["both"] = error_s(CumulativeForest(alone), own, later.folder, folder)
     print(f"Forest from three real days: {errors_s}", flush=True)
 
 
 def round_trip(folder):
     """What a twin of eight simulated days at Nanjing has, as a share of what the scenario has."""
-    true, rows = load_scenario("eastflow").scenario, {}
+    true = load_scenario("eastflow").scenario
+    rows = {}
     flow = true.demand.flows["arrivals"]
     for seed in SEEDS:
         days = atmsim.generate("eastflow", runs=8, seed=seed, out=folder / "days", overwrite=True)
@@ -127,4 +128,7 @@ if __name__ == "__main__":
     parser.add_argument("airport", choices=("zurich", "heathrow", "nanjing"))
     name = parser.parse_args().airport
     with tempfile.TemporaryDirectory() as scratch:
-        round_trip(Path(scratch)) if name == "nanjing" else airport(name, Path(scratch))
+        if name == "nanjing":
+            round_trip(Path(scratch))
+        else:
+            airport(name, Path(scratch))

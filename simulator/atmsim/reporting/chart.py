@@ -1,6 +1,5 @@
-"""What the radar draws under the aircraft, in metres east and north."""
+"""The map that the radar replay draws under the aircraft, in metres east and north."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,47 +9,52 @@ from atmsim.importing.airports import find_airport
 from atmsim.reporting.material import Material
 from atmsim.units import NM
 
+Line = list[list[float]]
 
-def chart(material: Material, run: int) -> dict[str, Any]:
-    airspace = material.scenario.airspace
-    frame = material.frame
-    imported = material.manifest.get("import", {})
-    runways = []
-    for each in airspace.runways.values():
-        start_m, heading_rad = each.in_frame(frame), np.radians(each.heading_deg)
-        runways.append(
-            [
-                start_m.tolist(),
-                (
-                    start_m + each.length_m * np.array([np.sin(heading_rad), np.cos(heading_rad)])
-                ).tolist(),
-            ]
-        )
-    with suppress(InputError):
-        for strip in find_airport(imported["airport"]).runways if imported.get("airport") else ():
-            runways.append(
-                [
-                    [end.imag, end.real]
-                    for end in (
-                        strip.threshold_m,
-                        strip.threshold_m + strip.length_m * strip.direction,
-                    )
-                ]
-            )
-    points = material.located(material.table("routes").filter(run=run).collect())
-    in_use = material.flights.filter(run=run)["planned_route"].drop_nulls().unique().to_list()
-    routes = points.filter(points["route"].is_in(in_use))
+
+def chart(data: Material, run: int) -> dict[str, Any]:
+    """The runways, routes, fixes and areas of one run, as the page's script takes them."""
+    imported = data.manifest.get("import", {})
+    flown = data.flights.filter(run=run)["planned_route"].drop_nulls().unique().to_list()
+    points = data.located(data.table("routes").filter(run=run).collect())
+    points = points.filter(points["route"].is_in(flown))
+    fixes = points.drop_nulls("fix").unique("fix", maintain_order=True)
+    areas = []
+    for name, area in data.scenario.airspace.areas.items():
+        outline_m = [corner.in_frame(data.frame).tolist() for corner in area.outline]
+        areas.append({"name": name, "outline": outline_m})
     return {
-        "runways": runways,
-        "routes": [each.select("x_m", "y_m").rows() for each in routes.partition_by("route")],
-        "fixes": routes.drop_nulls("fix")
-        .unique("fix", maintain_order=True)
-        .select("fix", "x_m", "y_m")
-        .rows(),
-        "areas": [
-            {"name": name, "outline": [corner.in_frame(frame).tolist() for corner in area.outline]}
-            for name, area in airspace.areas.items()
-        ],
+        "runways": _scenario_runways(data) + _airport_runways(imported.get("airport")),
+        "routes": [route.select("x_m", "y_m").rows() for route in points.partition_by("route")],
+        "fixes": fixes.select("fix", "x_m", "y_m").rows(),
+        "areas": areas,
         "ring_m": (imported.get("ring_nm") or 0) * NM,
-        "zone_m": material.scenario.tasks.conflict.zone_radius_nm * NM,
+        "zone_m": data.scenario.tasks.conflict.zone_radius_nm * NM,
     }
+
+
+def _scenario_runways(data: Material) -> list[Line]:
+    lines = []
+    for runway in data.scenario.airspace.runways.values():
+        heading_rad = np.radians(runway.heading_deg)
+        direction = np.array([np.sin(heading_rad), np.cos(heading_rad)])
+        start_m = runway.in_frame(data.frame)
+        end_m = start_m + runway.length_m * direction
+        lines.append([start_m.tolist(), end_m.tolist()])
+    return lines
+
+
+def _airport_runways(airport_name: str | None) -> list[Line]:
+    """The listed runways of the airport of imported traffic, if it has a known one."""
+    if not airport_name:
+        return []
+    try:
+        airport = find_airport(airport_name)
+    except InputError:
+        return []
+    lines = []
+    for runway in airport.runways:
+        start_m = runway.threshold_m
+        end_m = start_m + runway.length_m * runway.direction
+        lines.append([[start_m.imag, start_m.real], [end_m.imag, end_m.real]])
+    return lines

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atmsim.plots import GREY, Figure, figure, grid, line
+from atmsim.plots import GREY, Figure, figure, heatmap, line
 from atmsim.tasks.conflict.metrics import ALERT_AT
 from atmsim.tasks.figures import TaskFigures
 
@@ -76,7 +76,7 @@ class ConflictFigures(TaskFigures):
         axis = {"type": "category", "showgrid": False}
         yield figure(
             f"Chances of entry from {best['predictor']}, {moment:%H:%M:%S} UTC",
-            [grid(names, names, chances)],
+            [heatmap(names, names, chances)],
             "",
             "",
             xaxis=axis,

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES, SCORED_PHASES
-from atmsim.plots import Figure, figure, grid, line
+from atmsim.plots import Figure, figure, heatmap, line
 from atmsim.tasks.figures import TaskFigures
 from atmsim.units import MINUTE
 
@@ -86,7 +86,7 @@ def _confusion(predictor: str, cells: pl.DataFrame) -> Figure:
     shares = counts / np.where(totals, totals, np.nan)
     return figure(
         f"Confusion of {predictor}, by row",
-        [grid(SCORED_PHASES, SCORED_PHASES, shares)],
+        [heatmap(SCORED_PHASES, SCORED_PHASES, shares)],
         "Answer",
         "True phase",
         yaxis={"autorange": "reversed"},
