@@ -27,6 +27,11 @@ def percent(share: float | None, digits: int = 0) -> str:
     return "-" if share is None else f"{100 * share:z.{digits}f} %"
 
 
+def share_text(share: float) -> str:
+    """A share that opens a sentence, and is above 0 however small it is."""
+    return "Under 0.1 %" if share < 0.001 else percent(share, digits=1)
+
+
 def microseconds(seconds: float | None) -> str:
     return "-" if seconds is None else f"{seconds * 1e6:,.1f} us"
 

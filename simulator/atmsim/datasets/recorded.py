@@ -33,4 +33,4 @@ def is_out_of_reach(reference: Position) -> pl.Expr:
     """Too far east or west for the flat frame."""
     east_rad = (pl.col("longitude") - reference.longitude_deg).radians()
     aside = east_rad.sin().abs() * pl.col("latitude").radians().cos()
-    return ((aside * EARTH_RADIUS_M > REACH_M) | (east_rad.cos() < 0)).fill_null(False)
+    return ((aside.arcsin() * EARTH_RADIUS_M > REACH_M) | (east_rad.cos() < 0)).fill_null(False)

@@ -1,6 +1,8 @@
 """Imported traffic as a feed. Its truth is worked out from the reports that were found sound."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,13 +16,53 @@ from atmsim.datasets.tables import TIME, make_table, timestamps, unix_seconds
 _AIRCRAFT_SECONDS_A_READ = 2_000_000
 
 
+class ReportGaps(NamedTuple):
+    """The shares of a dataset's airborne reports that some tasks cannot ask about."""
+
+    out_of_reach: float = 0
+    """Too far east or west for the frame. These are not counted in the other two."""
+    without_velocity: float = 0
+    without_full_state: float = 0
+    """Without a velocity, an altitude or a vertical rate."""
+
+
+class _BusySlices(NamedTuple):
+    """The slices in which flights are under way or labels mature. Nights are passed over."""
+
+    length_s: int
+    starts_s: Array
+    flight_counts: Array
+
+
 class RecordedReplay(Replay):
+    """The one run of an imported dataset. It derives the tables that a simulation would have."""
+
     recording: Recording
 
     def tables(self) -> list[str]:
         stored = super().tables()
-        made = {"truth": {"cleaned", "recorder"}, "tracks": {"recorder"}}
-        return [*stored, *(name for name, origins in made.items() if origins & {*stored})]
+        derived = []
+        if "cleaned" in stored or "recorder" in stored:
+            derived.append("truth")
+        if "recorder" in stored:
+            derived.append("tracks")
+        return stored + derived
+
+    @cached_property
+    def report_gaps(self) -> ReportGaps:
+        """It takes one pass over the tracks."""
+        if self.recording.kind != "tracks":
+            return ReportGaps()
+        is_far = is_out_of_reach(self.scenario.airspace.reference)
+        no_velocity = pl.any_horizontal(pl.col("groundspeed", "track").is_null())
+        no_vertical = pl.any_horizontal(pl.col("altitude", "vertical_rate").is_null())
+        airborne = self._scan("tracks").filter(~pl.col("onground"))
+        shares = airborne.select(
+            out_of_reach=is_far.mean(),
+            without_velocity=(no_velocity & ~is_far).mean(),
+            without_full_state=((no_velocity | no_vertical) & ~is_far).mean(),
+        )
+        return ReportGaps(**shares.fill_null(0).collect(engine="streaming").row(0, named=True))
 
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = -np.inf
@@ -30,39 +72,43 @@ class RecordedReplay(Replay):
             # That a flight is an arrival was found by looking ahead.
             has_left = pl.col("takeoff_time").is_not_null()
             flights = flights.with_columns(kind=pl.when(has_left).then(pl.lit("departure")))
-        starts_s, ends_s = (unix_seconds(flights[f"{end}_time"]) for end in ("start", "end"))
-        length_s, busy_s, aircraft = self._busy_slices(starts_s, ends_s, from_s)
-        reads = np.cumsum(aircraft) * length_s // _AIRCRAFT_SECONDS_A_READ
-        for group in np.split(busy_s, np.flatnonzero(np.diff(reads)) + 1):
-            first_s, last_s = int(group[0]), int(group[-1]) + length_s
+        starts_s = unix_seconds(flights["start_time"])
+        ends_s = unix_seconds(flights["end_time"])
+        busy = self._busy_slices(starts_s, ends_s, from_s)
+
+        # Several slices are read at once, as many as fit in memory.
+        read_numbers = np.cumsum(busy.flight_counts) * busy.length_s // _AIRCRAFT_SECONDS_A_READ
+        for group_s in np.split(busy.starts_s, np.flatnonzero(np.diff(read_numbers)) + 1):
+            first_s = int(group_s[0])
+            last_s = int(group_s[-1]) + busy.length_s
             read = {name: self._read(name, first_s, last_s) for name in tables}
             times_s = {name: unix_seconds(rows["timestamp"]) for name, rows in read.items()}
-            (near,) = np.nonzero((starts_s < last_s) & (ends_s >= first_s))
-            for start_s in group.tolist():
-                until_s = self._until_s = start_s + length_s
-                rows = {
-                    name: table[slice(*np.searchsorted(times_s[name], (start_s, until_s)))]
-                    for name, table in read.items()
-                }
+            near = np.flatnonzero((starts_s < last_s) & (ends_s >= first_s))
+            for start_s in group_s.tolist():
+                until_s = start_s + busy.length_s
+                self._until_s = until_s
+                rows = {}
+                for name, table in read.items():
+                    first_row, end_row = np.searchsorted(times_s[name], (start_s, until_s))
+                    rows[name] = table[first_row:end_row]
                 is_under_way = (starts_s[near] < until_s) & (ends_s[near] >= start_s)
                 yield Slice(start_s, until_s, rows, flights[near[is_under_way]])
 
-    def _busy_slices(
-        self, starts_s: Array, ends_s: Array, from_s: float
-    ) -> tuple[int, Array, Array]:
-        """Their length, their starts and their counts of flights. Nights are passed over."""
-        tasks, ends_s = self.scenario.tasks, np.sort(ends_s)
+    def _busy_slices(self, starts_s: Array, ends_s: Array, from_s: float) -> _BusySlices:
+        ends_s = np.sort(ends_s)
 
-        def counts(slices_s: Array, length_s: float, linger_s: float = 0) -> Array:
+        def flights_during(slices_s: Array, length_s: float, linger_s: float = 0) -> Array:
             started = np.searchsorted(starts_s, slices_s + length_s)
-            return started - np.searchsorted(ends_s, slices_s - linger_s)
+            ended = np.searchsorted(ends_s, slices_s - linger_s)
+            return started - ended
 
-        length_s = fitting_length_s(counts(starts_s, 1).max() / 2)
+        length_s = fitting_length_s(flights_during(starts_s, 1).max() / 2)
         slices_s = np.arange(self._first_s, self._last_s, length_s)
+        tasks = self.scenario.tasks
         delay_s = max(*tasks.trajectory.horizons_s, tasks.conflict.lookahead_s)
-        is_busy = counts(slices_s, length_s, delay_s + self.recording.longest_gap_s) > 0
+        is_busy = flights_during(slices_s, length_s, delay_s + self.recording.longest_gap_s) > 0
         is_busy &= slices_s >= min(from_s, slices_s[is_busy][-1]) - LONGEST_SLICE_S
-        return length_s, slices_s[is_busy], counts(slices_s[is_busy], length_s)
+        return _BusySlices(length_s, slices_s[is_busy], flights_during(slices_s[is_busy], length_s))
 
     def _read(self, table: str, first_s: float, until_s: float) -> pl.DataFrame:
         stored = self._dataset.tables
@@ -84,29 +130,33 @@ def each_second(reports: pl.DataFrame, longest_gap_s: float) -> pl.DataFrame:
     """A truth table, in order of time. Positions are interpolated; the phase is the last one."""
     reports = reports.sort("flight_id", maintain_order=True)
     times_s = unix_seconds(reports["timestamp"])
-    goes_on = (reports["flight_id"].shift(-1) == reports["flight_id"]).fill_null(False).to_numpy()
+    has_next = (reports["flight_id"].shift(-1) == reports["flight_id"]).fill_null(False).to_numpy()
     steps_s = np.diff(times_s, append=np.inf)
-    steps_s = np.where(goes_on & (steps_s <= longest_gap_s), steps_s, 0)
-    counts = np.where(
-        steps_s > 0, np.ceil((times_s + steps_s).round(3)) - np.ceil(times_s), times_s % 1 == 0
-    ).astype(np.int64)
+    steps_s = np.where(has_next & (steps_s <= longest_gap_s), steps_s, 0)
+
+    # Each report gives the whole seconds from its time until the next; before a gap, only its own.
+    first_seconds = np.ceil(times_s)
+    seconds_to_next = np.ceil((times_s + steps_s).round(3)) - first_seconds
+    counts = np.where(steps_s > 0, seconds_to_next, times_s % 1 == 0).astype(np.int64)
     rows = np.repeat(np.arange(len(reports)), counts)
-    seconds = np.ceil(times_s)[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    first_rows = np.cumsum(counts) - counts
+    seconds = first_seconds[rows] + np.arange(len(rows)) - first_rows[rows]
     order = np.argsort(seconds, kind="stable")
-    rows, seconds = rows[order], seconds[order]
-    share = (seconds - times_s[rows]) / np.maximum(steps_s[rows], 1e-3)
-    columns = {
-        name: reports[name].gather(rows)
-        for name in ("flight_id", "track", "phase")
-        if name in reports
-    }
-    places = {}
-    for name in filter(reports.columns.__contains__, ("latitude", "longitude", "altitude")):
-        values = reports[name].to_numpy()
-        change = np.diff(values, append=np.nan)
-        if name == "longitude":
-            change = (change + 180) % 360 - 180
-        places[name] = values[rows] + np.where(share > 0, change[rows] * share, 0)
-    return make_table(
-        "truth", {**columns, **places, "run": 0, "timestamp": timestamps(seconds), "groundspeed": 1}
-    )
+    rows = rows[order]
+    seconds = seconds[order]
+    share_of_step = (seconds - times_s[rows]) / np.maximum(steps_s[rows], 1e-3)
+
+    # Only the direction of the truth's velocity is used, so any ground speed will do.
+    columns: dict[str, object] = {"run": 0, "timestamp": timestamps(seconds), "groundspeed": 1}
+    for name in ("flight_id", "track", "phase"):
+        if name in reports:
+            columns[name] = reports[name].gather(rows)
+    for name in ("latitude", "longitude", "altitude"):
+        if name in reports:
+            values = reports[name].to_numpy()
+            change = np.diff(values, append=np.nan)
+            if name == "longitude":
+                change = (change + 180) % 360 - 180
+            moved = np.where(share_of_step > 0, change[rows] * share_of_step, 0)
+            columns[name] = values[rows] + moved
+    return make_table("truth", columns)

@@ -4,14 +4,18 @@ from dataclasses import replace
 
 from atmsim.api import Context
 from atmsim.datasets.feed import Source
+from atmsim.datasets.recorded_replay import RecordedReplay
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.open_questions import samples_table
 from atmsim.evaluation.registry import PlugIn
+from atmsim.formatting import share_text
+from atmsim.geometry.frame import REACH_M
 from atmsim.tasks import TASKS
 from atmsim.tasks.base import Task
 from atmsim.tasks.features import RECORDER
 from atmsim.tasks.inputs import Inputs
+from atmsim.units import KM
 
 
 class SourceCapabilities:
@@ -19,6 +23,7 @@ class SourceCapabilities:
 
     def __init__(self, source: Source) -> None:
         scenario = source.scenario
+        self._source = source
         self._scenario = scenario
         self._recording = source.recording
         self._stored = source.tables()
@@ -101,6 +106,19 @@ class SourceCapabilities:
         except InputError:
             return False
         return True
+
+    def limits(self, task: Task) -> list[str]:
+        """Sentences on the recorded reports about which a task asks nothing."""
+        if not isinstance(self._source, RecordedReplay):
+            return []
+        gaps = self._source.report_gaps
+        too_far = f"lie over {REACH_M / KM:,.0f} km east or west of the dataset's centre"
+        shares = {too_far: gaps.out_of_reach} | task.reports_left_out(gaps)
+        return [
+            f"{share_text(share)} of the airborne reports {reason}, and are not asked about."
+            for reason, share in shares.items()
+            if share
+        ]
 
     def _check_tables(self, task: Task) -> None:
         needed = self.tables_for(task, Inputs())

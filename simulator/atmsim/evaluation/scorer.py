@@ -140,6 +140,7 @@ class Scorer:
         """Sentences that say what limits a task's scores, such as traffic that was left out."""
         reference = self.baselines.get(task) or self.of_task(task)[0]
         found = reference.host.task.limits(reference.metrics.values())
+        found += self._capabilities.limits(reference.host.task)
         censored = reference.status_counts[CENSORED]
         share = censored / max(censored + reference.status_counts[ANSWERED], 1)
         if share >= _NOTABLE_CENSORED_SHARE:

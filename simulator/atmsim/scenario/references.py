@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 import shapely
 
 from atmsim.errors import unknown
-from atmsim.geometry.frame import REACH_M
 from atmsim.scenario.airspace import Airspace, Position, Route
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.scenario.schema import Scenario
@@ -14,6 +13,7 @@ from atmsim.units import HOUR, KM
 MOST_FLIGHTS = 500_000
 MOST_AIRCRAFT = 30_000
 MOST_PAIRS_AN_HOUR = 10_000_000
+_FARTHEST_M = 1_000_000.0  # The frame stretches lengths by 1.2 % this far east or west.
 
 
 def check_references(scenario: Scenario) -> None:
@@ -68,11 +68,11 @@ def _check_positions(scenario: Scenario) -> None:
     frame = scenario.airspace.frame()
     for key, position in _positions(scenario):
         distance_m = frame.distance_m(position.latitude_deg, position.longitude_deg)
-        if distance_m > REACH_M:
+        if distance_m > _FARTHEST_M:
             raise BadValueError(
                 key,
                 f"lies {distance_m / KM:,.0f} km from airspace.reference; the limit is "
-                f"{REACH_M / KM:,.0f} km. Check the signs and the order of its coordinates",
+                f"{_FARTHEST_M / KM:,.0f} km. Check the signs and the order of its coordinates",
             )
     for name, area in scenario.airspace.areas.items():
         corners_m = [corner.in_frame(frame) for corner in area.outline]

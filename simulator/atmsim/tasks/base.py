@@ -12,10 +12,12 @@ from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice
 from atmsim.datasets.recorded import Recording
+from atmsim.datasets.recorded_replay import ReportGaps
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
 from atmsim.tasks.features import COMMON, ColumnGroup
 from atmsim.tasks.figures import TaskFigures
+from atmsim.tasks.ground import Ground, TangentPlanes
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 
@@ -118,6 +120,7 @@ class Task(ABC):
         self.settings = scenario.tasks
         self.context = context
         self.recording = recording
+        self.ground = Ground(context.frame, is_recorded=recording is not None)
         self.lag_s = recording.longest_gap_s if recording else 0
         """An interpolated label needs the next report, so it is held until that must have come."""
 
@@ -148,6 +151,10 @@ class Task(ABC):
     @abstractmethod
     def ask(self, store: TrackStore) -> Table:
         """The questions of the present slice, in order of time."""
+
+    def planes(self, asked: Table, store: TrackStore) -> TangentPlanes | None:
+        """The plane in which each question gives positions, if that is not the frame itself."""
+        return None
 
     # Labels
 
@@ -214,6 +221,10 @@ class Task(ABC):
     @abstractmethod
     def metrics(self, sums: Table) -> Table:
         """Metrics from summed counts, whose first axis runs over resamples. NaN if undefined."""
+
+    def reports_left_out(self, gaps: ReportGaps) -> dict[str, float]:
+        """For recorded traffic: why some reports are never asked about, and their share."""
+        return {}
 
     def limits(self, values: Mapping[str, float | None]) -> list[str]:
         """Sentences to print with the scores, on what limits them. `values` are the baseline's."""

@@ -10,23 +10,34 @@ import numpy as np
 
 from atmsim.compiled import Array
 from atmsim.tasks.columns import Table, select, take_or_missing
+from atmsim.tasks.ground import TangentPlanes
 from atmsim.tasks.track_store import ENTRY_STATE, PLAN_COLUMNS, RECORDER_CHANNELS, TrackStore
 from atmsim.units import DAY
 
+_PLANAR_COLUMNS = ("x_m", "y_m", "east_mps", "north_mps")
 _INSTANTS_APART_M = 1e8  # A third coordinate that keeps instants apart in one spatial index.
 
 
 class FlightView:
     """Row i is about flight `flights[i]`, as it is known at `times_s[i]`.
 
-    `reports` has the store's row of each flight's latest report, or -1 if it has none.
+    `reports` has the store's row of each flight's latest report, or -1 if it has none. With
+    `planes`, the reported positions and velocities of row i are given in plane i.
     """
 
-    def __init__(self, store: TrackStore, flights: Array, times_s: Array, reports: Array) -> None:
+    def __init__(
+        self,
+        store: TrackStore,
+        flights: Array,
+        times_s: Array,
+        reports: Array,
+        planes: TangentPlanes | None = None,
+    ) -> None:
         self.flights = flights
         self.times_s = times_s
         self._store = store
         self._reports = reports
+        self._planes = planes
 
     def __len__(self) -> int:
         return len(self.flights)
@@ -38,6 +49,8 @@ class FlightView:
 
     def report(self, name: str) -> Array:
         """A column of each flight's latest report."""
+        if self._planes and name in _PLANAR_COLUMNS:
+            return self._reports_at(self._reports, (name,))[name]
         column = self._store.reports.rows[name]
         if self._reports.min(initial=0) < 0:
             return take_or_missing({name: column}, self._reports)[name]
@@ -88,7 +101,7 @@ class FlightView:
         else:
             rows = self._reports[:, None] + steps_back
         is_own = (rows >= 0) & (reports.rows["flight"][np.maximum(rows, 0)] == flights)
-        return take_or_missing(select(reports.rows, names), np.where(is_own, rows, -1))
+        return self._reports_at(np.where(is_own, rows, -1), names)
 
     def all_traffic(self) -> "FlightView":
         """Every flight that is being reported, at each of this view's times, in order of time."""
@@ -106,7 +119,7 @@ class FlightView:
         )
         rows = np.append(traffic._reports, -1)[nearest]
         rows = _without_own(rows, is_own=rows == self._reports[:, None])
-        return take_or_missing(select(self._store.reports.rows, names), rows)
+        return self._reports_at(rows, names)
 
     def arrivals_inside(self) -> Array:
         """How many flights have entered and have not yet landed."""
@@ -145,6 +158,14 @@ class FlightView:
         times_s = np.broadcast_to(now_s, rows.shape)[is_flying]
         reports = self._store.reports.latest(flights, times_s, DAY)
         return known, is_flying, FlightView(self._store, flights, times_s, reports)
+
+    def _reports_at(self, rows: Array, names: Sequence[str]) -> Table:
+        """Columns of the store's reports. `rows` has a row for each of ours, and -1 for none."""
+        reports = self._store.reports.rows
+        found = take_or_missing(select(reports, names), rows)
+        if self._planes:
+            found |= self._planes.mapped(take_or_missing(select(reports, _PLANAR_COLUMNS), rows))
+        return select(found, names)
 
     def _index_points(self, instants_s: Array) -> Array:
         """Positions for a spatial index, in which only rows of one instant are near each other."""

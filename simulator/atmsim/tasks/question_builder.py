@@ -16,10 +16,11 @@ class QuestionBuilder:
     def __init__(self, task: Task, store: TrackStore, asked: Table) -> None:
         self._task = task
         times_s = asked["time_s"]
-        self._own = FlightView(store, asked["flight"], times_s, asked["report"])
+        planes = task.planes(asked, store)
+        self._own = FlightView(store, asked["flight"], times_s, asked["report"], planes)
         self._views = {"": self._own}
         if "other" in asked:
-            other = FlightView(store, asked["other"], times_s, asked["other_report"])
+            other = FlightView(store, asked["other"], times_s, asked["other_report"], planes)
             self._views["other_"] = other
         self._columns = select(asked, ("time_s", *task.asked_columns))
 

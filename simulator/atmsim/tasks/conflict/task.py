@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.recorded import Recording
-from atmsim.formatting import percent
+from atmsim.datasets.recorded_replay import ReportGaps
+from atmsim.formatting import percent, share_text
 from atmsim.geometry import Zone
-from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Curves, Headline, LeadingFigure, Task
 from atmsim.tasks.columns import Table, take
@@ -26,6 +26,7 @@ from atmsim.tasks.conflict.zone_entries import (
     timed_keys,
 )
 from atmsim.tasks.features import COMMON, INTENT, PLAN, POSITION_COLUMNS, REPORT, VELOCITY_COLUMNS
+from atmsim.tasks.ground import TangentPlanes
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 from atmsim.units import FT, NM
@@ -60,7 +61,7 @@ class Conflict(Task):
         super().__init__(scenario, context, recording)
         # An entry waits as long as any other label, or a learner would see the entries first.
         self.delay_s = self.settings.conflict.lookahead_s + self.lag_s
-        self._entries = ZoneEntries(scenario, context.zone, self.delay_s)
+        self._entries = ZoneEntries(scenario, context.zone, self.ground, self.delay_s)
         self._asked_entries = RepeatFilter(self.delay_s)
         self._newly_asked: Table = {}
         """The first question about each entry, among those that were labelled last."""
@@ -89,7 +90,8 @@ class Conflict(Task):
         position_m += velocity_mps * age_s[:, None]
 
         own, other = self._candidates(seen["time_s"], position_m, velocity_mps)
-        is_outside = self.context.zone.distance(position_m[other] - position_m[own]) >= 1
+        offset_m = self.ground.between(position_m, position_m, own, other)
+        is_outside = self.context.zone.distance(offset_m) >= 1
         own = own[is_outside]
         other = other[is_outside]
         return take(seen, own) | {
@@ -119,15 +121,23 @@ class Conflict(Task):
         found = []
         if settings.nearby_nm:
             nearby = Zone(settings.nearby_nm * NM, settings.nearby_ft * FT, is_cylinder=True)
-            found.append(np.array(near_pairs(nearby, times_s, position_m)))
+            found.append(np.array(self.ground.near_pairs(nearby, times_s, position_m)))
         if settings.converging_within_zones:
             travel_m = velocity_mps * settings.lookahead_s
             within = settings.converging_within_zones
             zone = self.context.zone
-            found.append(np.array(near_pairs(zone, times_s, position_m, travel_m, within)))
+            found.append(
+                np.array(self.ground.near_pairs(zone, times_s, position_m, travel_m, within))
+            )
         if len(found) > 1:
             return np.unique(np.hstack(found), axis=1)
         return found[0] if found else np.zeros((2, 0), np.int64)
+
+    def planes(self, asked: Table, store: TrackStore) -> TangentPlanes | None:
+        """A plug-in compares offsets with the zone, so they must be true around its own flight."""
+        if not self.recording:
+            return None
+        return self.ground.planes_at(_vectors(store.reports.rows, ("x_m", "y_m"), asked["report"]))
 
     def label_definition(self) -> dict[str, Any]:
         names = {"zone_radius_nm", "zone_half_height_ft", "zone_shape", "lookahead_s"}
@@ -213,6 +223,9 @@ class Conflict(Task):
     def metrics(self, sums: Table) -> Table:
         return metrics.metrics(sums)
 
+    def reports_left_out(self, gaps: ReportGaps) -> dict[str, float]:
+        return {"lack a velocity, an altitude or a vertical rate": gaps.without_full_state}
+
     def limits(self, values: Mapping[str, float | None]) -> list[str]:
         settings = self.settings.conflict
         found = [
@@ -228,7 +241,7 @@ class Conflict(Task):
             ]
             found.append(f"Entries: {', '.join(counts)}.")
         if values["unasked_entry_rate"]:
-            share = percent(values["unasked_entry_rate"], digits=1)
+            share = share_text(values["unasked_entry_rate"]).lower()
             found.append(f"No question preceded {share} of the entries, which count as unwarned.")
         return found
 

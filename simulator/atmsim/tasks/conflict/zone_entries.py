@@ -7,9 +7,9 @@ import numpy as np
 from atmsim import noise
 from atmsim.compiled import Array, kernel
 from atmsim.geometry import Zone
-from atmsim.geometry.screening import near_pairs
 from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table, concat, select, take, take_or_missing
+from atmsim.tasks.ground import Ground
 from atmsim.tasks.track_store import TrackStore
 from atmsim.units import FT
 
@@ -55,8 +55,9 @@ class ZoneEntries:
     motion's noise, which is a Brownian bridge.
     """
 
-    def __init__(self, scenario: Scenario, zone: Zone, memory_s: float) -> None:
+    def __init__(self, scenario: Scenario, zone: Zone, ground: Ground, memory_s: float) -> None:
         self._zone = zone
+        self._ground = ground
         self._memory_s = memory_s + SAME_ENTRY_S
         self._above_m = scenario.tasks.conflict.above_ft * FT
         self._noise_key = noise.key_of(scenario.seed, "bridge")
@@ -121,8 +122,9 @@ class ZoneEntries:
         zone = self._zone
         variances_m2 = np.stack([self._guided_variance_m2, self._free_variance_m2])
         margin = _MARGIN_SDS * zone.scaled(np.sqrt(2 * variances_m2)).max()
-        own_rows, other_rows = near_pairs(
-            zone, steps["time_s"], steps["start_m"], steps["travel_m"], 1 + margin
+        start_m = steps["start_m"]
+        own_rows, other_rows = self._ground.near_pairs(
+            zone, steps["time_s"], start_m, steps["travel_m"], 1 + margin
         )
         own = take(steps, own_rows)
         other = take(steps, other_rows)
@@ -131,8 +133,8 @@ class ZoneEntries:
         variance_m2 = (
             flight_variance_m2[own["flight_row"]] + flight_variance_m2[other["flight_row"]]
         )
-        offset_m = other["start_m"] - own["start_m"]
-        travel_m = other["travel_m"] - own["travel_m"]
+        offset_m = self._ground.between(start_m, start_m, own_rows, other_rows)
+        travel_m = self._ground.between(steps["travel_m"], start_m, own_rows, other_rows)
         chance = zone.touch_probability(offset_m, travel_m, variance_m2)
 
         numbers = store.flights["number"]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from atmsim.api import Context
 from atmsim.compiled import Array
 from atmsim.datasets.recorded import Recording
+from atmsim.datasets.recorded_replay import ReportGaps
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import LARGEST_ANSWER, Counter, Counts, Headline, Task
 from atmsim.tasks.columns import Table, take
@@ -113,6 +114,11 @@ class Trajectory(Task):
         regions = sums["coverage_90" + _COUNT].sum(axis=1)
         return metrics | {"coverage_90": covered / regions}
 
+    def reports_left_out(self, gaps: ReportGaps) -> dict[str, float]:
+        if self._has_altitude:
+            return {"lack a velocity, an altitude or a vertical rate": gaps.without_full_state}
+        return {"lack a velocity": gaps.without_velocity}
+
     def limits(self, values: Mapping[str, float | None]) -> list[str]:
         return [] if self._has_altitude else ["The tracks have no altitude, so none is scored."]
 
@@ -121,7 +127,7 @@ class Trajectory(Task):
         return [f"label_{part}@{each}s" for each in horizons_s for part in _LABEL_PARTS]
 
     def _count(self, asked: Table, labels: Table, answers: Table) -> Counts:
-        errors = _errors(labels, answers)
+        errors = _errors(labels, answers, self.ground.stretch(labels["value"]))
         if self.settings.trajectory.by_attribute:
             errors |= self._errors_by_attribute(labels["value"], answers["value"])
         sums = {name: np.nan_to_num(values) for name, values in errors.items()}
@@ -158,13 +164,18 @@ def _as_labels(states: Array) -> Table:
     }
 
 
-def _errors(labels: Table, answers: Table) -> Table:
-    """What each metric is the mean of; NaN where there is no label, or no region."""
+def _errors(labels: Table, answers: Table, stretch: Array) -> Table:
+    """What each metric is the mean of; NaN where there is no label, or no region.
+
+    Answers are in the frame, and dividing by its `stretch` gives metres on the ground.
+    """
     east_m, north_m, up_m = np.moveaxis(answers["value"] - labels["value"], -1, 0)
     # As a complex number, the horizontal error is turned into other axes by one multiplication.
-    horizontal_m = north_m + 1j * east_m
+    horizontal_m = north_m / stretch + 1j * (east_m / stretch)
     on_track_m = horizontal_m * np.exp(-1j * labels["track_rad"])
     along_m, across_m, direction_deg = np.moveaxis(answers["region"], -1, 0)
+    along_m = along_m / stretch
+    across_m = across_m / stretch
     in_region_m = horizontal_m * np.exp(-1j * np.radians(direction_deg))
     region_sizes = np.hypot(in_region_m.real / along_m, in_region_m.imag / across_m)
     has_region = ~np.isnan(region_sizes)
