@@ -28,6 +28,7 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, Stand
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from atmsim import InputError
 from atmsim_predictors import trees
 from atmsim_predictors.estimator_files import load_estimator, save_estimator
 from atmsim_predictors.storage import load_arrays, save_arrays
@@ -108,10 +109,10 @@ class Lookup(BaseEstimator):
 
 
 def test_what_could_not_be_loaded_is_not_saved():
-    with pytest.raises(ValueError, match=r"not saved.*Table.*trusted_types"):
+    with pytest.raises(InputError, match=r"not saved.*Table.*trusted_types"):
         save_estimator(fitted(Lookup()), FILE, Lookup())
     nameless = FunctionTransformer(lambda x: x)
-    with pytest.raises(ValueError, match=r"not saved.*lambda"):
+    with pytest.raises(InputError, match=r"not saved.*lambda"):
         save_estimator(nameless, FILE, nameless)
     assert not FILE.exists()
     save_estimator(fitted(Lookup()), FILE, Lookup(), [Table])

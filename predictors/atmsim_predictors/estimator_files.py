@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import skops.io
 
+from atmsim.errors import InputError
 from atmsim_predictors.trees import links_are_valid
 
 
@@ -115,9 +116,11 @@ def save_estimator(
         data = skops.io.dumps(fitted)
         _from_bytes(data, unfitted, trusted_types)
     except Exception as error:
-        raise ValueError(
-            f"the estimator is not saved, as it could not be loaded: {error}"
-        ) from None
+        problem = str(error)
+        if "<lambda>" in problem:
+            problem = "it holds a lambda; use a function that its module defines by name"
+        message = f"the estimator is not saved, as it could not be loaded: {problem}"
+        raise InputError(message) from None
     path.write_bytes(data)
 
 
