@@ -22,19 +22,23 @@ NETWORK_STEPS = 600  # Steps are alike, and their number does not grow with the 
 def scenario_jobs(name, size):
     """Like the other `_jobs` functions, it yields the name and the command line of each job."""
     scenario = load_scenario(name).scenario
-    atmsim.run(name, duration="1min", tables="none")  # Compiles and trains, if that is still to do.
-    hours = scenario.duration_h * size
     free = scenario.free_flight
-    options = ""
+    hours = scenario.duration_h * size
+    short = {}
     if scenario.encounters:
         options = f"--set encounters.pairs={round(scenario.encounters.pairs * size)}"
+    elif free and free.aircraft:
+        options = ""
     elif free and free.present and not free.per_hour:
         options = f"--set free_flight.present={free.present * size:.0f}"
         options += f" --set free_flight.side_nm={free.side_nm * size**0.5:.0f}"
-        hours = scenario.duration_h
-    elif hours > LONGEST_SCORED_H:
-        options = "--predictor none --tables flights,tracks"
-    yield "run", f"run {name} {SEED} --duration {hours:.4f}h {options}"
+    else:
+        short = {"duration": "1min"}
+        options = f"--duration {hours:.4f}h"
+        if hours > LONGEST_SCORED_H:
+            options += " --predictor none --tables flights,tracks"
+    atmsim.run(name, tables="none", **short)  # Compiles and trains, if that is still to do.
+    yield "run", f"run {name} {SEED} {options}"
 
 
 def predictor_jobs(name, size):

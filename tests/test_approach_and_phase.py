@@ -168,7 +168,7 @@ def test_a_study_splits_rows_and_searches(tmp_path):
     (tmp_path / "study.yaml").write_text(json.dumps(study))
     result = atmsim.study("study.yaml")
     assert result.records[0]["asked"] == pytest.approx(
-        result.manifest["traffic"]["arrivals"] / 2, rel=0.2
+        result.manifest["cases"][0]["traffic"]["arrivals"] / 2, rel=0.2
     )
     assert result.comparison["metric"].to_list()[:4] == [
         "rmse_s",

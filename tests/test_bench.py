@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_a_dataset_without_truth_scores_as_the_live_run_did(day, fly):
         "routes",
         "recorder",
     ]
-    replayed = fly(atmsim.generate("eastflow", out="one", tables=tables).folder, predictors=None)
+    replayed = fly(fly("eastflow", tables=tables).folder, predictors=None)
     for live, again in zip(day.records, replayed.records, strict=True):
         ignored = dict.fromkeys(["metrics", "baseline", "limits"])
         assert live | ignored == again | ignored
@@ -71,13 +72,14 @@ def test_a_dataset_without_truth_scores_as_the_live_run_did(day, fly):
         }
 
 
-def test_bench_trains_and_tests_on_the_samples_own_split(days, day):
-    for folder in (days, day.folder):
+def test_bench_trains_and_tests_on_the_samples_own_split(days):
+    two = atmsim.generate("eastflow", out="two", runs=2, jobs=1, duration="4h", overrides=NOON)
+    for folder, split in product((days, two.folder), ("validation", "test")):
         notes = Notes()
-        atmsim.bench(folder, predictors=notes)
+        atmsim.bench(folder, predictors=notes, split=split, report=False)
         splits = pl.read_parquet(folder / "samples/approach").partition_by("split", as_dict=True)
         assert notes.trained_flights == set(splits["train",]["flight_id"])
-        assert notes.asked_flights == set(splits["test",]["flight_id"])
+        assert notes.asked_flights == set(splits[split,]["flight_id"])
 
 
 def test_test_from_drops_training_labels_that_mature_after_the_cut(days):
@@ -179,15 +181,16 @@ def test_a_saved_model_scores_as_it_did_when_trained(days, model):
 
 
 def test_a_model_is_never_scored_on_flights_that_it_saw(days, model, fly):
+    first_seed = json.loads((days / "manifest.json").read_bytes())["seeds"][0]
     for attempt in (
         lambda: fly(days, predictors=str(model)),
-        lambda: fly("westflow", predictors=str(model)),
+        lambda: fly("westflow", predictors=str(model), seed=first_seed),
         lambda: atmsim.bench(days, predictors=str(model), test_from="2019-03-02"),
         lambda: atmsim.bench(days, predictors=BOOSTING, test=days),
     ):
         with pytest.raises(InputError, match="was trained on the flights of run"):
             attempt()
-    assert fly("eastflow", predictors=str(model), seed=2, duration="1h").failures == {}
+    assert fly("eastflow", predictors=str(model), duration="1h").failures == {}
 
 
 @pytest.mark.parametrize(

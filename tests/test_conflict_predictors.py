@@ -5,7 +5,7 @@ import pytest
 
 from atmsim import InputError
 from atmsim.api import TrainingError
-from atmsim.runs.training import WARM_UP_SEED
+from atmsim.experiments.sources import WARM_UP_SEED
 from atmsim_predictors.conflict import learners
 from atmsim_predictors.conflict.gaussian import Analytic
 
@@ -128,9 +128,7 @@ def test_training_is_cached_on_what_affects_it(fly, monkeypatch, tmp_path):
         )
         return len(fits)
 
-    assert (
-        trainings() == trainings(seed=9, duration="3h") == trainings({"encounters.pairs": 20}) == 1
-    )
+    assert trainings() == trainings(seed=9) == trainings({"encounters.pairs": 20}) == 1
     assert trainings({"encounters.sigma.along_nm_per_sqrt_min": 0.5}) == 2
     assert trainings({"tasks.conflict.zone_radius_nm": 3}) == 3
     for file in (tmp_path / "cache/models").rglob("*.json"):

@@ -167,9 +167,7 @@ def test_a_plug_in_is_given_the_stored_state_and_turns_and_no_label(fly):
             seen.append(questions)
             return np.zeros(len(questions))
 
-    table = fly(
-        "encounters-turning", {"encounters.pairs": 50}, predictors=Spy, duration="10min"
-    ).table("encounters")
+    table = fly("encounters-turning", {"encounters.pairs": 50}, predictors=Spy).table("encounters")
     for given, stored in {
         "other_x_m": "other_x_m",
         "north_mps": "own_vy_mps",

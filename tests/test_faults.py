@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import atmsim
 from airspaces import straight_in
 from atmsim import InputError
-from atmsim.runs import model_cache
+from atmsim.experiments import model_cache
 from atmsim.scenario import Scenario, load_scenario
 from atmsim.world.aircraft import aircraft_types, openap_types
 from conftest import ROOT

@@ -220,7 +220,6 @@ def test_dense_traffic_scores_alike_live_and_replayed(fly):
         "freeflight-1000",
         {"free_flight.flight_min": 4, "free_flight.present": 400},
         predictors=None,
-        duration="1min",
     )
     assert live.records[0]["asked"] > 1000
     assert fly(live.folder, predictors=None).records == live.records

@@ -84,23 +84,14 @@ def test_samples_are_ready_to_learn_from_and_split_by_run(dataset):
     ).abs().max() < 1e-3
 
 
-def test_with_few_runs_the_split_is_by_flight_or_pair(day):
-    for task, unit in (
-        ("trajectory", ["flight_id"]),
-        ("conflict", ["flight_id", "other_flight_id"]),
-    ):
-        splits = day.table(f"samples/{task}").group_by(unit).agg(pl.col("split").unique())["split"]
-        assert splits.list.len().max() == 1
-        assert dict(splits.list.first().value_counts(normalize=True).rows()) == pytest.approx(
-            {"train": 0.7, "validation": 0.15, "test": 0.15}, abs=0.05
-        )
-
-
-def test_samples_are_the_questions_and_labels_of_the_live_run(day):
-    generated = atmsim.generate("eastflow", out="one")
+def test_samples_are_the_questions_and_labels_of_a_live_run_on_the_same_seed(fly):
+    generated = atmsim.generate("eastflow", out="one", duration="6h", overrides=JOB["overrides"])
+    plain = ["approach.nominal", "trajectory.constant-velocity", "phase.rules", "conflict.cpa"]
+    (seed,) = generated.manifest["seeds"]
+    day = fly("eastflow", JOB["overrides"], duration="6h", seed=seed, predictors=plain)
     for task in ("approach", "trajectory", "phase", "conflict"):
         live, sampled = (
-            each.table(f"samples/{task}").sort(pl.col("timestamp", "^.*flight_id$"))
+            each.table(f"samples/{task}").drop("split").sort(pl.col("timestamp", "^.*flight_id$"))
             for each in (day, generated)
         )
         assert live.equals(sampled)
@@ -199,7 +190,7 @@ def test_bad_jobs_are_refused_with_nothing_written(options, expected):
         ("eastflow", "24h"),
         ("hongkong-taipei", "24h"),
         ("freeflight", "1h"),
-        ("encounters-turning", "1h"),
+        ("encounters-turning", None),
     ],
 )
 def test_the_estimated_size_is_near_the_real_one(name, duration):
@@ -322,7 +313,7 @@ def test_a_finished_run_is_freed_at_once():
 
 def test_a_worker_with_other_code_is_refused(dataset):
     with pytest.raises(atmsim.SimulationError, match="install the same"):
-        generating._make_run(generating._Job(None, 0, [], False, "older"))
+        generating._fly_run(generating._Job(None, 0, [], False, None, "older"))
 
 
 def test_users_text_stays_text_in_csv_and_in_the_card():

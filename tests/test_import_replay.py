@@ -176,7 +176,7 @@ def test_a_log_is_split_by_time_and_its_flights_are_known_again(load, tmp_path):
     (tmp_path / "mean.py").write_text(MEAN)
     folder = load(log(), samples=True).folder
     splits = pl.read_parquet(folder / "samples/approach").sort("timestamp")["split"].rle()
-    assert splits.struct.unnest().rows() == [(140, "train"), (30, "validation"), (30, "test")]
+    assert splits.struct.unnest().rows() == [(132, "train"), (4, "gap"), (30, "validation"), (4, "gap"), (30, "test")]  # fmt: skip
     for test_from, asked in ((None, 30), ("2024-03-05T21:20", 100)):
         result = atmsim.bench(folder, predictors="mean.py:Mean", test_from=test_from)
         assert (result.records[0]["asked"], metric(result, "approach.Mean", "mae_s")) == (asked, 2)

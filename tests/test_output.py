@@ -168,10 +168,10 @@ def test_a_replay_names_what_is_missing_or_damaged(fly):
         fly(folder, predictors="phase.rules")
     part = next((folder / "tracks").iterdir())
     part.write_bytes(part.read_bytes()[:-100])
-    with pytest.raises(InputError, match="tracks: is damaged"):
+    with pytest.raises(InputError, match=r"tracks.part-00000-00000.parquet: is damaged"):
         fly(folder, predictors="approach.nominal")
     shutil.rmtree(folder / "tracks")
-    with pytest.raises(InputError, match="no 'tracks' table"):
+    with pytest.raises(InputError, match=r"tracks.part-00000-00000.parquet: is missing"):
         fly(folder, predictors="approach.nominal")
 
 

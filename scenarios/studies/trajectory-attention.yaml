@@ -1,6 +1,6 @@
 title: Trajectory by attention
 paper: >-
-  The attention paper predicts positions one step ahead, on parts of the flights that it trains on. Its 1,657
+  The attention paper predicts positions one step ahead, on the last fifth of each flight that it trains on. Its 1,657
   flights are not public; ours are simulated, and each input is rebuilt from the past alone. Errors are in degrees and feet.
 metrics: ["horizontal_m@*", "rmse_m@*", "*_longitude@*", "*_latitude@*", "*_altitude@*", training_s, microseconds]
 gains:
@@ -10,7 +10,7 @@ cases:
   - name: as published, one step of 8 s
     source: hongkong-taipei
     set: {duration_h: 336, tasks.trajectory: {horizons_s: 8, by_attribute: true}}
-    split: rows
+    split: ends
     predictors:
       - {name: trajectory.artp, params: &positions {target: position, steps: 2000}}
       - {name: trajectory.bp, params: *positions}

@@ -1,7 +1,10 @@
 """Figures and summaries as text, for both the command line and the report."""
 
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 from typing import Any
+
+from atmsim.units import HOUR, MINUTE
 
 Cells = tuple[list[str], list[list[str]]]
 """A table's head and its rows."""
@@ -42,15 +45,40 @@ def interval(estimate: Mapping[str, Any]) -> str:
     return f"{number(estimate['low'])} to {number(estimate['high'])}"
 
 
+def duration(seconds: float) -> str:
+    """In minutes, or in hours from one on.
+
+    >>> duration(1200), duration(88_000)
+    ('20 min', '24.4 h')
+    """
+    if seconds < HOUR:
+        return f"{round(seconds / MINUTE, 1):g} min"
+    return f"{round(seconds / HOUR, 1):g} h"
+
+
 def extent(manifest: Mapping[str, Any]) -> str:
-    """How long a dataset's traffic lasts, and its seed or the date of its recording."""
+    """How much traffic a dataset covers, and where that comes from."""
     scenario = manifest["scenario"]
-    length = f"{round(scenario['duration_h'], 2):g} h"
-    if len(manifest["runs"]) > 1:
-        length = f"{len(manifest['runs']):,} runs of {length}"
+    runs = manifest["runs"]
+    planned = duration(scenario["duration_h"] * HOUR)
     if "import" in manifest:
-        return f"{length}, recorded from {scenario['start']}"
-    return f"{length}, seed {scenario['seed']}"
+        return f"{planned}, recorded from {scenario['start']}"
+    parts = [f"{len(runs):,} runs"] if len(runs) > 1 else []
+    if _has_demand_over_time(scenario):
+        parts.append(f"{planned} of demand")
+    flown_s = [run["flown_s"] for run in runs if run.get("flown_s")]
+    if flown_s:
+        parts.append(f"{duration(fmean(flown_s))} flown")
+    parts.append(f"seed {scenario['seed']}")
+    return ", ".join(parts)
+
+
+def _has_demand_over_time(scenario: Mapping[str, Any]) -> bool:
+    """Whether flights keep coming for the scenario's duration, and are not all there at first."""
+    free = scenario["free_flight"]
+    if free and (free["per_hour"] or free["encounters_per_hour"]):
+        return True
+    return bool(scenario["demand"]["flows"] or scenario["demand"]["flights"])
 
 
 def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:

@@ -20,7 +20,10 @@ LANDING_S = pl.col("entry_s") + pl.col("flight_s")
 
 def read_arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
     """The dataset's arrivals in order of entry. `flight_s` is the time from entry to landing."""
-    flights = dataset.scan("flights").drop_nulls(["entry_time", "landing_time"]).collect()
+    # Runs that share a date, as those of a sweep do, would look like one far busier day.
+    one_run_a_date = {run["start"]: run["run"] for run in reversed(dataset.runs)}
+    stored = dataset.scan("flights").filter(pl.col("run").is_in(list(one_run_a_date.values())))
+    flights = stored.drop_nulls(["entry_time", "landing_time"]).collect()
     if flights.is_empty():
         message = f"{dataset.folder}: has no arrivals from entry to landing"
         if dataset.recording and dataset.recording.skipped.get("approach"):

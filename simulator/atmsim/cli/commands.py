@@ -81,11 +81,11 @@ def generate(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use a Dask cluster.")] = None,
     sweep: Annotated[
         list[str] | None,
-        Option(metavar="KEY=A,B,C", help="Values that runs take in turn; repeatable."),
+        Option(metavar="KEY=A,B,C", help="Fly each day under each value; repeatable."),
     ] = None,
     draw: Annotated[
         list[str] | None,
-        Option(metavar="KEY=LOW..HIGH", help="A range that each run draws from; repeatable."),
+        Option(metavar="KEY=LOW..HIGH", help="A range that each day draws from; repeatable."),
     ] = None,
     overwrite: a.Overwrite = False,
     seed: a.Seed = None,
@@ -96,7 +96,7 @@ def generate(
     csv: Annotated[bool, Option("--csv", help="Also write CSV, under csv/.")] = False,
 ) -> None:
     """Write a dataset of many runs. Repeat the command to resume."""
-    from atmsim.cli.display import show_dataset
+    from atmsim.cli.generate_display import show_dataset
 
     with working():
         result = atmsim.generate(
@@ -156,6 +156,10 @@ def bench(
     seed: a.Seed = None,
     duration: a.Duration = None,
     sets: a.Sets = None,
+    split: Annotated[
+        str,
+        Option(metavar="NAME", help="Score on `validation` while tuning, and `test` at the end."),
+    ] = "test",
     test: Annotated[str | None, Option(metavar="SOURCE", help="Test on another source.")] = None,
     test_from: a.TestFrom = None,
     leave_one_flight_out: Annotated[
@@ -177,22 +181,10 @@ def bench(
 
     with working():
         if is_study(source):
-            if any(
-                (
-                    task,
-                    predictors,
-                    params,
-                    runs,
-                    seed is not None,
-                    duration,
-                    sets,
-                    test,
-                    test_from,
-                    leave_one_flight_out,
-                    shift,
-                    importance,
-                )
-            ):
+            numbers = (runs, seed)
+            others = (task, predictors, params, duration, sets, test, test_from, shift)
+            flags = (leave_one_flight_out, importance, split != "test")
+            if any(each is not None for each in numbers) or any(others) or any(flags):
                 raise InputError(f"{source}: a study sets its own options; only --out applies")
             result = atmsim.study(source, out=out, overwrite=overwrite, report=report)
         else:
@@ -207,6 +199,7 @@ def bench(
                 seed=seed,
                 duration=duration,
                 overrides=a.assignments("--set", sets),
+                split=split,
                 test=test,
                 test_from=test_from,
                 leave_one_flight_out=leave_one_flight_out,
@@ -214,7 +207,10 @@ def bench(
                 report=report,
                 shifts=[a.assignments("--shift", [each]) for each in shift or ()],
             )
-    (show_study if "study" in result.scores_json else show_bench)(result, verbose)
+    if "study" in result.scores_json:
+        show_study(result, verbose)
+    else:
+        show_bench(result, verbose)
     raise typer.Exit(int(bool(result.failures)))
 
 
@@ -234,7 +230,9 @@ def calibrate(
     test_from: Annotated[
         str | None, Option(metavar="DATE", help="Fit only to what comes before.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the scenario.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the scenario and its report.")
+    ] = False,
     report: a.Report = True,
 ) -> None:
     """Fit a scenario to an airport's arrivals: a twin."""
@@ -259,10 +257,11 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="FILE.html", help="[default: its report.html]")
     ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file in --out.")] = False,
 ) -> None:
     """Write one offline page about a dataset, with a radar replay."""
     with working():
-        page = atmsim.report(folder, out=out)
+        page = atmsim.report(folder, out=out, overwrite=overwrite)
     print(f"Report: {page}")
 
 

@@ -25,11 +25,6 @@ def show_run(result: "Result", verbose: bool) -> None:
     show_written(result)
 
 
-def show_dataset(result: "Result") -> None:
-    show_traffic(result.manifest)
-    show_tables(result)
-
-
 def show_twin(twin: "Calibration") -> None:
     console = plain_console()
     console.print(twin.description, style="bold")

@@ -5,40 +5,50 @@ from collections.abc import Mapping
 from typing import Any
 
 from atmsim.datasets.glossary import about
+from atmsim.datasets.splits import Division
 
 
 def dataset_card(manifest: Mapping[str, Any]) -> str:
-    lines = [
+    """The card's Markdown text."""
+    paragraphs = [
         f"# {_as_text(manifest['name'])}",
-        "",
         _as_text(manifest["scenario"]["description"]),
-        "",
-        _recorded(manifest) if "import" in manifest else _synthetic(manifest),
-        "",
-        "Each table is a folder of Parquet parts, which `pandas.read_parquet` reads whole.",
+        _recorded_origin(manifest) if "import" in manifest else _simulated_origin(manifest),
     ]
+    if "split" in manifest:
+        division = Division.model_validate(manifest["split"])
+        paragraphs.append(division.describe())
+        paragraphs += map(_as_text, division.caveats)
+    paragraphs.append(
+        "Each table is a folder of Parquet parts, which `pandas.read_parquet` reads whole."
+    )
     for name, table in manifest["tables"].items():
-        lines += ["", f"## {name}", "", f"{about(name)} {table['rows']:,} rows.", ""]
-        lines += ["| Column | Unit | Meaning | Known |", "|---|---|---|---|"]
-        lines += [
-            f"| `{column}` | {each['unit'] or ''} | {each['meaning']} | {each['known']} |"
-            for column, each in table["columns"].items()
-        ]
-    return "\n".join(lines) + "\n"
+        paragraphs.append(f"## {name}")
+        paragraphs.append(f"{about(name)} {table['rows']:,} rows.")
+        paragraphs.append(_column_table(table["columns"]))
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def _synthetic(manifest: Mapping[str, Any]) -> str:
-    scenario, runs = manifest["scenario"], manifest["runs"]
+def _column_table(columns: Mapping[str, Mapping[str, str | None]]) -> str:
+    lines = ["| Column | Unit | Meaning | Known |", "|---|---|---|---|"]
+    for name, column in columns.items():
+        unit = column["unit"] or ""
+        lines.append(f"| `{name}` | {unit} | {column['meaning']} | {column['known']} |")
+    return "\n".join(lines)
+
+
+def _simulated_origin(manifest: Mapping[str, Any]) -> str:
+    runs = manifest["runs"]
     varied = ", ".join(map(_as_text, runs[0]["values"]))
+    values = f" and its values of {varied}" if varied else ""
     return (
-        f"Synthetic traffic from atmsim {manifest['versions']['atmsim']}: {len(runs):,} run(s) of "
-        f"{scenario['duration_h']:g} h, {manifest['aircraft_seconds']:,} aircraft-seconds. "
-        "It is not real traffic, and not for operational use. `manifest.json` holds the scenario, "
-        "and each run's seed" + (f" and its values of {varied}." if varied else ".")
+        f"Synthetic traffic from atmsim {manifest['versions']['atmsim']}: {len(runs):,} run(s), "
+        f"{manifest['aircraft_seconds']:,} aircraft-seconds. It is not real traffic, and not for "
+        f"operational use. `manifest.json` holds the scenario, and each run's seed{values}."
     )
 
 
-def _recorded(manifest: Mapping[str, Any]) -> str:
+def _recorded_origin(manifest: Mapping[str, Any]) -> str:
     return (
         f"{manifest['traffic']['flights']:,} flights, imported by atmsim "
         f"{manifest['versions']['atmsim']}. Their source's licence still applies. `import` in "
@@ -47,5 +57,6 @@ def _recorded(manifest: Mapping[str, Any]) -> str:
 
 
 def _as_text(text: str) -> str:
-    """So that a user's words cannot become markup or HTML."""
-    return re.sub(r"[^\w ,]|_", lambda mark: f"&#{ord(mark[0])};", " ".join(text.split()))
+    """Escape a user's words, so that they cannot become markup or HTML."""
+    one_line = " ".join(text.split())
+    return re.sub(r"[^\w ,.=]|_|\.(?=[A-Za-z])", lambda mark: f"&#{ord(mark[0])};", one_line)

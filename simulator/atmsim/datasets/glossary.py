@@ -13,17 +13,22 @@ def _glossary() -> Any:
 
 
 def about(table: str) -> str:
+    """What a row of the table is."""
     return str(_glossary()[table.partition("/")[0]]["about"])
 
 
 def describe(table: str, column: str) -> dict[str, str | None]:
+    """A column's `unit`, `meaning` and `known`, as the manifest has them."""
     name, _, horizon = column.partition("@")
-    own = _glossary()[table.partition("/")[0]]
-    entries = _glossary()["any table"] | own["columns"] | own.get(table.partition("/")[2], {})
-    side, _, rest = name.partition("_")
-    is_sided = name not in entries and side in ("own", "other")
-    unit, meaning, *known = entries[rest if is_sided else name]
-    meaning += f", of the {side} aircraft" * is_sided + f", {horizon} after the question" * bool(
-        horizon
-    )
-    return {"unit": unit, "meaning": meaning, "known": known[0] if known else own["known"]}
+    table_name, _, task = table.partition("/")
+    section = _glossary()[table_name]
+    entries = _glossary()["any table"] | section["columns"] | section.get(task, {})
+    side, _, plain_name = name.partition("_")
+    if name not in entries and side in ("own", "other"):
+        unit, meaning, *known = entries[plain_name]
+        meaning += f", of the {side} aircraft"
+    else:
+        unit, meaning, *known = entries[name]
+    if horizon:
+        meaning += f", {horizon} after the question"
+    return {"unit": unit, "meaning": meaning, "known": known[0] if known else section["known"]}

@@ -159,7 +159,7 @@ samples:
   about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from.
   known: at timestamp
   columns:
-    split: [null, "train, validation or test: by run; with under 5 runs by flight or pair; in recorded traffic by time"]
+    split: [null, "train, validation or test; or gap, for a flight between two of them"]
     altitude_m: [m, Reported altitude]
     east_mps: [m/s, Reported velocity along x]
     north_mps: [m/s, Reported velocity along y]

@@ -4,16 +4,22 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from atmsim.datasets.files import hash_bytes
 from atmsim.datasets.glossary import describe
 from atmsim.datasets.tables import FORMAT_VERSION
 from atmsim.errors import InputError
 
 MANIFEST = "manifest.json"
+SCORES = "scores.json"
+
+_DECIDE_THE_SCORES = ("scenario", "runs", "import", "split")
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of any dataset, be it complete or not."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError) as error:
@@ -23,71 +29,82 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def read_whole_manifest(folder: Path) -> dict[str, Any]:
-    """Of a dataset that can be used."""
+def read_complete_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of a dataset that can be used. Raises InputError for any other."""
     manifest = read_manifest(folder)
     if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{folder}: has a newer format than this atmsim reads; upgrade atmsim")
     if not manifest["complete"]:
         raise InputError(f"{folder}: is incomplete; the command that wrote it did not finish")
+    if "content_hash" in manifest and manifest["content_hash"] != content_hash(manifest):
+        raise InputError(f"{folder / MANIFEST}: is damaged, or was changed after it was written")
     return manifest
 
 
-def completed(header: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The manifest of a whole dataset, from the facts of its runs."""
-    tables = {
-        table: {
-            "rows": sum(run["tables"][table]["rows"] for run in runs if table in run["tables"]),
-            "columns": {column: describe(table, column) for column in first["columns"]},
+def content_hash(manifest: Mapping[str, Any]) -> str:
+    """One hash of a dataset's settings and parts. The same data, written again, keeps it."""
+    content = {key: manifest.get(key) for key in _DECIDE_THE_SCORES}
+    hashes = manifest.get("hashes", {})
+    content["hashes"] = {name: value for name, value in hashes.items() if name != SCORES}
+    return hash_bytes(json.dumps(content, sort_keys=True).encode())
+
+
+def describe_runs(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The manifest's entries about some finished runs, from the facts of each."""
+    tables = {}
+    for name, first in runs[0]["tables"].items():
+        tables[name] = {
+            "rows": sum(run["tables"][name]["rows"] for run in runs),
+            "columns": {column: describe(name, column) for column in first["columns"]},
         }
-        for table, first in runs[0]["tables"].items()
-    }
+    entries = []
+    for run in runs:
+        row_counts = {name: table["rows"] for name, table in run["tables"].items()}
+        entries.append({**run, "tables": row_counts})
     return {
-        **header,
-        "complete": True,
         "seeds": [run["seed"] for run in runs],
         "aircraft_seconds": sum(run["aircraft_seconds"] for run in runs),
-        "traffic": _combined([run["traffic"] for run in runs]),
+        "traffic": _combine_summaries([run["traffic"] for run in runs]),
         "tables": tables,
-        "runs": [
-            {**run, "tables": {name: table["rows"] for name, table in run["tables"].items()}}
-            for run in runs
-        ],
+        "runs": entries,
     }
 
 
-def _combined(summaries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _combine_summaries(summaries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The summary of several runs' traffic. Each figure's name says how it adds up."""
-
-    def mean(name: str, square_of: tuple[str, ...] = ()) -> float | None:
-        weight = (
-            "pairs"
-            if "pairs" in summaries[0]
-            else "departures"
-            if name.startswith("runway")
-            else "arrivals"
-        )
-        known = [(each, max(each[weight], 1)) for each in summaries if each[name] is not None]
-        values = [
-            (sum(each[n] ** 2 for n in square_of) if square_of else each[name]) * count
-            for each, count in known
-        ]
-        return sum(values) / sum(count for _, count in known) if known else None
-
     if len(summaries) == 1:
         return dict(summaries[0])
     combined: dict[str, Any] = {}
     for name, first in summaries[0].items():
-        if name.endswith(("_mean_s", "_share")):
-            combined[name] = mean(name)
+        known = [summary for summary in summaries if summary[name] is not None]
+        values = [summary[name] for summary in known]
+        if not known:
+            combined[name] = None
+        elif name.endswith(("_mean_s", "_share")):
+            combined[name] = _weighted_mean(name, values, known)
         elif name.endswith("_max_s"):
-            combined[name] = max(
-                (each[name] for each in summaries if each[name] is not None), default=None
-            )
+            combined[name] = max(values)
         elif name.endswith("_sd_s"):
-            square = mean(name, (name, name.replace("_sd_", "_mean_")))
-            centre = combined[name.replace("_sd_", "_mean_")]
-            combined[name] = square and math.sqrt(max(square - centre**2, 0))
+            mean_name = name.replace("_sd_", "_mean_")
+            squares = [summary[name] ** 2 + summary[mean_name] ** 2 for summary in known]
+            variance = _weighted_mean(name, squares, known) - combined[mean_name] ** 2
+            combined[name] = math.sqrt(max(variance, 0))
+        elif isinstance(first, list):
+            combined[name] = [item for items in values for item in items]
         else:
-            combined[name] = sum((each[name] for each in summaries), type(first)())
+            combined[name] = sum(values)
     return combined
+
+
+def _weighted_mean(
+    name: str, values: Sequence[float], summaries: Sequence[Mapping[str, Any]]
+) -> float:
+    """Each run's value is weighted by the number of pairs or flights that the figure is about."""
+    if "pairs" in summaries[0]:
+        counted = "pairs"
+    elif name.startswith("runway"):
+        counted = "departures"
+    else:
+        counted = "arrivals"
+    weights = [max(summary[counted], 1) for summary in summaries]
+    return fmean(values, weights)

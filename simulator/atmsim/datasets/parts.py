@@ -1,115 +1,139 @@
-"""A table is a folder of Parquet parts, each of one run and written atomically."""
+"""A table is a folder of Parquet files, called parts. Each part holds rows of one run."""
 
 import io
-import os
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from atmsim.datasets.files import check_hashes, unfinished_pattern
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
 
-_CELLS_A_PART, _ROWS_A_GROUP = 2_000_000, 50_000  # Larger parts spend their time on page faults.
+_CELLS_PER_PART = 2_000_000  # Larger parts spend their time on page faults.
+_ROWS_PER_GROUP = 50_000
+_PART_PATTERN = "part-[0-9][0-9][0-9][0-9][0-9]-[0-9][0-9][0-9][0-9][0-9]"
+_START_OF_A_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
-Put = Callable[[str, bytes | memoryview], object]
+StoreFile = Callable[[str, bytes | memoryview], object]
 """Takes a file's path in the dataset, and its content, which it must copy to keep."""
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")  # Readers skip dot files.
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+@dataclass
+class _OpenTable:
+    """A table that is being written: what waits for the next part, and the counts so far."""
+
+    schema: pl.Schema | None
+    waiting: list[pl.DataFrame] = field(default_factory=list)
+    waiting_cells: int = 0
+    rows: int = 0
+    parts: int = 0
 
 
 class PartWriter:
-    """Gathers one run's rows into parts, and hands each to `put` with its path in the dataset."""
+    """Gathers one run's rows into parts, and hands each part to `store_file`."""
 
     def __init__(
         self,
         run: int,
         tables: Collection[str],
-        put: Put,
+        store_file: StoreFile,
         csv: bool = False,
         is_sorted: bool = False,
     ) -> None:
         """Rows that are sorted by time get statistics, by which a reader skips most parts."""
-        self._run, self._put, self._csv, self._is_sorted = run, put, csv, is_sorted
-        self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in tables}
-        self._rows, self._rows_written, self._parts = Counter[str](), Counter[str](), Counter[str]()
-        self._content = io.BytesIO()  # Used again, because fresh memory is slow to touch.
-        self._schemas = {table: SCHEMAS[table] for table in tables if table in SCHEMAS}
+        self.tables = tables
+        self._run = run
+        self._store_file = store_file
+        self._csv = csv
+        self._is_sorted = is_sorted
+        self._open_tables = {name: _OpenTable(SCHEMAS.get(name)) for name in tables}
+        self._buffer = io.BytesIO()  # Used again, because fresh memory is slow to touch.
 
-    def add(self, table: str, rows: pl.DataFrame) -> None:
-        self._schemas[table] = rows.schema
-        if len(rows):
-            self._pending[table].append(rows)
-            self._rows[table] += len(rows)
-            if (self._rows[table] - self._rows_written[table]) * rows.width >= _CELLS_A_PART:
-                self._write(table)
+    def add(self, name: str, rows: pl.DataFrame) -> None:
+        """Append rows to a table, and write a part if enough have gathered."""
+        table = self._open_tables[name]
+        table.schema = rows.schema
+        if rows.is_empty():
+            return
+        table.waiting.append(rows)
+        table.waiting_cells += rows.height * rows.width
+        table.rows += rows.height
+        if table.waiting_cells >= _CELLS_PER_PART:
+            self._write_part(name)
 
     def close(self) -> dict[str, Any]:
-        """Each table's row count and columns."""
-        for table, pending in self._pending.items():
-            if pending or not self._parts[table]:
-                self._write(table)
-        return {
-            table: {"rows": self._rows[table], "columns": self._schemas[table].names()}
-            for table in self._pending
-        }
+        """Write what is left, and return each table's row count and columns."""
+        written = {}
+        for name, table in self._open_tables.items():
+            assert table.schema is not None
+            if table.waiting or not table.parts:
+                self._write_part(name)
+            written[name] = {"rows": table.rows, "columns": table.schema.names()}
+        return written
 
-    def _write(self, table: str) -> None:
-        rows = pl.concat(self._pending[table] or [self._schemas[table].to_frame()])
-        name, content = f"{table}/part-{self._run:05d}-{self._parts[table]:05d}", self._content
-        content.seek(0)
+    def _write_part(self, name: str) -> None:
+        table = self._open_tables[name]
+        rows = pl.concat(table.waiting or [pl.DataFrame(schema=table.schema)])
+        stem = f"{name}/part-{self._run:05d}-{table.parts:05d}"
+        self._buffer.seek(0)
         rows.write_parquet(
-            content, compression="lz4", statistics=self._is_sorted, row_group_size=_ROWS_A_GROUP
+            self._buffer,
+            compression="lz4",
+            statistics=self._is_sorted,
+            row_group_size=_ROWS_PER_GROUP,
         )
-        with content.getbuffer()[: content.tell()] as written:
-            self._put(f"{name}.parquet", written)
+        with self._buffer.getbuffer()[: self._buffer.tell()] as content:
+            self._store_file(f"{stem}.parquet", content)
         if self._csv:
             # A spreadsheet would run text that starts like a formula.
-            inert = rows.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))
-            self._put(f"csv/{name}.csv", inert.write_csv(include_bom=True).encode())
-        self._pending[table].clear()
-        self._parts[table] += 1
-        self._rows_written[table] = self._rows[table]
+            as_text = pl.col(pl.String).str.replace(_START_OF_A_FORMULA, "'$1")
+            text = rows.with_columns(as_text).write_csv(include_bom=True)
+            self._store_file(f"csv/{stem}.csv", text.encode())
+        table.waiting.clear()
+        table.waiting_cells = 0
+        table.parts += 1
 
 
-def own_parts(folder: Path) -> list[Path]:
-    """Every part of the dataset in `folder`, and none of any that is kept in a folder inside it."""
-    name = f"part-{'[0-9]' * 5}-{'[0-9]' * 5}"
-    tables = [*SCHEMAS, "samples/*"]
-    patterns = [
-        pattern
-        for table in tables
-        for pattern in (f"{table}/{name}.parquet", f"csv/{table}/{name}.csv")
-    ]
-    return [part for pattern in patterns for part in folder.glob(pattern)]
+def find_parts(folder: Path, unfinished: bool = False) -> list[Path]:
+    """The parts of the dataset in `folder`, or those that killed writes left unfinished.
+
+    Parts of another dataset, which a user keeps in a folder inside this one, are not among them.
+    """
+    found: list[Path] = []
+    for place, suffix in ((folder, "parquet"), (folder / "csv", "csv")):
+        pattern = f"{_PART_PATTERN}.{suffix}"
+        if unfinished:
+            pattern = unfinished_pattern(pattern)
+        for table in (*SCHEMAS, "samples/*"):
+            found += place.glob(f"{table}/{pattern}")
+    return found
 
 
 def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame:
-    parts = sorted(
-        (folder / table).glob("part-*.parquet" if run is None else f"part-{run:05d}-*.parquet")
-    )
+    """The rows of a table, or of one of its runs. It does not check them."""
+    pattern = "part-*.parquet" if run is None else f"part-{run:05d}-*.parquet"
+    parts = sorted((folder / table).glob(pattern))
     if not parts:
-        raise InputError(
-            f"{folder}: has no {table!r} table" + ("" if not run else f" for run {run}")
-        )
+        which = f" for run {run}" if run else ""
+        raise InputError(f"{folder}: has no {table!r} table{which}")
     return pl.scan_parquet(parts, glob=False)
 
 
-def check_rows(folder: Path, table: str, expected: int) -> None:
-    """From the parts' footers, which finds one that is missing or cut short."""
+def check_table(folder: Path, manifest: Mapping[str, Any], table: str) -> None:
+    """Raise InputError unless the table is as the manifest recorded it.
+
+    The row count finds a part too many, and is all there is to check in a dataset without hashes.
+    """
+    hashes = manifest.get("hashes", {})
+    own = {name: value for name, value in hashes.items() if name.startswith(f"{table}/")}
+    check_hashes(folder, own)
     try:
         found = scan_table(folder, table).select(pl.len()).collect().item()
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{folder / table}: is damaged: {error}") from None
+    expected = manifest["tables"][table]["rows"]
     if found != expected:
         raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")

@@ -26,10 +26,10 @@ class SourceCapabilities:
         self._source = source
         self._scenario = scenario
         self._recording = source.recording
-        self._stored = source.tables()
+        self.own_tables = source.tables()
 
         # A table that this scenario would leave empty is not missing; its columns are NaN.
-        self.tables = list(self._stored)
+        self.tables = list(self.own_tables)
         if not scenario.free_flight:
             self.tables.append("intents")
         if not scenario.airspace.routes and not scenario.encounters:
@@ -65,7 +65,7 @@ class SourceCapabilities:
         used = {group.table for group in task.groups if names.intersection(group.names)}
         if inputs.history_length and set(inputs.history_columns).intersection(RECORDER.names):
             used.add(RECORDER.table)
-        tables = {table for table in self._stored if table in used and table != "routes"}
+        tables = {table for table in self.own_tables if table in used and table != "routes"}
         tables.add("tracks")
         if self.has_stored_labels(task):
             tables.add(samples_table(task.name))

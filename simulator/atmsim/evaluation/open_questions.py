@@ -11,7 +11,7 @@ from atmsim.api import Questions
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice
 from atmsim.datasets.tables import timestamps
-from atmsim.evaluation.splits import Selection
+from atmsim.evaluation.selection import Selection
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take, take_or_missing
 from atmsim.tasks.inputs import Inputs
@@ -118,7 +118,7 @@ class OpenQuestions:
         else:
             labels = task.label(asked, store, truth)
         # Counts over all traffic have no meaning beside the answers about a random part of it.
-        sees_all_traffic = self._selection.split is None and not self._labels_are_stored
+        sees_all_traffic = not self._selection.is_by_question and not self._labels_are_stored
         exposure = task.exposure(store) if sees_all_traffic else {}
         matured = Matured(is_mature, asked, labels, exposure, store, is_last)
         for recipient in self.recipients:

@@ -15,7 +15,7 @@ from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows, identifying_columns
 from atmsim.evaluation.registry import PlugIn
-from atmsim.evaluation.splits import Selection
+from atmsim.evaluation.selection import Selection
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.inputs import Inputs
@@ -104,7 +104,7 @@ class PendingAnswers:
         totals.headline_abstentions += int((headline_statuses == ABSTAINED).sum())
 
         flight_blocks = self._block_of(store.flights["start_s"])
-        is_tested = store.flights["start_s"] >= self._selection.from_s
+        is_tested = self._selection.includes(store)
         totals.metrics.add(flight_blocks[is_tested], take(matured.exposure, is_tested))
 
         is_scored = answers["status"] == ANSWERED

@@ -3,15 +3,17 @@
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from atmsim.api import Predictor
+from atmsim.api import Predictor, Trainable
 from atmsim.errors import InputError, unknown
 from atmsim.tasks import TASKS
 from atmsim.tasks.inputs import Inputs
@@ -21,7 +23,10 @@ ENTRY_POINT_GROUP = "atmsim.predictors"
 
 @dataclass(frozen=True)
 class PlugIn:
+    """A predictor, with what it declares about itself and what is known of its training."""
+
     label: str
+    """Its name in scores and answers."""
     predictor: Predictor
     task: str
     stateless: bool
@@ -33,22 +38,37 @@ class PlugIn:
     training_s: float | None = None
     trained_on: Sequence[dict[str, Any]] = ()
     """For each run that it saw: the traffic, which part of it, and the flights."""
+    label_definition: Mapping[str, Any] | None = None
+    """The settings that defined the label which it learned, if they are known."""
+
+    @property
+    def needs_training(self) -> bool:
+        """Whether it has a `fit` that is still to be called."""
+        is_trained = self.trained_on or getattr(self.predictor, "trained", False)
+        return isinstance(self.predictor, Trainable) and not is_trained
 
 
 def registered() -> dict[str, EntryPoint]:
+    """The installed predictors, by name."""
     return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
 
 
 def describe_error(error: BaseException) -> str:
     """One line, with the place in the plug-in's own code if there is one."""
-    package = str(Path(__file__).parents[1])
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((package + "/", package + "\\", "<"))
-    ]
-    where = f" ({Path(frames[0].filename).name}:{frames[0].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{where}"
+    not_its_own = (f"{Path(__file__).parents[1]}{os.sep}", "<")
+    text = f"{type(error).__name__}: {error}"
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not frame.filename.startswith(not_its_own):
+            return f"{text} ({Path(frame.filename).name}:{frame.lineno})"
+    return text
+
+
+def absolute_source(name: str) -> str:
+    """`file.py:Class` with the file's whole path. Any other name stays as it is."""
+    place, _, attribute = name.rpartition(":")
+    if place.endswith(".py") and Path(place).is_file():
+        return f"{Path(place).resolve()}:{attribute}"
+    return name
 
 
 def load(
@@ -58,64 +78,56 @@ def load(
     only_classes: bool = False,
 ) -> PlugIn:
     """`source` is a registered name, `file.py:Class`, `module:Class`, a class or an instance."""
-    shown = (
-        source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
-    )
+    is_registered = isinstance(source, str) and ":" not in source and not source.endswith(".py")
+    if isinstance(source, str):
+        source = absolute_source(source)
+        shown = source
+    else:
+        shown = getattr(source, "__name__", type(source).__name__)
+    if is_registered and shown not in registered():
+        raise InputError(unknown("predictor", shown, registered()))
     try:
         found = _find(source) if isinstance(source, str) else source
         if only_classes and not (inspect.isclass(found) and hasattr(found, "predict")):
             raise InputError("is no predictor class")
         predictor = _instantiate(found, params)
+        task = _task_of(predictor)
+        inputs = Inputs.declared_by(predictor)
     except InputError as error:
-        raise InputError(
-            str(error) if str(error).startswith("unknown predictor") else f"{shown}: {error}"
-        ) from None
+        raise InputError(f"{shown}: {error}") from None
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "torch":
             raise InputError(f"{shown} needs PyTorch: pip install torch") from None
         raise InputError(
             f"predictor {shown} could not be loaded: {describe_error(error)}"
         ) from None
-
-    task = getattr(predictor, "task", None)
-    if not isinstance(task, str) or not callable(getattr(predictor, "predict", None)):
-        raise InputError(f"{shown}: a predictor needs a `task` attribute and a `predict` method")
-    if task not in TASKS:
-        raise InputError(f"{shown}: {unknown('task', task, TASKS)}")
-    try:
-        inputs = Inputs.declared_by(predictor)
-    except InputError as error:
-        raise InputError(f"{shown}: {error}") from None
-    is_name = isinstance(source, str) and ":" not in source
+    own_name = str(getattr(predictor, "name", f"{task}.{type(predictor).__name__}"))
     return PlugIn(
-        label
-        or (
-            shown
-            if is_name
-            else str(getattr(predictor, "name", f"{task}.{type(predictor).__name__}"))
-        ),
-        predictor,
-        task,
-        bool(getattr(predictor, "stateless", False)),
-        inputs,
-        source=_findable(source) if isinstance(source, str) else None,
+        label=label or (shown if is_registered else own_name),
+        predictor=predictor,
+        task=task,
+        stateless=bool(getattr(predictor, "stateless", False)),
+        inputs=inputs,
+        source=source if isinstance(source, str) else None,
         params=dict(params),
     )
 
 
-def _findable(name: str) -> str:
-    place, _, attribute = name.rpartition(":")
-    return f"{Path(place).resolve()}:{attribute}" if place.endswith(".py") else name
+def _task_of(predictor: object) -> str:
+    task = getattr(predictor, "task", None)
+    if not isinstance(task, str) or not callable(getattr(predictor, "predict", None)):
+        raise InputError("a predictor needs a `task` attribute and a `predict` method")
+    if task not in TASKS:
+        raise InputError(unknown("task", task, TASKS))
+    return task
 
 
 def _find(name: str) -> Any:
-    place, _, attribute = name.rpartition(":")
-    if not place or name.endswith(".py"):
-        if name.endswith(".py"):
-            raise InputError(f"name the class too, as in {name}:MyPredictor")
-        if name not in registered():
-            raise InputError(unknown("predictor", name, registered()))
+    if name.endswith(".py"):
+        raise InputError(f"name the class too, as in {name}:MyPredictor")
+    if ":" not in name:
         return registered()[name].load()
+    place, _, attribute = name.rpartition(":")
     module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     if not hasattr(module, attribute):
         classes = [key for key, value in vars(module).items() if hasattr(value, "predict")]
@@ -123,15 +135,15 @@ def _find(name: str) -> Any:
     return getattr(module, attribute)
 
 
-def _run_file(path: Path) -> Any:
+def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     spec = importlib.util.spec_from_file_location(f"atmsim_plugin_{path.stem}", path)
     assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    folder = str(path.resolve().parent)
-    if folder not in sys.path:
-        sys.path.append(folder)  # As for a script, the modules beside it can be imported.
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # As for a script, the modules beside it can be imported.
     spec.loader.exec_module(module)
     return module
 
@@ -142,8 +154,8 @@ def _instantiate(found: Any, params: Mapping[str, Any]) -> Any:
             raise InputError("is already an instance, so it takes no parameters")
         return found
     accepted = inspect.signature(found).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-        for name in params:
-            if name not in accepted:
-                raise InputError(unknown("parameter", name, accepted))
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+    for name in params:
+        if name not in accepted and not takes_any:
+            raise InputError(unknown("parameter", name, accepted))
     return found(**params)

@@ -2,12 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-import numpy as np
-
 from atmsim.datasets.feed import Slice, Source
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.open_questions import OpenQuestions, Recipient, Rows
-from atmsim.evaluation.splits import Selection
+from atmsim.evaluation.selection import Selection
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 from atmsim.tasks.track_store import HistoryNeeds, TrackStore
@@ -37,6 +35,7 @@ class RunEvaluator:
         self._feed = feed
         self._is_live = is_live
         self._from_s = selection.from_s - _LEAD_IN_S
+        self._until_s = selection.until_s
         self._open = [
             OpenQuestions(task, own, selection, capabilities.has_stored_labels(task))
             for task, own in recipients.items()
@@ -58,10 +57,10 @@ class RunEvaluator:
         keeps_states = any(task.needs_true_states for task in self._truth_readers)
         self._truth = Truth(keeps_states, memory_s)
 
-    def work(self, tables: Collection[str] = (), until_s: float = np.inf) -> Iterator[list[Rows]]:
+    def work(self, tables: Collection[str] = ()) -> Iterator[list[Rows]]:
         """Go through the feed. For each slice, yield its rows of `tables` and the recipients' rows.
 
-        With `until_s`, it stops before any label that matures later is released.
+        It stops before any label that matures after the selection's `until_s` is released.
         """
         slices = self._feed.slices(
             {*tables, *self._tables},
@@ -70,7 +69,7 @@ class RunEvaluator:
             from_s=self._from_s,
         )
         for latest in slices:
-            if latest.until_s > until_s:
+            if latest.until_s > self._until_s:
                 return
             passed_on = [(name, rows) for name, rows in latest.tables.items() if name in tables]
             if self._open:

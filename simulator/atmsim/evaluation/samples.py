@@ -1,4 +1,4 @@
-"""`samples/TASK`: each question's columns, its label and its split."""
+"""`samples/TASK`: each question's columns and its label."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from atmsim.api import Questions
-from atmsim.compiled import Array
 from atmsim.datasets.tables import timestamps
 from atmsim.evaluation.open_questions import (
     ID_COLUMNS,
@@ -15,7 +14,6 @@ from atmsim.evaluation.open_questions import (
     Rows,
     samples_table,
 )
-from atmsim.evaluation.splits import SPLITS, splits_by_flight, started_s
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.inputs import Inputs
@@ -26,10 +24,9 @@ _ROWS_AT_ONCE = 30_000
 class SampleKeeper:
     """Turns one run's questions into rows of samples. A censored question is left out."""
 
-    def __init__(self, task: Task, inputs: Inputs, split: str | None) -> None:
+    def __init__(self, task: Task, inputs: Inputs) -> None:
         self.inputs = inputs
         self._task = task
-        self._split = split
         self._questions = HeldQuestions()
         self._ready: list[Table] = []
         self._ready_count = 0
@@ -42,7 +39,6 @@ class SampleKeeper:
         asked = take(matured.asked, known)
         rows = dict(self._questions.take_labelled(matured).columns)
         rows["run"] = matured.store.of_flights("run", asked["flight"])
-        rows["split"] = np.array(SPLITS, object)[self._splits(asked, matured)]
         rows |= self._task.to_sample(take(matured.labels, known))
         # In this order, the table does not depend on how the run was cut into slices.
         order = np.argsort(self._task.matures_s(asked, matured.store), kind="stable")
@@ -53,15 +49,6 @@ class SampleKeeper:
             self._ready = []
             self._ready_count = 0
 
-    def _splits(self, asked: Table, matured: Matured) -> Array:
-        recording = self._task.recording
-        if recording:
-            cuts_s = (recording.validation_from.timestamp(), recording.test_from.timestamp())
-            return np.searchsorted(cuts_s, started_s(asked, matured.store), side="right")
-        if self._split:
-            return np.full(len(asked["flight"]), SPLITS.index(self._split))
-        return splits_by_flight(asked, matured.store)
-
 
 def _as_frame(rows: Table) -> pl.DataFrame:
     columns = {"timestamp": timestamps(rows.pop("time_s"))}
@@ -70,5 +57,5 @@ def _as_frame(rows: Table) -> pl.DataFrame:
             columns[name] = pl.Series(values.tolist(), dtype=pl.String).replace("", None)
         else:
             columns[name] = pl.Series(values, nan_to_null=True)
-    first = [name for name in ("run", *ID_COLUMNS, "timestamp", "split") if name in columns]
+    first = [name for name in ("run", *ID_COLUMNS, "timestamp") if name in columns]
     return pl.DataFrame(columns).select(*first, pl.exclude(first))

@@ -17,14 +17,14 @@ from atmsim.evaluation.pending_answers import PendingAnswers, PredictorTotals
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.samples import SampleKeeper
-from atmsim.evaluation.splits import EVERYTHING, Selection
+from atmsim.evaluation.selection import EVERYTHING, Selection
 from atmsim.formatting import percent
 from atmsim.progress import RunningScores
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 from atmsim.units import HOUR
 
-_FEWEST_RUNS_AS_BLOCKS = 8
+_FEWEST_DAYS_AS_BLOCKS = 8
 _NOTABLE_CENSORED_SHARE = 0.05
 
 
@@ -35,7 +35,7 @@ class Scorer:
         capabilities: Those of the first run.
         plug_ins: The predictors to score, already trained.
         batch: False calls stateless predictors one instant at a time, like the others.
-        runs: How many runs are to come.
+        days: How many independent runs are to come. The runs of a sweep share their days.
         baselines: Trained plug-ins that take the place of their tasks' usual baselines.
         importance: Also measure which features each predictor depends on, if its task can.
     """
@@ -45,14 +45,13 @@ class Scorer:
         capabilities: SourceCapabilities,
         plug_ins: Sequence[PlugIn],
         batch: bool = True,
-        runs: int = 1,
+        days: int = 1,
         baselines: Sequence[PlugIn] = (),
         importance: bool = False,
     ) -> None:
         self._capabilities = capabilities
         self._batch = batch
-        self._runs = runs
-        self._runs_started = 0
+        self._days = days
         self.listed = [self._new_totals(plug_in) for plug_in in plug_ins]
         """The predictors that the caller named. Only they have records and stored answers."""
         for each in self.listed:
@@ -72,13 +71,13 @@ class Scorer:
         feed: Source,
         stored: Collection[str] = (),
         selection: Selection = EVERYTHING,
-        split: str | None = None,
+        day: int = 0,
     ) -> RunEvaluator:
         """The evaluator whose `work` scores the next run.
 
-        `stored` may name `answers` and samples. `split` is that of all samples, if it is one.
+        `stored` may name `answers` and samples. `day` counts the days that are scored, from 0.
         """
-        block_of = self._blocks_of_next_run(feed, selection)
+        block_of = self._blocks_of_run(feed, selection, day)
         capabilities = SourceCapabilities(feed)
         recipients: dict[Task, list[Recipient]] = {}
         for name in capabilities.task_names:
@@ -86,7 +85,7 @@ class Scorer:
             recipients[task] = []
             if samples_table(name) in stored:
                 inputs = capabilities.listed_inputs(task, Inputs())
-                recipients[task].append(SampleKeeper(task, inputs, split))
+                recipients[task].append(SampleKeeper(task, inputs))
             for totals in self.of_task(name):
                 stores_answers = "answers" in stored and totals in self.listed
                 pending = PendingAnswers(totals, task, selection, block_of, stores_answers)
@@ -167,20 +166,21 @@ class Scorer:
                 return each
         return self._new_totals(baseline)
 
-    def _blocks_of_next_run(self, feed: Source, selection: Selection) -> Callable[[Array], Array]:
-        """With few runs, each is cut into blocks by time; with many, whole runs go together."""
-        position = self._runs_started
-        self._runs_started += 1
+    def _blocks_of_run(
+        self, feed: Source, selection: Selection, day: int
+    ) -> Callable[[Array], Array]:
+        """With few days, each is cut into blocks by time; with many, whole days go together."""
         run_start_s = feed.scenario.start.timestamp()
         start_s = max(run_start_s, selection.from_s)
-        duration_s = feed.scenario.duration_h * HOUR + run_start_s - start_s
-        blocks_per_run = BLOCKS / self._runs
+        end_s = min(run_start_s + feed.scenario.duration_h * HOUR, selection.last_start_s)
+        duration_s = max(end_s - start_s, 1)
+        blocks_per_day = BLOCKS / self._days
 
         def block_of(flight_start_s: Array) -> Array:
-            if self._runs >= _FEWEST_RUNS_AS_BLOCKS:
-                return np.full(len(flight_start_s), int(position * min(blocks_per_run, 1)))
+            if self._days >= _FEWEST_DAYS_AS_BLOCKS:
+                return np.full(len(flight_start_s), int(day * min(blocks_per_day, 1)))
             share_of_run = np.clip((flight_start_s - start_s) / duration_s, 0, 1 - 1e-9)
-            return np.asarray((position + share_of_run) * blocks_per_run, np.int64)
+            return np.asarray((day + share_of_run) * blocks_per_day, np.int64)
 
         return block_of
 

@@ -15,7 +15,7 @@ from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
 from atmsim.evaluation.registry import PlugIn, describe_error
 from atmsim.evaluation.run_evaluator import RunEvaluator
-from atmsim.evaluation.splits import EVERYTHING, Selection
+from atmsim.evaluation.selection import EVERYTHING, Selection
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 
@@ -89,12 +89,8 @@ def fill_training_sets(
     training_sets: Sequence[TrainingSet],
     feed: Source,
     selection: Selection = EVERYTHING,
-    until_s: float = math.inf,
 ) -> Iterator[float]:
-    """Add one run's questions to the sets, and yield the share of the run that is done.
-
-    Only labels that mature by the Unix time `until_s` are added.
-    """
+    """Add one run's questions to the sets, and yield the share of the run that is done."""
     capabilities = SourceCapabilities(feed)
     tasks = {name: capabilities.task(name) for name in capabilities.task_names}
     recipients: dict[Task, list[_PendingExamples]] = {task: [] for task in tasks.values()}
@@ -103,7 +99,7 @@ def fill_training_sets(
         task = tasks[each.plug_in.task]
         recipients[task].append(_PendingExamples(each, task, inputs))
     evaluator = RunEvaluator(feed, capabilities, recipients, selection, is_live=True)
-    for _ in evaluator.work(until_s=until_s):
+    for _ in evaluator.work():
         yield feed.share_done()
 
 

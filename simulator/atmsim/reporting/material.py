@@ -1,17 +1,12 @@
 """What a report is made from: a folder's manifest, scores and tables."""
 
-import json
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 from pydantic import ValidationError
 
-from atmsim.datasets.folder import SCORES
-from atmsim.datasets.manifest import read_whole_manifest
-from atmsim.datasets.parts import check_rows, scan_table
-from atmsim.datasets.tables import SCHEMAS
+from atmsim.datasets.results import StoredResults
 from atmsim.errors import InputError
 from atmsim.plots import COLOURS, GREY
 from atmsim.scenario import Scenario
@@ -22,37 +17,23 @@ def seconds(column: str) -> pl.Expr:
 
 
 class Material:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, read_whole_manifest(folder)
+    def __init__(self, stored: StoredResults) -> None:
+        self._stored = stored
+        self.folder = stored.folder
+        self.manifest = stored.manifest
+        self.scores = stored.scores
         try:
             self.scenario = Scenario.model_validate(self.manifest["scenario"])
-            has_scores = (folder / SCORES).exists()
-            self.scores: dict[str, Any] = (
-                json.loads((folder / SCORES).read_bytes()) if has_scores else {}
-            )
-            rows = {name: table["rows"] for name, table in self.manifest["tables"].items()}
-        except (KeyError, ValueError, ValidationError) as error:
-            raise InputError(f"{folder}: is damaged: {error}") from None
-        for name, expected in rows.items():
-            if name in SCHEMAS and (folder / name).is_dir():  # A table may be deleted to save room.
-                check_rows(folder, name, expected)
+        except (KeyError, ValidationError) as error:
+            raise InputError(f"{self.folder}: is damaged: {error}") from None
         self.frame = self.scenario.airspace.frame()
-        self.records: list[dict[str, Any]] = (
-            [] if "study" in self.scores else self.scores.get("scores", [])
-        )
+        self.records: list[dict[str, Any]] = self.scores.get("scores", [])
         self.notes: list[str] = []
         """What was sampled or left out."""
 
     def table(self, name: str) -> pl.LazyFrame:
         """A replay's traffic is in the dataset that it replayed. A missing table is empty."""
-        replayed = self.manifest.get("replayed") if name != "answers" else None
-        for folder in filter(None, (self.folder, replayed and self.folder / replayed)):
-            if any((folder / name).glob("part-*.parquet")):
-                rows = scan_table(folder, name)
-                return rows.filter(
-                    pl.col("run").is_in([each["run"] for each in self.manifest["runs"]])
-                )
-        return SCHEMAS[name].to_frame().lazy()
+        return self._stored.scan(name)
 
     @cached_property
     def flights(self) -> pl.DataFrame:

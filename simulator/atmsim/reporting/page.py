@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from atmsim import formatting
-from atmsim.datasets.parts import write_atomically
+from atmsim.datasets.files import write_atomically
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
 from atmsim.plots import Figure
 from atmsim.reporting.material import Material
@@ -30,7 +30,12 @@ def sections(material: Material) -> dict[str, list[Figure]]:
 def write_dataset_page(material: Material, out: Path) -> None:
     manifest, scores = material.manifest, material.scores
     figures, replay = sections(material), radar(material)
-    if material.flights.is_empty() and not (material.scenario.encounters or "study" in scores):
+    if "replayed" in manifest and material.flights.is_empty() and not material.scenario.encounters:
+        material.notes.append(
+            f"No traffic is shown, because the dataset that was replayed ({manifest['replayed']}) "
+            "has been moved or replaced."
+        )
+    elif material.flights.is_empty() and not material.scenario.encounters:
         material.notes.append(
             "There is no replay, because the flights and their tracks are not in this folder."
         )
@@ -38,23 +43,25 @@ def write_dataset_page(material: Material, out: Path) -> None:
         "What": material.scenario.description,
         "Extent": formatting.extent(manifest),
     } | formatting.traffic(manifest)
-    tables = {}
-    if study := scores.get("study"):
-        facts = {"What": study["title"], "The paper": study["paper"]}
-        tables = formatting.study_tables(scores)
     leaderboards = {"": scores.get("leaderboard", []), **scores.get("shifts", {})}
     write_page(
         out,
         manifest["name"],
         facts,
         figures,
-        tables=tables,
         boards={shift: boards(rows) for shift, rows in leaderboards.items()},
         legend=f"{SKILL_LEGEND} {P_LEGEND}",
         colour=material.colour,
         notes=[*material.notes, *formatting.remarks(scores)],
         replay=replay,
     )
+
+
+def write_study_page(name: str, scores: Mapping[str, Any], out: Path) -> None:
+    """The page of a study, which has a table for each case and no traffic."""
+    facts = {"What": scores["study"]["title"], "The paper": scores["study"]["paper"]}
+    notes = list(formatting.remarks(scores))
+    write_page(out, name, facts, {}, tables=formatting.study_tables(scores), notes=notes)
 
 
 def write_page(

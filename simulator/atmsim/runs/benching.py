@@ -1,35 +1,34 @@
 """`atmsim bench`: train on one part of a source, and rank predictors on the same test questions."""
 
-import copy
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any
 
+from atmsim.datasets.splits import TEST, VALIDATION
 from atmsim.errors import InputError, unknown
-from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.leaderboard import leaderboard
-from atmsim.evaluation.lineup import Choice, line_up
+from atmsim.evaluation.choices import Choice, group_params, resolve_predictors
 from atmsim.evaluation.registry import PlugIn, load, registered
-from atmsim.evaluation.scorer import Scorer
+from atmsim.experiments.experiment import Experiment
+from atmsim.experiments.sources import open_source
+from atmsim.experiments.split import Split
+from atmsim.experiments.warm_up import WarmUp
 from atmsim.progress import Listener
+from atmsim.runs import bench_data
 from atmsim.runs.command import command
-from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.options import as_list, check_runs, cut_seconds, scenario_changes
-from atmsim.runs.portions import Portion, divided, each_flight, whole
-from atmsim.runs.recording import writable_tables
-from atmsim.runs.reporting import with_report
+from atmsim.runs.effects import (
+    check_changes_can_act,
+    check_importance_can_act,
+    check_tasks_are_scored,
+)
+from atmsim.runs.options import as_list, check_runs, parse_test_from, scenario_changes
+from atmsim.runs.outputs import dataset_destination
+from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
-from atmsim.runs.running import checked_out, score_into, score_portion
-from atmsim.runs.sources import Runs, open_source
-from atmsim.runs.training import in_folds, needs_training, train_all
-from atmsim.runs.variation import check_variable
+from atmsim.runs.scoring import score_into_folder
 from atmsim.tasks import TASKS
 
-_FOR_THE_REPORT = ("flights", "tracks", "routes")
-_AS_BASELINE = " (the baseline)"
+_TABLES_OF_THE_REPORT = ("flights", "tracks", "routes")
 
 
 @command
@@ -45,6 +44,7 @@ def bench(
     seed: int | None = None,
     duration: str | timedelta | None = None,
     overrides: Mapping[str, Any] | None = None,
+    split: str = TEST,
     test: str | PathLike[str] | None = None,
     test_from: str | datetime | None = None,
     leave_one_flight_out: bool = False,
@@ -61,139 +61,131 @@ def bench(
     Args:
         task: Only this task's predictors.
         predictors: By default every installed one that the source can serve.
+        split: `"validation"` scores on traffic that is kept for tuning, and leaves the test unseen.
         test: Another dataset or scenario to test on; all of a source dataset then trains.
         test_from: Split a dataset at this time instead.
         leave_one_flight_out: Test each flight of a dataset with a model trained on the others.
         shifts: For each, the predictors are also tested, as trained, with these scenario values.
 
     The other arguments are those of `run`.
+
+    >>> result = bench("eastflow", predictors="approach.nominal", duration="1h", report=False)
+    >>> result.leaderboard.select("task", "rank", "metric").row(0)
+    ('approach', 1, 'mae_s')
     """
-    started_s = time.perf_counter()
+    _check_options(task, split, test, test_from, leave_one_flight_out)
+    check_runs(runs)
+    changes = scenario_changes(overrides, seed, duration)
+    training: Split | WarmUp
+    if test:
+        training, tested = bench_data.across_two_sources(source, test, changes, runs)
+    else:
+        opened = open_source(source, changes, runs)
+        check_changes_can_act(opened, changes)
+        if leave_one_flight_out:
+            training, tested = bench_data.leaving_one_flight_out(opened)
+        else:
+            training, tested = bench_data.within_one_source(
+                opened, split, parse_test_from(test_from)
+            )
+    training_folder = training.runs.folder if isinstance(training, Split) else None
+    destination = dataset_destination(out, overwrite, [training_folder, tested.runs.folder])
+    shifted = {bench_data.name_of_shift(each): bench_data.shifted(tested, each) for each in shifts}
+
+    skipped: dict[str, str] = {}
+    if predictors is None:
+        plug_ins = _installed_predictors(task, params or {}, skipped)
+    else:
+        plug_ins = _chosen_predictors(as_list(predictors), task, params or {})
+    check_tasks_are_scored(changes, plug_ins)
+    if importance:
+        check_importance_can_act(plug_ins)
+    experiment = Experiment(
+        plug_ins,
+        training,
+        tested,
+        may_skip=predictors is None,
+        leaves_one_flight_out=leave_one_flight_out,
+        importance=importance,
+        skipped=skipped,
+    )
+    experiment.train()
+    _check_any_are_left(experiment, source, params or {})
+    if split == VALIDATION:
+        experiment.notes.append("These scores are on the validation split, and are for tuning.")
+
+    boards = {}
+    for name, shifted_test in shifted.items():
+        boards[name] = experiment.with_other_test(shifted_test).score().leaderboard
+    tables = ["answers"]
+    if report and not tested.runs.dataset:  # A dataset's report finds the traffic there.
+        tables += [each for each in _TABLES_OF_THE_REPORT if each in tested.capabilities.own_tables]
+    more_scores = {"split": split, "shifts": boards, "skipped": skipped}
+    result = score_into_folder(experiment, destination, tables, more_scores)
+    if report:
+        add_report(result)
+    return result
+
+
+def _check_options(
+    task: str | None, split: str, test: object, test_from: object, leave_one_flight_out: bool
+) -> None:
     if task is not None and task not in TASKS:
         raise InputError(f"--task: {unknown('task', task, TASKS)}")
-    check_runs(runs)
-    origin = open_source(source, scenario_changes(overrides, seed, duration), runs)
+    if split not in (TEST, VALIDATION):
+        raise InputError(f"--split {split}: choose {VALIDATION} or {TEST}")
     if leave_one_flight_out and (test or test_from):
         raise InputError("--leave-one-flight-out does not go with --test or --test-from")
-    training, testing = (
-        each_flight(origin)
-        if leave_one_flight_out
-        else _portions(origin, test, cut_seconds(test_from))
-    )
-    folder = checked_out(out, overwrite, origin, testing.runs)
-    if shifts and testing.runs.dataset:
-        raise InputError("--shift needs a scenario to change; for a dataset, use --test")
-    check_variable(key for shift in shifts for key in shift)
-    shifted = {
-        ", ".join(f"{key}={value}" for key, value in shift.items()): whole(
-            replace(testing.runs, loaded=testing.runs.loaded.changed(shift))
-        )
-        for shift in shifts
-    }
-    first, skipped = testing.runs.feed(testing.numbers[0]), dict[str, str]()
-    offer = SourceCapabilities(first)
-    offers = [offer, SourceCapabilities(origin.feed(0))] if test else [offer]
-    plug_ins = _field(origin, offers, task, as_list(predictors), params or {}, skipped)
-    may_skip = skipped if predictors is None else None
-    if origin.recording and testing.runs.recording:
-        plug_ins += _learned_baselines(plug_ins)
-    if leave_one_flight_out:
-        testing.check_unseen(plug_ins)
-        plug_ins = in_folds(plug_ins, may_skip)
-    plug_ins = (
-        train_all(plug_ins, training, may_skip)
-        if training
-        else warmed_up(plug_ins, origin.loaded, may_skip)
-    )
-    baselines = [
-        replace(each, label=str(each.source))
-        for each in plug_ins
-        if each.label.endswith(_AS_BASELINE)
-    ]
-    plug_ins = [each for each in plug_ins if not each.label.endswith(_AS_BASELINE)]
-    if not plug_ins:
-        raise InputError(
-            f"no predictor can be scored on {source}: {'; '.join(list(skipped.values())[:3])}"
-        )
-    if not leave_one_flight_out:
-        testing.check_unseen(plug_ins)
-    boards = {name: _under_shift(portion, plug_ins) for name, portion in shifted.items()}
-
-    scorer = Scorer(
-        offer, plug_ins, runs=len(testing.numbers), baselines=baselines, importance=importance
-    )
-    more = {"shifts": boards, "skipped": skipped}
-    # A dataset's report finds the traffic there.
-    shown = [
-        each for each in _FOR_THE_REPORT if report and each in writable_tables(testing.runs, first)
-    ]
-    result = score_into(
-        folder, overwrite, testing, first, scorer, [*shown, "answers"], started_s, more
-    )
-    return with_report(result) if report else result
-
-
-def _learned_baselines(plug_ins: Sequence[PlugIn]) -> list[PlugIn]:
-    """Only beside plug-ins that are trained, for which there must be something to train on."""
-    names = {TASKS[each.task].learned_baseline for each in plug_ins if needs_training(each)}
-    return [load(name, {}, f"{name}{_AS_BASELINE}") for name in sorted(filter(None, names))]
-
-
-def _portions(
-    origin: Runs, test: str | PathLike[str] | None, cut_s: float | None
-) -> tuple[Portion | None, Portion]:
-    """Where there is no training part, the scenario's warm-up runs train."""
-    if cut_s is not None and (test or not origin.dataset):
+    if test and test_from:
         raise InputError("--test-from splits a dataset, and does not go with --test")
-    if not test:
-        return divided(origin, cut_s) if origin.dataset else (None, whole(origin))
-    other = open_source(test, {})
-    if not other.dataset and not origin.dataset:
-        scenario = origin.loaded.scenario
-        changes = {"seed": scenario.seed, "duration_h": scenario.duration_h}
-        other = Runs(other.loaded.changed(changes), origin.values)
-    return whole(origin) if origin.dataset else None, whole(other)
+    if split == VALIDATION and (test or leave_one_flight_out):
+        raise InputError("--split validation does not go with --test or --leave-one-flight-out")
 
 
-def _field(
-    origin: Runs,
-    offers: Sequence[SourceCapabilities],
-    task: str | None,
-    chosen: Sequence[Choice] | None,
-    params: Mapping[str, Any],
-    skipped: dict[str, str],
+def _chosen_predictors(
+    choices: Sequence[Choice], task: str | None, params: Mapping[str, Any]
 ) -> list[PlugIn]:
-    """The chosen predictors, or else all installed ones, noting why any are left out."""
+    plug_ins = resolve_predictors(choices, params)
+    for plug_in in plug_ins:
+        if task not in (None, plug_in.task):
+            raise InputError(
+                f"{plug_in.label} is a predictor of {plug_in.task}, which --task {task} leaves out"
+            )
+    return plug_ins
 
-    def servable(sources: Sequence[Choice], own_params: Mapping[str, Any]) -> list[PlugIn]:
-        plug_ins = line_up([], sources, own_params, origin.loaded.document.error)
-        plug_ins = [each for each in plug_ins if task in (None, each.task)]
-        for plug_in in plug_ins:
-            for offer in offers:
-                offer.inputs_for(plug_in)
-        return plug_ins
 
-    if chosen is not None:
-        return servable(chosen, params)
-    for owner in {key.rpartition(".")[0] for key in params} - registered().keys():
-        raise InputError(f"--param: {unknown('predictor', owner, registered())}")
-    field = []
+def _installed_predictors(
+    task: str | None, params: Mapping[str, Any], skipped: dict[str, str]
+) -> list[PlugIn]:
+    """Those of the task, or of all tasks. Any that cannot be loaded are noted in `skipped`."""
+    params_by_name = group_params(params)
+    for name in params_by_name:
+        if name not in registered():
+            raise InputError(f"--param: {unknown('predictor', name, registered())}")
+    other_tasks = TASKS.keys() - {task} if task else set()
+    plug_ins = []
     for name in sorted(registered()):
-        own_params = {key: value for key, value in params.items() if key.rpartition(".")[0] == name}
-        if task is None or name.partition(".")[0] not in TASKS.keys() - {task}:
-            try:
-                field += servable([name], own_params)
-            except InputError as error:
-                if own_params:
-                    raise
-                skipped[name] = str(error)
-    return field
+        if name.partition(".")[0] in other_tasks:  # Loading it might import torch for nothing.
+            continue
+        try:
+            plug_in = load(name, params_by_name.get(name, {}))
+        except InputError as error:
+            if name in params_by_name:
+                raise
+            skipped[name] = str(error)
+            continue
+        if plug_in.task not in other_tasks:
+            plug_ins.append(plug_in)
+    for name in params_by_name.keys() - {plug_in.label for plug_in in plug_ins}:
+        raise InputError(f"--param has no effect on {name}, which --task {task} leaves out")
+    return plug_ins
 
 
-def _under_shift(portion: Portion, plug_ins: Sequence[PlugIn]) -> list[dict[str, Any]]:
-    # Copies, so that what a learner picks up under one shift does not help it elsewhere.
-    copies = [replace(each, predictor=copy.deepcopy(each.predictor)) for each in plug_ins]
-    first = portion.runs.feed(0)
-    scorer = Scorer(SourceCapabilities(first), copies, runs=len(portion.numbers))
-    score_portion(portion, first, scorer, [], lambda name, content: None)
-    return leaderboard(scorer)
+def _check_any_are_left(experiment: Experiment, source: object, params: Mapping[str, Any]) -> None:
+    """A predictor that was given a parameter is wanted, and so may not be skipped."""
+    for name in group_params(params):
+        if name in experiment.skipped:
+            raise InputError(experiment.skipped[name])
+    if not experiment.predictors:
+        reasons = "; ".join(list(experiment.skipped.values())[:3]) or "none was named"
+        raise InputError(f"no predictor can be scored on {source}: {reasons}")

@@ -14,16 +14,20 @@ import yaml
 from atmsim import formatting
 from atmsim.calibration.arrival_log import approach_reports
 from atmsim.calibration.comparison import arrival_statistics, landings
-from atmsim.datasets.parts import write_atomically
+from atmsim.datasets.files import write_atomically
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
+from atmsim.experiments.sources import Runs
+from atmsim.geometry import LocalFrame
 from atmsim.progress import Listener, report_stage
 from atmsim.runs.command import command
-from atmsim.runs.options import cut_seconds
-from atmsim.runs.sources import Runs
+from atmsim.runs.options import parse_test_from
+from atmsim.runs.outputs import file_destination
 from atmsim.scenario import load_scenario
 
-_FLIGHTS_TO_COMPARE, _MOST_DAYS, _FLIGHTS_WITH_TRACKS = 20_000, 30, 300
+_FLIGHTS_TO_COMPARE = 20_000
+_MOST_DAYS = 30
+_FLIGHTS_WITH_TRACKS = 300
 _PREFACE = """\
 # A twin from `atmsim calibrate`. Not for navigation. Its holds, and routes that are named
 # "constructed", are made up to take as long as the real ones. Other routes follow a real track.
@@ -32,6 +36,8 @@ _PREFACE = """\
 
 @dataclass(frozen=True)
 class Calibration:
+    """The files of a twin, and its figures beside the real airport's."""
+
     scenario: Path
     report: Path | None
     description: str
@@ -58,19 +64,22 @@ def calibrate(
         runways: By name, a threshold's latitude and longitude, the true heading, and the elevation
             in feet. They add to the listed ones, or replace them.
         test_from: Use only the flights that land before this time.
+        overwrite: Replace the scenario and its report, if they exist.
         report: Also write `NAME.report.html` beside `out`.
     """
     from atmsim.calibration.survey import survey_airport
     from atmsim.calibration.twin import fit_twin
 
     file = Path(out)
-    page = file.with_suffix(".report.html") if report and file.name else None
-    if file.suffix not in (".yaml", ".yml") or file.is_dir():
+    if file.suffix not in (".yaml", ".yml"):
         raise InputError(f"--out {file}: should name a file that ends in .yaml")
-    if file.exists() and not overwrite:
-        raise InputError(f"{file}: exists; choose another name, or add --overwrite")
+    file_destination(file, overwrite)
+    page = None
+    if report:
+        page = file.with_suffix(".report.html")
+        file_destination(page, overwrite)
     source = Dataset(Path(dataset))
-    survey = survey_airport(source, airport, runways or {}, cut_seconds(test_from) or math.inf)
+    survey = survey_airport(source, airport, runways or {}, parse_test_from(test_from) or math.inf)
     twin = fit_twin(survey, lambda share: report_stage("Fitting", share))
     text = yaml.safe_dump(
         twin.scenario_data(),
@@ -81,40 +90,54 @@ def calibrate(
     )
     write_atomically(file, (_PREFACE + text).encode())
 
-    flights, tracks = _own_days(file)
+    flights, tracks = _fly_twin(file)
     logs = {"real": survey.log, "twin": landings(flights)}
     compared = {name: arrival_statistics(log, survey.log) for name, log in logs.items()}
+    calibration = Calibration(file, page, survey.description, compared)
     if page:
-        from atmsim.reporting.page import write_page
-        from atmsim.reporting.traffic_figures import twin_figures
-
-        reports = {
-            name: approach_reports(rows, logs[name].head(_FLIGHTS_WITH_TRACKS), survey.frame)
-            for name, rows in (("real", source.scan("tracks")), ("twin", tracks.lazy()))
-        }
-        plots, table = list(twin_figures(logs, reports)), formatting.by_column(compared)
-        title = "Real against simulated"
-        write_page(
-            page,
-            file.stem,
-            {"What": survey.description},
-            {title: plots},
-            tables={"In figures": table},
-        )
-    return Calibration(file, page, survey.description, compared)
+        all_tracks = {"real": source.scan("tracks"), "twin": tracks.lazy()}
+        _write_report(page, calibration, logs, all_tracks, survey.frame)
+    return calibration
 
 
-def _own_days(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The flights of some days, and the tracks of the first few."""
+def _write_report(
+    page: Path,
+    calibration: Calibration,
+    logs: Mapping[str, pl.DataFrame],
+    tracks: Mapping[str, pl.LazyFrame],
+    frame: LocalFrame,
+) -> None:
+    """`logs` and `tracks` each have the `real` arrivals and the `twin`'s."""
+    from atmsim.reporting.page import write_page
+    from atmsim.reporting.traffic_figures import twin_figures
+
+    reports = {
+        name: approach_reports(tracks[name], log.head(_FLIGHTS_WITH_TRACKS), frame)
+        for name, log in logs.items()
+    }
+    write_page(
+        page,
+        calibration.scenario.stem,
+        {"What": calibration.description},
+        {"Real against simulated": list(twin_figures(logs, reports))},
+        tables={"In figures": formatting.by_column(calibration.figures)},
+    )
+
+
+def _fly_twin(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The flights of some of the twin's own days, and the tracks of the first few."""
     runs = Runs(load_scenario(file), [{}] * _MOST_DAYS)
-    flights, tracks = list[pl.DataFrame](), list[pl.DataFrame]()
-    while (
-        len(flights) < _MOST_DAYS
-        and (count := sum(len(each) for each in flights)) < _FLIGHTS_TO_COMPARE
-    ):
-        report_stage("Flying the twin", max(count / _FLIGHTS_TO_COMPARE, len(flights) / _MOST_DAYS))
-        feed, tables = runs.feed(len(flights)), ["tracks"] * (count < _FLIGHTS_WITH_TRACKS)
-        for each in feed.slices(tables, with_flights=False, is_live=False):
-            tracks += each.tables.values()
+    flights = []
+    tracks: list[pl.DataFrame] = []
+    flown = 0
+    for day in range(_MOST_DAYS):
+        report_stage("Flying the twin", max(flown / _FLIGHTS_TO_COMPARE, day / _MOST_DAYS))
+        feed = runs.feed(day)
+        tables = ["tracks"] if flown < _FLIGHTS_WITH_TRACKS else []
+        for latest in feed.slices(tables, with_flights=False, is_live=False):
+            tracks += latest.tables.values()
         flights.append(feed.whole("flights"))
+        flown += len(flights[-1])
+        if flown >= _FLIGHTS_TO_COMPARE:
+            break
     return pl.concat(flights), pl.concat(tracks)

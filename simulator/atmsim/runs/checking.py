@@ -1,16 +1,20 @@
 """`atmsim check`: put a plug-in through the contract, on questions from a short run."""
 
 from collections.abc import Mapping
+from contextlib import chdir
+from pathlib import Path
 from typing import Any
 
-from atmsim.evaluation.capabilities import SourceCapabilities
+from atmsim.evaluation.choices import Choice, resolve_predictor
 from atmsim.evaluation.contract import Finding, check_contract
-from atmsim.evaluation.lineup import Choice, only
+from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
+from atmsim.experiments.experiment import Experiment
+from atmsim.experiments.sources import open_source
+from atmsim.experiments.split import all_of
+from atmsim.experiments.warm_up import WarmUp
 from atmsim.progress import Listener
 from atmsim.runs.command import command
-from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.sources import open_source
 
 _BUSY_HALF_HOUR = {
     "start": "2019-03-01T12:00+08:00",
@@ -24,20 +28,27 @@ _BUSY_HALF_HOUR = {
 def check(
     predictor: Choice, *, params: Mapping[str, Any] | None = None, progress: Listener | None = None
 ) -> list[Finding]:
-    """Run each check of the plug-in contract. A finding's `problem` is None if it passed."""
+    """Run each check of the plug-in contract. A finding's `problem` is None if it passed.
+
+    >>> [finding for finding in check("approach.nominal") if finding.problem]
+    []
+    """
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
-    untrained, feed = only(predictor, params or {}), runs.feed(0)
-    offer = SourceCapabilities(feed)
-    offer.inputs_for(untrained)
-    (plug_in,) = warmed_up([untrained], runs.loaded)
+    test = all_of(runs)
+    folder = Path.cwd()
+
+    def load_anew() -> PlugIn:
+        with chdir(folder):  # Where `predictor` was named, should the plug-in have changed folder.
+            return resolve_predictor(predictor, params or {})
+
+    experiment = Experiment([resolve_predictor(predictor, params or {})], WarmUp(runs.loaded), test)
+    experiment.train()
+    (plug_in,) = experiment.predictors
     if plug_in.training_error:
         return [Finding("training", plug_in.training_error)]
-    training_set = TrainingSet(plug_in)
-    for _ in fill_training_sets([training_set], feed):
+    examples = TrainingSet(plug_in)
+    for _ in fill_training_sets([examples], runs.feed(0)):
         pass
-    return check_contract(
-        plug_in,
-        offer.task(plug_in.task),
-        training_set.take_all()[0],
-        lambda: only(predictor, params or {}).predictor,
-    )
+    questions, _labels = examples.take_all()
+    task = test.capabilities.task(plug_in.task)
+    return check_contract(plug_in, task, questions, lambda: load_anew().predictor)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import shutil
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,32 +12,61 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import polars as pl
 from joblib import cpu_count
 
-from atmsim.datasets.folder import DatasetFolder
+from atmsim.datasets.folder import FINISHED_RUNS, DatasetFolder
+from atmsim.datasets.manifest import describe_runs
+from atmsim.datasets.parts import PartWriter
+from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.scorer import Scorer
+from atmsim.experiments.model_cache import package_digest
+from atmsim.experiments.sources import Runs
+from atmsim.experiments.writing import (
+    describe_run,
+    describe_source,
+    has_samples,
+    library_versions,
+    manifest_header,
+    writable_tables,
+    write_run,
+)
 from atmsim.progress import Listener, report_stage
-from atmsim.runs.command import command
-from atmsim.runs.model_cache import source_digest
-from atmsim.runs.options import MOST_RUNS, check_runs, chosen_tables, scenario_changes
-from atmsim.runs.recording import header, record_run, versions, writable_tables
+from atmsim.runs.command import command, elapsed_s
+from atmsim.runs.dividing import plan_division
+from atmsim.runs.effects import check_changes_can_act
+from atmsim.runs.options import (
+    MOST_RUNS,
+    check_runs,
+    chosen_tables,
+    scenario_changes,
+    with_real_entries,
+)
+from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.result import Result
 from atmsim.runs.size import estimated_bytes
-from atmsim.runs.sources import Runs, with_demand
-from atmsim.runs.variation import values_by_run
-from atmsim.runs.workers import pool
+from atmsim.runs.variation import plan_runs
+from atmsim.runs.workers import Pool, open_pool
 from atmsim.scenario import load_scenario
+
+_WRITTEN_ON_REQUEST = ("truth", "recorder")
+_FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
+_MOST_RUNS_ESTIMATED = 47  # A prime, so that the sample does not fall in step with a sweep.
+_MOST_VALUES_TRIED = 20
 
 
 @dataclass(frozen=True)
 class _Job:
-    runs: Runs
+    """One run for a worker to fly."""
+
+    plan: Runs
     run: int
     tables: list[str]
     csv: bool
-    code: str
+    splitter: SampleSplitter
+    code_version: str
 
 
 @command
@@ -67,116 +95,137 @@ def generate(
         runs: How many. By default one, or one for each combination that is swept.
         jobs: Processes on this machine. By default one for each core.
         scheduler: The address of a Dask scheduler, to use in place of this machine's cores.
-        sweep: Scenario keys, and the values that successive runs take.
-        draw: Scenario keys, and the range from which each run draws its value.
+        sweep: Scenario keys and their values. Each day is flown once under every combination.
+        draw: Scenario keys, and the range from which each day draws its value.
         tables: By default all but `truth` and `recorder`, which have a row each second.
         csv: Also write each part as CSV, under `csv/`.
         announce: Called first, with the estimated size in bytes.
 
     The other arguments are those of `run`.
+
+    >>> dataset = generate("eastflow", out="five", runs=5, duration="20min", jobs=1)
+    >>> dataset.manifest["split"]["runs"]
+    ['train', 'train', 'train', 'validation', 'test']
     """
-    started_s = time.perf_counter()
     check_runs(runs)
     if jobs is not None and jobs < 1:
         raise InputError("--jobs should be 1 or more")
+    destination = dataset_destination(out, overwrite, [demand], may_resume=True)
     changes = scenario_changes(overrides, seed, duration)
-    loaded = load_scenario(scenario, changes)
-    plan = Runs(loaded, values_by_run(loaded.scenario.seed, runs, sweep or {}, draw or {}))
-    if demand and any(
-        key.startswith(("demand", "runway_use", "weather")) for key in plan.values[0]
-    ):
+    plan = plan_runs(load_scenario(scenario, changes), runs, sweep or {}, draw or {})
+    if demand and any(key.startswith(_FIXED_BY_REAL_DEMAND) for key in plan.values[0]):
         raise InputError(
             "--demand fixes the demand, the runways and the wind for all runs; use --set"
         )
-    plan = with_demand(plan, demand, changes)
-    loaded = plan.loaded
-    if len(plan) * math.ceil(loaded.scenario.duration_h / 24) > MOST_RUNS:
+    plan = with_real_entries(plan, demand, changes)
+    check_changes_can_act(plan, [*changes, *plan.values[0]])
+    if len(plan) * math.ceil(plan.loaded.scenario.duration_h / 24) > MOST_RUNS:
         raise InputError(f"the runs of one dataset may cover at most {MOST_RUNS:,} days")
-    available, *others = {
-        tuple(writable_tables(plan, plan.feed(run))) for run in _telling_runs(plan)
-    }
-    if others:
-        raise InputError("the values that are swept change which tables a run has")
-    written = chosen_tables(
-        tables, available, default=[name for name in available if name not in ("truth", "recorder")]
-    )
-    some = range(0, len(plan), 1 + len(plan) // 47)
-    size = round(
-        len(plan)
-        * fmean(estimated_bytes(plan.scenario_of(run).scenario, written, csv) for run in some)
-    )
+    written = _tables_to_write(plan, tables)
+    if csv and not written:
+        raise InputError("--csv has no effect with --tables none")
+    size = _estimated_size(plan, written, csv)
     if announce:
         announce(size)
-
-    job = [header(plan)["scenario"], plan.values, sorted(written), csv, _code()]
-    identity = {"job": hashlib.sha256(json.dumps(job, default=str).encode()).hexdigest()}
     _check_room(Path(out), size)
+
+    header = manifest_header(plan.loaded.name) | describe_source(plan)
+    job = [header["scenario"], plan.values, sorted(written), csv, _code_version()]
+    header["job"] = hashlib.sha256(json.dumps(job, default=str).encode()).hexdigest()
     if not scheduler:
         jobs = min(jobs or cpu_count(), len(plan))
-    with (
-        pool(jobs, scheduler) as do,
-        DatasetFolder(Path(out), overwrite, header(plan) | identity) as folder,
-    ):
-        if folder.previous and folder.previous["complete"]:
-            return Result(folder.path.absolute(), folder.previous, {"scores": []})
-        done = folder.done()
-        queue = (
-            _Job(plan, run, written, csv, _code()) for run in range(len(plan)) if run not in done
+    with open_pool(jobs, scheduler) as pool, DatasetFolder(destination, header) as folder:
+        if folder.complete_manifest:
+            return Result(folder.path, folder.complete_manifest, was_already_complete=True)
+        entries = _write_runs(plan, written, csv, pool, folder)
+        manifest = folder.finish(entries | {"timing": {"wall_s": elapsed_s()}})
+    return Result(folder.path, manifest)
+
+
+def _write_runs(
+    plan: Runs, tables: list[str], csv: bool, pool: Pool[Any], folder: DatasetFolder
+) -> dict[str, Any]:
+    """Fly the runs that the folder lacks, and return the manifest's entries about all of them."""
+    division = TEST_ONLY
+    flights: dict[int, pl.DataFrame] = {}
+    if has_samples(tables):
+        division, flights = plan_division(plan, pool)
+
+    def job_of(run: int) -> _Job:
+        splitter = SampleSplitter(division, run, plan.days[run], flights.get(run))
+        return _Job(plan, run, tables, csv, splitter, _code_version())
+
+    finished = folder.finished_runs()
+    missing = [run for run in range(len(plan)) if run not in finished]
+    for facts, files in pool(_fly_run, map(job_of, missing)):
+        folder.store_run(facts, files)
+        finished[facts["run"]] = facts
+        report_stage("Generating", len(finished) / len(plan))
+    entries = describe_runs([finished[run] for run in range(len(plan))])
+    if has_samples(tables):
+        entries["split"] = division.model_dump(mode="json")
+    return entries
+
+
+def _fly_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The run's facts and its parts. They come back as bytes, so a worker needs no shared disk."""
+    if job.code_version != _code_version():
+        raise SimulationError(
+            f"a worker has {_code_version()}, and this machine {job.code_version}; install the same"
         )
-        for facts, parts in do(_make_run, queue):
-            for name, content in parts.items():
-                folder.put(name, content)
-            folder.mark_done(facts)
-            done[facts["run"]] = facts
-            report_stage("Generating", len(done) / len(plan))
-        timing = {"wall_s": round(time.perf_counter() - started_s, 3)}
-        manifest = folder.finish([done[run] for run in range(len(plan))], timing, None)
-    return Result(folder.path.absolute(), manifest, {"scores": []})
+    files = {}
+
+    def keep(name: str, content: bytes | memoryview) -> None:
+        files[name] = bytes(content)
+
+    feed = job.plan.feed(job.run)
+    evaluator = Scorer(SourceCapabilities(feed), []).start_run(feed, job.tables)
+    parts = PartWriter(job.run, job.tables, keep, job.csv)
+    written = write_run(feed, evaluator, parts, job.splitter)
+    return describe_run(job.plan, feed, written), files
 
 
-def _telling_runs(plan: Runs) -> list[int]:
-    """The runs with each varied value at its extremes, which show up bad input."""
-    numbers = {0}
-    for key in plan.values[0]:
-        by_value = {str(values[key]): run for run, values in enumerate(plan.values)}
-        if isinstance(plan.values[0][key], float) and len(by_value) > 20:
-            numbers |= {
-                pick(range(len(plan)), key=lambda run: plan.values[run][key]) for pick in (min, max)
-            }
+def _code_version() -> str:
+    return f"{library_versions()} {package_digest('atmsim')[:16]}"
+
+
+def _tables_to_write(plan: Runs, tables: str | Sequence[str] | None) -> list[str]:
+    feeds = map(plan.feed, _runs_that_show_bad_input(plan))
+    available, *others = {tuple(writable_tables(SourceCapabilities(feed))) for feed in feeds}
+    if others:
+        raise InputError("the values that are swept change which tables a run has")
+    default = [name for name in available if name not in _WRITTEN_ON_REQUEST]
+    return chosen_tables(tables, available, default)
+
+
+def _runs_that_show_bad_input(plan: Runs) -> list[int]:
+    """A run with each swept value, and those with the least and the greatest drawn ones."""
+    runs = {0}
+    for key, first in plan.values[0].items():
+        values = [own[key] for own in plan.values]
+        run_by_value = {str(value): run for run, value in enumerate(values)}
+        if isinstance(first, float) and len(run_by_value) > _MOST_VALUES_TRIED:
+            runs.add(values.index(min(values)))
+            runs.add(values.index(max(values)))
         else:
-            numbers |= set(by_value.values())
-    return sorted(numbers)
+            runs.update(run_by_value.values())
+    return sorted(runs)
+
+
+def _estimated_size(plan: Runs, tables: list[str], csv: bool) -> int:
+    sampled = range(0, len(plan), 1 + len(plan) // _MOST_RUNS_ESTIMATED)
+    sizes = [estimated_bytes(plan.scenario_of(run).scenario, tables, csv) for run in sampled]
+    return round(len(plan) * fmean(sizes))
 
 
 def _check_room(out: Path, size: int) -> None:
-    place = next(each for each in (out.absolute(), *out.absolute().parents) if each.exists())
-    # What an interrupted job has written already counts toward its size.
-    written = (
-        sum(file.stat().st_size for file in out.rglob("part-*")) if (out / ".done").is_dir() else 0
-    )
-    if (free := shutil.disk_usage(place).free) < size - written:
+    existing = next(each for each in (out.absolute(), *out.absolute().parents) if each.exists())
+    needed = size
+    if (out / FINISHED_RUNS).is_dir():  # What an interrupted job wrote counts toward its size.
+        needed -= sum(file.stat().st_size for file in out.rglob("part-*"))
+    free = shutil.disk_usage(existing).free
+    if free < needed:
         raise InputError(
             f"{out}: it needs about {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. "
             "Use fewer --runs or --tables, or another disk"
         )
-
-
-def _code() -> str:
-    return f"{versions()} {source_digest('atmsim')[:16]}"
-
-
-def _make_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The parts come back as bytes, so a worker needs no shared disk."""
-    if job.code != _code():
-        raise SimulationError(
-            f"a worker has {_code()}, and this machine {job.code}; install the same"
-        )
-    feed, parts = job.runs.feed(job.run), dict[str, bytes]()
-
-    def keep(name: str, content: bytes | memoryview) -> None:
-        parts[name] = bytes(content)
-
-    facts = record_run(
-        job.runs, feed, Scorer(SourceCapabilities(feed), []), job.tables, keep, csv=job.csv
-    )
-    return facts, parts

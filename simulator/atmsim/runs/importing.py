@@ -2,27 +2,30 @@
 
 import math
 import re
-import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from atmsim.datasets.feed import LONGEST_SLICE_S, span
 from atmsim.datasets.folder import DatasetFolder
-from atmsim.datasets.manifest import completed
+from atmsim.datasets.manifest import describe_runs
 from atmsim.datasets.parts import PartWriter
 from atmsim.datasets.recorded import Recording, is_out_of_reach
 from atmsim.datasets.replay import Dataset
+from atmsim.datasets.splits import GAP_S, SampleSplitter, find_time_cuts
 from atmsim.datasets.summary import summarise
 from atmsim.datasets.tables import APPROACH_S, unix_seconds
 from atmsim.errors import InputError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.open_questions import samples_table
 from atmsim.evaluation.scorer import Scorer
-from atmsim.evaluation.splits import HELD_OUT
+from atmsim.experiments.sources import Runs
+from atmsim.experiments.split import division_of
+from atmsim.experiments.writing import manifest_header, write_run
 from atmsim.geometry.frame import REACH_M
 from atmsim.importing import kinds
 from atmsim.importing.airports import find_airport
@@ -30,14 +33,11 @@ from atmsim.importing.files import listed
 from atmsim.importing.layouts import ARRIVALS, TRACKS
 from atmsim.importing.options import Findings, Reading
 from atmsim.importing.reading import read_files
-from atmsim.progress import Listener, report_stage
-from atmsim.runs.command import command
-from atmsim.runs.recording import header
+from atmsim.progress import Listener, report_stage, step_of
+from atmsim.runs.command import command, elapsed_s
+from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.result import Result
-from atmsim.runs.running import checked_out
-from atmsim.runs.sources import Runs
-from atmsim.scenario import LoadedScenario, Scenario
-from atmsim.scenario.document import Document
+from atmsim.scenario import Scenario
 from atmsim.scenario.schema import LONGEST_RUN_H
 from atmsim.tasks import TASKS
 from atmsim.units import HOUR, KM, NM
@@ -79,19 +79,14 @@ def import_traffic(
         decimal: The decimal mark.
         samples: Also write each task's questions and labels.
     """
-    started_s, findings = time.perf_counter(), Findings()
+    findings = Findings()
     if not 12 <= ring_nm <= 300:
         raise InputError("--ring-nm should be from 12 to 300")
     reading = Reading(
         columns or {}, units or {}, phases or {}, timezone, date_order, decimal, encoding
     )
     paths = listed([files] if isinstance(files, str | PathLike) else files)
-    destination = checked_out(out, overwrite)
-    assert destination
-    if inside := [each for each in paths if destination.resolve() in each.resolve().parents]:
-        raise InputError(
-            f"{destination}: holds {inside[0]}, which is being read; choose another folder"
-        )
+    destination = dataset_destination(out, overwrite, paths)
     place = None if airport is None else find_airport(airport)
     kind, rows, facts = read_files(
         paths, reading, findings, lambda share: report_stage("Reading", share)
@@ -108,22 +103,27 @@ def import_traffic(
     scenario = _scenario(imported, kind)
     ring = ring_nm if place and kind == TRACKS else None
     recording = _recording(imported, scenario, findings, kind=kind, files=facts, ring_nm=ring)
-    name = re.sub(r"\..*", "", paths[0].name) if len(paths) == 1 else destination.resolve().name
-    own_header = header(Runs(LoadedScenario(name, scenario, Document(name))))
+    name = re.sub(r"\..*", "", paths[0].name) if len(paths) == 1 else Path(out).resolve().name
+    own_header = manifest_header(name)
+    own_header["scenario"] = scenario.model_dump(mode="json")
     own_header["import"] = recording.model_dump(mode="json")
 
-    with DatasetFolder(destination, overwrite, own_header) as folder:
-        parts = PartWriter(0, imported.tables, folder.put, is_sorted=True)
+    with DatasetFolder(destination, own_header) as folder:
+        parts = PartWriter(0, imported.tables, folder.store_file, is_sorted=True)
         for table, content in imported.tables.items():
             for number, some in enumerate(content.iter_slices(_ROWS_AT_ONCE)):
                 report_stage(f"Writing {table}", number * _ROWS_AT_ONCE / len(content))
                 parts.add(table, some)
         run = _facts(scenario, imported.tables["flights"]) | {"tables": parts.close()}
+        entries = {}
         if samples:
-            so_far = Dataset(folder.target, completed(own_header, [run]))
-            run["tables"] |= _write_samples(so_far, folder)
-        manifest = folder.finish([run], {"wall_s": round(time.perf_counter() - started_s, 3)}, None)
-    return Result(folder.path.absolute(), manifest, {"scores": []})
+            so_far = Dataset(folder.target, own_header | describe_runs([run]))
+            runs = Runs(so_far.loaded, dataset=so_far)
+            run["tables"] |= _write_samples(runs, folder)
+            entries["split"] = division_of(runs).model_dump(mode="json")
+        entries |= describe_runs([run])
+        manifest = folder.finish(entries | {"timing": {"wall_s": elapsed_s()}})
+    return Result(folder.path, manifest)
 
 
 def _scenario(imported: kinds.Imported, kind: str) -> Scenario:
@@ -172,10 +172,7 @@ def _recording(
             f"{far:,} reports lie over {REACH_M / KM:,.0f} km east or west of the dataset's "
             "centre. They are stored, but no question is asked about them"
         )
-    starts = imported.tables["flights"]["start_time"].sort()
-    validation_from, test_from = (
-        starts[int(len(starts) * (1 - parts * HELD_OUT))] for parts in (2, 1)
-    )
+    cuts = find_time_cuts(imported.tables["flights"], GAP_S if imported.is_dated else 0)
     return Recording(
         **facts,
         airport=imported.centre.name or None,
@@ -186,8 +183,8 @@ def _recording(
         has_altitude=bool(reports["altitude"].count()),
         is_dated=imported.is_dated,
         longest_gap_s=min(max(3 * imported.period_s, 20), 90),
-        validation_from=validation_from,
-        test_from=test_from,
+        validation_from=cuts.validation_from,
+        test_from=cuts.test_from,
     )
 
 
@@ -208,13 +205,11 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _write_samples(dataset: Dataset, folder: DatasetFolder) -> dict[str, Any]:
-    feed = Runs(dataset.loaded, dataset=dataset).feed(0)
-    offer = SourceCapabilities(feed)
-    tables = [samples_table(task) for task in offer.task_names]
-    parts = PartWriter(0, tables, folder.put)
-    for new in Scorer(offer, []).start_run(feed, tables).work():
-        report_stage("Writing samples", feed.share_done())
-        for table, rows in new:
-            parts.add(table, rows)
-    return parts.close()
+def _write_samples(runs: Runs, folder: DatasetFolder) -> dict[str, Any]:
+    feed = runs.feed(0)
+    capabilities = SourceCapabilities(feed)
+    tables = [samples_table(task) for task in capabilities.task_names]
+    evaluator = Scorer(capabilities, []).start_run(feed, tables)
+    splitter = SampleSplitter(division_of(runs), flights=feed.whole("flights"))
+    with step_of("Writing samples"):
+        return write_run(feed, evaluator, PartWriter(0, tables, folder.store_file), splitter)

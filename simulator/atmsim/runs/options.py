@@ -2,27 +2,38 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError, unknown
+from atmsim.experiments.sources import Runs
 from atmsim.units import DAY, HOUR, MINUTE
 
 MOST_RUNS = 50_000
-_SECONDS = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
-_PART = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
+
+_SECONDS_PER_UNIT = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
+_AMOUNT_AND_UNIT = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
 
 
-def hours(duration: str | timedelta) -> float:
+def parse_hours(duration: str | timedelta) -> float:
+    """Read a `--duration`.
+
+    >>> parse_hours("1h 30min")
+    1.5
+    """
     if isinstance(duration, timedelta):
         return duration.total_seconds() / HOUR
     text = str(duration).strip().lower()
-    if not re.fullmatch(f"(?:{_PART})+", text):
+    if not re.fullmatch(f"(?:{_AMOUNT_AND_UNIT})+", text):
         raise InputError(
             f"--duration {duration}: write a number and a unit, such as 90min, 6h or 30d"
         )
-    return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_PART, text)) / HOUR
+    parts = re.findall(_AMOUNT_AND_UNIT, text)
+    return sum(float(amount) * _SECONDS_PER_UNIT[unit] for amount, unit in parts) / HOUR
 
 
 def scenario_changes(
@@ -30,12 +41,30 @@ def scenario_changes(
     seed: int | None = None,
     duration: str | timedelta | None = None,
 ) -> dict[str, Any]:
-    given = {"seed": seed, "duration_h": None if duration is None else hours(duration)}
-    return dict(overrides or {}) | {key: value for key, value in given.items() if value is not None}
+    """`--set`, `--seed` and `--duration` together, as values by their dotted scenario keys."""
+    changes = dict(overrides or {})
+    if seed is not None:
+        changes["seed"] = seed
+    if duration is not None:
+        changes["duration_h"] = parse_hours(duration)
+    return changes
 
 
-def cut_seconds(test_from: str | datetime | None) -> float | None:
-    """A date or time without an offset is UTC, as all times in a dataset are."""
+def with_real_entries(
+    runs: Runs, demand: str | PathLike[str] | None, changes: Mapping[str, Any]
+) -> Runs:
+    """Apply `--demand`: the runs fly that dataset's entries, runway direction and wind."""
+    if demand is None:
+        return runs
+    if runs.dataset:
+        raise InputError("--demand needs a scenario to fly the entries in, not a dataset")
+    from atmsim.calibration.entries import with_real_demand
+
+    return replace(runs, loaded=with_real_demand(runs.loaded, Dataset(Path(demand)), changes))
+
+
+def parse_test_from(test_from: str | datetime | None) -> float | None:
+    """As a Unix time. A date or time without an offset is UTC, as all times in a dataset are."""
     if test_from is None:
         return None
     try:
@@ -44,37 +73,38 @@ def cut_seconds(test_from: str | datetime | None) -> float | None:
         raise InputError(
             f"--test-from {test_from}: write it year first, as in 2019-03-22"
         ) from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.timestamp()
 
 
 def check_runs(runs: int | None) -> None:
+    """Raise InputError if `--runs` is beyond its limits."""
     if runs is not None and not 1 <= runs <= MOST_RUNS:
         raise InputError(f"--runs should be from 1 to {MOST_RUNS:,}")
 
 
-def check_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already holds files; choose another folder")
-
-
-def as_list(predictors: Any) -> Sequence[Any] | None:
-    is_many = predictors is None or (
-        isinstance(predictors, Sequence) and not isinstance(predictors, str)
-    )
-    return predictors if is_many else [predictors]
+def as_list(predictors: Any) -> Sequence[Any]:
+    """One predictor may be given without a list around it."""
+    if isinstance(predictors, Sequence) and not isinstance(predictors, str):
+        return predictors
+    return [predictors]
 
 
 def chosen_tables(
     tables: str | Sequence[str] | None, available: Collection[str], default: list[str]
 ) -> list[str]:
-    """`samples` stands for those of every task, and `all` for every table."""
+    """Read `--tables`, in which `samples` stands for those of every task, and `all` for all."""
     if tables is None:
         return default
-    names = [name.strip() for name in (tables.split(",") if isinstance(tables, str) else tables)]
+    if isinstance(tables, str):
+        tables = tables.split(",")
+    names = [name.strip() for name in tables]
     if names == ["none"]:
         return []
-    known = {"all", *available, *(name.partition("/")[0] for name in available)}
+    chosen_by = {table: {"all", table, table.partition("/")[0]} for table in available}
+    known = {"all"}.union(*chosen_by.values())
     for name in names:
         if name not in known:
             raise InputError(f"--tables: {unknown('table of this run', name, known)}")
-    return [name for name in available if {"all", name, name.partition("/")[0]}.intersection(names)]
+    return [table for table in available if chosen_by[table].intersection(names)]

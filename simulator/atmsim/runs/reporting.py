@@ -5,40 +5,63 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.folder import REPORT
+from atmsim.datasets.results import StoredResults
 from atmsim.errors import InputError
 from atmsim.progress import report_stage
 from atmsim.reporting.material import Material
 from atmsim.runs.command import command
+from atmsim.runs.outputs import file_destination
 from atmsim.runs.result import Result
 
 
 @command
-def report(folder: str | PathLike[str], *, out: str | PathLike[str] | None = None) -> Path:
-    """Write the folder's `report.html`, or the file `out`."""
-    from atmsim.reporting.page import write_dataset_page
+def report(
+    folder: str | PathLike[str], *, out: str | PathLike[str] | None = None, overwrite: bool = False
+) -> Path:
+    """Write the folder's `report.html` anew, or write the file `out`. Return the page's path.
 
-    page = Path(folder, REPORT) if out is None else Path(out)
+    Args:
+        overwrite: Replace `out` if it exists.
+    """
+    from atmsim.reporting.page import write_dataset_page, write_study_page
+
+    own_page = Path(folder, REPORT)
+    page = own_page if out is None else Path(out)
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {page}: a report's name should end in .html")
-    write_dataset_page(Material(Path(folder)), page)
+    file_destination(page, overwrite or page.resolve() == own_page.resolve())
+    stored = StoredResults(Path(folder))
+    if "study" in stored.scores:
+        write_study_page(stored.manifest["name"], stored.scores, page)
+    else:
+        write_dataset_page(Material(stored), page)
     return page
 
 
-def with_report(result: Result) -> Result:
-    report_stage("Writing the report", 0)
+def add_report(result: Result) -> None:
+    """Write `report.html` into the folder that a command has just written."""
+    report_stage("Writing the report")
     report(result.folder)
-    return result
 
 
 @command
 def figures(folder: str | PathLike[str]) -> dict[str, Any]:
-    """The report's figures as Plotly figures, by "section: title"."""
+    """The report's figures as Plotly figures, by "section: title".
+
+    >>> from atmsim import run
+    >>> folder = run("eastflow", duration="1h", predictors="none", report=False).folder
+    >>> all(name.startswith("Traffic: ") for name in figures(folder))
+    True
+    """
     from plotly.graph_objects import Figure
 
     from atmsim.reporting.page import sections
 
-    return {
-        f"{section}: {each.title}": Figure(each.data, each.layout)
-        for section, own in sections(Material(Path(folder))).items()
-        for each in own
-    }
+    stored = StoredResults(Path(folder))
+    if "study" in stored.scores:
+        return {}
+    found = {}
+    for section, own in sections(Material(stored)).items():
+        for figure in own:
+            found[f"{section}: {figure.title}"] = Figure(figure.data, figure.layout)
+    return found

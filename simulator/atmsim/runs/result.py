@@ -7,21 +7,31 @@ from typing import Any
 
 import polars as pl
 
-from atmsim.datasets.parts import scan_table
+from atmsim.datasets.parts import check_table, scan_table
 
-_SCORES_SCHEMA = {"predictor": pl.String, "task": pl.String, "metric": pl.String} | dict.fromkeys(
-    ("value", "low", "high", "baseline"), pl.Float64
-)
+_SCORES_SCHEMA = {
+    **dict.fromkeys(("predictor", "task", "metric"), pl.String),
+    **dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64),
+}
 
 
 @dataclass(frozen=True)
 class Result:
-    """Tables are Polars data frames, read from the folder on first use."""
+    """What a command wrote. Tables are Polars data frames, read from the folder on first use.
+
+    >>> from atmsim import run
+    >>> result = run("eastflow", duration="20min", predictors="none", report=False)
+    >>> result.table("tracks").columns[:3]
+    ['run', 'flight_id', 'timestamp']
+    """
 
     folder: Path
     manifest: dict[str, Any] = field(repr=False)
-    scores_json: dict[str, Any] = field(repr=False)
+    scores_json: dict[str, Any] = field(default_factory=lambda: {"scores": []}, repr=False)
     known_flights: pl.DataFrame | None = field(default=None, repr=False)
+    """The flights that were scored on, even if no table was written."""
+    was_already_complete: bool = field(default=False, repr=False)
+    """True if `generate` found the dataset whole, and wrote nothing."""
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -30,6 +40,7 @@ class Result:
 
     @cached_property
     def flights(self) -> pl.DataFrame:
+        """One row a flight."""
         return self.table("flights") if self.known_flights is None else self.known_flights
 
     @cached_property
@@ -52,18 +63,15 @@ class Result:
     @cached_property
     def scores(self) -> pl.DataFrame:
         """A row for each predictor and metric, with its 95 % interval and the baseline's value."""
-        rows = [
-            (
-                record["predictor"],
-                record["task"],
-                name,
-                *estimate.values(),
-                record["baseline"] and record["baseline"]["metrics"][name]["value"],
-            )
-            for record in self.records
-            for name, estimate in record["metrics"].items()
-        ]
-        return pl.DataFrame(rows, _SCORES_SCHEMA, orient="row")
+        rows = []
+        for record in self.records:
+            baseline = record["baseline"]
+            for metric, estimate in record["metrics"].items():
+                row = {"predictor": record["predictor"], "task": record["task"], "metric": metric}
+                row |= estimate
+                row["baseline"] = baseline["metrics"][metric]["value"] if baseline else None
+                rows.append(row)
+        return pl.DataFrame(rows, _SCORES_SCHEMA)
 
     @property
     def failures(self) -> dict[str, str]:
@@ -72,29 +80,35 @@ class Result:
 
     @cached_property
     def tracks(self) -> pl.DataFrame:
+        """The noisy reports."""
         return self.table("tracks")
 
     @cached_property
     def truth(self) -> pl.DataFrame:
+        """Each flight's true state, each second."""
         return self.table("truth")
 
     @cached_property
     def answers(self) -> pl.DataFrame:
+        """Each predictor's answers, beside the labels."""
         return self.table("answers")
 
     def conflict_matrix(self, predictor: str) -> pl.DataFrame:
         """The predictor's probabilities at the first instant, by callsign, as an upper triangle."""
-        rows = self.answers.filter(predictor=predictor).filter(
-            pl.col("timestamp") == pl.col("timestamp").min()
-        )
-        chances = {
-            (own, other): p
-            for own, other, p in rows.select("flight_id", "other_flight_id", "answer").rows()
-        }
-        ids = sorted({each for pair in chances for each in pair})
+        answers = self.answers.filter(predictor=predictor)
+        first = answers.filter(pl.col("timestamp") == pl.col("timestamp").min())
+        chances = {}
+        for own, other, chance in first.select("flight_id", "other_flight_id", "answer").rows():
+            chances[own, other] = chance
+        ids = sorted({flight for pair in chances for flight in pair})
         callsigns = dict(self.flights.select("flight_id", "callsign").rows())
-        columns = {callsigns.get(b, b): [chances.get((a, b)) for a in ids] for b in ids}
+        columns = {}
+        for other in ids:
+            columns[callsigns.get(other, other)] = [chances.get((own, other)) for own in ids]
         return pl.DataFrame({"callsign": list(columns)} | columns)
 
     def table(self, name: str) -> pl.DataFrame:
+        """Any table that was written, such as `samples/approach`."""
+        if name in self.manifest["tables"]:
+            check_table(self.folder, self.manifest, name)
         return scan_table(self.folder, name).collect()

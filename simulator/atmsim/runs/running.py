@@ -1,33 +1,25 @@
 """`atmsim run`: fly a scenario or replay a dataset, with predictors scored on the way."""
 
-import os
-import time
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from atmsim.datasets.feed import Source
-from atmsim.datasets.folder import DatasetFolder, check_destination
-from atmsim.datasets.parts import Put
 from atmsim.errors import InputError
-from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.leaderboard import leaderboard
-from atmsim.evaluation.lineup import Choice, line_up
-from atmsim.evaluation.scorer import Scorer
-from atmsim.progress import Listener, report_stage
+from atmsim.evaluation.choices import Choice, resolve_listed, resolve_predictors
+from atmsim.experiments.experiment import Experiment
+from atmsim.experiments.sources import open_source
+from atmsim.experiments.split import all_of
+from atmsim.experiments.warm_up import WarmUp
+from atmsim.experiments.writing import writable_tables
+from atmsim.progress import Listener
 from atmsim.runs.command import command
-from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.options import as_list, chosen_tables, scenario_changes
-from atmsim.runs.portions import Portion, whole
-from atmsim.runs.recording import header, record_run, writable_tables
-from atmsim.runs.reporting import with_report
+from atmsim.runs.effects import check_changes_can_act, check_importance_can_act
+from atmsim.runs.options import as_list, chosen_tables, scenario_changes, with_real_entries
+from atmsim.runs.outputs import dataset_destination
+from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
-from atmsim.runs.sources import Runs, open_source, with_demand
-from atmsim.runs.training import needs_training
+from atmsim.runs.scoring import score_into_folder
 
 
 @command
@@ -70,107 +62,34 @@ def run(
     Raises:
         InputError: For bad input, before anything is written. A predictor that fails during the
             run raises nothing; see `Result.failures`.
+
+    >>> result = run("eastflow", duration="20min", predictors="approach.nominal", report=False)
+    >>> result.leaderboard["predictor"].to_list()
+    ['approach.nominal']
     """
-    started_s = time.perf_counter()
     changes = scenario_changes(overrides, seed, duration)
-    plain = open_source(source, changes)
-    runs = with_demand(plain, demand, changes)
-    folder = checked_out(out, overwrite, runs, *([open_source(demand, {})] if demand else []))
-    plug_ins = line_up(
-        runs.loaded.scenario.predictors,
-        as_list(predictors),
-        params or {},
-        runs.loaded.document.error,
-    )
+    opened = open_source(source, changes)
+    runs = with_real_entries(opened, demand, changes)
+    check_changes_can_act(runs, changes)
+    destination = dataset_destination(out, overwrite, [runs.folder, demand])
+    warm_up = None if runs.recording else WarmUp(opened.loaded)
+    if predictors is None:
+        listed = runs.loaded.scenario.predictors
+        plug_ins = resolve_listed(listed, params or {}, runs.loaded.document.error)
+    else:
+        plug_ins = resolve_predictors(as_list(predictors), params or {})
     if runs.dataset and not plug_ins:
         raise InputError(f"{source}: is a dataset; name a predictor to score on it")
-    first = runs.feed(0)
-    offer, own = SourceCapabilities(first), writable_tables(runs, first)
-    written = chosen_tables(tables, [*own, "answers"], default=own + ["answers"] * bool(plug_ins))
-    for plug_in in plug_ins:
-        offer.inputs_for(plug_in)  # Before the wait for training.
-        if runs.recording and needs_training(plug_in):
-            raise InputError(
-                f"{plug_in.label}: needs training, and recorded traffic has no warm-up runs. Use "
-                "`atmsim bench`, which divides it, or a model from `atmsim train`"
-            )
-    whole(runs).check_unseen(plug_ins)
-    scorer = Scorer(
-        offer, warmed_up(plug_ins, plain.loaded), batch, len(runs), importance=importance
-    )
-    result = score_into(folder, overwrite, whole(runs), first, scorer, written, started_s)
-    return with_report(result) if report and written else result
+    if importance:
+        check_importance_can_act(plug_ins)
 
-
-def checked_out(out: str | PathLike[str] | None, overwrite: bool, *read: Runs) -> Path | None:
-    folder = None if out is None else Path(out)
-    if folder and any(
-        each.dataset and each.dataset.folder.resolve() == folder.resolve() for each in read
-    ):
-        raise InputError(f"{folder}: is the dataset that is being read; choose another folder")
-    check_destination(folder, overwrite)
-    return folder
-
-
-def score_portion(
-    portion: Portion,
-    first: Source,
-    scorer: Scorer,
-    tables: Sequence[str],
-    put: Put,
-) -> tuple[list[dict[str, Any]], pl.DataFrame]:
-    """Return the runs' entries in the manifest, and their flights. `first` is the first's feed."""
-    facts, flights = [], []
-    for position, number in enumerate(portion.numbers):
-        feed = portion.runs.feed(number) if position else first
-
-        def report(share: float, position: int = position) -> None:
-            report_stage(
-                "Replaying" if portion.runs.dataset else "Flying",
-                (position + share) / len(portion.numbers),
-                scorer.running(),
-            )
-
-        facts.append(
-            record_run(
-                portion.runs,
-                feed,
-                scorer,
-                tables,
-                put,
-                selection=portion.selection(),
-                report=report,
-            )
-        )
-        flights.append(feed.whole("flights"))
-    return facts, pl.concat(flights)
-
-
-def score_into(
-    out: Path | None,
-    overwrite: bool,
-    portion: Portion,
-    first: Source,
-    scorer: Scorer,
-    tables: Sequence[str],
-    started_s: float,
-    more_scores: Mapping[str, Any] | None = None,
-) -> Result:
-    with DatasetFolder(out, overwrite, header(portion.runs)) as folder:
-        if dataset := portion.runs.dataset:  # Where a report finds the traffic.
-            folder.note(
-                "replayed", os.path.relpath(dataset.folder.resolve(), folder.path.resolve())
-            )
-        facts, flights = score_portion(portion, first, scorer, tables, folder.put)
-        records = scorer.records()
-        scores = {
-            "scores": records,
-            "leaderboard": leaderboard(scorer),
-            **(more_scores or {}),
-        }
-        timing = {
-            "wall_s": round(time.perf_counter() - started_s, 3),
-            "seconds_per_question": scorer.seconds_per_question(),
-        }
-        manifest = folder.finish(facts, timing, scores)
-    return Result(folder.path.absolute(), manifest, scores, flights)
+    test = all_of(runs)
+    traffic_tables = [] if runs.dataset else writable_tables(test.capabilities)
+    all_tables = [*traffic_tables, "answers"]
+    written = chosen_tables(tables, all_tables, default=all_tables if plug_ins else traffic_tables)
+    experiment = Experiment(plug_ins, warm_up, test, batch=batch, importance=importance)
+    experiment.train()
+    result = score_into_folder(experiment, destination, written)
+    if report and written:
+        add_report(result)
+    return result

@@ -8,12 +8,17 @@ from string import Template
 
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.registry import registered
-from atmsim.runs.options import check_empty
+from atmsim.runs.outputs import empty_folder_destination
 from atmsim.tasks import TASKS
 
 
 def new(task: str, name: str, *, out: str | PathLike[str] | None = None) -> Path:
-    """Write a package that registers the predictor `TASK.NAME`, by default into the folder NAME."""
+    """Write a package that registers the predictor `TASK.NAME`, by default into the folder NAME.
+
+    >>> folder = new("approach", "my-model")
+    >>> sorted(file.name for file in folder.iterdir())
+    ['atmsim_approach_my_model.py', 'pyproject.toml', 'test_atmsim_approach_my_model.py']
+    """
     if task not in TASKS:
         raise InputError(unknown("task", task, TASKS))
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
@@ -23,7 +28,7 @@ def new(task: str, name: str, *, out: str | PathLike[str] | None = None) -> Path
     if f"{task}.{name}" in registered():
         raise InputError(f"a predictor called {task}.{name} is already installed")
     folder = Path(out or name)
-    check_empty(folder)
+    empty_folder_destination(folder)
     words = re.split("[-_]", name)
     module = "_".join(["atmsim", task, *words])
     names = {

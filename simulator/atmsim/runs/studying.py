@@ -1,29 +1,32 @@
 """`atmsim bench STUDY`: a paper's experiments, with its figures beside ours."""
 
 import fnmatch
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from atmsim.datasets.folder import DatasetFolder
+from atmsim.datasets.manifest import describe_runs
+from atmsim.datasets.splits import TEST
 from atmsim.errors import InputError, unknown
-from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.lineup import line_up
-from atmsim.evaluation.scorer import Scorer
+from atmsim.evaluation.choices import resolve_listed
+from atmsim.evaluation.registry import PlugIn
+from atmsim.experiments.experiment import Experiment, Outcome
+from atmsim.experiments.sources import Runs, open_source
+from atmsim.experiments.split import Split, split_each_flight, split_rows_at_random
+from atmsim.experiments.warm_up import WarmUp
+from atmsim.experiments.writing import describe_source, manifest_header
 from atmsim.progress import Listener
-from atmsim.runs.command import command
-from atmsim.runs.model_cache import warmed_up
-from atmsim.runs.portions import divided, whole
-from atmsim.runs.recording import header
-from atmsim.runs.reporting import with_report
+from atmsim.runs.bench_data import within_one_source
+from atmsim.runs.command import command, elapsed_s
+from atmsim.runs.effects import check_changes_can_act
+from atmsim.runs.outputs import dataset_destination
+from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
-from atmsim.runs.running import checked_out, score_portion
-from atmsim.runs.sources import open_source
-from atmsim.runs.training import train_all
 from atmsim.scenario.document import Document
-from atmsim.scenario.study import Case, Gain, load_study
+from atmsim.scenario.fields import Key
+from atmsim.scenario.study import Case, Gain, Study, load_study
 
 
 @command
@@ -36,99 +39,118 @@ def study(
     progress: Listener | None = None,
 ) -> Result:
     """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
-    started_s, (path, document, spec) = time.perf_counter(), load_study(source)
-    folder, rows, records = checked_out(out, overwrite), [], []
-    for index, case in enumerate(spec.cases):
-        last_header, last_facts, case_records = _run_case(case, index, document)
-        for record in case_records:
-            own = {
-                "case": case.name,
-                "leaky": case.split == "rows",
-                "predictor": record["predictor"],
-            }
-            costs = record.pop("costs")
-            figures = record["metrics"] | {
-                name: {"value": cost, "low": None, "high": None} for name, cost in costs.items()
-            }
-            if published_shares := case.published_importance.get(record["predictor"]):
-                record["importance"]["published"] = {"factors": published_shares}
-            records.append(own | record)
-            published = case.published.get(record["predictor"], {})
-            patterns = [*spec.metrics, *published, *(each.metric for each in spec.gains)]
-            for pattern in patterns:
-                if not fnmatch.filter(figures, pattern):
-                    raise document.error(("metrics",), unknown("metric", pattern, figures))
-            for metric in dict.fromkeys(
-                name for each in patterns for name in fnmatch.filter(figures, each)
-            ):
-                rows.append(
-                    own | {"metric": metric, **figures[metric], "published": published.get(metric)}
-                )
+    path, document, spec = load_study(source)
+    # Every case is checked before the first is run.
+    sources = [_open_case(case, index, document) for index, case in enumerate(spec.cases)]
+    destination = dataset_destination(out, overwrite, [runs.folder for runs in sources])
+    data = [_divide(case, runs) for case, runs in zip(spec.cases, sources, strict=True)]
+    plug_ins = [_predictors_of(case, index, document) for index, case in enumerate(spec.cases)]
+
+    records = []
+    comparison = []
+    notes = []
+    described_cases = []
+    for case, (training, test) in zip(spec.cases, data, strict=True):
+        experiment = Experiment(
+            plug_ins.pop(0),  # So that a case's models are freed once it is done.
+            training,
+            test,
+            is_leaky=case.is_leaky,
+            importance=case.importance,
+        )
+        experiment.train()
+        outcome = experiment.score()
+        for plug_in, record in zip(experiment.predictors, outcome.records, strict=True):
+            shares = case.published_importance.get(plug_in.label)
+            if shares:
+                record["importance"]["published"] = {"factors": shares}
+            records.append({"case": case.name, "leaky": case.is_leaky} | record)
+            figures = record["metrics"] | _costs(plug_in, outcome)
+            comparison += _compare(spec, case, plug_in.label, figures, document)
+        notes += [f"{case.name}: {note}" for note in experiment.notes]
+        described = {"name": case.name, "split": case.split} | describe_source(test.runs)
+        described_cases.append(described | describe_runs(outcome.runs))
+
     scores = {
         "scores": records,
         "study": {"title": spec.title, "paper": spec.paper},
-        "comparison": rows,
-        "gains": [found for gain in spec.gains for found in _measured(gain, rows)],
+        "comparison": comparison,
+        "gains": [found for gain in spec.gains for found in _measure_gain(gain, comparison)],
+        "notes": notes,
     }
-    with DatasetFolder(folder, overwrite, {**last_header, "name": Path(path).stem}) as written:
-        manifest = written.finish(
-            last_facts[-1:], {"wall_s": round(time.perf_counter() - started_s, 3)}, scores
-        )
-    result = Result(written.path.absolute(), manifest, scores)
-    return with_report(result) if report else result
+    with DatasetFolder(destination, manifest_header(Path(path).stem)) as folder:
+        entries = {"cases": described_cases, "tables": {}, "timing": {"wall_s": elapsed_s()}}
+        manifest = folder.finish(entries, scores)
+    result = Result(folder.path, manifest, scores)
+    if report:
+        add_report(result)
+    return result
 
 
-def _measured(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
-    values = {(row["case"], row["metric"], row["predictor"]): row["value"] for row in rows}
-    for (case, metric, predictor), value in values.items():
-        other = values.get((case, metric, gain.over))
-        if (
-            predictor == gain.predictor
-            and fnmatch.fnmatchcase(metric, gain.metric)
-            and value
-            and other
-        ):
-            yield gain.model_dump() | {
-                "case": case,
-                "metric": metric,
-                "measured": 1 - value / other,
-            }
-
-
-def _run_case(
-    case: Case, index: int, document: Document
-) -> tuple[Mapping[str, Any], list[dict[str, Any]], list[dict[str, Any]]]:
+def _open_case(case: Case, index: int, document: Document) -> Runs:
     try:
         runs = open_source(case.source, case.set, case.runs)
+        check_changes_can_act(runs, case.set)
     except InputError as error:
         raise document.error(("cases", index, "source"), str(error)) from None
-    plug_ins = line_up(
-        case.predictors,
-        None,
-        {},
-        lambda key, problem: document.error(("cases", index, *key), problem),
-    )
-    for label in case.published.keys() - {each.label for each in plug_ins}:
-        raise document.error(
-            ("cases", index, "published", label),
-            unknown("predictor", label, (each.label for each in plug_ins)),
-        )
-    if runs.dataset or case.split == "rows":
-        training, testing = divided(runs, row_share=case.test_share * (case.split == "rows"))
-        plug_ins = train_all(plug_ins, training)
-    else:
-        testing, plug_ins = whole(runs), warmed_up(plug_ins, runs.loaded)
-    testing.check_unseen(plug_ins)
-    first = runs.feed(testing.numbers[0])
-    scorer = Scorer(
-        SourceCapabilities(first), plug_ins, runs=len(testing.numbers), importance=case.importance
-    )
-    facts, _ = score_portion(testing, first, scorer, [], lambda name, content: None)
-    records, seconds = scorer.records(), scorer.seconds_per_question()
-    for record, each in zip(records, plug_ins, strict=True):
-        question_s = seconds[each.label]
-        record["costs"] = {
-            "training_s": each.training_s,
-            "microseconds": question_s and 1e6 * question_s,
-        }
-    return header(runs), facts, records
+    return runs
+
+
+def _divide(case: Case, runs: Runs) -> tuple[Split | WarmUp, Split]:
+    if case.split == "rows":
+        return split_rows_at_random(runs, case.test_share)
+    if case.split == "ends":
+        return split_each_flight(runs, case.test_share)
+    return within_one_source(runs, TEST, None)
+
+
+def _predictors_of(case: Case, index: int, document: Document) -> list[PlugIn]:
+    def error_at(key: Key, problem: str) -> InputError:
+        return document.error(("cases", index, *key), problem)
+
+    plug_ins = resolve_listed(case.predictors, {}, error_at)
+    labels = [plug_in.label for plug_in in plug_ins]
+    for label in case.published:
+        if label not in labels:
+            raise error_at(("published", label), unknown("predictor", label, labels))
+    return plug_ins
+
+
+def _costs(plug_in: PlugIn, outcome: Outcome) -> dict[str, dict[str, float | None]]:
+    """The times that it took, in the form of metrics without intervals."""
+    question_s = outcome.seconds_per_question[plug_in.label]
+    costs = {
+        "training_s": plug_in.training_s,
+        "microseconds": None if question_s is None else 1e6 * question_s,
+    }
+    return {name: {"value": cost, "low": None, "high": None} for name, cost in costs.items()}
+
+
+def _compare(
+    spec: Study, case: Case, label: str, figures: Mapping[str, Any], document: Document
+) -> list[dict[str, Any]]:
+    """One predictor's rows of the comparison: each wanted figure, beside the published one."""
+    published = case.published.get(label, {})
+    metrics = []
+    for pattern in [*spec.metrics, *published, *(gain.metric for gain in spec.gains)]:
+        matches = fnmatch.filter(figures, pattern)
+        if not matches:
+            raise document.error(("metrics",), unknown("metric", pattern, figures))
+        metrics += matches
+    shared = {"case": case.name, "leaky": case.is_leaky, "predictor": label}
+    return [
+        shared | {"metric": metric, **figures[metric], "published": published.get(metric)}
+        for metric in dict.fromkeys(metrics)
+    ]
+
+
+def _measure_gain(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The share by which the one predictor's error is below the other's, in each case."""
+    values = {(row["case"], row["metric"], row["predictor"]): row["value"] for row in rows}
+    for (case, metric, predictor), value in values.items():
+        if predictor != gain.predictor or not fnmatch.fnmatchcase(metric, gain.metric):
+            continue
+        other = values.get((case, metric, gain.over))
+        if value and other:
+            measured = {"case": case, "metric": metric, "measured": 1 - value / other}
+            yield gain.model_dump() | measured

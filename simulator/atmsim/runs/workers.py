@@ -17,11 +17,12 @@ _CONNECT_S = 10
 
 
 @contextmanager
-def pool(jobs: int | None, scheduler: str | None) -> Iterator[Pool[Any]]:
+def open_pool(jobs: int | None, scheduler: str | None) -> Iterator[Pool[Any]]:
+    """A pool of `jobs` processes here, or the workers of the Dask scheduler at an address."""
     if scheduler:
         if jobs:
             raise InputError("give --jobs or --scheduler, not both")
-        with _connected(scheduler) as client:
+        with _connect(scheduler) as client:
             yield lambda work, queue: _on_cluster(client, work, queue)
     else:
         yield lambda work, queue: _on_cores(jobs or -1, work, queue)
@@ -45,7 +46,7 @@ def _one_thread() -> None:
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
 
 
-def _connected(address: str) -> Any:
+def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
@@ -64,9 +65,8 @@ def _on_cluster(client: Any, work: Callable[[Job], Any], queue: Iterator[Job]) -
 
     def top_up() -> None:
         wanted = 2 * max(sum(client.nthreads().values()), 1) - running.count()
-        running.update(
-            [client.submit(work, job, pure=False) for job in islice(queue, max(wanted, 0))]
-        )
+        for job in islice(queue, max(wanted, 0)):
+            running.add(client.submit(work, job, pure=False))
 
     top_up()
     for future in running:

@@ -21,16 +21,21 @@ class Case(Section):
     """A bundled scenario, or a scenario or dataset relative to this file."""
     set: dict[str, JsonValue] = {}
     runs: int | None = Field(None, ge=1, le=1000)
-    split: Literal["unseen", "rows"] = "unseen"
-    """`rows` splits the same flights' questions at random, as some papers do. It leaks."""
+    split: Literal["unseen", "rows", "ends"] = "unseen"
+    """`rows` tests on random questions, and `ends` on each flight's last ones, as papers do."""
     test_share: float = Field(0.2, gt=0, lt=1)
-    """The share of rows that are tested on, if `split` is `rows`."""
+    """The share that is tested on, if `split` is `rows` or `ends`."""
     importance: bool = False
     predictors: list[ListedPredictor] = Field(min_length=1)
     published: dict[str, dict[str, float]] = {}
     """By predictor and metric."""
     published_importance: dict[str, dict[str, float]] = {}
     """By predictor and factor."""
+
+    @property
+    def is_leaky(self) -> bool:
+        """Whether the test has flights that the training has too."""
+        return self.split != "unseen"
 
 
 class Gain(Section):

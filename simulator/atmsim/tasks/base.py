@@ -102,6 +102,8 @@ class Task(ABC):
     importance_factors: ClassVar[Mapping[str, Collection[str]]] = {}
     """Named sets of columns, if the importance of features can be measured for this task."""
 
+    is_about_pairs: ClassVar[bool] = False
+    """True if a question is about two flights."""
     needs_truth: ClassVar[bool] = True
     """False if its labels come from the flights' events or from the questions themselves."""
     needs_true_states: ClassVar[bool] = False

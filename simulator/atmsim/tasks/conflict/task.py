@@ -53,6 +53,7 @@ class Conflict(Task):
     subsets: ClassVar[Mapping[str, str]] = metrics.TRAFFIC_KINDS
     figures = ConflictFigures
     baselines = ("conflict.cpa",)
+    is_about_pairs = True
     groups = (*COMMON, REPORT.of_other(), PLAN.of_other(), INTENT.of_other())
     asked_columns = ("lookahead_s",)
     expected = "a probability from 0 to 1"

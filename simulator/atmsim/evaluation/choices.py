@@ -1,0 +1,118 @@
+"""From the predictors that a user chose, or that a scenario lists, to plug-ins."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from atmsim.api import Predictor
+from atmsim.errors import InputError, unknown
+from atmsim.evaluation.models import is_model, load_model
+from atmsim.evaluation.registry import PlugIn, absolute_source, load, registered
+from atmsim.scenario.fields import Key
+from atmsim.scenario.scoring import PredictorChoice
+
+Choice = str | Predictor | type
+"""A registered name, a model folder, `file.py:Class`, `module:Class`, a class or an instance."""
+
+ErrorAt = Callable[[Key, str], InputError]
+"""Makes an error that names the place of a key in the user's file."""
+
+
+def resolve_predictor(choice: Choice, params: Mapping[str, Any]) -> PlugIn:
+    """The plug-in of a command that takes exactly one."""
+    plug_ins = resolve_predictors([choice], params)
+    if not plug_ins:
+        raise InputError("name a predictor")
+    return plug_ins[0]
+
+
+def resolve_predictors(choices: Sequence[Choice], params: Mapping[str, Any]) -> list[PlugIn]:
+    """Load the chosen predictors. `params` maps `PREDICTOR.KEY` to a value."""
+    params_by_owner = group_params(params)
+    choices = [each for each in choices if not (isinstance(each, str) and each == "none")]
+    # Paths are settled first, because loading one plug-in may change the working folder.
+    sources = [_with_absolute_path(choice) for choice in choices]
+    plug_ins = []
+    owners = []
+    for choice, source in zip(choices, sources, strict=True):
+        if isinstance(source, Path):
+            plug_ins.append(load_model(source))
+            continue
+        own_params: dict[str, Any] = {}
+        for name in _names_of(choice):
+            owners.append(name)
+            own_params |= params_by_owner.get(name, {})
+        plug_ins.append(load(source, own_params))
+    _check_owners(params_by_owner, owners)
+    repeated = _first_repeated_label(plug_ins)
+    if repeated is not None:
+        raise InputError(_same_label(plug_ins[repeated]))
+    return plug_ins
+
+
+def resolve_listed(
+    listed: Sequence[PredictorChoice], params: Mapping[str, Any], error_at: ErrorAt
+) -> list[PlugIn]:
+    """Load the `predictors` of a scenario or of a study's case."""
+    params_by_owner = group_params(params)
+    owners = [choice.label or choice.name for choice in listed]
+    _check_owners(params_by_owner, owners)
+    plug_ins = []
+    for index, choice in enumerate(listed):
+        try:
+            # A shared scenario is only data, so it cannot name code to run.
+            if choice.name not in registered():
+                raise InputError(unknown("predictor", choice.name, registered()))
+            own_params = choice.params | params_by_owner.get(owners[index], {})
+            plug_ins.append(load(choice.name, own_params, choice.label))
+        except InputError as error:
+            raise error_at(("predictors", index), str(error)) from None
+    repeated = _first_repeated_label(plug_ins)
+    if repeated is not None:
+        raise error_at(("predictors", repeated), _same_label(plug_ins[repeated]))
+    return plug_ins
+
+
+def group_params(params: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Sort parameters by the predictor that they belong to.
+
+    >>> group_params({"conflict.cpa.softness": 0.2})
+    {'conflict.cpa': {'softness': 0.2}}
+    """
+    by_owner: dict[str, dict[str, Any]] = {}
+    for name, value in params.items():
+        owner, _, key = name.rpartition(".")
+        by_owner.setdefault(owner, {})[key] = value
+    return by_owner
+
+
+def _with_absolute_path(choice: Choice) -> Choice | Path:
+    """A model folder becomes a Path."""
+    if is_model(choice):
+        return Path(str(choice)).absolute()
+    return absolute_source(choice) if isinstance(choice, str) else choice
+
+
+def _names_of(choice: Choice) -> list[str]:
+    """The names by which a parameter may refer to the predictor."""
+    if isinstance(choice, str):
+        return [choice, choice.rpartition(":")[2]]
+    return [getattr(choice, "__name__", "")]
+
+
+def _check_owners(params_by_owner: Mapping[str, object], owners: Sequence[str]) -> None:
+    for owner in params_by_owner:
+        if owner not in owners:
+            raise InputError(f"--param: {unknown('predictor of this run', owner, owners)}")
+
+
+def _first_repeated_label(plug_ins: Sequence[PlugIn]) -> int | None:
+    labels = [plug_in.label for plug_in in plug_ins]
+    for index, label in enumerate(labels):
+        if label in labels[:index]:
+            return index
+    return None
+
+
+def _same_label(plug_in: PlugIn) -> str:
+    return f"two predictors are called {plug_in.label!r}; give one a `label`, or its class a `name`"

@@ -1,0 +1,267 @@
+"""The one path from predictors and data to scores, which every command takes."""
+
+import copy
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from atmsim.datasets.parts import PartWriter, StoreFile
+from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
+from atmsim.errors import InputError
+from atmsim.evaluation.leaderboard import leaderboard
+from atmsim.evaluation.registry import PlugIn, describe_error, load
+from atmsim.evaluation.scorer import Scorer
+from atmsim.evaluation.training import TrainingSet, fill_training_sets
+from atmsim.experiments.folds import wrap_in_folds
+from atmsim.experiments.label_definitions import check_same_label, relabelled, with_labels_of
+from atmsim.experiments.leakage import check_unseen, record_training
+from atmsim.experiments.model_cache import load_cached, store_in_cache
+from atmsim.experiments.split import Split, all_of
+from atmsim.experiments.warm_up import WarmUp
+from atmsim.experiments.writing import describe_run, write_run
+from atmsim.progress import report_progress, step_of
+from atmsim.tasks import TASKS
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the test of an experiment gave."""
+
+    records: list[dict[str, Any]]
+    """Each predictor's entry in `scores.json`."""
+    leaderboard: list[dict[str, Any]]
+    seconds_per_question: dict[str, float | None]
+    runs: list[dict[str, Any]]
+    """Each tested run's entry in the manifest."""
+    flights: pl.DataFrame
+
+
+@dataclass
+class Experiment:
+    """Predictors, the data that trains them, and the data that tests them.
+
+    Call `train`, and then `score`. Together they make sure that no predictor is scored on traffic
+    that it has seen, or on another label than it learned.
+    """
+
+    predictors: Sequence[PlugIn]
+    training: Split | WarmUp | None
+    test: Split | None = None
+    may_skip: bool = False
+    """Leave out a predictor that the data will not do for, rather than raise InputError."""
+    leaves_one_flight_out: bool = False
+    """Test each flight with a model that was trained on all the others."""
+    is_leaky: bool = False
+    """The training and the test share flights on purpose, as in some papers."""
+    batch: bool = True
+    importance: bool = False
+
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why each predictor that was left out was so, by its label."""
+    notes: list[str] = field(default_factory=list)
+    """Whole sentences that a reader of the scores should know."""
+    baselines: Sequence[PlugIn] = ()
+    """Trained predictors that take the place of their tasks' usual baselines."""
+
+    def train(self) -> None:
+        """Train the predictors that need it. Bad input is refused before any of that work."""
+        if self.test:
+            self._check_against(self.test)
+        if not any(plug_in.needs_training for plug_in in self.predictors):
+            return
+        if isinstance(self.training, WarmUp):
+            self._train_on_warm_up(self.training)
+        elif self.training:
+            self._train_on_split(self.training)
+        else:
+            label = next(each.label for each in self.predictors if each.needs_training)
+            raise InputError(
+                f"{label}: needs training, and recorded traffic has no warm-up runs. Use "
+                "`atmsim bench`, which divides it, or a model from `atmsim train`"
+            )
+
+    def score(self, tables: Collection[str] = (), store_file: StoreFile | None = None) -> Outcome:
+        """Put the test's questions to the predictors, and hand `tables` to `store_file`."""
+        assert self.test
+        runs = self.test.runs
+        days = sorted({runs.days[run] for run in self.test.selections})
+        scorer = Scorer(
+            self.test.capabilities,
+            self.predictors,
+            batch=self.batch,
+            days=len(days),
+            baselines=self.baselines,
+            importance=self.importance,
+        )
+        stage = "Replaying" if runs.dataset else "Flying"
+        entries = []
+        flights = []
+        for position, (run, selection) in enumerate(self.test.selections.items()):
+            feed = runs.feed(run)
+            evaluator = scorer.start_run(feed, tables, selection, days.index(runs.days[run]))
+            parts = PartWriter(run, tables, store_file or _discard)
+            with step_of(stage, position, len(self.test.selections)):
+                written = write_run(
+                    feed, evaluator, parts, SampleSplitter(TEST_ONLY), scorer.running
+                )
+            entries.append(describe_run(runs, feed, written))
+            flights.append(feed.whole("flights"))
+        return Outcome(
+            records=scorer.records(),
+            leaderboard=leaderboard(scorer),
+            seconds_per_question=scorer.seconds_per_question(),
+            runs=entries,
+            flights=pl.concat(flights),
+        )
+
+    def with_other_test(self, test: Split) -> "Experiment":
+        """The same experiment on another test, with copies of the predictors as they are now.
+
+        What an online learner picks up in one test then does not help it in the other.
+        """
+        predictors = [_copy_of(plug_in) for plug_in in self.predictors]
+        return replace(self, predictors=predictors, test=test, importance=False)
+
+    def _check_against(self, test: Split) -> None:
+        self.notes += test.caveats
+        check_unseen(self.predictors, test)
+        served = []
+        for plug_in in self.predictors:
+            with self._skipping(plug_in):
+                test.capabilities.inputs_for(plug_in)
+                self._check_stored_label(plug_in, test)
+                served.append(plug_in)
+        self.predictors = served
+
+    def _check_stored_label(self, plug_in: PlugIn, test: Split) -> None:
+        if plug_in.label_definition is not None:
+            remedy = "Train it again with the test's values, or test it with its own"
+            check_same_label(plug_in, plug_in.label_definition, test.capabilities, remedy)
+        elif plug_in.trained_on and test.capabilities.task(plug_in.task).label_definition():
+            self.notes.append(
+                f"{plug_in.label} does not record which `tasks.{plug_in.task}` it was trained "
+                "for, so that was not checked."
+            )
+
+    def _train_on_warm_up(self, warm_up: WarmUp) -> None:
+        if self.test:
+            warm_up = replace(
+                warm_up, loaded=with_labels_of(warm_up.loaded, self.test.capabilities)
+            )
+        runs = warm_up.runs()
+        cached = {}
+        for plug_in in self.predictors:
+            found = load_cached(plug_in, runs) if plug_in.needs_training else None
+            if found:
+                cached[plug_in.label] = found
+        if cached:
+            self.notes.append(_cache_note(list(cached), len(self.predictors)))
+        self.predictors = [cached.get(each.label, each) for each in self.predictors]
+        untrained = {each.label for each in self.predictors if each.needs_training}
+        if untrained:
+            self.predictors = [each for each in self._fit(self.predictors, all_of(runs)) if each]
+            store_in_cache([each for each in self.predictors if each.label in untrained], runs)
+
+    def _train_on_split(self, training: Split) -> None:
+        if not training.selections:
+            raise InputError(
+                f"{training.runs.loaded.document.origin}: is too short to train on, because no "
+                "flight ends well before its test begins. Use more traffic, or --test-from"
+            )
+        if self.test:
+            training = relabelled(training, self.test.capabilities)
+        baselines = self._learned_baselines(training)
+        fitted = self._fit([*self.predictors, *baselines], training)
+        count = len(self.predictors)
+        self.predictors = [each for each in fitted[:count] if each]
+        self.baselines = [each for each in fitted[count:] if each]
+
+    def _learned_baselines(self, training: Split) -> list[PlugIn]:
+        """Recorded traffic has no routes to follow, so some baselines have to learn from it."""
+        if not (training.runs.recording and self.test and self.test.runs.recording):
+            return []
+        tasks = {each.task for each in self.predictors if each.needs_training}
+        names = [TASKS[task].learned_baseline for task in sorted(tasks)]
+        return [load(name, {}) for name in names if name]
+
+    def _fit(self, plug_ins: Sequence[PlugIn], training: Split) -> list[PlugIn | None]:
+        """Each plug-in as it is once trained, or None if it was skipped."""
+        fitted: list[PlugIn | None] = []
+        training_sets = {}
+        for place, plug_in in enumerate(plug_ins):
+            fitted.append(None if plug_in.needs_training else plug_in)
+            if plug_in.needs_training:
+                with self._skipping(plug_in):
+                    training_sets[place] = TrainingSet(self._ready_to_fit(plug_in, training))
+        _gather(list(training_sets.values()), training)
+        if self.test and not self.is_leaky and not self.leaves_one_flight_out:
+            check_unseen([each.plug_in for each in training_sets.values()], self.test)
+        for number, (place, training_set) in enumerate(training_sets.items()):
+            stage = f"Training {training_set.plug_in.label}"
+            with self._skipping(training_set.plug_in), step_of(stage, number, len(training_sets)):
+                started_s = time.perf_counter()
+                trained = training_set.fit()
+                fitted[place] = replace(trained, training_s=time.perf_counter() - started_s)
+        return fitted
+
+    def _ready_to_fit(self, plug_in: PlugIn, training: Split) -> PlugIn:
+        """Raises InputError if the training data cannot serve it, or has another label."""
+        training.capabilities.inputs_for(plug_in)
+        definition = training.capabilities.task(plug_in.task).label_definition()
+        if self.test:
+            remedy = "Generate the training data with the test's values"
+            check_same_label(plug_in, definition, self.test.capabilities, remedy)
+        if self.leaves_one_flight_out:
+            plug_in = wrap_in_folds(plug_in, training.capabilities.task(plug_in.task))
+        return replace(plug_in, label_definition=definition)
+
+    @contextmanager
+    def _skipping(self, plug_in: PlugIn) -> Iterator[None]:
+        """If that is allowed, an InputError inside this only leaves the plug-in out."""
+        try:
+            yield
+        except InputError as error:
+            if not self.may_skip:
+                raise
+            self.skipped[plug_in.label] = str(error)
+
+
+def _gather(training_sets: Sequence[TrainingSet], training: Split) -> None:
+    """Fill the sets in one pass over the runs, and note on each plug-in what it is to see."""
+    if not training_sets:
+        return
+    for position, (run, selection) in enumerate(training.selections.items()):
+        feed = training.runs.feed(run)
+        with step_of("Gathering training data", position, len(training.selections)):
+            for share_done in fill_training_sets(training_sets, feed, selection):
+                report_progress(share_done)
+        records: dict[tuple[str, ...], dict[str, Any]] = {}  # Those of one task are the same.
+        for each in training_sets:
+            flights = tuple(each.take_flights())
+            if flights not in records:
+                records[flights] = record_training(training.runs, feed, selection, flights)
+            trained_on = [*each.plug_in.trained_on, records[flights]]
+            each.plug_in = replace(each.plug_in, trained_on=trained_on)
+
+
+def _cache_note(cached: Sequence[str], predictors: int) -> str:
+    which = ", ".join(cached) if len(cached) <= 3 else f"{len(cached)} of {predictors} predictors"
+    return f"Cached models were used for {which}."
+
+
+def _copy_of(plug_in: PlugIn) -> PlugIn:
+    try:
+        return replace(plug_in, predictor=copy.deepcopy(plug_in.predictor))
+    except Exception as error:
+        raise InputError(
+            f"{plug_in.label}: --shift tests a copy of each predictor, and this one cannot be "
+            f"copied ({describe_error(error)}). Give it a `__deepcopy__`, or leave out --shift"
+        ) from None
+
+
+def _discard(name: str, content: bytes | memoryview) -> None:
+    """Takes the place of a folder where no table is to be kept."""

@@ -1,0 +1,52 @@
+"""The warm-up runs of a scenario, on which predictors train when no dataset is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from atmsim.errors import InputError
+from atmsim.experiments.sources import Purpose, Runs
+from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
+
+
+@dataclass(frozen=True)
+class WarmUp:
+    """A scenario's `training` section. It is only looked at if something needs training."""
+
+    loaded: LoadedScenario
+    working_folder: Path = field(default_factory=Path.cwd)
+    """Where a relative `training.scenario` is found, even after a plug-in has changed folder."""
+
+    def runs(self) -> Runs:
+        """Runs with the scenario's questions, but without the flights that it names.
+
+        The test would meet those again. Demand that is scaled down is not scaled down here, or
+        there would be too little to learn from.
+        """
+        training = self.loaded.scenario.training
+        source = self._source()
+        warm_up = source.unchecked(
+            seed=0,  # Warm-up seeds do not depend on it, and so nor should the cache.
+            duration_h=training.duration_h,
+            tasks=self.loaded.scenario.tasks,
+            demand={"flights": [], "scale": max(source.scenario.demand.scale, 1)},
+            free_flight={"aircraft": []},
+            encounters={"pairs": training.pairs, "paths": 0},
+        )
+        scenario = warm_up.scenario
+        if not (scenario.demand.flows or scenario.free_aircraft() or scenario.encounters):
+            raise self.loaded.document.error(
+                ("training",),
+                "no generated traffic to train on; name a scenario that has some in `scenario`",
+            )
+        return Runs(warm_up, [{}] * training.runs, purpose=Purpose.WARM_UP)
+
+    def _source(self) -> LoadedScenario:
+        name = self.loaded.scenario.training.scenario
+        if not name:
+            return self.loaded
+        try:
+            return load_scenario(
+                name if name in bundled_scenarios() else self.working_folder / name
+            )
+        except InputError as error:
+            raise self.loaded.document.error(("training", "scenario"), str(error)) from None
