@@ -7,14 +7,15 @@ from typer import Argument, Option
 
 from atmsim.errors import InputError
 
-_P = "A registered name, a model folder, file.py:Class or module:Class"
+_PREDICTOR_FORMS = "A registered name, a model folder, file.py:Class or module:Class"
 
 Source = Annotated[
     str, Argument(help="A scenario file, a bundled scenario's name, or a dataset folder.")
 ]
-Predictor = Annotated[str, Argument(metavar="P", help=f"{_P}.")]
+Predictor = Annotated[str, Argument(metavar="P", help=f"{_PREDICTOR_FORMS}.")]
 Predictors = Annotated[
-    list[str] | None, Option("--predictor", metavar="P", help=f"{_P}, or none; repeatable.")
+    list[str] | None,
+    Option("--predictor", metavar="P", help=f"{_PREDICTOR_FORMS}, or none; repeatable."),
 ]
 Params = Annotated[
     list[str] | None,
@@ -57,48 +58,56 @@ TestFrom = Annotated[
 
 
 def assignments(option: str, given: list[str] | None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in given or ()]
-    for key, sign, value in pairs:
+    """Read a repeated `KEY=VALUE` option.
+
+    >>> assignments("--set", ["demand.scale=1.5"])
+    {'demand.scale': '1.5'}
+    """
+    values = {}
+    for text in given or ():
+        key, sign, value = text.partition("=")
         if not key.strip() or not sign:
-            raise InputError(f"{option} {key}{sign}{value}: write it as KEY=VALUE")
-    return {key.strip(): value for key, _, value in pairs}
-
-
-def typed(option: str, text: str) -> Any:
-    from atmsim.scenario.document import read_value
-
-    return read_value(text, option, ("params",)).data
+            raise InputError(f"{option} {text}: write it as KEY=VALUE")
+        values[key.strip()] = value
+    return values
 
 
 def parameters(given: list[str] | None) -> dict[str, Any]:
-    return {
-        name: typed(f"--param {name}", text) for name, text in assignments("--param", given).items()
-    }
+    """Read `--param`, whose values are YAML."""
+    texts = assignments("--param", given)
+    return {name: _read_yaml(f"--param {name}", text) for name, text in texts.items()}
 
 
 def sweeps(given: list[str] | None) -> dict[str, list[Any]]:
-    return {
-        key: typed(f"--sweep {key}", f"[{text}]")
-        for key, text in assignments("--sweep", given).items()
-    }
+    """Read `--sweep`, whose values are lists without their brackets."""
+    texts = assignments("--sweep", given)
+    return {key: _read_yaml(f"--sweep {key}", f"[{text}]") for key, text in texts.items()}
 
 
 def runways(given: list[str] | None) -> dict[str, list[float]]:
-    try:
-        return {
-            name: list(map(float, text.split(",")))
-            for name, text in assignments("--runway", given).items()
-        }
-    except ValueError:
-        raise InputError("--runway: write it as 27L=51.465,-0.434,270,77") from None
+    """Read `--runway`, whose values are numbers with commas between them."""
+    found = {}
+    for name, text in assignments("--runway", given).items():
+        try:
+            found[name] = [float(part) for part in text.split(",")]
+        except ValueError:
+            raise InputError("--runway: write it as 27L=51.465,-0.434,270,77") from None
+    return found
 
 
 def ranges(given: list[str] | None) -> dict[str, tuple[float, float]]:
+    """Read `--draw`, whose values are `LOW..HIGH`."""
     found = {}
     for key, text in assignments("--draw", given).items():
         try:
             low, high = map(float, text.split(".."))
         except ValueError:
             raise InputError(f"--draw {key}={text}: write a range, as in 0.5..1.5") from None
-        found[key] = low, high
+        found[key] = (low, high)
     return found
+
+
+def _read_yaml(option: str, text: str) -> Any:
+    from atmsim.scenario.document import read_value
+
+    return read_value(text, option, ("params",)).data

@@ -3,19 +3,16 @@
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import atmsim
-from atmsim.cli import arguments as a
+from atmsim.cli import arguments
 from atmsim.cli.import_command import import_
 from atmsim.cli.working import working
 from atmsim.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer(
     help="A discrete-event airspace simulator with plug-in predictors, scored in the loop.",
@@ -27,27 +24,27 @@ app = typer.Typer(
 
 
 @app.callback()
-def _never_fail_on_a_name() -> None:
+def _escape_what_cannot_be_printed() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @app.command()
 def run(
-    source: a.Source,
-    predictors: a.Predictors = None,
-    params: a.Params = None,
-    out: a.NewOut = None,
-    overwrite: a.Overwrite = False,
-    seed: a.Seed = None,
-    duration: a.Duration = None,
-    sets: a.Sets = None,
-    tables: a.Tables = None,
-    demand: a.Demand = None,
+    source: arguments.Source,
+    predictors: arguments.Predictors = None,
+    params: arguments.Params = None,
+    out: arguments.NewOut = None,
+    overwrite: arguments.Overwrite = False,
+    seed: arguments.Seed = None,
+    duration: arguments.Duration = None,
+    sets: arguments.Sets = None,
+    tables: arguments.Tables = None,
+    demand: arguments.Demand = None,
     batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
-    importance: a.Importance = False,
-    report: a.Report = True,
-    verbose: a.Verbose = False,
+    importance: arguments.Importance = False,
+    report: arguments.Report = True,
+    verbose: arguments.Verbose = False,
 ) -> None:
     """Simulate a scenario or replay a dataset, scoring live."""
     from atmsim.cli.display import show_run
@@ -56,12 +53,12 @@ def run(
         result = atmsim.run(
             source,
             predictors=predictors or None,
-            params=a.parameters(params),
+            params=arguments.parameters(params),
             out=out,
             overwrite=overwrite,
             seed=seed,
             duration=duration,
-            overrides=a.assignments("--set", sets),
+            overrides=arguments.assignments("--set", sets),
             tables=tables,
             demand=demand,
             batch=batch,
@@ -75,7 +72,7 @@ def run(
 @app.command()
 def generate(
     scenario: Annotated[str, Argument(help="A scenario file, or a bundled scenario's name.")],
-    out: a.Out,
+    out: arguments.Out,
     runs: Annotated[int | None, Option(metavar="N", help="How many independent runs.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Processes. [default: all cores]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use a Dask cluster.")] = None,
@@ -87,12 +84,12 @@ def generate(
         list[str] | None,
         Option(metavar="KEY=LOW..HIGH", help="A range that each day draws from; repeatable."),
     ] = None,
-    overwrite: a.Overwrite = False,
-    seed: a.Seed = None,
-    duration: a.Duration = None,
-    sets: a.Sets = None,
-    tables: a.Tables = None,
-    demand: a.Demand = None,
+    overwrite: arguments.Overwrite = False,
+    seed: arguments.Seed = None,
+    duration: arguments.Duration = None,
+    sets: arguments.Sets = None,
+    tables: arguments.Tables = None,
+    demand: arguments.Demand = None,
     csv: Annotated[bool, Option("--csv", help="Also write CSV, under csv/.")] = False,
 ) -> None:
     """Write a dataset of many runs. Repeat the command to resume."""
@@ -108,9 +105,9 @@ def generate(
             overwrite=overwrite,
             seed=seed,
             duration=duration,
-            overrides=a.assignments("--set", sets),
-            sweep=a.sweeps(sweep),
-            draw=a.ranges(draw),
+            overrides=arguments.assignments("--set", sets),
+            sweep=arguments.sweeps(sweep),
+            draw=arguments.ranges(draw),
             tables=tables,
             demand=demand,
             csv=csv,
@@ -124,12 +121,12 @@ app.command("import")(import_)
 
 @app.command()
 def train(
-    predictor: a.Predictor,
-    source: a.Source,
-    out: a.Out,
-    params: a.Params = None,
-    sets: a.Sets = None,
-    test_from: a.TestFrom = None,
+    predictor: arguments.Predictor,
+    source: arguments.Source,
+    out: arguments.Out,
+    params: arguments.Params = None,
+    sets: arguments.Sets = None,
+    test_from: arguments.TestFrom = None,
 ) -> None:
     """Train a predictor and save it as a model folder."""
     with working():
@@ -137,8 +134,8 @@ def train(
             predictor,
             source,
             out=out,
-            params=a.parameters(params),
-            overrides=a.assignments("--set", sets),
+            params=arguments.parameters(params),
+            overrides=arguments.assignments("--set", sets),
             test_from=test_from,
         )
     print(f"Saved. Use it with --predictor {folder}")
@@ -148,32 +145,32 @@ def train(
 def bench(
     source: Annotated[str, Argument(help="A scenario, a dataset folder, or a study file.")],
     task: Annotated[str | None, Option(metavar="T", help="Only this task.")] = None,
-    predictors: a.Predictors = None,
-    params: a.Params = None,
-    out: a.NewOut = None,
-    overwrite: a.Overwrite = False,
+    predictors: arguments.Predictors = None,
+    params: arguments.Params = None,
+    out: arguments.NewOut = None,
+    overwrite: arguments.Overwrite = False,
     runs: Annotated[int | None, Option(metavar="N", help="Test runs of a scenario.")] = None,
-    seed: a.Seed = None,
-    duration: a.Duration = None,
-    sets: a.Sets = None,
+    seed: arguments.Seed = None,
+    duration: arguments.Duration = None,
+    sets: arguments.Sets = None,
     split: Annotated[
         str,
         Option(metavar="NAME", help="Score on `validation` while tuning, and `test` at the end."),
     ] = "test",
     test: Annotated[str | None, Option(metavar="SOURCE", help="Test on another source.")] = None,
-    test_from: a.TestFrom = None,
+    test_from: arguments.TestFrom = None,
     leave_one_flight_out: Annotated[
         bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
     ] = False,
-    importance: a.Importance = False,
-    report: a.Report = True,
+    importance: arguments.Importance = False,
+    report: arguments.Report = True,
     shift: Annotated[
         list[str] | None,
         Option(
             metavar="KEY=VALUE", help="Also test, without retraining, with this value; repeatable."
         ),
     ] = None,
-    verbose: a.Verbose = False,
+    verbose: arguments.Verbose = False,
 ) -> None:
     """Train predictors, score them on the same questions, and rank them."""
     from atmsim.cli.rankings import show_bench, show_study
@@ -192,20 +189,20 @@ def bench(
                 source,
                 task=task,
                 predictors=predictors or None,
-                params=a.parameters(params),
+                params=arguments.parameters(params),
                 out=out,
                 overwrite=overwrite,
                 runs=runs,
                 seed=seed,
                 duration=duration,
-                overrides=a.assignments("--set", sets),
+                overrides=arguments.assignments("--set", sets),
                 split=split,
                 test=test,
                 test_from=test_from,
                 leave_one_flight_out=leave_one_flight_out,
                 importance=importance,
                 report=report,
-                shifts=[a.assignments("--shift", [each]) for each in shift or ()],
+                shifts=[arguments.assignments("--shift", [each]) for each in shift or ()],
             )
     if "study" in result.scores_json:
         show_study(result, verbose)
@@ -233,7 +230,7 @@ def calibrate(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the scenario and its report.")
     ] = False,
-    report: a.Report = True,
+    report: arguments.Report = True,
 ) -> None:
     """Fit a scenario to an airport's arrivals: a twin."""
     from atmsim.cli.display import show_twin
@@ -243,7 +240,7 @@ def calibrate(
             dataset,
             out=out,
             airport=airport,
-            runways=a.runways(runway),
+            runways=arguments.runways(runway),
             test_from=test_from,
             overwrite=overwrite,
             report=report,
@@ -266,10 +263,10 @@ def report(
 
 
 @app.command()
-def check(predictor: a.Predictor, params: a.Params = None) -> None:
+def check(predictor: arguments.Predictor, params: arguments.Params = None) -> None:
     """Put a predictor through the plug-in contract."""
     with working():
-        findings = atmsim.check(predictor, params=a.parameters(params))
+        findings = atmsim.check(predictor, params=arguments.parameters(params))
     for name, problem in findings:
         print(f"FAILED  {name}: {problem}" if problem else f"ok      {name}")
     raise typer.Exit(int(any(problem for _, problem in findings)))

@@ -27,16 +27,18 @@ def slice_length_s(scenario: Scenario, start_s: float) -> int:
 
 
 def fitting_length_s(rows_a_second: float) -> int:
-    return next(
-        (s for s in _SLICE_LENGTHS_S if s * rows_a_second <= _ROWS_A_SLICE), _SLICE_LENGTHS_S[-1]
-    )
+    """The longest slice that does not hold too many rows, or else the shortest."""
+    for length_s in _SLICE_LENGTHS_S:
+        if length_s * rows_a_second <= _ROWS_A_SLICE:
+            return length_s
+    return _SLICE_LENGTHS_S[-1]
 
 
 def span(start_s: float, until_s: float) -> dict[str, Any]:
     """The Unix times that a run's slices cover, as the manifest has them."""
     return {
-        key: datetime.fromtimestamp(s, UTC).isoformat()
-        for key, s in (("from", start_s), ("until", until_s))
+        "from": datetime.fromtimestamp(start_s, UTC).isoformat(),
+        "until": datetime.fromtimestamp(until_s, UTC).isoformat(),
     }
 
 
@@ -52,6 +54,8 @@ class Slice:
 
 
 class Source(Protocol):
+    """One run of traffic, simulated or replayed, which is read once from beginning to end."""
+
     run: int
     scenario: Scenario
 
@@ -73,7 +77,8 @@ class Source(Protocol):
     def whole(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` and `separation` after the last slice."""
 
-    def share_done(self) -> float: ...
+    def share_done(self) -> float:
+        """How far the slices have come, from 0 to 1."""
 
     def facts(self) -> dict[str, Any]:
         """For the manifest, after the last slice."""
