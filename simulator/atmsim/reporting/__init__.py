@@ -1,1 +1,1 @@
-"""One offline page about a dataset, and its figures."""
+"""The report: one offline page about a folder of results, and its figures."""

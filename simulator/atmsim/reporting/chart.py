@@ -6,17 +6,17 @@ import numpy as np
 
 from atmsim.errors import InputError
 from atmsim.importing.airports import find_airport
-from atmsim.reporting.material import Material
+from atmsim.reporting.report_data import ReportData
 from atmsim.units import NM
 
 Line = list[list[float]]
 
 
-def chart(data: Material, run: int) -> dict[str, Any]:
+def chart(data: ReportData, run: int) -> dict[str, Any]:
     """The runways, routes, fixes and areas of one run, as the page's script takes them."""
     imported = data.manifest.get("import", {})
     flown = data.flights.filter(run=run)["planned_route"].drop_nulls().unique().to_list()
-    points = data.located(data.table("routes").filter(run=run).collect())
+    points = data.with_local_xy(data.table("routes").filter(run=run).collect())
     points = points.filter(points["route"].is_in(flown))
     fixes = points.drop_nulls("fix").unique("fix", maintain_order=True)
     areas = []
@@ -33,7 +33,7 @@ def chart(data: Material, run: int) -> dict[str, Any]:
     }
 
 
-def _scenario_runways(data: Material) -> list[Line]:
+def _scenario_runways(data: ReportData) -> list[Line]:
     lines = []
     for runway in data.scenario.airspace.runways.values():
         heading_rad = np.radians(runway.heading_deg)

@@ -13,36 +13,30 @@ from atmsim import formatting
 from atmsim.datasets.files import write_atomically
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
 from atmsim.plots import Figure
-from atmsim.reporting.material import Material
 from atmsim.reporting.radar import radar
+from atmsim.reporting.report_data import ReportData
 from atmsim.reporting.traffic_figures import traffic_figures
 from atmsim.tasks import TASKS
 
 
-def sections(material: Material) -> dict[str, list[Figure]]:
+def figures_by_section(data: ReportData) -> dict[str, list[Figure]]:
     """The figures under each heading of the page."""
-    found = {"Traffic": list(traffic_figures(material))}
+    found = {"Traffic": list(traffic_figures(data))}
     for name, task in TASKS.items():
-        found[task.title] = list(task.figures(name, material).all_figures())
+        found[task.title] = list(task.figures(name, data).all_figures())
     return {title: figures for title, figures in found.items() if figures}
 
 
-def write_dataset_page(material: Material, out: Path) -> None:
-    manifest, scores = material.manifest, material.scores
-    figures, replay = sections(material), radar(material)
-    if "replayed" in manifest and material.flights.is_empty() and not material.scenario.encounters:
-        material.notes.append(
-            f"No traffic is shown, because the dataset that was replayed ({manifest['replayed']}) "
-            "has been moved or replaced."
-        )
-    elif material.flights.is_empty() and not material.scenario.encounters:
-        material.notes.append(
-            "There is no replay, because the flights and their tracks are not in this folder."
-        )
-    facts = {
-        "What": material.scenario.description,
-        "Extent": formatting.extent(manifest),
-    } | formatting.traffic(manifest)
+def write_dataset_page(data: ReportData, out: Path) -> None:
+    """Write the report of a folder: its facts, leaderboards, radar replay and figures."""
+    manifest = data.manifest
+    scores = data.scores
+    figures = figures_by_section(data)
+    replay = radar(data)
+    if data.flights.is_empty() and not data.scenario.encounters:
+        data.notes.append(_why_no_traffic(manifest))
+    facts = {"What": data.scenario.description, "Extent": formatting.extent(manifest)}
+    facts |= formatting.traffic(manifest)
     leaderboards = {"": scores.get("leaderboard", []), **scores.get("shifts", {})}
     write_page(
         out,
@@ -51,10 +45,19 @@ def write_dataset_page(material: Material, out: Path) -> None:
         figures,
         boards={shift: boards(rows) for shift, rows in leaderboards.items()},
         legend=f"{SKILL_LEGEND} {P_LEGEND}",
-        colour=material.colour,
-        notes=[*material.notes, *formatting.remarks(scores)],
+        colour=data.colour,
+        notes=[*data.notes, *formatting.remarks(scores)],
         replay=replay,
     )
+
+
+def _why_no_traffic(manifest: Mapping[str, Any]) -> str:
+    if "replayed" in manifest:
+        return (
+            f"No traffic is shown, because the dataset that was replayed ({manifest['replayed']}) "
+            "has been moved or replaced."
+        )
+    return "There is no replay, because the flights and their tracks are not in this folder."
 
 
 def write_study_page(name: str, scores: Mapping[str, Any], out: Path) -> None:
@@ -69,8 +72,9 @@ def write_page(
     title: str,
     facts: Mapping[str, str],
     figures: Mapping[str, Sequence[Figure]],
-    **rest: Any,
+    **optional_parts: Any,
 ) -> None:
+    """Fill in `assets/page.html`. `optional_parts` are that template's other variables."""
     environment = Environment(
         loader=PackageLoader("atmsim.reporting", "assets"),
         autoescape=True,
@@ -79,19 +83,28 @@ def write_page(
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    # Read by its path, because importing Plotly would cost more than writing the page.
-    plotly = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    plots = []
+    for section in figures.values():
+        plots += [{"data": figure.data, "layout": figure.layout} for figure in section]
+    absent_parts = {"tables": {}, "boards": {}, "notes": [], "replay": None}
     page = environment.get_template("page.html").render(
-        {"tables": {}, "boards": {}, "notes": [], "replay": None} | rest,
+        absent_parts | optional_parts,
         title=title,
         facts=facts,
         sections=figures,
-        figures=[
-            {"data": each.data, "layout": each.layout} for own in figures.values() for each in own
-        ],
-        plotly=Markup(plotly.read_text(encoding="utf-8")),
-        asset=lambda name: Markup(
-            (files("atmsim.reporting") / "assets" / name).read_text(encoding="utf-8")
-        ),
+        figures=plots,
+        plotly=_plotly_script(),
+        asset=_read_asset,
     )
     write_atomically(out, page.encode(errors="replace"))
+
+
+def _plotly_script() -> Markup:
+    """It is read by its path, because importing Plotly would cost more than writing the page."""
+    path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return Markup(Path(str(path)).read_text(encoding="utf-8"))
+
+
+def _read_asset(name: str) -> Markup:
+    path = files("atmsim.reporting") / "assets" / name
+    return Markup(path.read_text(encoding="utf-8"))

@@ -11,7 +11,7 @@ import polars as pl
 from atmsim.api import PHASES
 from atmsim.datasets.tables import unix_seconds
 from atmsim.reporting.chart import chart
-from atmsim.reporting.material import Material, seconds
+from atmsim.reporting.report_data import ReportData, epoch_seconds
 from atmsim.tasks import TASKS
 from atmsim.tasks.figures import TaskFigures
 from atmsim.units import DAY, MINUTE
@@ -35,36 +35,36 @@ class _Stretch(NamedTuple):
 
     def rows_of(self, table: pl.LazyFrame) -> pl.LazyFrame:
         """The table's rows within the stretch, each with its flight's number."""
-        is_within = seconds("timestamp").is_between(self.first_s, self.last_s)
+        is_within = epoch_seconds("timestamp").is_between(self.first_s, self.last_s)
         numbers = self.flights.lazy().select("flight_id", "flight")
         return table.filter(is_within, run=self.run).join(numbers, on="flight_id")
 
 
-def radar(material: Material) -> dict[str, Any] | None:
+def radar(data: ReportData) -> dict[str, Any] | None:
     """What the page's script needs for the replay. None if no flight has a track."""
-    stretch = _busiest_stretch(material)
+    stretch = _busiest_stretch(data)
     if stretch is None:
         return None
-    tracks = _thinned_tracks(material, stretch)
+    tracks = _thinned_tracks(data, stretch)
     if tracks.is_empty():
         return None
-    _note_what_is_left_out(material, stretch)
+    _note_what_is_left_out(data, stretch)
     flights = stretch.flights.select(
         name=pl.coalesce("callsign", "flight_id"),
         type="typecode",
         kind="kind",
-        landing_s=seconds("landing_time") - stretch.first_s,
+        landing_s=epoch_seconds("landing_time") - stretch.first_s,
     )
     predictors = []
     for name, task in TASKS.items():
-        predictors += _answers(task.figures(name, material), stretch, flights["name"].to_list())
-    settings = material.scenario.tasks.model_dump()
+        predictors += _answers(task.figures(name, data), stretch, flights["name"].to_list())
+    settings = data.scenario.tasks.model_dump()
     return {
         "epoch_s": stretch.first_s,
         "length_s": stretch.last_s - stretch.first_s,
         "opens_s": stretch.busiest_s - stretch.first_s,
         "unit_m": _UNIT_M,
-        "chart": chart(material, stretch.run),
+        "chart": chart(data, stretch.run),
         "phases": PHASES,
         "periods_s": {task: own["period_s"] for task, own in settings.items()},
         "flights": flights.to_dicts(),
@@ -73,12 +73,12 @@ def radar(material: Material) -> dict[str, Any] | None:
     }
 
 
-def _busiest_stretch(material: Material) -> _Stretch | None:
+def _busiest_stretch(data: ReportData) -> _Stretch | None:
     """It lies around the moment at which most of the scored flights are under way."""
-    if material.manifest.get("import", {}).get("kind", "tracks") != "tracks":
+    if data.manifest.get("import", {}).get("kind", "tracks") != "tracks":
         return None
-    candidates = material.flights
-    scored = material.table("answers").select("flight_id").unique().collect()["flight_id"]
+    candidates = data.flights
+    scored = data.table("answers").select("flight_id").unique().collect()["flight_id"]
     if len(scored):
         candidates = candidates.filter(pl.col("flight_id").is_in(scored.implode()))
     if candidates.is_empty():
@@ -88,9 +88,11 @@ def _busiest_stretch(material: Material) -> _Stretch | None:
     run = max(runs, key=lambda each: peaks[each].flight_count)
     busiest_s = peaks[run].time_s
 
-    flights = material.flights.filter(run=run)
+    flights = data.flights.filter(run=run)
     first_s, last_s = _window(flights, busiest_s)
-    shown = flights.filter(seconds("start_time") <= last_s, seconds("end_time") >= first_s)
+    shown = flights.filter(
+        epoch_seconds("start_time") <= last_s, epoch_seconds("end_time") >= first_s
+    )
     return _Stretch(
         run, first_s, last_s, busiest_s, shown.sort("start_time").with_row_index("flight")
     )
@@ -127,30 +129,30 @@ def _window(flights: pl.DataFrame, busiest_s: int) -> tuple[int, int]:
         reach_s *= 0.8
 
 
-def _thinned_tracks(material: Material, stretch: _Stretch) -> pl.DataFrame:
+def _thinned_tracks(data: ReportData, stretch: _Stretch) -> pl.DataFrame:
     """Each flight's first and last report, and one in each period between."""
-    reports = stretch.rows_of(material.table("tracks"))
-    reports = reports.with_columns(time_s=seconds("timestamp")).sort("flight", "time_s")
+    reports = stretch.rows_of(data.table("tracks"))
+    reports = reports.with_columns(time_s=epoch_seconds("timestamp")).sort("flight", "time_s")
     period = (pl.col("time_s") - stretch.first_s) // _REPORT_PERIOD_S
     is_kept = (
         period.diff().ne_missing(0)
         | pl.col("flight").is_first_distinct()
         | pl.col("flight").is_last_distinct()
     )
-    tracks = material.located(reports.filter(is_kept).collect()).drop_nulls("x_m")
+    tracks = data.with_local_xy(reports.filter(is_kept).collect()).drop_nulls("x_m")
     return tracks.select(
         "flight", "time_s", "x_m", "y_m", altitude=pl.col("altitude") / 100, speed="groundspeed"
     )
 
 
-def _note_what_is_left_out(material: Material, stretch: _Stretch) -> None:
-    flights = material.flights
+def _note_what_is_left_out(data: ReportData, stretch: _Stretch) -> None:
+    flights = data.flights
     whole_s = unix_seconds(flights["end_time"]).max() - unix_seconds(flights["start_time"]).min()
     if len(stretch.flights) == len(flights) and stretch.last_s - stretch.first_s >= whole_s:
         return
     first = datetime.fromtimestamp(stretch.first_s, UTC)
     last = datetime.fromtimestamp(stretch.last_s, UTC)
-    material.notes.append(
+    data.notes.append(
         f"The replay and its worst errors cover {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} "
         f"UTC: {len(stretch.flights):,} of the {len(flights):,} flights."
     )

@@ -8,7 +8,7 @@ import polars as pl
 
 from atmsim.calibration.comparison import inside_at_entry, landing_gaps_s, landings
 from atmsim.plots import COLOURS, GREY, Figure, Trace, band, bars, dots, figure, histogram, line
-from atmsim.reporting.material import Material, seconds
+from atmsim.reporting.report_data import ReportData, epoch_seconds
 from atmsim.units import HOUR, MINUTE, NM
 
 _KIND_COLOURS = {"enroute": GREY, "departure": COLOURS[4], "arrival": COLOURS[0]}
@@ -20,7 +20,7 @@ _PROFILE_NM = 60
 _MAP_MARGIN_NM = 3
 
 
-def traffic_figures(data: Material) -> Iterator[Figure]:
+def traffic_figures(data: ReportData) -> Iterator[Figure]:
     """The map, the arrivals' profiles, demand and delay by hour, and landing gaps and times."""
     if data.flights.is_empty():
         return
@@ -46,7 +46,7 @@ def twin_figures(
     yield from _profiles(reports)
 
 
-def _sample_reports(data: Material) -> pl.DataFrame:
+def _sample_reports(data: ReportData) -> pl.DataFrame:
     """The reports of a sample of the flights, by flight and then by time."""
     flights = data.flights
     in_first_runs = pl.col("run").is_in(flights["run"].unique().sort().head(_MOST_RUNS).to_list())
@@ -60,7 +60,7 @@ def _sample_reports(data: Material) -> pl.DataFrame:
         .sort("flight_id", "timestamp")
         .collect()
     )
-    reports = data.located(tracks).drop_nulls("x_m")
+    reports = data.with_local_xy(tracks).drop_nulls("x_m")
     if len(reports) and len(sample) < len(flights):
         data.notes.append(
             f"The map and the profiles show {len(sample):,} of the {len(flights):,} flights."
@@ -176,13 +176,13 @@ def _map_axis(coordinates_m: pl.Series) -> dict[str, Any]:
     return {"range": [low_nm, high_nm], "constrain": "domain"}
 
 
-def _figures_by_hour(data: Material) -> Iterator[Figure]:
+def _figures_by_hour(data: ReportData) -> Iterator[Figure]:
     """Demand and delay by the local hour in which flights start."""
     offset_h = data.scenario.airspace.utc_offset_h
     if not offset_h:
         offset = data.scenario.start.utcoffset()
         offset_h = offset.total_seconds() / HOUR if offset else 0
-    flights = data.flights.with_columns(local_h=seconds("start_time") // HOUR + offset_h)
+    flights = data.flights.with_columns(local_h=epoch_seconds("start_time") // HOUR + offset_h)
     flights = flights.with_columns(hour=pl.col("local_h").floor() % 24)
     if flights["hour"].n_unique() == 1:
         return

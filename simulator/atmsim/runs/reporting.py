@@ -8,7 +8,7 @@ from atmsim.datasets.folder import REPORT
 from atmsim.datasets.results import StoredResults
 from atmsim.errors import InputError
 from atmsim.progress import report_stage
-from atmsim.reporting.material import Material
+from atmsim.reporting.report_data import ReportData
 from atmsim.runs.command import command
 from atmsim.runs.outputs import file_destination
 from atmsim.runs.result import Result
@@ -34,7 +34,7 @@ def report(
     if "study" in stored.scores:
         write_study_page(stored.manifest["name"], stored.scores, page)
     else:
-        write_dataset_page(Material(stored), page)
+        write_dataset_page(ReportData(stored), page)
     return page
 
 
@@ -55,13 +55,13 @@ def figures(folder: str | PathLike[str]) -> dict[str, Any]:
     """
     from plotly.graph_objects import Figure
 
-    from atmsim.reporting.page import sections
+    from atmsim.reporting.page import figures_by_section
 
     stored = StoredResults(Path(folder))
     if "study" in stored.scores:
         return {}
     found = {}
-    for section, own in sections(Material(stored)).items():
+    for section, own in figures_by_section(ReportData(stored)).items():
         for figure in own:
             found[f"{section}: {figure.title}"] = Figure(figure.data, figure.layout)
     return found

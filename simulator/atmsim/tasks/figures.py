@@ -25,7 +25,7 @@ class StoredResults(Protocol):
 
     def table(self, name: str) -> pl.LazyFrame: ...
 
-    def located(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
+    def with_local_xy(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
         """The rows with `x_m` and `y_m` beside their latitude and longitude."""
 
     def colour(self, predictor: str) -> str: ...

@@ -58,7 +58,9 @@ class TrajectoryFigures(TaskFigures):
             self.note(f"The replay keeps a predicted path each {period_s} s.")
             is_worst = pl.col("time_s").is_in(worst["time_s"].implode())
             answers = answers.filter((pl.col("time_s") % period_s == 0) | is_worst)
-        points = self.results.located(answers.sort("flight", "time_s", "horizon_s"), "answer_")
+        points = self.results.with_local_xy(
+            answers.sort("flight", "time_s", "horizon_s"), "answer_"
+        )
         return points.select("flight", "time_s", "horizon_s", x_m="answer_x_m", y_m="answer_y_m")
 
     def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """What a report is made from: a folder's manifest, scores and tables."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +13,19 @@ from atmsim.plots import COLOURS, GREY
 from atmsim.scenario import Scenario
 
 
-def seconds(column: str) -> pl.Expr:
+def epoch_seconds(column: str) -> pl.Expr:
+    """A column of times as seconds since 1970."""
     return pl.col(column).dt.epoch("ms") / 1000
 
 
-class Material:
+class ReportData:
+    """A folder of results, as the parts of its report read it.
+
+    Attributes:
+        records: Each predictor's entry in `scores.json`.
+        notes: Sentences about what the page samples or leaves out, which its parts add to.
+    """
+
     def __init__(self, stored: StoredResults) -> None:
         self._stored = stored
         self.folder = stored.folder
@@ -29,29 +38,30 @@ class Material:
         self.frame = self.scenario.airspace.frame()
         self.records: list[dict[str, Any]] = self.scores.get("scores", [])
         self.notes: list[str] = []
-        """What was sampled or left out."""
 
     def table(self, name: str) -> pl.LazyFrame:
-        """A replay's traffic is in the dataset that it replayed. A missing table is empty."""
+        """A table of the folder, or of the dataset that it replayed. A missing table is empty."""
         return self._stored.scan(name)
 
     @cached_property
     def flights(self) -> pl.DataFrame:
         return self.table("flights").collect()
 
-    def located(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
-        places = self.frame.to_local(
-            *(rows[prefix + each].to_numpy() for each in ("latitude", "longitude"))
-        )
+    def with_local_xy(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
+        """Add `x_m` and `y_m` from `latitude` and `longitude`. All four names take the `prefix`."""
+        latitude = rows[f"{prefix}latitude"].to_numpy()
+        longitude = rows[f"{prefix}longitude"].to_numpy()
+        x_m, y_m = self.frame.to_local(latitude, longitude)
+        # A position that cannot be projected comes back as infinity.
         return rows.with_columns(
-            pl.Series(f"{prefix}{axis}_m", each).replace(float("inf"), None).fill_nan(None)
-            for axis, each in zip("xy", places, strict=True)
+            pl.Series(f"{prefix}x_m", x_m).replace(math.inf, None).fill_nan(None),
+            pl.Series(f"{prefix}y_m", y_m).replace(math.inf, None).fill_nan(None),
         )
 
     def colour(self, predictor: str) -> str:
-        """The same on every figure, and unlike the others of its task. Grey if it is unlisted."""
+        """A predictor's colour on every figure, unlike the others of its task; grey if unscored."""
         tasks = {each["predictor"]: each["task"] for each in self.records}
         if predictor not in tasks:
             return GREY
-        rivals = [name for name, task in tasks.items() if task == tasks[predictor]]
-        return COLOURS[rivals.index(predictor) % len(COLOURS)]
+        same_task = [name for name, task in tasks.items() if task == tasks[predictor]]
+        return COLOURS[same_task.index(predictor) % len(COLOURS)]
