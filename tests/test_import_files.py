@@ -57,9 +57,9 @@ ORDINARY = {
     "Unix seconds": table(lines(lambda t: int(t.timestamp()))),
     "Unix milliseconds": table(lines(lambda t: t.timestamp() * 1000)),
     "an offset": table(lines(lambda t: f"{t + timedelta(hours=5.5):%Y-%m-%d %H:%M:%S} +0530")),
-    "no zone, in a known format": table(lines(lambda t: f"{t:%Y/%m/%d %H:%M:%S}")),
+    "no zone, under a header that gives it": table(lines(lambda t: f"{t:%Y/%m/%d %H:%M:%S}"), HEADER.replace("timestamp", "timestamp (UTC)")),
     "a month's name": table(lines(lambda t: f"{t:%d %b %Y %I:%M:%S %p} UTC")),
-    "a date column": table(lines(lambda t: f"{t:%Y-%m-%d,%H:%M:%S}"), "date," + HEADER),
+    "a date column": table(lines(lambda t: f"{t:%Y-%m-%d,%H:%M:%S}Z"), "date," + HEADER),
     "a second time without seconds": table(lines(lambda t: f"{t:%m/%d/%Y %H:%M},{t.timestamp():.0f}"), HEADER.replace("timestamp", "timestamp,time")),
     "a rounded Unix time beside a written one": table(lines(lambda t: f"{t.timestamp():.5E},{t.isoformat()}"), HEADER.replace("timestamp", "timestamp,UTC")),
 }  # fmt: skip
@@ -106,12 +106,12 @@ OWN_HEADER = "Zeit,icao24,callsign,Breite,lon,Höhe,speed (kt),course,vertical_r
 OWN = {"columns": {"timestamp": "Zeit", "latitude": "Breite", "altitude": "Höhe"}}
 IN_FEET = OWN | {"units": {"altitude": "ft"}}
 AMBIGUOUS = {
-    "--date-order dmy or --date-order mdy": (table(lines(lambda t: f"{t:%d/%m/%Y %H:%M:%S}")), {}, {"date_order": "dmy"}),
+    "--date-order dmy or --date-order mdy, and the time zone": (table(lines(lambda t: f"{t:%d/%m/%Y %H:%M:%S}")), {}, {"date_order": "dmy", "timezone": "UTC"}),
     "--unit altitude=ft|m": (table(header=OWN_HEADER), OWN, IN_FEET),
     "has no time zone; give it, as in --timezone": (table(lines(lambda t: f"{t + timedelta(hours=8):%Y-%m-%d %H:%M:%S}"), OWN_HEADER), IN_FEET, {"timezone": "Asia/Shanghai"}),
     "--column latitude=HEADER": (table(header=OWN_HEADER), {}, IN_FEET),
     "--encoding": (CLEAN.encode("utf-16"), {}, {"encoding": "utf-16"}),
-    "--unit groundspeed=m/s": (CLEAN.replace("240.5", f"{240.5 * 1.852}"), {}, {"units": {"groundspeed": "km/h"}}),
+    "--unit groundspeed=kt|m/s|km/h": (CLEAN.replace("240.5", f"{240.5 * 1.852}"), {}, {"units": {"groundspeed": "km/h"}}),
 }  # fmt: skip
 
 
@@ -125,7 +125,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, clean, message
 
 def test_a_later_day_settles_the_order_of_a_date(load):
     late = lines(lambda t: f"{t + timedelta(10):%d.%m.%Y %H:%M:%S}")
-    tracks = load(write(table(lines(lambda t: f"{t:%d.%m.%Y %H:%M:%S}") + late))).tracks
+    tracks = load(
+        write(table(lines(lambda t: f"{t:%d.%m.%Y %H:%M:%S}") + late)), timezone="UTC"
+    ).tracks
     assert (tracks["timestamp"].min(), tracks["flight_id"].n_unique()) == (START, 4)
 
 

@@ -75,7 +75,11 @@ def approach_reports(tracks: pl.LazyFrame, log: pl.DataFrame, frame: LocalFrame)
 def drop_without_position(log: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     """Leave out the arrivals that have no entry position. It is an error if most have none."""
     if 2 * log["latitude"].count() < len(log):
-        raise InputError(f"{dataset.folder}: most arrivals lack entry_latitude and entry_longitude")
+        raise InputError(
+            f"{dataset.folder}: most arrivals lack entry_latitude and entry_longitude. Add those "
+            "two columns to the log, with the position of each flight's entry fix as the airport's "
+            "AIP gives it, and import the log again"
+        )
     return log.drop_nulls("latitude")
 
 

@@ -22,7 +22,7 @@ from atmsim.calibration.wind import HourlyWind, entry_airspeeds_mps, estimate_wi
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
-from atmsim.importing.airports import Airport, find_airport
+from atmsim.importing.airports import Airport, find_airport, recorded_airport
 from atmsim.scenario.airspace import Runway
 from atmsim.units import FT, HOUR, KT, NM
 from atmsim.world.aircraft import openap_types
@@ -60,9 +60,7 @@ def survey_airport(
     `airport_name` and `given_runways` are what the user gave as `--airport` and `--runway`.
     """
     scenario = dataset.loaded.scenario
-    if not airport_name and dataset.recording:
-        airport_name = dataset.recording.airport
-    airport = find_airport(airport_name) if airport_name else Airport("", scenario.airspace.frame())
+    airport = _airport(dataset, airport_name)
     known_runways = scenario.airspace.runways | _listed_runways(airport)
     known_runways |= _parse_runways(given_runways, airport)
 
@@ -76,7 +74,7 @@ def survey_airport(
         log = log.with_columns(runway=pl.lit(only_runway))
     configurations = find_configurations(log, known_runways)
     if not configurations:
-        raise _no_runway_error(dataset, log, has_airport=bool(airport_name))
+        raise _no_runway_error(dataset, log, has_airport=bool(airport.name))
     runways = {name: known_runways[name] for names in configurations.values() for name in names}
     elevation_m = max(runway.elevation_m for runway in runways.values())
     _check_entry_distance(dataset, log)
@@ -112,6 +110,15 @@ def percent_shares(names: pl.Series, most: int | None = None) -> dict[str, float
     shares = names.drop_nulls().str.slice(0, 64).value_counts(normalize=True).rows()
     shares.sort(key=lambda row: (-row[1], row[0]))
     return {name: max(round(100 * share, 2), 0.01) for name, share in shares[:most]}
+
+
+def _airport(dataset: Dataset, name: str | None) -> Airport:
+    """The named airport or the dataset's own, which has the runways that its import used."""
+    own = recorded_airport(dataset.recording) if dataset.recording else None
+    named = find_airport(name) if name else None
+    if own and (not named or named.name == own.name):
+        return own
+    return named or Airport("", dataset.loaded.scenario.airspace.frame())
 
 
 def _utc_offset_h(dataset: Dataset, airport: Airport) -> float:

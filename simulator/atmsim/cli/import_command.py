@@ -6,19 +6,28 @@ from typing import Annotated
 from typer import Argument, Option
 
 import atmsim
-from atmsim.cli import arguments as a
+from atmsim.cli import arguments
 from atmsim.cli.working import working
 
 
 def import_(
     files: Annotated[
-        list[Path], Argument(help="CSV, Parquet or JSON, plain or gzipped; or folders of them.")
+        list[Path],
+        Argument(
+            help="CSV, Parquet, JSON, Excel or BaseStation files, plain or gzipped; or folders."
+        ),
     ],
-    out: a.Out,
+    out: arguments.Out,
     airport: Annotated[
         str | None, Option(metavar="ICAO", help="Find arrivals here; or at LAT,LON.")
     ] = None,
-    ring_nm: Annotated[float, Option(metavar="NM", help="Where approach time starts.")] = 40,
+    ring_nm: Annotated[
+        float | None,
+        Option(metavar="NM", help="Where approach time starts in tracks; 40 by default."),
+    ] = None,
+    runways: Annotated[
+        Path | None, Option(metavar="FILE", help="A current runways.csv from OurAirports.")
+    ] = None,
     column: Annotated[
         list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
     ] = None,
@@ -38,7 +47,7 @@ def import_(
     samples: Annotated[
         bool, Option("--samples", help="Also write each task's questions and labels.")
     ] = False,
-    overwrite: a.Overwrite = False,
+    overwrite: arguments.Overwrite = False,
 ) -> None:
     """Turn recorded tracks, an arrival log or recorder frames into a dataset."""
     from atmsim.cli.import_display import show_import
@@ -49,9 +58,10 @@ def import_(
             out=out,
             airport=airport,
             ring_nm=ring_nm,
-            columns=a.assignments("--column", column),
-            units=a.assignments("--unit", unit),
-            phases=a.assignments("--phase", phase),
+            runways=runways,
+            columns=arguments.assignments("--column", column),
+            units=arguments.assignments("--unit", unit),
+            phases=arguments.assignments("--phase", phase),
             timezone=timezone,
             date_order=date_order,
             decimal=decimal,

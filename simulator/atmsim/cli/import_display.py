@@ -10,21 +10,25 @@ if TYPE_CHECKING:
 
 
 def show_import(result: "Result") -> None:
-    console, recording = plain_console(), result.manifest["import"]
+    """Print the traffic that was found, how the files were read, and the tables written."""
+    recording = result.manifest["import"]
+    traffic = result.manifest["traffic"]
+    files = recording["files"]
     show_traffic(result.manifest)
-    table, files = new_table("", "", left=2), recording["files"]
-    formats = ", ".join(dict.fromkeys(each["format"] for each in files))
-    table.add_row(
-        "Read",
-        f"{sum(each['rows'] for each in files):,} rows of {formats}, from {len(files):,} file(s)",
-    )
-    units = (
+    table = new_table("", "", left=2)
+    row_count = sum(file["rows"] for file in files)
+    formats = ", ".join(dict.fromkeys(file["format"] for file in files))
+    table.add_row("Read", f"{row_count:,} rows of {formats}, from {len(files):,} file(s)")
+    units = dict.fromkeys(
         f"{name} in {unit}"
-        for each in files
-        for name, unit in each["units"].items()
+        for file in files
+        for name, unit in file["units"].items()
         if unit != "deg"
     )
-    table.add_row("Units", ", ".join(dict.fromkeys(units)))
+    if units:
+        table.add_row("Units", ", ".join(units))
+    if "go_arounds" in traffic:
+        table.add_row("Go-arounds", f"{traffic['go_arounds']:,}")
     for title in ("dropped", "mended"):
         for fault, count in recording[title].items():
             table.add_row(title.title(), f"{count:,} {fault}")
@@ -32,5 +36,5 @@ def show_import(result: "Result") -> None:
         table.add_row("Note", note)
     for task, reason in recording["skipped"].items():
         table.add_row("Skipped", f"{task}: {reason}")
-    console.print("", table)
+    plain_console().print("", table)
     show_tables(result)

@@ -10,10 +10,35 @@ from atmsim.scenario.airspace import Position
 from atmsim.units import EARTH_RADIUS_M
 
 
+class RecordedRunway(BaseModel):
+    """One direction of a runway, by its threshold and its true heading."""
+
+    name: str
+    latitude_deg: float
+    longitude_deg: float
+    heading_deg: float
+    length_m: float
+    is_estimated: bool
+    """Whether it was found from the tracks, and not in a list."""
+
+
+class RecordedAirport(BaseModel):
+    """The airport's reference point, and the runways that the import was given or found."""
+
+    latitude_deg: float
+    longitude_deg: float
+    elevation_m: float | None
+    runways: list[RecordedRunway]
+
+
 class Recording(BaseModel):
+    """The `import` section of a manifest: what was read, what was mended, and what it can label."""
+
     kind: str
     files: list[dict[str, Any]]
     airport: str | None
+    airport_layout: RecordedAirport | None = None
+    """Datasets of version 0.1.0 lack it."""
     ring_nm: float | None
     dropped: dict[str, int]
     mended: dict[str, int]

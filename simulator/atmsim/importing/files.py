@@ -1,142 +1,178 @@
-"""Open a CSV, Parquet or JSON file, plain or gzipped, as batches of its columns."""
+"""Find the files in folders, tell from its content what each one is, and open it as tables."""
 
-import csv
 import io
+import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from atmsim.errors import InputError
+from atmsim.importing.delimited import MOST_TITLE_ROWS, HeaderTest, Row, find_header, open_delimited
+from atmsim.importing.formats import basestation, readsb
+from atmsim.importing.json_files import open_json
+from atmsim.importing.tables import MOST_ROWS, TOO_MANY_ROWS, NotTrafficError, Table, table_of
 
-MOST_ROWS = 100_000_000
-TOO_MANY_ROWS = f"takes the import past its limit of {MOST_ROWS:,} rows"
 LARGEST_WHOLE_BYTES = 400_000_000  # Of a file that is read whole. JSON then takes 8 times that.
-_PARQUET, _JSON, _JSON_LINES = (".parquet", ".pq"), (".json",), (".jsonl", ".ndjson")
-_SUFFIXES = (*_PARQUET, *_JSON, *_JSON_LINES, ".csv", ".tsv", ".txt")
-_LINES_FOR_TITLES, _BLOCK_BYTES = 50, 1 << 24
+_JSON = (".json", ".jsonl", ".ndjson", ".geojson")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_DELIMITED = (".csv", ".tsv", ".txt", ".sbs", ".bst")
+_SUFFIXES = (".parquet", ".pq", *_JSON, *_WORKBOOKS, *_DELIMITED)
+_GZIP_MAGIC = b"\x1f\x8b"
+_HEAD_BYTES = 2048
+_LONGEST_LINE = 100_000
+_BLOCK_BYTES = 1 << 20
+
+_CONVERT = "convert it to CSV with a time, a latitude and a longitude in each row"
+_UNPACK = "unpack it, and import the folder"
+_RESAVE = "load it in Python, and save it as Parquet or CSV"
+_OTHER_FILES = {
+    rb"(?s)\W*<.*<kml": f"KML; {_CONVERT}, as in gpsbabel -t -i kml -f FILE -o unicsv -F FILE.csv",
+    rb"(?s)\W*<.*<gpx": f"GPX; {_CONVERT}, as in gpsbabel -t -i gpx -f FILE -o unicsv -F FILE.csv",
+    rb"(?i)\W*<(!doctype html|html)": "a web page, as a failed download leaves; download it again",
+    rb"\W*<\?xml": f"XML; {_CONVERT}",
+    rb"PK\x03\x04": f"a ZIP archive; {_UNPACK}. A KMZ file holds KML, which needs converting too",
+    rb"(?s).{257}ustar": f"a tar archive; {_UNPACK}. Join parts named .aa and .ab with cat first",
+    rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ": f"a compressed archive; {_UNPACK}",
+    rb"%PDF": "a PDF document; ask its source for the table as CSV",
+    rb"SQLite format 3": "an SQLite database; export the table as CSV",
+    rb"\x80[\x02-\x05]": f"a Python pickle, which can run code; if you trust it, {_RESAVE}",
+    rb"ARROW1|\x89HDF|CDF[\x01\x02]|Obj\x01": f"an Arrow, HDF5, NetCDF or Avro file; {_RESAVE}",
+    rb"[*@][0-9A-Fa-f]{14,40};|\x1a[1-3]": "raw Mode S messages; decode them, as readsb can",
+    rb"(?s)A\w{3}.*\nHFDTE": f"an IGC flight log; {_CONVERT}, as gpsbabel can",
+}
+"""For each way in which a file that is not read may start, what it is and what to do."""
 
 
-@dataclass(frozen=True)
-class Sheet:
-    headers: Sequence[str]
-    batches: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
-    """Of the columns at these positions, which are named by position."""
-    first_row: int = 1
-    """What an editor calls the first row of values."""
-    decimal: str | None = "."
-    """The likelier mark, if the values do not show it."""
-
-
-def listed(sources: Sequence[str | PathLike[str]]) -> list[Path]:
-    """A folder stands for the tables in it."""
-    files: list[Path] = []
+def list_files(sources: Sequence[str | PathLike[str]]) -> dict[Path, bool]:
+    """The files to read, each with whether it was named itself rather than found in a folder."""
+    files: dict[Path, bool] = {}
     for path in map(Path, sources):
         if not path.exists():
             raise InputError(f"{path}: there is no such file")
-        inside = sorted(path.glob("[!.]*")) if path.is_dir() else []
-        files += [each for each in inside if _suffix(each) in _SUFFIXES] or [path]
+        if path.is_dir():
+            for found in _files_in(path):
+                files.setdefault(found, False)
+        else:
+            files[path] = True
     if not files:
         raise InputError("name a file to import")
     return files
 
 
-def open_sheet(path: Path, encoding: str, is_header: Callable[[Sequence[str]], bool]) -> Sheet:
-    suffix = _suffix(path)
-    if path.is_dir() or suffix in (".xlsx", ".xls", ".ods", ".zip", ".pkl"):
-        raise InputError("is no CSV, Parquet or JSON file, and holds none; save it as one")
-    if suffix in _PARQUET:
-        source = _unpacked(path) if path.suffix == ".gz" else path
-        return _of_frame(pl.scan_parquet(source, glob=False))
-    if suffix not in (*_JSON, *_JSON_LINES):
-        return _delimited(path, encoding, is_header)
-    with _text(path, encoding) as file:
-        text = file.read(LARGEST_WHOLE_BYTES + 1)
-    if len(text) > LARGEST_WHOLE_BYTES:
-        raise InputError(f"is over {LARGEST_WHOLE_BYTES // 10**6} MB of JSON; split it, or use CSV")
-    if "NaN" in text or "Infinity" in text:  # As Python writes them, though JSON has neither.
-        text = re.sub(r'(?<=":) ?(NaN|-?Infinity)(?=\s*[,}])', "null", text)
-    read = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
-    return _of_frame(read(text.encode(), infer_schema_length=None).lazy())
+def _files_in(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        if "manifest.json" in names and "flights" in folders and Path(parent) != folder:
+            folders.clear()  # It is a dataset, such as the output of an earlier import.
+            continue
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        # Excel's lock files start with ~$.
+        found += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
+    traces = [path for path in found if path.name.startswith(readsb.TRACE_PREFIXES)]
+    tables = traces or [path for path in found if suffix_of(path) in _SUFFIXES]
+    if not tables:
+        example = f", such as {found[0].name}" if found else ""
+        raise InputError(
+            f"{folder}: holds no CSV, Parquet, JSON or Excel file. Name any others{example}"
+        )
+    return tables
 
 
-def _unpacked(path: Path) -> bytes:
-    content: bytes = pa.input_stream(path).read(LARGEST_WHOLE_BYTES + 1)
-    if len(content) > LARGEST_WHOLE_BYTES:
-        raise InputError(f"holds over {LARGEST_WHOLE_BYTES // 10**6} MB; unpack it first")
-    return content
+def suffix_of(path: Path) -> str:
+    """The suffix that tells the kind of file, before any .gz."""
+    return "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def open_tables(path: Path, encoding: str, is_header: HeaderTest) -> list[Table]:
+    """The file's table, or a workbook's tables. `is_header` finds the header under a title."""
+    with path.open("rb") as file:
+        is_gzipped = file.read(2) == _GZIP_MAGIC  # readsb gzips files and names them .json.
+    if is_gzipped:
+        open_bytes = partial(pa.input_stream, path, "gzip")
+    elif path.suffix == ".gz":
+        open_bytes = partial(pa.input_stream, path, None)
+    else:
+        open_bytes = partial(pa.input_stream, path)
+    with open_bytes() as stream:
+        head = stream.read(_HEAD_BYTES)
+    suffix = suffix_of(path)
+    if head.startswith(b"PAR1"):
+        return [_open_parquet(_read_whole(open_bytes()) if is_gzipped else path)]
+    if head.startswith((b"PK", b"\xd0\xcf")) and suffix in _WORKBOOKS:
+        return _open_workbook(_read_whole(open_bytes()), is_header)
+    for pattern, description in _OTHER_FILES.items():
+        if re.match(pattern, head):
+            raise NotTrafficError(f"seems to be {description}")
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    if suffix in _JSON or re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', head):
+        return [open_json(_read_whole(open_bytes()).decode(codec))]
+    if head.count(b"\0") > len(head) / 20 and not re.match(rb"\xff\xfe|\xfe\xff|(.\0){8}", head):
+        raise NotTrafficError(f"seems to be binary, or damaged; {_CONVERT}")
+
+    def open_text() -> io.TextIOWrapper:
+        return io.TextIOWrapper(open_bytes(), codec)
+
+    with open_text() as text:
+        lines = list(islice(iter(partial(text.readline, _LONGEST_LINE), ""), MOST_TITLE_ROWS))
+    log = basestation.open_log(lines, open_text)
+    return [log or open_delimited(lines, open_bytes, encoding, is_header)]
 
 
-def _text(path: Path, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(pa.input_stream(path), "utf-8-sig" if encoding == "utf-8" else encoding)
+def _read_whole(stream: pa.NativeFile) -> bytes:
+    blocks = []
+    with stream:
+        for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
+            blocks.append(block)
+            if len(blocks) * _BLOCK_BYTES > LARGEST_WHOLE_BYTES + _BLOCK_BYTES:
+                raise InputError(
+                    f"holds over {LARGEST_WHOLE_BYTES // 10**6} MB that must be read at once; "
+                    "split it, or use CSV or plain Parquet"
+                )
+    return b"".join(blocks)
 
 
-def _of_frame(frame: pl.LazyFrame) -> Sheet:
+def _open_parquet(source: Path | bytes) -> Table:
+    frame = pl.scan_parquet(source, glob=False)
+
     def batches(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
         if frame.select(pl.len()).collect().item() > MOST_ROWS:  # Parquet says, without a read.
             raise InputError(TOO_MANY_ROWS)
-        yield frame.select(pl.nth(each).alias(str(each)) for each in positions).collect()
+        yield frame.select(pl.nth(position) for position in positions).collect()
 
-    return Sheet(frame.collect_schema().names(), batches)
+    return Table(tuple(frame.collect_schema().names()), batches, is_text=False)
 
 
-def _delimited(path: Path, encoding: str, is_header: Callable[[Sequence[str]], bool]) -> Sheet:
-    with _text(path, encoding) as file:
-        lines = list(islice(iter(lambda: file.readline(100_000), ""), _LINES_FOR_TITLES))
-    rows = [
-        (number, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True)))
-        for number, line in enumerate(lines, 1)
-        for mark in ",;\t|"
-        if line.strip()
-    ]
-    if not rows:
-        raise InputError("is empty")
-    # Failing a header, the fullest row is returned, so that the error can list its names.
-    number, delimiter, headers = next(
-        (row for row in rows if is_header(row[2])),
-        max(rows, key=lambda row: sum(map(bool, row[2]))),
-    )
+def _open_workbook(content: bytes, is_header: HeaderTest) -> list[Table]:
+    """Every sheet that has a header, or else the first, for an error to list its columns."""
+    from fastexcel import FastExcelError
 
-    def batches(positions: Sequence[int]) -> Iterator[pl.DataFrame]:
-        names = [str(each) for each in positions]
-        if not any(line.strip() for line in lines[number:]) and len(lines) < _LINES_FOR_TITLES:
-            return
-        reader = arrow_csv.open_csv(
-            path,
-            arrow_csv.ReadOptions(
-                block_size=_BLOCK_BYTES,
-                skip_rows=number,
-                column_names=[str(each) for each in range(len(headers))],
-                encoding=encoding,
-                use_threads=False,  # Or its errors would not name the row.
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=delimiter,
-                ignore_empty_lines=False,
-                invalid_row_handler=lambda row: "error" if row.text.strip(" \t,;|") else "skip",
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                include_columns=names,
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
+    try:
+        sheets = pl.read_excel(
+            content,
+            sheet_id=0,
+            has_header=False,
+            infer_schema_length=0,
+            drop_empty_rows=False,
+            raise_if_empty=False,
+            read_options={"skip_rows": 0},
         )
-        for batch in map(pl.DataFrame, reader):
-            # Files that were joined end to end repeat their header.
-            is_header_again = pl.all_horizontal(
-                pl.col(str(each)).eq_missing(headers[each]) for each in positions
-            )
-            yield batch.select(pl.when(~is_header_again).then(pl.all()))
+    except FastExcelError as error:
+        raise InputError(f"cannot be read as a workbook: {error}".partition("\n")[0]) from None
+    tables = [_open_sheet(cells, is_header) for cells in sheets.values() if len(cells)]
+    if not tables:
+        raise NotTrafficError("is empty")
+    return [table for table in tables if is_header(table.headers)] or tables[:1]
 
-    return Sheet(headers, batches, number + 1, "." if delimiter == "," else None)
+
+def _open_sheet(cells: pl.DataFrame, is_header: HeaderTest) -> Table:
+    first_rows = cells.head(MOST_TITLE_ROWS).cast(pl.String).fill_null("").rows()
+    header = find_header((Row(number, row) for number, row in enumerate(first_rows, 1)), is_header)
+    table = table_of(cells[header.number :], first_row=header.number + 1, is_text=False)
+    return replace(table, headers=header.cells)

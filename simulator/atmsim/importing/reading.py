@@ -1,8 +1,10 @@
 """Read files into one frame that has our names, types and units."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,212 +12,150 @@ import polars as pl
 import pyarrow as pa
 
 from atmsim.errors import InputError
-from atmsim.importing import cells
-from atmsim.importing.files import MOST_ROWS, TOO_MANY_ROWS, Sheet, open_sheet
-from atmsim.importing.layouts import (
-    FLIGHTRADAR,
-    RECORDER,
-    TIMES,
-    UNITS,
-    VARIFLIGHT,
-    Layout,
-    is_header,
-    plain,
-    recognise,
-)
-from atmsim.importing.options import BadCellError, Findings, Reading
-from atmsim.importing.times import compact, is_numeric, times
-from atmsim.units import MINUTE
+from atmsim.importing.files import open_tables, suffix_of
+from atmsim.importing.findings import Findings
+from atmsim.importing.layouts import is_header, recognise
+from atmsim.importing.options import ReadOptions
+from atmsim.importing.positions import at_position_times, unswap_coordinates
+from atmsim.importing.sources import CellError, Source
+from atmsim.importing.tables import MOST_ROWS, TOO_MANY_ROWS, NotTrafficError
 
-_FRESH_FOR_S = 10
-_SWAPPED_SHARE = 0.05  # Fewer latitudes beyond 90 than this are faults, and no swap.
+_LIBRARY_ERRORS = (OSError, UnicodeError, csv.Error, pa.ArrowException, pl.exceptions.PolarsError)
+
+
+@dataclass
+class ReadFiles:
+    """The rows of all files, and what is known about how they were read."""
+
+    kind: str
+    sources: list[Source]
+    facts: list[dict[str, Any]]
+    """About each file, for the manifest."""
+    findings: Findings
+    _rows: pl.DataFrame
+
+    def take_rows(self) -> pl.DataFrame:
+        """Hand over the rows, each with its `file`, so that their memory can be freed."""
+        rows = self._rows
+        self._rows = pl.DataFrame()
+        return rows
 
 
 def read_files(
-    paths: Sequence[Path], reading: Reading, findings: Findings, report: Callable[[float], object]
-) -> tuple[str, pl.DataFrame, list[dict[str, Any]]]:
-    """The kind of table; its rows, with the number of their `file`; and facts about each file."""
-    kinds, frames, facts, room = dict[str, Path](), [], [], MOST_ROWS
-    for number, path in enumerate(paths):
-        report(number / len(paths))
-        with _explained(path):
-            sheet = open_sheet(path, reading.encoding, lambda row: is_header(row, reading))
-            layout = recognise(sheet.headers, reading)
-            rows = _File(sheet, layout, reading, findings).rows(room)
-        kinds.setdefault(layout.kind, path)
-        if len(kinds) > 1:
-            mixed = " and ".join(f"{path} holds {kind}" for kind, path in kinds.items())
-            raise InputError(f"{mixed}; import each kind by itself")
-        room -= len(rows)
-        frames += [rows.with_columns(file=pl.lit(number, pl.UInt32))] * bool(len(rows))
-        name = layout.format.name if layout.format else layout.kind
-        facts.append({"name": path.name, "format": name, "rows": len(rows), "units": layout.units})
-    if not frames:
-        raise InputError(f"{paths[0]}: has a header, but no rows")
-    return layout.kind, pl.concat(frames, how="diagonal"), facts
+    files: Mapping[Path, bool], options: ReadOptions, report: Callable[[float], object]
+) -> ReadFiles:
+    """Read the files that `list_files` gave. `report` hears the share that is done."""
+    try:
+        return _read(files, options, report, joins_tables=True)
+    except CellError:
+        # Tables with the same headers may still write their dates or numbers differently. Read
+        # one by one, they either succeed or give an error with the right file and row.
+        return _read(files, options, report, joins_tables=False)
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong in reading a file into an error that starts with its path."""
     try:
         yield
+    except CellError:
+        raise
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (
-        OSError,
-        UnicodeError,
-        csv.Error,
-        pa.ArrowException,
-        pl.exceptions.PolarsError,
-    ) as error:
+        raise type(error)(f"{path}: {error}") from None
+    except _LIBRARY_ERRORS as error:
         problem = "cannot be read: " + str(error).strip().partition("\n")[0][:300]
         if isinstance(error, UnicodeError) or "UTF8" in problem:
             problem = "is in another encoding; name it, as in --encoding utf-16, cp1252 or gbk"
         raise InputError(f"{path}: {problem}") from None
 
 
-class _File:
-    def __init__(self, sheet: Sheet, layout: Layout, reading: Reading, findings: Findings) -> None:
-        self._sheet, self._layout, self._reading, self._findings = sheet, layout, reading, findings
-        self._decimals: dict[str, str | None] = {}
-
-    def rows(self, most: int) -> pl.DataFrame:
-        positions, batches, count = self._layout.positions, [], 0
-        used = sorted({each for several in positions.values() for each in several})
-        for batch in self._sheet.batches(used):
-            if count + len(batch) > most:
-                raise InputError(TOO_MANY_ROWS)
-            batches.append(self._typed(batch, count))
-            count += len(batch)
-        if not count:
-            return pl.DataFrame()
-        if unused := [
-            name for at, name in enumerate(self._sheet.headers) if name and at not in used
-        ]:
-            self._findings.note(f"Columns that were not read: {', '.join(unused)}")
-        rows = pl.concat(batches, how="vertical_relaxed")
-        del batches
-        rows = rows.with_columns(
-            self._time(rows, name).alias(name) for name in TIMES if name in positions
-        ).drop(pl.selectors.matches(r"^\d+$|^date$"))
-        rows = rows.filter(~pl.all_horizontal(pl.all().is_null()))
-        return self._mended(rows)
-
-    @contextmanager
-    def _cells_of(self, position: int, rows_before: int = 0) -> Iterator[None]:
+def _read(
+    files: Mapping[Path, bool],
+    options: ReadOptions,
+    report: Callable[[float], object],
+    joins_tables: bool,
+) -> ReadFiles:
+    sources: dict[Hashable, Source] = {}
+    others: dict[Path, NotTrafficError] = {}
+    header_test = cache(partial(is_header, options=options))
+    row_count = 0
+    for number, (path, is_named) in enumerate(files.items()):
+        report(number / len(files))
         try:
-            yield
-        except BadCellError as error:
-            row = self._sheet.first_row + rows_before + error.row
-            raise InputError(
-                f"row {row}, column {self._sheet.headers[position]}: {error}"
-            ) from None
-
-    def _typed(self, batch: pl.DataFrame, rows_before: int) -> pl.DataFrame:
-        """Times stay as they are, because only the whole column shows the order of a date."""
-        layout, typed = self._layout, dict[str, pl.Series]()
-        columns = {name: batch[str(at[0])] for name, at in layout.positions.items()}
-        numeric = {
-            name: column
-            for name, column in columns.items()
-            if name in UNITS or (name in (*TIMES, "position_time") and is_numeric(column))
-        }
-        # A spreadsheet leaves as they were the columns that it could not read as numbers.
-        usual = cells.decimal_mark(numeric) or self._sheet.decimal
-        for name, column in numeric.items():
-            known = self._reading.decimal or self._decimals.get(name)
-            self._decimals[name] = known or cells.decimal_mark({name: column}) or usual
-        for name, column in columns.items():
-            with self._cells_of(layout.positions[name][0], rows_before):
-                if name in TIMES:
-                    typed |= {str(at): compact(batch[str(at)]) for at in layout.positions[name]}
-                elif name in UNITS:
-                    values = (
-                        cells.numbers(column, self._decimals[name])
-                        * UNITS[name][layout.units[name]]
-                    )
-                    typed[name] = (
-                        values
-                        if name.endswith(("latitude", "longitude"))
-                        else values.cast(pl.Float32)
-                    )
-                elif name == "position_time":
-                    typed[name] = times(
-                        column, self._reading, self._decimals.get(name), True, False
-                    )
-                elif name == "position":
-                    if "latitude" not in columns:
-                        typed["latitude"], typed["longitude"] = cells.coordinates(column)
-                elif name == "onground":
-                    typed[name] = cells.truths(column)
-                else:
-                    typed[name] = cells.names(column)
-        return pl.DataFrame(typed)
-
-    def _time(self, rows: pl.DataFrame, name: str) -> pl.Series:
-        """Of several columns, the first that can be read and has its seconds."""
-        coarse, errors, may_elapse = [], [], self._layout.kind == RECORDER
-        for position in self._layout.positions[name]:
-            column, header = rows[str(position)], self._sheet.headers[position]
-            if "date" in rows and column.dtype in (pl.String, pl.Time):
-                column = _with_date(rows["date"], column)
-            is_utc = bool(self._layout.format) or "utc" in plain(header).split("_")
-            try:
-                with self._cells_of(position):
-                    read = times(
-                        column, self._reading, self._decimals.get(name, "."), is_utc, may_elapse
-                    )
-            except InputError as error:
-                errors.append(error)
-                continue
-            if (read.dt.epoch("s") % MINUTE != 0).any():
-                return read
-            coarse.append((header, read))
-        if not coarse:
-            raise errors[0]
-        header, read = max(coarse, key=lambda each: each[1].count())
-        self._findings.note(
-            f"{header} has whole minutes only: a spreadsheet may have cut the seconds"
-        )
-        return read
-
-    def _mended(self, rows: pl.DataFrame) -> pl.DataFrame:
-        for prefix in ("", "entry_"):
-            if {f"{prefix}latitude", f"{prefix}longitude"} <= {*rows.columns}:
-                rows = self._unswapped(rows, f"{prefix}latitude", f"{prefix}longitude")
-        if "position_time" in rows:
-            # The rest of such a row is newer than its position, and would tell of the future.
-            age_s = (pl.col("timestamp") - pl.col("position_time")).dt.total_seconds()
-            rows = self._findings.drop(rows, "stale position", age_s > _FRESH_FOR_S)
-            own_time = pl.coalesce("position_time", "timestamp")
-            rows = rows.with_columns(timestamp=own_time).drop("position_time")
-        if self._layout.format is FLIGHTRADAR and "altitude" in rows:
-            is_down = pl.col("altitude") == 0
-            rows = rows.with_columns(onground=is_down, altitude=pl.when(~is_down).then("altitude"))
-        return rows
-
-    def _unswapped(self, rows: pl.DataFrame, latitude: str, longitude: str) -> pl.DataFrame:
-        beyond = [
-            int(rows[name].abs().is_between(90, 180, "right").sum())
-            for name in (latitude, longitude)
-        ]
-        is_suspect = self._layout.format is VARIFLIGHT and latitude not in self._reading.columns
-        if beyond[0] > (0 if is_suspect else _SWAPPED_SHARE * len(rows)) and not beyond[1]:
-            self._findings.note(
-                f"The {latitude} column holds values beyond 90 and the {longitude} column does "
-                "not, as in VariFlight's exports: the two were swapped back"
-            )
-            return rows.rename({latitude: longitude, longitude: latitude})
-        if is_suspect and not any(beyond) and rows[latitude].count():
-            raise InputError(
-                "VariFlight swaps latitude and longitude, and no value beyond 90 shows which is "
-                "which; if they are swapped, add --column latitude=longitude --column "
-                "longitude=latitude, and if not, --column latitude=latitude"
-            )
-        return rows
+            with naming_file(path):
+                for table in open_tables(path, options.encoding, header_test):
+                    key = (table.headers, table.decimal, table.format, table.is_text)
+                    own_key = key if joins_tables else len(sources)
+                    if own_key not in sources:
+                        layout = recognise(table.headers, table.format, options)
+                        sources[own_key] = Source(table, layout, options)
+                    source = sources[own_key]
+                    source.paths[number] = path
+                    for batch in table.batches(source.positions):
+                        row_count += len(batch)
+                        if row_count > MOST_ROWS:
+                            raise InputError(TOO_MANY_ROWS)
+                        source.add(batch, number)
+        except NotTrafficError as error:
+            if is_named:
+                raise
+            others[path] = error
+    findings = Findings()
+    _pass_over(others, list(sources.values()), findings)
+    return _finish(list(sources.values()), options, findings)
 
 
-def _with_date(dates: pl.Series, column: pl.Series) -> pl.Series:
-    clocks = column.cast(pl.String)
-    is_bare = clocks.str.contains(r"^\s*\d\d?:").fill_null(False)
-    return (dates.cast(pl.String) + " " + clocks).zip_with(is_bare, clocks)
+def _pass_over(
+    others: Mapping[Path, NotTrafficError], sources: list[Source], findings: Findings
+) -> None:
+    """Note a folder's files that hold no traffic. One that looks like those that do is refused."""
+    table_suffixes = {
+        suffix_of(path)
+        for source in sources
+        if not source.layout.format or source.layout.format.is_hand_editable
+        for path in source.paths.values()
+    }
+    for path, error in others.items():
+        if not sources or suffix_of(path) in table_suffixes:
+            raise error
+    if others:
+        names = ", ".join(path.name for path in list(others)[:5])
+        findings.note(f"{len(others):,} file(s) hold no traffic and were passed over: {names}")
+
+
+def _finish(sources: list[Source], options: ReadOptions, findings: Findings) -> ReadFiles:
+    first_paths = {each.layout.kind: next(iter(each.paths.values())) for each in sources}
+    if len(first_paths) > 1:
+        mixed = " and ".join(f"{path} holds {kind}" for kind, path in first_paths.items())
+        raise InputError(f"{mixed}; import each kind by itself")
+    kind = sources[0].layout.kind
+    frames = []
+    facts = []
+    for source in sources:
+        with naming_file(next(iter(source.paths.values()))):
+            rows = source.finish(findings)
+        facts += _file_facts(source, rows)
+        if len(rows):
+            frames.append(_mend(rows, source, options, findings))
+    if not frames:
+        raise InputError(f"{first_paths[kind]}: has a header, but no rows")
+    return ReadFiles(kind, sources, facts, findings, pl.concat(frames, how="diagonal"))
+
+
+def _mend(
+    rows: pl.DataFrame, source: Source, options: ReadOptions, findings: Findings
+) -> pl.DataFrame:
+    rows = unswap_coordinates(rows, source, options, findings)
+    rows = at_position_times(rows, findings)
+    known = source.layout.format
+    return known.finish_rows(rows) if known and known.finish_rows else rows
+
+
+def _file_facts(source: Source, rows: pl.DataFrame) -> list[dict[str, Any]]:
+    layout = source.layout
+    counts = dict(rows["file"].value_counts().rows()) if len(rows) else {}
+    name = layout.format.name if layout.format else layout.kind
+    return [
+        {"name": path.name, "format": name, "rows": counts.get(number, 0), "units": layout.units}
+        for number, path in source.paths.items()
+    ]

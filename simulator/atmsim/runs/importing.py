@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,12 +27,16 @@ from atmsim.experiments.sources import Runs
 from atmsim.experiments.split import division_of
 from atmsim.experiments.writing import manifest_header, write_run
 from atmsim.geometry.frame import REACH_M
-from atmsim.importing import kinds
-from atmsim.importing.airports import find_airport
-from atmsim.importing.files import listed
-from atmsim.importing.layouts import ARRIVALS, TRACKS
-from atmsim.importing.options import Findings, Reading
-from atmsim.importing.reading import read_files
+from atmsim.importing.airports import Airport, find_airport, to_record
+from atmsim.importing.arrival_logs import import_log
+from atmsim.importing.fields import ARRIVALS, RECORDER, TRACKS
+from atmsim.importing.files import list_files
+from atmsim.importing.idle_options import refuse_idle_options
+from atmsim.importing.imported import Imported
+from atmsim.importing.options import ReadOptions
+from atmsim.importing.reading import ReadFiles, read_files
+from atmsim.importing.recorder_frames import import_frames
+from atmsim.importing.tracks import import_tracks
 from atmsim.progress import Listener, report_stage, step_of
 from atmsim.runs.command import command, elapsed_s
 from atmsim.runs.outputs import dataset_destination
@@ -43,8 +47,13 @@ from atmsim.tasks import TASKS
 from atmsim.units import HOUR, KM, NM
 
 _ROWS_AT_ONCE = 100_000
-
-_RECORDED_FIGURES = ("flights", "arrivals", "whole_arrivals", "departures", "enroute", "approach")
+_DEFAULT_RING_NM = 40
+_DESCRIPTIONS = {
+    TRACKS: "Recorded tracks",
+    ARRIVALS: "Recorded arrivals",
+    RECORDER: "Recorded frames",
+}
+_RECORDED_FIGURES = ("arrivals", "departures", "enroute", "approach_mean_s", "approach_sd_s")
 
 
 @command
@@ -53,7 +62,8 @@ def import_traffic(
     *,
     out: str | PathLike[str],
     airport: str | tuple[float, float] | None = None,
-    ring_nm: float = 40,
+    ring_nm: float | None = None,
+    runways: str | PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     phases: Mapping[str, str] | None = None,
@@ -68,42 +78,38 @@ def import_traffic(
     """Turn tracks, an arrival log or recorder frames into a dataset. See `manifest["import"]`.
 
     Args:
-        files: CSV, Parquet or JSON, plain or gzipped, or folders of them.
+        files: CSV, Parquet, JSON, Excel or BaseStation files, plain or gzipped, or folders of them.
         airport: A code, or a latitude and longitude. Arrivals in tracks are found there.
-        ring_nm: Their approach time starts at this distance.
+        ring_nm: Their approach time starts at this distance, which is 40 by default.
+        runways: A copy of OurAirports' runways.csv, to use in place of the list of 2022.
         columns: Headers by field, as `{"altitude": "Hoehe"}`. An empty header leaves a field out.
         units: By field, as `{"altitude": "m"}`.
         phases: What a recorder's own phase names mean, as `{"approach": "descent"}`.
         timezone: Of times that have no offset, as `"Asia/Shanghai"`.
         date_order: `"dmy"`, `"mdy"` or `"ymd"`.
         decimal: The decimal mark.
+        encoding: Of text files.
         samples: Also write each task's questions and labels.
     """
-    findings = Findings()
-    if not 12 <= ring_nm <= 300:
+    if ring_nm is not None and not 12 <= ring_nm <= 300:
         raise InputError("--ring-nm should be from 12 to 300")
-    reading = Reading(
+    options = ReadOptions(
         columns or {}, units or {}, phases or {}, timezone, date_order, decimal, encoding
     )
-    paths = listed([files] if isinstance(files, str | PathLike) else files)
+    runway_file = None if runways is None else Path(runways)
+    found = list_files([files] if isinstance(files, str | PathLike) else files)
+    paths = [*found, runway_file] if runway_file else list(found)
     destination = dataset_destination(out, overwrite, paths)
-    place = None if airport is None else find_airport(airport)
-    kind, rows, facts = read_files(
-        paths, reading, findings, lambda share: report_stage("Reading", share)
-    )
+    place = None if airport is None else find_airport(airport, runway_file)
+    read = read_files(found, options, lambda share: report_stage("Reading", share))
+    refuse_idle_options(read, options, bool(place), ring_nm is not None, bool(runway_file))
+    if place and read.kind == TRACKS:
+        ring_nm = ring_nm or _DEFAULT_RING_NM
     report_stage("Cleaning", 0)
-    unread = [rows]  # Handed over, so that the memory is freed as the work goes on.
-    del rows
-    if kind == TRACKS:
-        imported = kinds.of_tracks(unread.pop(), reading, findings, place, ring_nm * NM)
-    elif kind == ARRIVALS:
-        imported = kinds.of_arrivals(unread.pop(), findings, place)
-    else:
-        imported = kinds.of_recorder(unread.pop(), reading, findings)
-    scenario = _scenario(imported, kind)
-    ring = ring_nm if place and kind == TRACKS else None
-    recording = _recording(imported, scenario, findings, kind=kind, files=facts, ring_nm=ring)
-    name = re.sub(r"\..*", "", paths[0].name) if len(paths) == 1 else Path(out).resolve().name
+    imported = _import_rows(read, options, place, ring_nm, runway_file)
+    scenario = _scenario(imported, read.kind)
+    recording = _recording(imported, scenario, read, ring_nm)
+    name = re.sub(r"\..*", "", paths[0].name) if len(found) == 1 else Path(out).resolve().name
     own_header = manifest_header(name)
     own_header["scenario"] = scenario.model_dump(mode="json")
     own_header["import"] = recording.model_dump(mode="json")
@@ -126,27 +132,39 @@ def import_traffic(
     return Result(folder.path, manifest)
 
 
-def _scenario(imported: kinds.Imported, kind: str) -> Scenario:
-    """It holds the frame and the tasks' settings, and flies nothing."""
-    flights, frame = imported.tables["flights"], imported.centre.frame
-    first_s = unix_seconds(flights["start_time"]).min()
-    last_s = unix_seconds(flights["end_time"]).max()
-    first_s, last_s = (
-        LONGEST_SLICE_S * (each // LONGEST_SLICE_S) for each in (first_s, last_s + LONGEST_SLICE_S)
-    )
-    if last_s - first_s > LONGEST_RUN_H * HOUR:
-        first, last = (
-            f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in (first_s, last_s)
-        )
+def _import_rows(
+    files: ReadFiles,
+    options: ReadOptions,
+    airport: Airport | None,
+    ring_nm: float | None,
+    runway_file: Path | None,
+) -> Imported:
+    if files.kind == TRACKS:
+        return import_tracks(files, airport, (ring_nm or _DEFAULT_RING_NM) * NM)
+    if files.kind == ARRIVALS:
+        return import_log(files, airport, runway_file)
+    return import_frames(files, options.phases)
+
+
+def _scenario(imported: Imported, kind: str) -> Scenario:
+    """A scenario that holds the dataset's frame and its tasks' settings, and flies nothing."""
+    flights = imported.tables["flights"]
+    frame = imported.centre.frame
+    first_slice = unix_seconds(flights["start_time"]).min() // LONGEST_SLICE_S
+    last_slice = unix_seconds(flights["end_time"]).max() // LONGEST_SLICE_S
+    start = datetime.fromtimestamp(first_slice * LONGEST_SLICE_S, UTC)
+    duration_s = (last_slice + 1 - first_slice) * LONGEST_SLICE_S
+    if duration_s > LONGEST_RUN_H * HOUR:
+        end = start + timedelta(seconds=duration_s)
         raise InputError(
-            f"the times run from {first} to {last}; "
+            f"the times run from {start:%Y-%m-%d} to {end:%Y-%m-%d}; "
             f"one import covers at most {LONGEST_RUN_H // 24} days"
         )
     return Scenario.model_validate(
         {
-            "description": f"Recorded {kind}".replace("recorder", "frames"),
-            "start": datetime.fromtimestamp(first_s, UTC),
-            "duration_h": (last_s - first_s) / HOUR,
+            "description": _DESCRIPTIONS[kind],
+            "start": start,
+            "duration_h": duration_s / HOUR,
             "airspace": {
                 "reference": {"latitude_deg": frame.latitude, "longitude_deg": frame.longitude}
             },
@@ -161,10 +179,11 @@ def _scenario(imported: kinds.Imported, kind: str) -> Scenario:
 
 
 def _recording(
-    imported: kinds.Imported, scenario: Scenario, findings: Findings, **facts: Any
+    imported: Imported, scenario: Scenario, files: ReadFiles, ring_nm: float | None
 ) -> Recording:
-    reports = imported.tables.get("tracks", imported.tables.get("recorder"))
-    assert reports is not None
+    """The manifest's account of the import."""
+    findings = files.findings
+    reports = imported.tables["recorder" if files.kind == RECORDER else "tracks"]
     if "latitude" in reports and (
         far := reports.select(is_out_of_reach(scenario.airspace.reference).sum()).item()
     ):
@@ -174,8 +193,11 @@ def _recording(
         )
     cuts = find_time_cuts(imported.tables["flights"], GAP_S if imported.is_dated else 0)
     return Recording(
-        **facts,
+        kind=files.kind,
+        files=files.facts,
         airport=imported.centre.name or None,
+        airport_layout=to_record(imported.centre) if imported.centre.name else None,
+        ring_nm=ring_nm,
         dropped=+findings.dropped,
         mended=+findings.mended,
         notes=findings.notes,
@@ -189,19 +211,25 @@ def _recording(
 
 
 def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
+    """What the manifest says about the dataset's one run."""
     first_s = scenario.start.timestamp()
-    flown_s = (flights["end_time"] - flights["start_time"]).dt.total_seconds().sum()
+    summary = summarise(flights)
     approach_s = flights.select(APPROACH_S).to_series()
-    traffic = summarise(flights) | {
-        "flights": len(flights),
-        "whole_arrivals": approach_s.count(),
-        "approach_median_s": approach_s.median(),
-    }
+    traffic = {name: summary[name] for name in _RECORDED_FIGURES}
+    traffic["flights"] = len(flights)
+    traffic["whole_arrivals"] = approach_s.count()
+    traffic["approach_median_s"] = approach_s.median()
+    if flights["go_arounds"].count():
+        traffic["go_arounds"] = flights["go_arounds"].sum()
+        traffic["untimed_arrivals"] = traffic["arrivals"] - flights["landing_time"].count()
     return {
-        **{"run": 0, "seed": scenario.seed, "start": scenario.start.isoformat(), "values": {}},
+        "run": 0,
+        "seed": scenario.seed,
+        "start": scenario.start.isoformat(),
+        "values": {},
         **span(first_s, first_s + scenario.duration_h * HOUR),
-        "aircraft_seconds": flown_s,
-        "traffic": {name: traffic[name] for name in traffic if name.startswith(_RECORDED_FIGURES)},
+        "aircraft_seconds": (flights["end_time"] - flights["start_time"]).dt.total_seconds().sum(),
+        "traffic": traffic,
     }
 
 

@@ -1,0 +1,114 @@
+"""Tell which airport an arrival log is of, and keep only the arrivals there."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from atmsim.compiled import Array
+from atmsim.datasets.tables import APPROACH_S
+from atmsim.errors import InputError
+from atmsim.importing.airports import Airport, airport_with_code, codes_of, find_airport
+from atmsim.importing.findings import Findings
+from atmsim.importing.positions import swap_remedy
+from atmsim.importing.sources import UNREAD_PREFIX
+from atmsim.units import KM, KT, NM
+
+_SAME_AIRPORT_M = 4 * KM
+_MOST_CODES = 2000
+_FARTHEST_ENTRY_M = 330 * NM  # A little beyond the largest ring.
+_FASTEST_MPS = 600 * KT
+_FAULTY_SHARE = 0.02  # More far entries than this are a mix of airports, and no stray faults.
+
+
+def select_airport(
+    rows: pl.DataFrame, airport: Airport | None, runway_file: Path | None, findings: Findings
+) -> tuple[pl.DataFrame, Airport | None]:
+    """The arrivals at the given airport, or else at the only one that the log names, and that."""
+    if airport:
+        _refuse_unread_airports(rows, airport)
+    rows = rows.drop(pl.selectors.starts_with(UNREAD_PREFIX))
+    codes = rows["airport"].str.to_uppercase()
+    distinct = sorted(codes.drop_nulls().unique())
+    if len(distinct) > _MOST_CODES:
+        raise InputError("the log's airport column holds no codes; leave it out: --column airport=")
+    listed = {code: airport_with_code(code) for code in distinct}
+    names = sorted({found.name if found else code for code, found in listed.items()})
+    if not airport:
+        if len(names) > 1:
+            raise InputError(
+                f"the log has arrivals at {', '.join(distinct[:10])}; choose one with --airport"
+            )
+        if distinct and listed[distinct[0]]:
+            return rows, find_airport(distinct[0], runway_file)
+        return rows, None
+    own = [code for code in distinct if _is_same(airport, code, listed[code])]
+    if len(names) <= 1 and not any(listed.values()):
+        return rows, airport
+    if not own:
+        raise InputError(
+            f"--airport {airport.name}: the log's own column says {', '.join(distinct[:10])}"
+        )
+    return findings.drop(rows, "another airport", ~codes.is_in(own)), airport
+
+
+def _is_same(airport: Airport, code: str, listed: Airport | None) -> bool:
+    if listed is None:
+        return code == airport.name
+    return listed.name == airport.name or airport.distance_m(listed) < _SAME_AIRPORT_M
+
+
+def _refuse_unread_airports(rows: pl.DataFrame, airport: Airport) -> None:
+    """A column that has this airport's code among others tells where each flight landed."""
+    for column in rows.select(pl.selectors.starts_with(UNREAD_PREFIX)):
+        codes = column.str.strip_chars().str.to_uppercase()
+        codes = codes.filter(codes.str.contains("^[A-Z0-9]{3,4}$"))
+        is_own = codes.is_in(codes_of(airport))
+        # A column of origins has the airport's own code for a few flights that came back.
+        if is_own.sum() > _FAULTY_SHARE * len(rows) and not is_own.all():
+            header = column.name.removeprefix(UNREAD_PREFIX)
+            raise InputError(
+                f"the column {header} names {airport.name} and other airports. If it is the "
+                f"destination, add --column 'airport={header}', and if not, --column airport="
+            )
+
+
+def drop_far_entries(rows: pl.DataFrame, centre: Airport, findings: Findings) -> pl.DataFrame:
+    """Drop the odd entry that lies too far from the airport, and refuse a log that has many."""
+    flight_s = rows.select(APPROACH_S).to_series().to_numpy()
+    distance_m = _distances_m(centre, rows["latitude"], rows["longitude"])
+    is_far = _is_far(distance_m, flight_s)
+    located_count = rows["latitude"].count()
+    if is_far.sum() <= max(_FAULTY_SHARE * located_count, 1) and is_far.sum() < located_count:
+        return findings.drop(rows, "entry far from the airport", pl.Series(is_far))
+    if not is_far.any():
+        return rows
+    swapped_m = _distances_m(centre, rows["longitude"], rows["latitude"])
+    if _is_far(swapped_m, flight_s).sum() < is_far.sum() / 10:
+        remedy = f"Latitude and longitude seem to be swapped; add {swap_remedy('entry_')}"
+    else:
+        remedy = (
+            "If the log has several airports, name its column of them, as in --column "
+            "airport=HEADER, and choose one with --airport. If the positions are wrong, leave them "
+            "out with --column entry_latitude= --column entry_longitude="
+        )
+    raise InputError(
+        f"{is_far.sum():,} of {located_count:,} entries lie far from "
+        f"{centre.name or 'the middle of them all'}, at a median of "
+        f"{np.median(distance_m[is_far]) / NM:,.0f} NM. {remedy}"
+    )
+
+
+def _distances_m(centre: Airport, latitude: pl.Series, longitude: pl.Series) -> Array:
+    """NaN where there is no position."""
+    flat_m = abs(centre.places_m(latitude, longitude))
+    capped_m = np.fmin(flat_m, 20_000 * KM)  # The flat frame fails on the far side of the Earth.
+    return np.where(latitude.is_null().to_numpy(), np.nan, capped_m)
+
+
+def _is_far(distance_m: Array, flight_s: Array) -> Array:
+    """Beyond any ring, too far to fly in the time, or far beyond the nearer entries."""
+    known_m = distance_m[~np.isnan(distance_m)]
+    near_m = np.quantile(known_m, 0.25) if len(known_m) else 0.0
+    limit_m = np.clip(2.5 * near_m, 150 * NM, _FARTHEST_ENTRY_M)
+    return np.asarray(distance_m > np.minimum(limit_m, _FASTEST_MPS * flight_s))
