@@ -16,7 +16,7 @@ APPROACH = ["mae_s", "rmse_s", "coverage_80", "mae_all_s"]
 PHASES = ["takeoff", "climb", "cruise", "descent", "landing"]
 PHASE = ["accuracy", *(f"recall_{name}" for name in PHASES), "flips_per_flight"]
 HORIZONS = [f"horizontal_m@{seconds}s" for seconds in (30, 60, 120, 180, 300)]
-OUTSIDE = {"GND": "ground", "CL": "climb", "DE": "descent", "CR": "cruise", "LVL": "cruise"}
+OPENAP_PHASES = {"GND": "ground", "CL": "climb", "DE": "descent", "CR": "cruise", "LVL": "cruise"}
 
 
 def show(title, result, metrics):
@@ -26,7 +26,8 @@ def show(title, result, metrics):
         steady = scores.loc["trajectory.constant-velocity", HORIZONS]
         table["share"] = (scores[HORIZONS] / steady).mean(axis=1)
     costs = result.leaderboard.to_pandas().set_index("predictor")
-    table["training_s"], table["a second"] = costs["training_s"], 1 / costs["seconds_per_question"]
+    table["training_s"] = costs["training_s"]
+    table["a second"] = 1 / costs["seconds_per_question"]
     print(f"\n{title}\n{table.astype(float).round(3).to_string()}", flush=True)
 
 
@@ -56,7 +57,8 @@ def approach(folder):
 
 
 def phase(folder):
-    frames, name = imported("recorder", folder), "phase.sequence"
+    frames = imported("recorder", folder)
+    name = "phase.sequence"
     folds = {"leave_one_flight_out": True, "overwrite": True, "out": folder / "phase"}
     show("One flight left out", atmsim.bench(frames, task="phase", **folds), PHASE)
     alone = atmsim.bench(frames, predictors=name, params={f"{name}.recorder": False}, **folds)
@@ -79,12 +81,13 @@ def openap_accuracy(dataset):
 
     is_right = []
     for frames in pl.read_parquet(dataset / "recorder").partition_by("flight_id"):
-        labeller, seconds = FlightPhase(), frames["timestamp"].dt.epoch("s").to_numpy()
+        labeller = FlightPhase()
+        seconds = frames["timestamp"].dt.epoch("s").to_numpy()
         channels = (
             frames[each].to_numpy() for each in ("altitude", "groundspeed", "vertical_rate")
         )
         labeller.set_trajectory(seconds - seconds[0], *channels)
-        said = pd.Series(labeller.phaselabel()).map(OUTSIDE).to_numpy()
+        said = pd.Series(labeller.phaselabel()).map(OPENAP_PHASES).to_numpy()
         is_right += list((said == frames["phase"].to_numpy())[frames["phase"] != "ground"])
     return np.mean(is_right)
 

@@ -99,6 +99,10 @@ def test_a_change_in_another_file_recompiles_just_the_kernels_that_use_it():
     Path("helpers.py").write_text(changed)
     assert run(PLUG_IN) == ["3.0 5.0 9.0 -21.0 0.25 3.0", "imported attribute array caller field"]
 
+    Path("helpers.py").write_text(changed.replace("Point = ", "from points import Point  # "))
+    Path("points.py").write_text(changed)
+    assert run(PLUG_IN) == ["3.0 5.0 9.0 -21.0 0.25 3.0", "field"]
+
 
 def test_versions_of_a_kernel_from_different_processes_do_not_mix():
     source = """

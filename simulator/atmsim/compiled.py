@@ -108,7 +108,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self._files[signature] = file
         try:
             stored = pickle.loads(file.read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except Exception:  # It is missing or damaged, and will be compiled and written anew.
             return None
         with suppress(OSError):
             file.touch()  # Its date is that of its last use.
@@ -223,10 +223,13 @@ class _Fingerprinter:
 
 
 def _describe_type(numba_type: Any) -> Any:
+    """Describe the type of a kernel's argument."""
+    if isinstance(numba_type, types.BaseNamedTuple):
+        # Its name leaves out the class's module and the order of its fields. Both are compiled in.
+        members = [_describe_type(each) for each in numba_type]
+        return (str(numba_type), numba_type.instance_class.__module__, numba_type.fields, members)
     if isinstance(numba_type, types.BaseTuple):
-        # A named tuple's name leaves out its fields, whose order is compiled in.
-        fields = getattr(numba_type, "fields", None)
-        return (str(numba_type), fields, [_describe_type(each) for each in numba_type])
+        return (str(numba_type), [_describe_type(each) for each in numba_type])
     if isinstance(numba_type, types.List | types.ListType):
         return (str(numba_type), _describe_type(numba_type.dtype))
     if isinstance(numba_type, _PLAIN_TYPES):

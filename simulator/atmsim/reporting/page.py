@@ -86,7 +86,7 @@ def write_page(
     plots = []
     for section in figures.values():
         plots += [{"data": figure.data, "layout": figure.layout} for figure in section]
-    absent_parts = {"tables": {}, "boards": {}, "notes": [], "replay": None}
+    absent_parts: dict[str, Any] = {"tables": {}, "boards": {}, "notes": [], "replay": None}
     page = environment.get_template("page.html").render(
         absent_parts | optional_parts,
         title=title,
