@@ -4,11 +4,15 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 import atmsim
+from atmsim.datasets.results import StoredResults
 from atmsim.reporting import radar
+from atmsim.reporting.chart import chart
+from atmsim.reporting.report_data import ReportData
 
 HOSTILE = '</script><b id="injected">'
 
@@ -141,6 +145,17 @@ def test_every_kind_of_folder_has_a_report(fly, load, visit, command):
         for each in (flown, *replays, *others)
     ]
     assert has_radar == [1, 1, 0, 0, 0, 0, 0]
+
+
+def test_the_radar_draws_the_runways_that_an_import_found(fly, load):
+    tracks = fly("eastflow", {"free_flight": None}, duration="3h").tracks
+    moved = tracks.with_columns(pl.col("longitude") + 6)  # Out to sea, where none is listed.
+    imported = load(moved, airport="31.735,124.866").folder
+    replay = fly(imported, predictors="approach.nominal").folder
+    for folder in (imported, replay):
+        runways = chart(ReportData(StoredResults(folder)), run=0)["runways"]
+        assert runways
+        assert abs(np.array(runways)).max() < 6000
 
 
 def test_a_large_dataset_is_sampled_and_says_so(day, monkeypatch):

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from atmsim.datasets.recorded import Recording
 from atmsim.errors import InputError
-from atmsim.importing.airports import find_airport
+from atmsim.importing.airports import recorded_airport
 from atmsim.reporting.report_data import ReportData
 from atmsim.units import NM
 
@@ -24,7 +25,7 @@ def chart(data: ReportData, run: int) -> dict[str, Any]:
         outline_m = [corner.in_frame(data.frame).tolist() for corner in area.outline]
         areas.append({"name": name, "outline": outline_m})
     return {
-        "runways": _scenario_runways(data) + _airport_runways(imported.get("airport")),
+        "runways": _scenario_runways(data) + _recorded_runways(imported),
         "routes": [route.select("x_m", "y_m").rows() for route in points.partition_by("route")],
         "fixes": fixes.select("fix", "x_m", "y_m").rows(),
         "areas": areas,
@@ -44,13 +45,15 @@ def _scenario_runways(data: ReportData) -> list[Line]:
     return lines
 
 
-def _airport_runways(airport_name: str | None) -> list[Line]:
-    """The listed runways of the airport of imported traffic, if it has a known one."""
-    if not airport_name:
+def _recorded_runways(imported: dict[str, Any]) -> list[Line]:
+    """The runways that the import used. `imported` is the manifest's section about it."""
+    if not imported:
         return []
     try:
-        airport = find_airport(airport_name)
-    except InputError:
+        airport = recorded_airport(Recording.model_validate(imported))
+    except InputError:  # An older dataset has only the airport's name, which may be unlisted now.
+        return []
+    if not airport:
         return []
     lines = []
     for runway in airport.runways:
