@@ -16,6 +16,7 @@ from atmsim.calibration.runway_use import fit_day_shares, fit_runway_use
 from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimate_wind
 from atmsim.scenario import Scenario, load_scenario
+from atmsim.scenario.environment import Weather
 from atmsim.scenario.fields import BadValueError
 from atmsim.world.preflight import check_flyable
 from atmsim.world.traffic import Traffic
@@ -256,6 +257,15 @@ def test_a_daily_cycle_in_entry_speeds_is_not_taken_for_wind():
     columns = {"speed_mps": speeds_mps, "track_deg": np.degrees(track_rad), "altitude_m": 4000.0}
     wind = estimate_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
     assert abs(wind.at(entry_s[200:-200]) - 20j).max() < 2
+
+
+@pytest.mark.parametrize(("speeds_mps", "is_calm"), [((77, 77), True), ((80, 240), False)])
+def test_odd_speeds_from_one_side_still_give_valid_weather(speeds_mps, is_calm):
+    entry_s = np.arange(1000) * 180.0
+    columns = {"speed_mps": np.repeat(speeds_mps, 500), "track_deg": 90.0, "altitude_m": 3700.0}
+    wind = estimate_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
+    weather = Weather.model_validate(wind.weather_section(entry_s))
+    assert (weather.surface_wind.sd_mps == weather.surface_wind.speed_mps == 0) == is_calm
 
 
 def test_an_entry_that_cannot_land_is_refused_or_put_on_its_route(fly):

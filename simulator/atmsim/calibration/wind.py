@@ -24,7 +24,10 @@ _USUAL_CAS_MPS = 135.0
 _LEAST_SMOOTHING_H = 2.0
 _MOST_SMOOTHING_H = 8
 _DAYS_TO_SEE_A_CYCLE = 7
+# The most that a scenario's weather allows.
+_STRONGEST_MPS = 65
 _LARGEST_SD_MPS = 15.0
+_LARGEST_SURFACE_SD_MPS = 8.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class HourlyWind:
 
         # The surface wind decides the runway, so its direction counts.
         surface = _direction_and_speed(SURFACE_SHARE * mean_mps)
-        surface["sd_mps"] = round(SURFACE_SHARE * float(np.sqrt(variance / 2)), 1)
+        surface_sd_mps = SURFACE_SHARE * float(np.sqrt(variance / 2))
+        surface["sd_mps"] = round(min(surface_sd_mps, _LARGEST_SURFACE_SD_MPS), 1)
 
         # Capacity goes by the wind's speed, so it is the mean and spread of that which must match.
         speeds_mps = abs(wind_mps)
@@ -78,13 +82,14 @@ class HourlyWind:
 
 
 def estimate_wind(log: pl.DataFrame, field_elevation_m: float) -> HourlyWind:
-    """The wind over an arrival log's period. It is calm if few entries have a speed and a track."""
+    """The wind over an arrival log's period. It is calm if the entries cannot show it."""
     first_hour = log["entry_s"][0] // HOUR
     last_hour = log["entry_s"][-1] // HOUR + 1
     hours_s = np.arange(first_hour, last_hour + 1) * HOUR
     known = log.drop_nulls(["speed_mps", "track_deg", "altitude_m"])
+    calm = HourlyWind(_DEFAULT_HEIGHT_M, hours_s, np.zeros(len(hours_s), complex))
     if len(known) < _FEWEST_ENTRIES:
-        return HourlyWind(_DEFAULT_HEIGHT_M, hours_s, np.zeros(len(hours_s), complex))
+        return calm
 
     # A ground speed is linear in three unknowns: the wind to the north, to the east, and the
     # calibrated airspeed. First they are fitted to the whole period.
@@ -111,7 +116,11 @@ def estimate_wind(log: pl.DataFrame, field_elevation_m: float) -> HourlyWind:
 
     height_m = np.clip(np.median(known["altitude_m"]) - field_elevation_m, 1000, 9000)
     velocity_mps = _remove_daily_cycle(north_mps + 1j * east_mps, hours)
-    return HourlyWind(round(float(height_m), -2), hours_s, velocity_mps)
+    wind = HourlyWind(round(float(height_m), -2), hours_s, velocity_mps)
+    # No steady wind is so strong. Slow entries that all come from one side only look like one.
+    if abs(wind.at(log["entry_s"].to_numpy()).mean()) > _STRONGEST_MPS:
+        return calm
+    return wind
 
 
 def entry_airspeeds_mps(log: pl.DataFrame, wind: HourlyWind) -> Array:
@@ -152,5 +161,5 @@ def _direction_and_speed(velocity_mps: complex) -> dict[str, float]:
     """A wind as a scenario states it."""
     return {
         "from_deg": round(float(np.angle(-velocity_mps, deg=True)) % 360),
-        "speed_mps": round(min(abs(complex(velocity_mps)), 65), 1),
+        "speed_mps": round(min(abs(complex(velocity_mps)), _STRONGEST_MPS), 1),
     }
