@@ -148,14 +148,12 @@ def test_each_learns_and_works_in_another_frame(fly, load, name, share):
     name = f"trajectory.{name}"
     params = {} if "cluster" in name else {f"{name}.steps": 300, f"{name}.width": 32}
     model = str(atmsim.train(name, "eastflow", overrides=SMALL, params=params, out="model"))
-    live = fly("eastflow", SMALL | {"sensors.dropout_share": 0.2}, predictors=model, duration="1h")
-    ((value, baseline),) = (
-        live.scores.filter(metric="horizontal_m@120s").select("value", "baseline").rows()
-    )
+    live = fly("eastflow", SMALL | {"sensors.dropout_share": 0.2}, predictors=[model, "trajectory.constant-velocity"], duration="1h")  # fmt: skip
+    value, steady = live.scores.filter(metric="horizontal_m@120s")["value"]
     assert not live.failures
-    assert value < share * baseline
+    assert value < share * steady
     if "residual" in name:  # It would lack the plans that it was trained with.
-        assert 0.8 < live.scores.filter(metric="coverage_90")["value"].item() < 0.96
+        assert 0.8 < live.scores.filter(metric="coverage_90")["value"][0] < 0.96
         return
     recorded = fly(load(live.tracks.filter(pl.col("longitude") < 119.3)).folder, predictors=model)
     ((value, baseline),) = (

@@ -1,25 +1,37 @@
 """Make a plug-in of a scikit-learn estimator or a torch module. `examples/` has one of each."""
 
+import math
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmsim.api import SCORED_PHASES, Questions
+from atmsim.api import Questions
 from atmsim_predictors.encoding import encode, fit_encoding
 from atmsim_predictors.storage import load_arrays, save_arrays
+from atmsim_predictors.targets import POSITION_COLUMNS, TARGETS, Targets
 
 Floats = NDArray[np.float64]
 
-_POSITION = ("x_m", "y_m", "altitude_m")
-_ENCODING_FILE, _WEIGHTS_FILE, _ESTIMATOR_FILE = "encoding.npz", "weights.npz", "model.skops"
+_ENCODING_FILE = "encoding.npz"
+_WEIGHTS_FILE = "weights.npz"
+_ESTIMATOR_FILE = "model.skops"
+
+
+class _Examples(NamedTuple):
+    """What a model is trained on, with a row for each question."""
+
+    inputs: Floats
+    targets: NDArray[Any]
+    flight_ids: NDArray[Any]
 
 
 class _Tabular:
     """Turns `features` into numbers, and a task's labels into targets and back.
 
-    Features are as in `encoding`. Targets are standardised; a trajectory's are displacements.
+    Features are encoded as in `encoding`. Targets are as in `targets`, and numbers among them are
+    standardised.
     """
 
     task: ClassVar[str]
@@ -29,56 +41,43 @@ class _Tabular:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.features, *_POSITION)
+        return (*self.features, *POSITION_COLUMNS)
+
+    @property
+    def _targets(self) -> Targets:
+        return TARGETS[self.task]
 
     @property
     def _is_regression(self) -> bool:
-        return self.task in ("approach", "trajectory")
+        return not self._targets.class_count
 
-    def _prepare(
-        self, questions: Questions, labels: NDArray[Any]
-    ) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
-        """Inputs, targets and their flights."""
+    def _prepare(self, questions: Questions, labels: NDArray[Any]) -> _Examples:
+        """Fit the encoding of the features and the scale of the targets, and apply both."""
         self._encoding = {"features": fit_encoding(questions.columns, self.features)}
-        inputs, flights = self._inputs(questions), questions["flight_id"]
-        if self.task == "phase":
-            return inputs, np.array([SCORED_PHASES.index(name) for name in labels]), flights
-        if self.task == "conflict":
-            return inputs, labels.astype(np.int64), flights
-        targets = (labels - self._origin(questions)).reshape(len(labels), -1)
+        inputs = self._inputs(questions)
+        targets = self._targets.from_labels(questions, labels)
+        if not self._is_regression:
+            return _Examples(inputs, targets, questions["flight_id"])
         is_whole = ~np.isnan(targets).any(axis=1)  # Near its end a flight lacks the far horizons.
-        centre, spread = targets[is_whole].mean(axis=0), targets[is_whole].std(axis=0) + 1e-9
+        targets = targets[is_whole]
+        centre = targets.mean(axis=0)
+        spread = targets.std(axis=0) + 1e-9
         self._encoding["targets"] = np.stack([centre, spread])
-        return inputs[is_whole], (targets[is_whole] - centre) / spread, flights[is_whole]
+        standardised = (targets - centre) / spread
+        return _Examples(inputs[is_whole], standardised, questions["flight_id"][is_whole])
 
     def _inputs(self, questions: Questions) -> Floats:
         return encode(self._encoding.get("features", {}), questions.columns)
 
-    def _origin(self, questions: Questions) -> Any:
-        return questions.stack(*_POSITION)[:, None] if self.task == "trajectory" else 0.0
-
     def _answers(self, questions: Questions, outputs: Floats) -> NDArray[Any]:
         """From standardised targets, or from the probability of each class."""
-        if self.task == "phase":
-            return np.asarray(np.array(SCORED_PHASES)[outputs.argmax(axis=1)])
-        if self.task == "conflict":
-            return outputs[:, 1]
-        centre, spread = self._encoding["targets"]
-        shape = (
-            (len(questions), len(centre) // 3, 3)
-            if self.task == "trajectory"
-            else (len(questions),)
-        )
-        return np.asarray((outputs * spread + centre).reshape(shape) + self._origin(questions))
+        if self._is_regression:
+            centre, spread = self._encoding["targets"]
+            outputs = outputs * spread + centre
+        return self._targets.to_answers(questions, outputs)
 
-    def _outputs(self) -> int:
-        return (
-            len(self._encoding["targets"][0])
-            if self._is_regression
-            else len(SCORED_PHASES)
-            if self.task == "phase"
-            else 2
-        )
+    def _output_count(self) -> int:
+        return self._targets.class_count or int(self._encoding["targets"].shape[1])
 
     def _save_encoding(self, folder: Path) -> None:
         save_arrays(folder / _ENCODING_FILE, self._encoding)
@@ -88,7 +87,26 @@ class _Tabular:
 
 
 class Estimator(_Tabular):
-    """Subclass it with `task`, `features` and `build`."""
+    """Wraps a scikit-learn estimator. Subclass it with `task`, `features` and `build`.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> class Linear(Estimator):
+    ...     task = "approach"
+    ...     features = ("route_to_go_m",)
+    ...
+    ...     def build(self):
+    ...         return LinearRegression()
+
+    atmsim calls `fit` and `predict`. Here they are called on three made-up questions:
+
+    >>> columns = {"time_s": np.zeros(3), "flight_id": np.array(["A", "B", "C"], object)}
+    >>> columns["route_to_go_m"] = np.array([10_000.0, 20_000.0, 40_000.0])
+    >>> questions = Questions(context=None, columns=columns)
+    >>> predictor = Linear()
+    >>> predictor.fit(questions, labels=np.array([100.0, 200.0, 400.0]))
+    >>> predictor.predict(questions).round().tolist()
+    [100.0, 200.0, 400.0]
+    """
 
     model: Any = None
     trusted_types: ClassVar[tuple[type, ...]] = ()
@@ -106,18 +124,25 @@ class Estimator(_Tabular):
         from sklearn.multioutput import MultiOutputRegressor
         from sklearn.utils import get_tags
 
-        (inputs, targets, _), model = self._prepare(questions, labels), self.build()
-        if self.task == "trajectory" and not get_tags(model).target_tags.multi_output:
+        examples = self._prepare(questions, labels)
+        targets = examples.targets
+        model = self.build()
+        if self._is_regression and self._output_count() == 1:
+            targets = targets.ravel()
+        elif self._is_regression and not get_tags(model).target_tags.multi_output:
             model = MultiOutputRegressor(model)
-        self.model = model.fit(inputs, targets.ravel() if self.task == "approach" else targets)
+        self.model = model.fit(examples.inputs, targets)
 
     def predict(self, questions: Questions) -> NDArray[Any]:
-        outputs, inputs = np.zeros((len(questions), self._outputs())), self._inputs(questions)
-        if len(inputs) and self._is_regression:
+        inputs = self._inputs(questions)
+        outputs = np.zeros((len(questions), self._output_count()))
+        if not len(questions):  # scikit-learn refuses an empty batch.
+            return self._answers(questions, outputs)
+        if self._is_regression:
             outputs[:] = self.model.predict(inputs).reshape(outputs.shape)
-        elif len(inputs) and hasattr(self.model, "predict_proba"):
+        elif hasattr(self.model, "predict_proba"):
             outputs[:, self.model.classes_] = self.model.predict_proba(inputs)
-        elif len(inputs):
+        else:
             outputs[np.arange(len(inputs)), self.model.predict(inputs)] = 1
         return self._answers(questions, outputs)
 
@@ -135,7 +160,7 @@ class Estimator(_Tabular):
 
 
 class Network(_Tabular):
-    """Subclass it with `task`, `features` and `build`. It trains in the shared loop."""
+    """Wraps a torch module, and trains it. Subclass it with `task`, `features` and `build`."""
 
     def __init__(
         self, epochs: int = 20, learning_rate: float = 3e-3, batch_size: int = 256, seed: int = 0
@@ -157,14 +182,14 @@ class Network(_Tabular):
 
         from atmsim_predictors import learning
 
-        inputs, targets, flights = self._prepare(questions, labels)
+        inputs, targets, flight_ids = self._prepare(questions, labels)
         self._encoding["inputs"] = inputs.shape[1]
-        steps = self.epochs * -(-len(inputs) // self.batch_size)
+        steps = self.epochs * math.ceil(len(inputs) / self.batch_size)
         self._module = learning.train(
-            self._built,
+            self._new_module,
             inputs,
             targets,
-            learning.hold_out_flights(flights),
+            learning.hold_out_flights(flight_ids),
             functional.smooth_l1_loss if self._is_regression else functional.cross_entropy,
             learning.Schedule(steps, self.batch_size, self.learning_rate, seed=self.seed),
         )
@@ -176,9 +201,9 @@ class Network(_Tabular):
         from atmsim_predictors import learning
 
         outputs = learning.predict(self._module, self._inputs(questions))
-        return self._answers(
-            questions, outputs if self._is_regression else softmax(outputs, axis=1)
-        )
+        if not self._is_regression:
+            outputs = softmax(outputs, axis=1)
+        return self._answers(questions, outputs)
 
     def save(self, folder: Path) -> None:
         from atmsim_predictors import learning
@@ -190,8 +215,8 @@ class Network(_Tabular):
         from atmsim_predictors import learning
 
         self._load_encoding(folder)
-        self._module = learning.restore(self._built, load_arrays(folder / _WEIGHTS_FILE))
+        self._module = learning.restore(self._new_module, load_arrays(folder / _WEIGHTS_FILE))
         self.trained = True
 
-    def _built(self) -> Any:
-        return self.build(int(self._encoding["inputs"]), self._outputs())
+    def _new_module(self) -> Any:
+        return self.build(int(self._encoding["inputs"]), self._output_count())

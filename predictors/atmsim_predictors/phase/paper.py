@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim_predictors import trees
+from atmsim_predictors.phase.features import RECORDED
 from atmsim_predictors.storage import StoredArrays
 
-_RECORDED = ("altitude_m", "pitch_deg", "cas_mps", "acceleration_g")
-_REPORTED = ("altitude_m", "vertical_rate_mps", "groundspeed_mps")
+_CHANNELS = {
+    "reported": ("altitude_m", "vertical_rate_mps", "groundspeed_mps"),
+    "recorded": ("altitude_m", "pitch_deg", "cas_mps", "acceleration_g"),
+}
 
 
 class Forest(StoredArrays):
@@ -21,30 +24,28 @@ class Forest(StoredArrays):
 
     task = "phase"
     stateless = True
-    columns = _REPORTED
-    optional_columns = _RECORDED
+    columns = _CHANNELS["reported"]
+    optional_columns = _CHANNELS["recorded"]
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        for name, channels in (("reported", _REPORTED), ("recorded", _RECORDED)):
-            if name == "reported" or _has_recorder(questions).any():
-                fitted = self._estimator().fit(questions.stack(*channels), labels.astype(str))
-                self.model = self.model | {
-                    name: trees.from_forest(fitted),
-                    "phases": fitted.classes_,
-                }
+        sources = ["reported", "recorded"] if _has_recorder(questions).any() else ["reported"]
+        model: dict[str, Any] = {}
+        for source in sources:
+            fitted = self._estimator().fit(questions.stack(*_CHANNELS[source]), labels.astype(str))
+            model[source] = trees.from_forest(fitted)
+            model["phases"] = fitted.classes_
+        self.model = model
 
     def predict(self, questions: Questions) -> NDArray[np.str_]:
         is_recorded = _has_recorder(questions) & ("recorded" in self.model)
         shares = np.zeros((len(questions), len(self.model["phases"])))
-        for name, channels, rows in (
-            ("reported", _REPORTED, ~is_recorded),
-            ("recorded", _RECORDED, is_recorded),
-        ):
+        for source, rows in {"reported": ~is_recorded, "recorded": is_recorded}.items():
             if rows.any():
-                shares[rows] = trees.predict(self.model[name], questions.stack(*channels)[rows])
+                inputs = questions.stack(*_CHANNELS[source])[rows]
+                shares[rows] = trees.predict(self.model[source], inputs)
         return np.asarray(self.model["phases"][shares.argmax(axis=1)])
 
     def _estimator(self) -> Any:
@@ -65,4 +66,4 @@ class Tree(Forest):
 
 
 def _has_recorder(questions: Questions) -> NDArray[np.bool_]:
-    return np.asarray(~np.isnan(questions.stack(*_RECORDED[1:])).all(axis=1))
+    return np.asarray(~np.isnan(questions.stack(*RECORDED)).all(axis=1))

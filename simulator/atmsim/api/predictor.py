@@ -1,4 +1,4 @@
-"""The contract. A plug-in needs no base class."""
+"""What a predictor must provide, and what it may. It needs no base class."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,19 @@ from atmsim.api.questions import Questions
 
 @dataclass(frozen=True)
 class Answers:
-    """Answers with more than a value. Each part has a row for each question."""
+    """Answers with more than a value. Each part has a row for each question.
+
+    Here are two approach times with their intervals, and a third question that is declined:
+
+    >>> answers = Answers(
+    ...     value=[600, 900, 0],
+    ...     low=[550, 780, 0],
+    ...     high=[700, 1100, 0],
+    ...     abstain=[False, False, True],
+    ... )
+    >>> answers.region is None
+    True
+    """
 
     value: ArrayLike
     low: ArrayLike | None = None
@@ -28,17 +40,34 @@ class Answers:
 
 
 class Predictor(Protocol):
-    """A plug-in may also declare these attributes, shown with their defaults.
+    """Any class with a `task` and a `predict` method.
 
-    stateless = False    if True, one call may hold questions from many instants
-    columns = None       the columns that it needs; None gives all that the source has
-    optional_columns = ()   more columns, which are NaN or empty if the source lacks them
-    history_length = 0   how many reports it wants in `Questions.history`
-    history_step_s = 0   if not 0, they are the latest at each step back, and not consecutive
+    >>> import atmsim, tempfile
+    >>> class SteadySpeed:
+    ...     task = "approach"
+    ...     stateless = True
+    ...     columns = ("route_to_go_m", "groundspeed_mps")
+    ...
+    ...     def predict(self, questions):
+    ...         return questions["route_to_go_m"] / (0.8 * questions["groundspeed_mps"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result = atmsim.run(
+    ...         "eastflow", predictors=[SteadySpeed], duration="1h", tables="none", out=folder
+    ...     )
+    >>> sorted(result.leaderboard["predictor"])
+    ['approach.SteadySpeed', 'approach.nominal']
+
+    It may also declare these attributes, shown with their defaults.
+
+    stateless = False        if True, one call may hold questions from many instants
+    columns = None           the columns that it needs; None gives all that the source has
+    optional_columns = ()    more columns, which are NaN or empty if the source lacks them
+    history_length = 0       how many reports it wants in `Questions.history`
+    history_step_s = 0       if not 0, they are the latest at each step back, and not consecutive
     history_columns = None   which of their columns; None gives all
-    traffic_count = 0    how many other flights in `Questions.traffic`
-    route_length = 0     how many points in `Questions.route`
-    arrival_count = 0    how many flights in `Questions.arrivals`
+    traffic_count = 0        how many other flights in `Questions.traffic`
+    route_length = 0         how many points in `Questions.route`
+    arrival_count = 0        how many flights in `Questions.arrivals`
     """
 
     @property
@@ -46,7 +75,7 @@ class Predictor(Protocol):
         """One of approach, trajectory, phase and conflict."""
 
     def predict(self, questions: Questions) -> Answers | ArrayLike:
-        """Answer by task:
+        """Answer n questions, in the form that the task takes.
 
         approach     (n,) seconds from the question's time until landing
         trajectory   (n, horizons, 3) x, y and altitude in metres
@@ -57,23 +86,44 @@ class Predictor(Protocol):
 
 @runtime_checkable
 class Learner(Protocol):
+    """A predictor that goes on learning while it is scored, unless its `online` is False.
+
+    >>> class RunningMean:
+    ...     task = "approach"
+    ...     total_s = 0.0
+    ...     count = 0
+    ...
+    ...     def predict(self, questions):
+    ...         return [self.total_s / max(self.count, 1)] * len(questions)
+    ...
+    ...     def learn(self, questions, labels):
+    ...         self.total_s += labels.sum()
+    ...         self.count += len(labels)
+    >>> isinstance(RunningMean(), Learner), isinstance(RunningMean(), Trainable)
+    (True, False)
+    """
+
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
         """Called at least each 15 simulated minutes, with the labels that have become known."""
 
 
 @runtime_checkable
 class Trainable(Protocol):
+    """A predictor that is trained before it is scored."""
+
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         """Called once, before the run, on separate traffic; not if `trained` is already true."""
 
 
 @runtime_checkable
 class Storable(Protocol):
-    """With these, training is cached. What `load` reads must not be able to run code."""
+    """A predictor that can be kept as a model folder, and whose training is cached."""
 
-    def save(self, folder: Path) -> None: ...
+    def save(self, folder: Path) -> None:
+        """Write what it has learned into this empty folder."""
 
-    def load(self, folder: Path) -> None: ...
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote. The folder may be a stranger's, so this must run no code."""
 
 
 class TrainingError(Exception):

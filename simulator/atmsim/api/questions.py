@@ -19,9 +19,11 @@ class Context:
     """What is the same for every question of a run."""
 
     frame: LocalFrame
+    """It turns `x_m` and `y_m` into latitude and longitude, and back."""
     horizons_s: tuple[int, ...]
     """When a trajectory is wanted, counted from the question's time."""
     zone: Zone
+    """The protection zone, whose entry is a conflict."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,25 @@ class Questions:
 
     `history`, `traffic`, `route` and `arrivals` have a second axis, padded with NaN, and are empty
     unless the plug-in asks for them.
+
+    atmsim builds the questions of a run, but a test of a plug-in can make its own:
+
+    >>> context = Context(LocalFrame(47.5, 8.5), horizons_s=(60, 120), zone=Zone(9260, 300))
+    >>> columns = {
+    ...     "time_s": np.array([0.0, 20.0]),
+    ...     "x_m": np.array([100.0, 300.0]),
+    ...     "y_m": np.array([-50.0, 70.0]),
+    ... }
+    >>> questions = Questions(context, columns)
+    >>> len(questions)
+    2
+    >>> questions["x_m"].tolist()
+    [100.0, 300.0]
+    >>> questions.stack("x_m", "y_m").tolist()
+    [[100.0, -50.0], [300.0, 70.0]]
+    >>> later = questions.take(questions["time_s"] > 0)
+    >>> Questions.join([later, questions])["time_s"].tolist()
+    [20.0, 0.0, 20.0]
     """
 
     context: Context
@@ -59,20 +80,18 @@ class Questions:
     @classmethod
     def join(cls, batches: Sequence["Questions"]) -> "Questions":
         """One batch from several that have the same columns."""
-        parts = (
-            {
-                name: np.concatenate([getattr(each, part)[name] for each in batches])
-                for name in getattr(batches[0], part)
+        parts = {}
+        for part in PARTS:
+            tables = [getattr(batch, part) for batch in batches]
+            parts[part] = {
+                name: np.concatenate([table[name] for table in tables]) for name in tables[0]
             }
-            for part in PARTS
-        )
-        return cls(batches[0].context, *parts)
+        return cls(batches[0].context, **parts)
 
     def take(self, rows: ArrayLike) -> Self:
-        """Copies of the questions at these indices."""
+        """Copies of the questions that these indices, or this mask, pick."""
         index = np.asarray(rows)
-        parts: dict[str, Any] = {
-            part: {name: values[index] for name, values in getattr(self, part).items()}
-            for part in PARTS
-        }
+        parts: dict[str, Any] = {}
+        for part in PARTS:
+            parts[part] = {name: values[index] for name, values in getattr(self, part).items()}
         return replace(self, **parts)

@@ -18,8 +18,10 @@ def with_labels_of(loaded: LoadedScenario, test: SourceCapabilities) -> LoadedSc
     """The scenario, with each task's label defined as it is in the test."""
     sections = {}
     for name in test.task_names:
-        section = getattr(loaded.scenario.tasks, name)
         definition = test.task(name).label_definition()
+        if not definition:
+            continue
+        section = getattr(loaded.scenario.tasks, name)
         settings = {key: definition[key] for key in type(section).model_fields if key in definition}
         sections[name] = section.model_copy(update=settings)
     return loaded.unchecked(tasks=sections)
