@@ -136,11 +136,10 @@ def test_an_estimator_serves_any_task_and_a_new_category_is_no_error(
 
 def test_the_torch_example_beats_constant_velocity_far_ahead(fly):
     pytest.importorskip("torch")
-    result = fly("eastflow", predictors=f"{ROOT}/examples/with_torch.py:SmallNet", duration="2h")
-    value, baseline = (
-        result.scores.filter(metric="horizontal_m@300s").select("value", "baseline").row(0)
-    )
-    assert value < 0.5 * baseline
+    predictors = [f"{ROOT}/examples/with_torch.py:SmallNet", "trajectory.constant-velocity"]
+    result = fly("eastflow", predictors=predictors, duration="2h")
+    value, steady = result.scores.filter(metric="horizontal_m@300s")["value"]
+    assert value < 0.5 * steady
 
 
 @pytest.mark.parametrize("task", ["approach", "trajectory", "phase", "conflict"])
