@@ -41,6 +41,10 @@ def test_exported_tracks_give_back_their_landings(flown, load):
     assert flown.flights["go_arounds"].sum() >= 3
     assert abs(landing_errors_s(flown, imported)).max() < 2
     assert_frame_equal(*(each.flights.select("flight_id", "kind").sort("flight_id") for each in (flown, imported)))  # fmt: skip
+    counts = [
+        each.flights.sort("flight_id")["go_arounds"].fill_null(0) for each in (flown, imported)
+    ]
+    assert counts[0].to_list() == counts[1].to_list()
     assert set(imported.flights["runway"]) == {"07", None}
     assert imported.manifest["import"]["dropped"] == {}
 

@@ -172,7 +172,7 @@ def _at_position(name: str, latitude: float, longitude: float) -> tuple[Airport,
 
 def _amid_runways(code: str, strips: pl.DataFrame) -> Airport:
     """An airport that is newer than the list of airports, placed by its runways."""
-    own = strips.filter(airport_ident=code).drop_nulls(["le_latitude_deg", "he_latitude_deg"])
+    own = strips.filter(airport_ident=code).drop_nulls(pl.selectors.ends_with("itude_deg"))
     if own.is_empty():
         raise InputError(
             f"unknown airport {code!r}; give its position, as in --airport 31.74,118.86, or a "
@@ -240,7 +240,10 @@ def _read_runway_file(path: Path) -> pl.DataFrame:
             except cells.BadCellError as error:
                 row = table.first_row + error.row
                 raise InputError(f"row {row}, column {name}: {error}") from None
-    return strips
+    values = pl.col(_RUNWAY_NUMBERS)
+    strips = strips.with_columns(pl.when(values.is_finite()).then(values))
+    latitudes = pl.col("le_latitude_deg", "he_latitude_deg")
+    return strips.with_columns(pl.when(latitudes.abs() <= 90).then(latitudes))
 
 
 @cache

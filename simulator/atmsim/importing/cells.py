@@ -1,7 +1,7 @@
 """Read a column of text, truth values or numbers, whichever way it was written."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
@@ -46,21 +46,32 @@ def texts(column: pl.Series) -> pl.Series:
 
 def names(column: pl.Series) -> pl.Series:
     """The cells as categories. Runway 28 is the same after it was taken for the number 28.0."""
-    text = texts(column)
-    if text.drop_nulls().head(_SAMPLED_ROWS).str.ends_with(".0").any():
-        text = text.str.replace(r"^(\d+)\.0$", "$1")
-    return text.cast(pl.Categorical)
+    return _categories(column, _tidy_names)
 
 
 def addresses(column: pl.Series) -> pl.Series:
     """ICAO addresses in lower case, with any leading zeros that a spreadsheet took."""
-    written = names(column)
-    distinct = written.unique().drop_nulls().cast(pl.String)
-    tidy = distinct.str.to_lowercase().str.strip_prefix("0x")
-    tidy = tidy.str.zfill(6).zip_with(tidy.str.contains(r"^\d+$"), tidy)
-    if tidy.equals(distinct):
-        return written
-    return written.cast(pl.String).replace(distinct, tidy).cast(pl.Categorical)
+    return _categories(column, _tidy_addresses)
+
+
+def _tidy_names(column: pl.Series) -> pl.Series:
+    return texts(column).str.replace(r"^(\d+)\.0$", "$1")
+
+
+def _tidy_addresses(column: pl.Series) -> pl.Series:
+    text = _tidy_names(column).str.to_lowercase().str.strip_prefix("0x")
+    return text.str.zfill(6).zip_with(text.str.contains(r"^\d+$").fill_null(False), text)
+
+
+def _categories(column: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Only the distinct values are tidied, and most often none of them changes."""
+    text = column.cast(pl.String)
+    categories = text.cast(pl.Categorical)
+    distinct = categories.unique().drop_nulls().cast(pl.String)
+    tidied = tidy(distinct)
+    if tidied.equals(distinct):
+        return categories
+    return text.replace(distinct, tidied).cast(pl.Categorical)
 
 
 def truths(column: pl.Series) -> pl.Series:
@@ -78,7 +89,7 @@ def truths(column: pl.Series) -> pl.Series:
 
 def says_ground(altitudes: pl.Series) -> pl.Series | None:
     """Which altitudes are the word "ground", as ADS-B decoders write; None if none is."""
-    if altitudes.dtype != pl.String:
+    if altitudes.dtype != pl.String or not altitudes.str.contains_any(["nd", "ND"]).any():
         return None
     is_ground = altitudes.str.contains("(?i)^\\W*(ground|grnd|gnd)\\W*$").fill_null(False)
     return is_ground if is_ground.any() else None

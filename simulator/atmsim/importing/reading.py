@@ -148,7 +148,7 @@ def _mend(
     rows = unswap_coordinates(rows, source, options, findings)
     rows = at_position_times(rows, findings)
     known = source.layout.format
-    return known.finish_rows(rows) if known and known.finish_rows else rows
+    return known.finish_rows(rows, findings) if known and known.finish_rows else rows
 
 
 def _file_facts(source: Source, rows: pl.DataFrame) -> list[dict[str, Any]]:

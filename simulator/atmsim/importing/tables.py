@@ -8,6 +8,7 @@ import polars as pl
 
 from atmsim.errors import InputError
 from atmsim.importing.fields import DESCRIPTION, TRUTHS
+from atmsim.importing.findings import Findings
 
 MOST_ROWS = 100_000_000
 TOO_MANY_ROWS = f"takes the import past its limit of {MOST_ROWS:,} rows"
@@ -34,7 +35,7 @@ class Format:
     """Of the fields that are not in the stored unit."""
     rewrite_cells: Mapping[str, Callable[[pl.Series], pl.Series]] = field(default_factory=dict)
     """For each field with a notation of its own, what turns that text into a usual one."""
-    finish_rows: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    finish_rows: Callable[[pl.DataFrame, Findings], pl.DataFrame] | None = None
     """The last step, on rows that have our names, types and units."""
 
     @property

@@ -1,7 +1,6 @@
 """Ask, in one message, for every unit and time zone that the files leave in doubt."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,12 +8,12 @@ import polars as pl
 from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.importing import unit_evidence
-from atmsim.importing.fields import ARRIVALS, TRACKS, UNITS
+from atmsim.importing.fields import ARRIVALS, RECORDER, UNITS
 from atmsim.importing.findings import Findings
 from atmsim.importing.formats import traffic
 from atmsim.importing.layouts import UnitBasis
 from atmsim.importing.positions import swap_remedy
-from atmsim.importing.rates import find_chords, measure_chords
+from atmsim.importing.rates import FLYING_FROM_KT, find_chords, measure_chords
 from atmsim.importing.sources import Source
 from atmsim.importing.unit_evidence import Evidence, Sample, angle_between
 from atmsim.units import MINUTE
@@ -107,19 +106,26 @@ def _has_values(rows: pl.DataFrame, field: str, source: Source) -> bool:
 
 def _weigh_files(sample: Sample, source: Source) -> Iterator[tuple[int, Evidence]]:
     """The evidence of each file that has enough rows, and of all the source's files together."""
-    weigh: Callable[[Sample], Evidence] = unit_evidence.weigh_frames
-    if source.layout.kind == ARRIVALS:
-        weigh = unit_evidence.weigh_arrivals
-    elif source.layout.kind == TRACKS:
-        is_simulated = source.layout.format is traffic.OWN_TRACKS
-        weigh = partial(unit_evidence.weigh_tracks, is_simulated=is_simulated)
     rows = np.flatnonzero(np.isin(sample["file"], list(source.paths)))
     rows = rows[np.argsort(sample["file"][rows], kind="stable")]
     if len(source.paths) > 1:
         for own in np.split(rows, np.flatnonzero(np.diff(sample["file"][rows])) + 1):
             if len(own) >= _FEWEST_ROWS_OF_A_FILE:
-                yield int(sample["file"][own[0]]), weigh(_take(sample, own))
-    yield next(iter(source.paths)), weigh(_take(sample, rows))
+                yield (
+                    int(sample["file"][own[0]]),
+                    _weigh(_take(sample, own), source, is_whole=False),
+                )
+    yield next(iter(source.paths)), _weigh(_take(sample, rows), source, is_whole=True)
+
+
+def _weigh(sample: Sample, source: Source, is_whole: bool) -> Evidence:
+    if source.layout.kind == ARRIVALS:
+        return unit_evidence.weigh_arrivals(sample)
+    if source.layout.kind == RECORDER:
+        return unit_evidence.weigh_frames(sample)
+    # One flight among many may be fast and low, and so may all those of a scenario.
+    is_simulated = source.layout.format is traffic.OWN_TRACKS
+    return unit_evidence.weigh_tracks(sample, expects_usual_flying=is_whole and not is_simulated)
 
 
 def _take(sample: Sample, rows: Array) -> Sample:
@@ -165,7 +171,8 @@ def _flown_sample(rows: pl.DataFrame) -> Sample:
         sample["swapped_kt"], sample["swapped_deg"] = measure_chords(east, north, chords, wanted)
         # A chord cuts the corner of a turn, and on the ground it is mostly noise.
         earlier_kt, earlier_deg = measure_chords(north, east, chords, starts)
-        is_moving = np.minimum(sample["measured_kt"], earlier_kt) > 30
+        is_moving = np.minimum(sample["measured_kt"], earlier_kt) > FLYING_FROM_KT
+        is_moving &= ~rows["onground"].gather(wanted).fill_null(False).to_numpy()
         sample["is_straight"] = is_moving & (
             angle_between(sample["measured_deg"], earlier_deg) < 15
         )

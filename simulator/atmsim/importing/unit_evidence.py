@@ -45,14 +45,14 @@ class Evidence:
         self.against.setdefault(name, reason)
 
 
-def weigh_tracks(sample: Sample, is_simulated: bool) -> Evidence:
-    """A scenario may fly any speed at any height, so simulated tracks are spared that check."""
+def weigh_tracks(sample: Sample, expects_usual_flying: bool) -> Evidence:
+    """With `expects_usual_flying`, traffic that is too fast for its height counts as evidence."""
     evidence = Evidence()
     _check_direction(sample, evidence)
     _check_speed_against_positions(sample, evidence)
     _check_climb(sample, evidence)
     _check_altitudes(sample, evidence)
-    if not is_simulated:
+    if expects_usual_flying:
         _check_height_against_speed(sample["altitude"], sample["measured_kt"], evidence)
     return evidence
 
@@ -70,7 +70,7 @@ def weigh_arrivals(sample: Sample) -> Evidence:
         evidence.doubt("altitude", f"entries lie only {slope:.0f} ft high for each NM to go")
     generous_ft = sample["altitude"] / FT if "altitude" in evidence.against else sample["altitude"]
     airspeed_kt = _median(speed_kt * _density_root(np.nan_to_num(generous_ft, nan=20_000)))
-    if airspeed_kt > 380 or _median(speed_kt) > 520:
+    if airspeed_kt > 350 or _median(speed_kt) > 520:
         evidence.doubt("groundspeed", f"entries at {_median(speed_kt):.0f} kt are too fast")
     elif _median(speed_kt / sample["direct_kt"]) < 0.85 or (
         _median(speed_kt) < 190 and _median(sample["height_ft"]) > 9000
@@ -119,7 +119,8 @@ def _check_speed_against_positions(sample: Sample, evidence: Evidence) -> None:
     ratios = measured_kt[is_usable] / sample["mean_speed_kt"][is_usable]
     ratio = _median(ratios)
     is_in_mph = len(ratios) >= 20 and _share_near(ratios, SPEED_UNITS["mph"], 0.04) > 0.6
-    if ratio < 0.7 or ratio > 1.4 or is_in_mph:
+    is_consistent = _share_near(ratios, ratio, 0.15) > 0.6  # Stale speeds give all sorts of ratios.
+    if is_in_mph or (is_consistent and not 0.7 < ratio < 1.4):
         evidence.doubt("groundspeed", f"the positions move {ratio:.2f} times as fast as it says")
     elif 0.9 < ratio < 1.1:
         evidence.confirmed.add("groundspeed")
@@ -137,7 +138,7 @@ def _check_climb(sample: Sample, evidence: Evidence) -> None:
     if _share_near(ratios, 1, 0.4) > 0.6:
         evidence.confirmed |= {"altitude", "vertical_rate"}
     for ratio, suspects in _CLIMB_RATIOS.items():
-        if _share_near(ratios, ratio, 0.3) > 0.6:
+        if _share_near(ratios, ratio, 0.25) > 0.6:
             reason = f"the altitudes change {_median(ratios):.3g} times as fast as the rates say"
             for name in suspects:
                 evidence.doubt(name, reason)
@@ -197,6 +198,8 @@ def _favours_steps(distinct: Array, step: float) -> bool:
 
 def _check_height_against_speed(altitude_ft: Array, speed_kt: Array, evidence: Evidence) -> None:
     if _quantile(altitude_ft, 0.95) > _CEILING_M or _has_transponder_steps(altitude_ft):
+        return
+    if _share_on_steps(_known(altitude_ft), _STEP_FT) > 0.95 and (altitude_ft % 50 == 25).any():
         return
     flying_count = np.count_nonzero(speed_kt > 100)
     for least_kt, lowest_ft in _LOWEST_FT_ABOVE_KT.items():

@@ -5,10 +5,11 @@ from typing import Any
 import polars as pl
 
 from atmsim.importing.cells import texts
+from atmsim.importing.findings import Findings
 from atmsim.importing.tables import Document, Format, JsonFormat, frame_of
 
 
-def _with_ground(rows: pl.DataFrame) -> pl.DataFrame:
+def _with_ground(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """An altitude of 0 means that the aircraft is on the ground, at any elevation."""
     if "altitude" not in rows:
         return rows

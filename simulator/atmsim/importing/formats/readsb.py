@@ -65,7 +65,7 @@ def _trace_rows(document: Document) -> pl.DataFrame:
 
 def _without_geometric(altitudes: Sequence[Any], flags: Sequence[int]) -> Sequence[Any]:
     """Geometric altitudes differ from barometric ones by up to 2,000 ft, so the two never mix."""
-    if not any(flag & _GEOMETRIC_ALTITUDE for flag in flags):
+    if not any(flag & _GEOMETRIC_ALTITUDE for flag in set(flags)):
         return altitudes
     barometric = [
         None if flag & _GEOMETRIC_ALTITUDE and altitude != "ground" else altitude

@@ -1,0 +1,212 @@
+"""Wrong units, zones, airports and options are refused; unusual but real traffic is not."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+from atmsim import InputError
+from atmsim.importing.airports import find_airport
+from atmsim.units import FPM, FT, KT, G
+from made_up_flights import NOWHERE, arrival, arrival_log, cruise, reports
+
+FACTORS = {"m": FT, "fl": 0.01, "km/h": 1.852, "mph": 1.15078, "rad": np.pi / 180, "m/s2": G}
+LEVELS = pl.concat([cruise(1, 35_000), cruise(2, 36_000)])
+POSITIONS = ("timestamp", "icao24", "latitude", "longitude", "altitude")
+SECONDS = np.arange(300)
+FRAMES = pl.DataFrame({
+    "time_s": SECONDS, "altitude": 8000 + 35.2 * SECONDS, "vertical_rate": 2112.0, "cas": 270.0,
+    "groundspeed": 310 + SECONDS / 5, "pitch": 7.5, "acceleration": 0.14, "phase": "climb",
+})  # fmt: skip
+
+
+def in_units(rows, units):
+    for name, unit in units.items():
+        metres_a_second = FPM if name == "vertical_rate" else KT
+        rows = rows.with_columns(pl.col(name) * FACTORS.get(unit, metres_a_second))
+    return rows
+
+
+def asked_units(error):
+    return set(re.findall(r"--unit (\w+)=", str(error.value)))
+
+
+@pytest.mark.parametrize(("rows", "units"), [
+    (arrival(), {"altitude": "m", "groundspeed": "m/s", "vertical_rate": "m/s"}),
+    (arrival(), {"altitude": "m"}),
+    (arrival().drop("vertical_rate"), {"altitude": "m"}),
+    (arrival(), {"altitude": "fl"}),
+    (arrival(), {"groundspeed": "mph"}),
+    (arrival(), {"vertical_rate": "m/s"}),
+    (arrival(), {"track": "rad"}),
+    (LEVELS, {"altitude": "m", "groundspeed": "km/h"}),
+    (LEVELS.select(POSITIONS), {"altitude": "m"}),
+    (cruise(altitude_ft=29_200), {"altitude": "m"}),
+    (arrival_log(), {"entry_altitude": "m", "entry_groundspeed": "km/h"}),
+    (arrival_log().drop("entry_groundspeed"), {"entry_altitude": "m"}),
+    (arrival_log().drop("airport"), {"entry_altitude": "m"}),
+    (arrival_log(), {"entry_altitude": "fl", "entry_track": "rad"}),
+    (arrival_log(), {"entry_groundspeed": "m/s"}),
+    (FRAMES, {"altitude": "m", "acceleration": "m/s2"}),
+    (FRAMES, {"cas": "km/h", "groundspeed": "km/h", "pitch": "rad"}),
+    (FRAMES, {"vertical_rate": "m/s"}),
+], ids=lambda value: str(value) if isinstance(value, dict) else "")  # fmt: skip
+def test_every_wrong_unit_is_asked_for_at_once(load, rows, units):
+    with pytest.raises(InputError) as error:
+        load(in_units(rows, units))
+    assert asked_units(error) == set(units)
+    table = "recorder" if "phase" in rows else "tracks"
+    settled = load(in_units(rows, units), units=units).table(table)
+    expected = load(rows).table(table)
+    for name in units:
+        field = name.removeprefix("entry_")
+        assert settled[field].to_list() == pytest.approx(expected[field].to_list(), abs=0.01)
+
+
+def test_units_and_the_zone_share_one_message(load):
+    rows = in_units(arrival(), {"altitude": "m"}).rename({"groundspeed": "speed"})
+    with pytest.raises(InputError, match="has no time zone") as error:
+        load(rows.with_columns(pl.from_epoch("timestamp")))
+    assert asked_units(error) == {"altitude", "groundspeed"}
+
+
+def test_one_metric_file_among_others_is_named(load):
+    names = [f"{number}.csv" for number in range(8)]
+    for number, name in enumerate(names):
+        in_units(arrival(number), {"altitude": "m"} if number == 5 else {}).write_csv(name)
+    with pytest.raises(InputError, match=r"^5\.csv: altitude does not seem to be in ft"):
+        load(names)
+
+
+def test_a_known_format_that_was_converted_to_feet(load):
+    names = {"timestamp": "time", "latitude": "lat", "longitude": "lon", "altitude": "baroaltitude"}
+    with pytest.raises(InputError, match="altitude does not seem to be in m"):
+        load(arrival().select(POSITIONS).rename(names))
+
+
+def test_an_altitude_that_nothing_confirms_is_asked_for(load):
+    with pytest.raises(InputError, match="does not give the unit of altitude"):
+        load(cruise(altitude_ft=2300, speed_kt=100).select(POSITIONS))
+
+
+def test_a_given_unit_stands_with_a_note(load):
+    result = load(in_units(arrival(), {"altitude": "m"}), units={"altitude": "ft"})
+    assert "altitude does not seem to be in ft" in result.manifest["import"]["notes"][0]
+
+
+def test_swapped_coordinates_below_90_degrees(load):
+    with pytest.raises(InputError, match="--column latitude=longitude"):
+        load(cruise().rename({"latitude": "longitude", "longitude": "latitude"}))
+
+
+def hovering_helicopter():
+    seconds = np.arange(0, 900, 5)
+    speed_kt = np.clip(abs(seconds - 450) - 200, 0, 90)
+    along_m = np.cumsum(speed_kt * KT * 5)
+    return reports(1, NOWHERE, seconds, along_m, 150 + 8 * np.sin(seconds / 40), speed_kt, 0)
+
+
+CHINESE_LEVELS_FT = (3900, 4900, 6900, 9800, 11_800, 14_800)
+
+
+@pytest.mark.parametrize("rows", [
+    hovering_helicopter(),
+    cruise(altitude_ft=2300, speed_kt=85),
+    cruise(altitude_ft=300, speed_kt=130),
+    pl.concat(cruise(number, level, 220 + level // 150) for number, level in enumerate(CHINESE_LEVELS_FT)),
+    pl.concat([cruise(1, 29_100), cruise(2, 30_100)]).select(POSITIONS),
+    arrival_log().with_columns(pl.col("entry_altitude") / 4, pl.col("entry_groundspeed") / 2.7, pl.col("landing_time") + 500),
+], ids=["helicopter", "light aircraft", "patrol", "Chinese levels", "Chinese cruise", "log of light aircraft"])  # fmt: skip
+def test_slow_and_low_traffic_needs_no_option(load, rows):
+    altitudes = rows.select(pl.col("^.*altitude$")).to_series()
+    assert sorted(load(rows).tracks["altitude"]) == sorted(altitudes)
+
+
+THREE_AIRPORTS = pl.concat([
+    arrival_log(8, "EGLL", (51.4706, -0.4619)), arrival_log(8, "EHAM", (52.3086, 4.7639), 1), arrival_log(8, "EGKK", (51.1481, -0.1903), 2),
+])  # fmt: skip
+
+
+def test_a_log_of_several_airports(load):
+    codes = pl.col("airport").replace({"EGLL": "lhr", "EGKK": "LGW"})
+    for rows in (THREE_AIRPORTS.rename({"airport": "ADES"}), THREE_AIRPORTS.with_columns(codes)):
+        for airport in ("EGLL", "LHR", "51.47,-0.46"):
+            assert sorted(load(rows, airport=airport).flights["flight_id"]) == [f"EGLL{n}" for n in range(8)]  # fmt: skip
+    with pytest.raises(InputError, match="the log's own column says EGKK, EGLL, EHAM"):
+        load(THREE_AIRPORTS, airport="LSZH")
+    with pytest.raises(InputError, match="--column 'airport=Ziel'"):
+        load(THREE_AIRPORTS.rename({"airport": "Ziel"}), airport="EGLL")
+
+
+def test_entries_far_from_the_airport(load):
+    with pytest.raises(InputError, match="8 of 24 entries lie far from EGLL"):
+        load(THREE_AIRPORTS.drop("airport"), airport="EGLL")
+    swapped = {"entry_latitude": "entry_longitude", "entry_longitude": "entry_latitude"}
+    with pytest.raises(InputError, match=r"far from LSZH.* swapped"):
+        load(arrival_log().rename(swapped))
+    assert len(load(arrival_log().rename(swapped), columns=swapped).flights) == 20
+    one_stray = pl.concat([arrival_log(), arrival_log(1, centre=(40.0, -3.0), first_s=7)])
+    assert load(one_stray).manifest["import"]["dropped"] == {"entry far from the airport": 1}
+
+
+def test_a_scheduled_airports_code_comes_first():
+    assert find_airport("GIG").name == "SBGL"
+
+
+@pytest.mark.parametrize("copy", [
+    lambda log: log.drop("flight_id"),
+    lambda log: log.select("entry_time", "landing_time"),
+    lambda log: log.with_columns(pl.col("flight_id") + "x", pl.col("entry_time") - 1).drop("runway"),
+], ids=["no ids", "times alone", "other ids and rounding"])  # fmt: skip
+def test_the_same_arrivals_in_two_logs_count_once(load, copy):
+    copy(arrival_log()).write_csv("a.csv")
+    arrival_log().write_csv("b.csv")
+    result = load(["a.csv", "b.csv"])
+    assert result.flights["flight_id"].to_list() == arrival_log()["flight_id"].to_list()
+    assert result.manifest["import"]["dropped"] == {"repeated row": 20}
+
+
+def test_two_arrivals_with_the_same_times_are_two(load):
+    log = arrival_log(2).with_columns(pl.col("entry_time", "landing_time").min()).drop("flight_id")
+    assert len(load(log).flights) == 2
+
+
+@pytest.mark.parametrize("copy", [
+    lambda rows: rows,
+    lambda rows: rows.with_columns(flight_id=pl.col("icao24") + "x"),
+    lambda rows: rows.drop("icao24", "callsign"),
+    lambda rows: arrival(first_s=-1075).drop("icao24"),
+], ids=["no ids", "other ids", "no names", "other reports and no address"])  # fmt: skip
+def test_the_same_flight_in_two_files_of_tracks_counts_once(load, copy):
+    arrival().with_columns(flight_id=pl.lit("one")).write_csv("a.csv")
+    copy(arrival()).write_csv("b.csv")
+    assert load(["a.csv", "b.csv"]).flights["flight_id"].to_list() == ["one"]
+
+
+@pytest.mark.parametrize("wrong_rows", [[0], [50], [0, 1, 2, 3]])
+def test_a_flight_has_its_commonest_callsign(load, wrong_rows):
+    rows = arrival()
+    result = load(rows.with_columns(rows["callsign"].scatter(wrong_rows, "OLD999")))
+    assert result.flights.select("callsign", "airline").rows() == [("TST101", "TST")]
+
+
+@pytest.mark.parametrize(("rows", "options", "named"), [
+    (arrival_log(), {"ring_nm": 40}, "--ring-nm"),
+    (FRAMES, {"ring_nm": 50}, "--ring-nm"),
+    (arrival(), {"ring_nm": 50}, "--ring-nm"),
+    (FRAMES, {"airport": "EGLL"}, "--airport"),
+    (arrival(), {"phases": {"taxi": "ground"}}, "--phase"),
+    (FRAMES, {"phases": {"taxi": "ground"}}, "--phase"),
+    (arrival(), {"units": {"cas": "kt"}}, "--unit cas=kt"),
+    (arrival_log(), {"units": {"altitude": "m"}}, "--unit altitude=m"),
+    (arrival(), {"columns": {"entry_fix": "callsign"}}, "--column entry_fix=callsign"),
+    (arrival(), {"columns": {"typecode": ""}}, "--column typecode="),
+    (arrival(), {"timezone": "Asia/Shanghai"}, "--timezone"),
+    (arrival(), {"date_order": "dmy"}, "--date-order"),
+    (arrival(), {"decimal": ","}, "--decimal"),
+    (arrival(), {"encoding": "gbk"}, "--encoding"),
+], ids=lambda value: value if isinstance(value, str) else "")  # fmt: skip
+def test_an_option_that_can_have_no_effect_is_refused(load, rows, options, named):
+    with pytest.raises(InputError, match=f"^{named} can have no effect"):
+        load(rows, **options)
