@@ -117,9 +117,7 @@ def test_go_arounds_are_counted(load, period_s):
 def test_a_twin_uses_the_runways_that_were_found(load):
     delays_s = 2700 * np.arange(96)
     rows = pl.concat(arrival(n, NOWHERE, 20, late_s=late_s) for n, late_s in enumerate(delays_s))
-    # At 150 kt the entries would pass for flying into a gale.
-    speed_kt = pl.when(pl.col("altitude") > 13_000).then(300).otherwise("groundspeed")
-    folder = load(rows.with_columns(groundspeed=speed_kt), airport="-20.01,-119.99").folder
+    folder = load(rows, airport="-20.01,-119.99").folder
     twin = atmsim.calibrate(folder, out="twin.yaml", report=False)
     assert "heading_deg: 133.0" in twin.scenario.read_text()
 

@@ -47,7 +47,8 @@ def select_airport(
         return rows, airport
     if not own:
         raise InputError(
-            f"--airport {airport.name}: the log's own column says {', '.join(distinct[:10])}"
+            f"--airport {airport.name}: the log's own column says {', '.join(distinct[:10])}. If "
+            "that is not where the flights landed, leave it out with --column airport="
         )
     return findings.drop(rows, "another airport", ~codes.is_in(own)), airport
 

@@ -42,8 +42,8 @@ class Source:
         self.layout = layout
         self.paths: dict[int, Path] = {}
         """Its files, by their numbers."""
-        self.zone_questions: list[str] = []
-        """What to ask about each column whose times have no zone."""
+        self.zone_question: str | None = None
+        """What to ask, if some times have no zone."""
         self.options_used = {"--encoding"} if table.is_text else set()
         self._headers = table.headers
         self._first_row = table.first_row
@@ -207,7 +207,7 @@ class Source:
                 f"{best.header} has whole minutes only: a spreadsheet may have cut the seconds"
             )
         if not _has_zone(best):
-            self.zone_questions.append(
+            self.zone_question = (
                 f"{best.header}: {best.reader.time_without_offset!r} has no time zone; "
                 "give it, as in --timezone UTC or --timezone Asia/Shanghai"
             )

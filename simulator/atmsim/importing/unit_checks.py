@@ -46,16 +46,16 @@ def _is_checked(source: Source) -> bool:
 
 
 def _ask(rows: pl.DataFrame, sample: Sample, sources: Sequence[Source], findings: Findings) -> None:
+    lines: dict[str, str] = {}
     for source in sources:
-        questions = {}
         if _is_checked(source):
-            questions = _unit_questions(rows, sample, source, findings)
-        first_file = next(iter(source.paths))
-        for question in source.zone_questions[:1]:
-            questions["timezone"] = (first_file, question)
-        if questions:
-            lines = [f"{source.paths[file]}: {text}" for file, text in questions.values()]
-            raise InputError("\n".join(lines))
+            for name, (file, text) in _unit_questions(rows, sample, source, findings).items():
+                lines.setdefault(name, f"{source.paths[file]}: {text}")
+        if source.zone_question:
+            first_path = next(iter(source.paths.values()))
+            lines.setdefault("timezone", f"{first_path}: {source.zone_question}")
+    if lines:
+        raise InputError("\n".join(lines.values()))
 
 
 def _unit_questions(

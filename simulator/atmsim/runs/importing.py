@@ -184,9 +184,10 @@ def _recording(
     """The manifest's account of the import."""
     findings = files.findings
     reports = imported.tables["recorder" if files.kind == RECORDER else "tracks"]
-    if "latitude" in reports and (
-        far := reports.select(is_out_of_reach(scenario.airspace.reference).sum()).item()
-    ):
+    far = 0
+    if "latitude" in reports:
+        far = reports.select(is_out_of_reach(scenario.airspace.reference).sum()).item()
+    if far:
         findings.note(
             f"{far:,} reports lie over {REACH_M / KM:,.0f} km east or west of the dataset's "
             "centre. They are stored, but no question is asked about them"
