@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 
 from atmsim.calibration.arrival_log import (
     LANDING_S,
@@ -23,8 +22,9 @@ from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
 from atmsim.importing.airports import Airport, find_airport, recorded_airport
+from atmsim.importing.scenario_runways import listed_runways, parse_runways
 from atmsim.scenario.airspace import Runway
-from atmsim.units import FT, HOUR, KT, NM
+from atmsim.units import HOUR, KT, NM
 from atmsim.world.aircraft import openap_types
 
 FEWEST_ARRIVALS = 60
@@ -61,8 +61,8 @@ def survey_airport(
     """
     scenario = dataset.loaded.scenario
     airport = _airport(dataset, airport_name)
-    known_runways = scenario.airspace.runways | _listed_runways(airport)
-    known_runways |= _parse_runways(given_runways, airport)
+    known_runways = scenario.airspace.runways | listed_runways(airport)
+    known_runways |= parse_runways(given_runways, airport)
 
     log = drop_without_position(read_arrival_log(dataset, airport.frame), dataset)
     log = log.filter(LANDING_S.lt(until_s))
@@ -170,43 +170,3 @@ def _description(title: str, log: pl.DataFrame) -> str:
     first = datetime.fromtimestamp(log["entry_s"][0], UTC).date()
     last = datetime.fromtimestamp(log["entry_s"][-1], UTC).date()
     return f"A twin of {title}, fitted to {len(log):,} arrivals from {first} to {last}"
-
-
-def _listed_runways(airport: Airport) -> dict[str, Runway]:
-    """The airport's runways from OurAirports, as a scenario states them."""
-    runways = {}
-    for listed in airport.runways:
-        threshold_m = listed.threshold_m
-        latitude, longitude = airport.frame.to_geographic(threshold_m.imag, threshold_m.real)
-        runways[listed.name] = Runway(
-            latitude_deg=round(float(latitude), 6),
-            longitude_deg=round(float(longitude), 6),
-            heading_deg=round(float(np.angle(listed.direction, deg=True)) % 360, 1),
-            length_m=round(float(np.clip(listed.length_m, 800, 6000))),
-            elevation_m=round(airport.elevation_m or 0),
-        )
-    return runways
-
-
-def _parse_runways(given: Mapping[str, Sequence[float]], airport: Airport) -> dict[str, Runway]:
-    """The runways that the user gave, as a scenario states them."""
-    runways = {}
-    for name, values in given.items():
-        try:
-            latitude, longitude, heading_deg, elevation_ft = values
-            runways[name] = Runway(
-                latitude_deg=latitude,
-                longitude_deg=longitude,
-                heading_deg=heading_deg,
-                length_m=3000,
-                elevation_m=round(elevation_ft * FT),
-            )
-        except (ValueError, ValidationError):
-            raise InputError(
-                f"--runway {name}: write its threshold's LAT,LON,HEADING,ELEVATION_FT"
-            ) from None
-        if not airport.frame.distance_m(latitude, longitude) < 40 * NM:
-            raise InputError(
-                f"--runway {name}: lies far from the airport; check the order and the signs"
-            )
-    return runways
