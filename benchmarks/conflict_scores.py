@@ -9,8 +9,11 @@ import atmsim
 SEED = 2027  # No setting was chosen on this seed.
 PAIR_METRICS = ["accuracy", "accuracy_ceiling", "brier", "brier_floor", "zone_entry_rate"]
 TRAFFIC_METRICS = [
-    "brier",
-    "roc_auc",
+    "brier@free",
+    "constant_brier@free",
+    "brier@controlled",
+    "constant_brier@controlled",
+    "average_precision",
     "unwarned_entry_rate",
     "false_alerts_per_flight_hour",
     "warning_time_s",

@@ -100,7 +100,10 @@ def trajectory(folder):
         out=folder / "real",
     )
     show("Stockholm-Copenhagen", result, [*HORIZONS, "coverage_90"])
-    names = [f"trajectory.{each}" for each in ("residual", "cluster", "imm", "constant-velocity")]
+    names = [
+        f"trajectory.{each}"
+        for each in ("residual", "cluster", "route", "imm", "constant-velocity")
+    ]
     result = atmsim.bench("eastflow", predictors=names, runs=3, seed=SEED, out=folder / "east")
     show("East flow: 3 days train, 3 others test", result, [*HORIZONS, "coverage_90"])
 

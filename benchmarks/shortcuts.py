@@ -21,6 +21,7 @@ from atmsim.scenario import bundled_scenarios
 
 SEED = 2027  # No setting was chosen on this seed.
 LONGEST_H = 48
+QUIET_TRAINING_DAYS = 21
 TIE = 1.1  # A lookup ties a predictor if its error is within this factor of the predictor's.
 LEARNED = {
     "approach": ["approach.queue", "approach.forest", "approach.ridge"],
@@ -205,8 +206,12 @@ def check_scenario(name):
         options["duration"] = f"{LONGEST_H}h"
     rows = []
     for task in tasks:
+        changes = {}
+        if task == "approach" and scenario.training.runs == 1:
+            # One day at a quiet airport has some 40 arrivals, from which nothing learns much.
+            changes["training.runs"] = QUIET_TRAINING_DAYS
         try:
-            rows += shortcuts(name, {task: LEARNED[task]}, **options)
+            rows += shortcuts(name, {task: LEARNED[task]}, overrides=changes, **options)
         except atmsim.InputError as error:  # Quiet airports have too few conflicts to learn from.
             print(f"{name}: {error}")
     return [{"scenario": name} | row for row in rows]
