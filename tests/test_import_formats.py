@@ -6,7 +6,7 @@ import json
 import pickle
 import tarfile
 import zipfile
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -256,6 +256,17 @@ def test_a_workbook_with_a_title_and_a_sheet_for_each_day(load):
     assert result.flights["landing_time"].dt.epoch("ms").to_list() == list(expected["landing_time"] * 1000)  # fmt: skip
     assert result.tracks["latitude"].to_list() == expected["entry_latitude"].to_list()
     assert set(result.flights["runway"]) == {"28"}
+
+
+def test_a_workbook_with_dates_and_times_in_separate_cells(load):
+    with xlsxwriter.Workbook("log.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["date", "entry_time", "landing_time"])
+        sheet.write(1, 0, date(2024, 6, 1), book.add_format({"num_format": "dd/mm/yy"}))
+        sheet.write_row(
+            1, 1, [time(12, 4, 25), time(12, 20)], book.add_format({"num_format": "hh:mm"})
+        )
+    assert landing_errors_s(load("log.xlsx", timezone="UTC").flights) == [0]
 
 
 def archive(kind):

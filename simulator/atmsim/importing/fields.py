@@ -21,7 +21,7 @@ _ENTRY = ("entry_latitude", "entry_longitude", "entry_altitude", "entry_groundsp
 FIELDS = {
     TRACKS: (*DESCRIPTION, *_MOTION, *_PLACE, *TRUTHS),
     RECORDER: (*DESCRIPTION, *_MOTION, "cas", "pitch", "acceleration", "phase"),
-    ARRIVALS: (*DESCRIPTION, *_EVENTS, *_ENTRY),
+    ARRIVALS: (*DESCRIPTION, "date", *_EVENTS, *_ENTRY),
 }
 
 OTHER_HEADERS = {

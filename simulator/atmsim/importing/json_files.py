@@ -1,8 +1,10 @@
 """Read JSON: a source's own objects, or a table in one of the usual shapes."""
 
+import gc
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -25,12 +27,25 @@ def open_json(text: str) -> Table:
     if not text.strip():
         raise NotTrafficError("is empty")
     try:
-        return _open(text)
+        with _without_garbage_collection():
+            return _open(text)
     except json.JSONDecodeError as error:
         raise InputError(
             f"is JSON that is damaged or cut short, at line {error.lineno}, column {error.colno} "
             f"({error.msg}); export or download it again"
         ) from None
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching its lists for them takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _open(text: str) -> Table:
