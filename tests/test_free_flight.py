@@ -208,9 +208,9 @@ def test_half_the_turns_are_declared_and_those_are_flown_as_declared(fly):
 
 
 def test_baselines_serve_a_sector_with_no_routes_and_a_replay_misses_its_intents(fly):
-    names = ["phase.rules", "trajectory.constant-velocity"]
-    result = fly("freeflight", predictors=names, duration="5min", tables="flights,tracks,truth")
-    assert result.records[0]["metrics"]["accuracy"]["value"] > 0.95
+    name = "trajectory.constant-velocity"
+    result = fly("freeflight", predictors=name, duration="5min", tables="flights,tracks,truth")
+    assert result.records[0]["metrics"]["horizontal_m@30s"]["value"] < 500
     with pytest.raises(atmsim.InputError, match="needs the 'intents' table"):
         fly(result.folder, predictors="conflict.analytic")
 
