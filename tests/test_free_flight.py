@@ -210,7 +210,8 @@ def test_half_the_turns_are_declared_and_those_are_flown_as_declared(fly):
 def test_baselines_serve_a_sector_with_no_routes_and_a_replay_misses_its_intents(fly):
     name = "trajectory.constant-velocity"
     result = fly("freeflight", predictors=name, duration="5min", tables="flights,tracks,truth")
-    assert result.records[0]["metrics"]["horizontal_m@30s"]["value"] < 500
+    (row,) = result.scores_json["leaderboard"]
+    assert (row["rank"], row["is_baseline"], result.failures) == (1, True, {})
     with pytest.raises(atmsim.InputError, match="needs the 'intents' table"):
         fly(result.folder, predictors="conflict.analytic")
 
