@@ -18,7 +18,7 @@ import atmsim
 from airspaces import save, straight_in
 from atmsim import InputError
 from atmsim.runs import generating
-from atmsim.world.sky import Sky
+from atmsim.world.world import World
 
 JOB = {
     "runs": 8,
@@ -305,7 +305,7 @@ def test_a_finished_run_is_freed_at_once():
     try:
         atmsim.generate("eastflow", out="out", runs=4, jobs=1, duration="1h")
         assert (
-            sum(type(each) is Sky for each in gc.get_objects()) <= 1
+            sum(type(each) is World for each in gc.get_objects()) <= 1
         )  # The one that checks input.
     finally:
         gc.enable()

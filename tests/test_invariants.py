@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import atmsim
 from airspaces import awkward, save
+from atmsim.control.kernels import planner
 from atmsim.units import FT, KT
-from atmsim.world.kernels import planner
 from traffic_checks import Traffic
 
 
@@ -140,7 +140,7 @@ def test_the_planner_is_compiled_once(fly):
     """A whole number where a float belongs would cost a second compilation, in mid-run."""
     for seed in range(300, 306):
         fly(awkward(seed), tables="none")
-    assert len(planner.plan.signatures) == 1
+    assert len(planner.plan_flight.signatures) == 1
 
 
 def test_nanjing_flights_pass_close_to_every_fix(fly):

@@ -15,12 +15,11 @@ from atmsim.calibration.curfews import fit_curfews
 from atmsim.calibration.runway_use import fit_day_shares, fit_runway_use
 from atmsim.calibration.twin import flown_flights
 from atmsim.calibration.wind import estimate_wind
+from atmsim.control.waits import disturbance_s
 from atmsim.scenario import Scenario, load_scenario
 from atmsim.scenario.environment import Weather
 from atmsim.scenario.fields import BadValueError
-from atmsim.world.preflight import check_flyable
-from atmsim.world.traffic import Traffic
-from atmsim.world.waits import disturbance_s
+from atmsim.simulation.traffic import Traffic
 
 ARRIVALS_ONLY = {"free_flight": None, "demand.flows.departures": None, "airspace.areas": None}
 
@@ -283,9 +282,7 @@ def test_a_route_is_not_refused_for_one_runs_gale():
         scenario = straight_in()
         scenario["airspace"]["routes"]["SOUTH"]["levels_m"] = level_m
         gale = {"height_m": 1500, "from_deg": 180, "speed_mps": 60, "sd_mps": 0}
-        check_flyable(
-            Traffic(Scenario.model_validate(scenario | {"weather": {"winds_aloft": [gale]}}))
-        )
+        Traffic(Scenario.model_validate(scenario | {"weather": {"winds_aloft": [gale]}}))
 
     check(6000)
     with pytest.raises(BadValueError, match="at 7000 m cannot fly route SOUTH"):

@@ -24,7 +24,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, event, serialize, sigutils
+from numba.core import caching, compiler, event, registry, serialize, sigutils
 from numpy.typing import NDArray
 
 from atmsim.caches import cache_folder
@@ -69,6 +69,42 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(**_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def subroutine(function: Function) -> Function:
+    """Like `kernel`, for a function that only kernels call and that creates no array.
+
+    It has no entry point for Python and counts no references, so it compiles and runs faster.
+    Its machine code is copied into each caller.
+    """
+    return cast(Function, _Subroutine(function, is_copied=True))
+
+
+def large_subroutine(function: Function) -> Function:
+    """A `subroutine` that is called and not copied, because it is long and has several callers."""
+    return cast(Function, _Subroutine(function, is_copied=False))
+
+
+class _Subroutine(registry.CPUDispatcher):  # type: ignore[misc]
+    """Numba's dispatcher for a function that Python cannot call."""
+
+    def __init__(self, function: Any, is_copied: bool) -> None:
+        options = {
+            "nopython": True,
+            "no_cpython_wrapper": True,
+            "no_cfunc_wrapper": True,
+            "_nrt": False,
+            "forceinline": is_copied,
+        }
+        super().__init__(function, targetoptions=_OPTIONS | options)
+        self._cache = _KernelCache(function)
+
+    def __call__(self, *arguments: Any) -> None:
+        raise TypeError(f"only a kernel can call the subroutine {self.py_func.__name__}")
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Or Numba would compile it again for each whole-number constant that it is passed.
+        return super().get_call_template([types.unliteral(each) for each in arguments], keywords)
 
 
 def fingerprint(compiled_function: Any) -> str:

@@ -21,7 +21,7 @@ from atmsim.scenario.operation import RunwayChange
 from atmsim.scenario.traffic import Flow, SuppliedFlight
 from atmsim.units import HOUR, KM, KT, MINUTE
 from atmsim.world import waypoints
-from atmsim.world.chart import Chart
+from atmsim.world.airspace import Airspace
 
 _FARTHEST_ENTRY_M = 100 * KM
 _LOWEST_ENTRY_M = 900.0  # Above the field. A lower one is a fault of the record.
@@ -152,7 +152,7 @@ def _nearest_streams(scenario: Scenario, log: pl.DataFrame) -> list[str]:
     """For each arrival, the stream of the scenario's route whose entry is nearest to its own."""
     streams = []
     route_entries_m = []
-    for route in Chart(scenario).routes_in_use():
+    for route in Airspace(scenario).routes_in_use():
         if route.spec.lands and not route.spec.departs:
             points = route.variants[0]
             entry = points[waypoints.entry_index(points)]

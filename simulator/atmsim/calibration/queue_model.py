@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from atmsim.compiled import Array, kernel
-from atmsim.world.waits import after_curfews, disturbance_s
+from atmsim.control.waits import after_curfews, disturbance_s
 
 SPACING = 0  # spacing_s
 WIND = 1  # wind_spacing.s_per_mps

@@ -13,13 +13,13 @@ from scipy.ndimage import uniform_filter1d
 
 from atmsim.calibration.arrival_log import LANDING_S, hour_of_day
 from atmsim.compiled import Array
+from atmsim.control.operations import Operations
 from atmsim.scenario import Scenario
 from atmsim.scenario.airspace import Runway
 from atmsim.scenario.fields import clock_time
 from atmsim.units import DAY, HOUR, MINUTE
-from atmsim.world.chart import Chart
+from atmsim.world.airspace import Airspace
 from atmsim.world.clock import Clock
-from atmsim.world.duty import Duty
 from atmsim.world.weather import Weather
 
 _VOTING_FLIGHTS = 7
@@ -149,11 +149,11 @@ def _flights_in_a_year(scenario: Scenario, local_s: Array) -> Array:
     year = scenario.with_values(duration_h=24 * _DAYS_TO_COUNT, weather={"persistence_h": 12})
     clock = Clock(year)
     flights = np.zeros(len(names))
-    duty = Duty(year, clock, Chart(year), Weather(year, clock))
+    operations = Operations(year, clock, Airspace(year), Weather(year, clock))
     for time_s in range(0, int(clock.end_s), HOUR):
-        duty.review(time_s)
+        operations.review(time_s)
         hour = int(clock.local_day(time_s)[1] // HOUR)
-        flights[names.index(duty.configuration or "")] += flights_by_hour[hour]
+        flights[names.index(operations.configuration or "")] += flights_by_hour[hour]
     return flights
 
 

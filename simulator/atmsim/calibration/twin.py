@@ -28,12 +28,12 @@ from atmsim.calibration.queue_model import LandingQueue
 from atmsim.calibration.runway_use import fit_day_shares
 from atmsim.calibration.survey import Survey
 from atmsim.compiled import Array
+from atmsim.control.undelayed import undelayed_times_s
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, Scenario
 from atmsim.scenario.document import Document
+from atmsim.simulation.feed import Simulation
 from atmsim.units import DAY, HOUR
-from atmsim.world.simulation import Simulation
-from atmsim.world.undelayed import undelayed_times_s
 
 _STRETCHES = np.linspace(0, 1, 6)
 _PUNCTUALITIES_MIN = (0, 3, 6, 9, 12, 16, 20, 25, 35)

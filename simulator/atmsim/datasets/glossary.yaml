@@ -73,11 +73,15 @@ clearances:
   known: at timestamp; predictors are not given it
   columns:
     kind: [null, "takeoff, level, speed, heading, direct, hold, resume, approach, land, go_around or runway"]
-    level_m: [m, Cleared level]
-    speed_kt: [kt, Assigned calibrated airspeed]
-    heading_deg: [deg, "Track to fly, from the frame's north"]
-    fix: [null, Fix to fly to or to hold at]
+    level_m: [m, "Cleared level; with approach, the level to keep on the localiser until cleared again"]
+    speed_kt: [kt, "Assigned calibrated airspeed, or that of a hold; null in a speed clearance that lets the crew choose again"]
+    heading_deg: [deg, "Heading to fly, or a hold's inbound course, from the frame's north"]
+    fix: [null, "Fix to fly to, to hold at or to leave; null for a point without a name"]
     runway: [null, Runway]
+    turn: [null, "left or right: a hold's turns, or the way round to a heading or a fix; null for the shorter way"]
+    distance_nm: [NM, "Distance within which to reach the level, or the length of a hold's legs"]
+    latitude: [deg, Latitude of the point to fly to or to hold at]
+    longitude: [deg, Longitude of that point]
 weather:
   about: Half-hourly observations at the airport.
   known: at timestamp

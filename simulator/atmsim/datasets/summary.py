@@ -8,6 +8,7 @@ from atmsim.datasets.tables import APPROACH_S
 
 
 def summarise(flights: pl.DataFrame) -> dict[str, Any]:
+    """Counts and times from a `flights` table. Each name says how runs add up (see `manifest`)."""
     is_arrival = pl.col("kind") == "arrival"
     outside_s = pl.col("outside_wait_s").filter(is_arrival)
     figures = flights.select(
@@ -27,3 +28,13 @@ def summarise(flights: pl.DataFrame) -> dict[str, Any]:
         go_arounds=pl.col("go_arounds").sum(),
     )
     return figures.select(pl.all().round(1)).row(0, named=True)
+
+
+def summarise_separation(losses: pl.DataFrame) -> dict[str, Any]:
+    """The pairs in a `separation` table, and how many of them were both controlled."""
+    pairs = losses.select("flight_id", "other_flight_id", "controlled").unique()
+    pairs = pairs.sort("flight_id", "other_flight_id")
+    return {
+        "separation_losses": [list(pair) for pair in pairs.drop("controlled").rows()],
+        "controlled_separation_losses": pairs["controlled"].sum(),
+    }

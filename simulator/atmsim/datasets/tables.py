@@ -44,7 +44,8 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_ROW,
         "kind": pl.String,
         **_all(pl.Float64, "level_m speed_kt heading_deg"),
-        **_all(pl.String, "fix runway"),
+        **_all(pl.String, "fix runway turn"),
+        **_all(pl.Float64, "distance_nm latitude longitude"),
     },
     "weather": {
         "run": pl.Int32,

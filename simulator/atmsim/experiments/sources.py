@@ -17,8 +17,8 @@ from atmsim.datasets.recorded_replay import RecordedReplay
 from atmsim.datasets.replay import Dataset, Replay
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
+from atmsim.simulation.feed import Simulation
 from atmsim.world.encounters import Encounters
-from atmsim.world.simulation import Simulation
 
 WARM_UP_SEED = 2**63
 """The seeds of warm-up runs lie from here up, above every seed that a user can give."""

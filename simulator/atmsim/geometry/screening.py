@@ -44,7 +44,9 @@ def _packed_pairs(
     bounds: Array, starts: Floats, travels: Floats, within: float, is_cylinder: bool
 ) -> Array:
     # These arrays serve every instant in turn.
-    most = np.diff(bounds).max() if len(bounds) > 1 else 0
+    most = 0
+    for instant in range(len(bounds) - 1):  # Numba takes seconds to compile np.diff.
+        most = max(most, bounds[instant + 1] - bounds[instant])
     order = np.empty(most, np.int64)
     cells = np.empty(most, np.int64)
     cell_ends = np.empty(4 * most + 32, np.int64)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from atmsim.scenario import Scenario
 from atmsim.units import HOUR, KT, MINUTE, NM
 from atmsim.world import waypoints
-from atmsim.world.chart import Chart
+from atmsim.world.airspace import Airspace
 
 # Bytes a row, as measured on the bundled scenarios.
 _BYTES = {
@@ -49,7 +49,7 @@ def _traffic(scenario: Scenario) -> tuple[float, float, float]:
     for flight in demand.flights:
         counts[flight.stream] = counts.get(flight.stream, 0) + 1
     seconds = arrival_seconds = 0.0
-    for route in {each.spec.stream: each for each in Chart(scenario).routes_in_use()}.values():
+    for route in {each.spec.stream: each for each in Airspace(scenario).routes_in_use()}.values():
         speed_mps = 105 + max(route.spec.levels_m) / 100
         flown_s = counts.get(route.spec.stream, 0) * (
             waypoints.to_go_m(route.variants[0])[0] / speed_mps + 100

@@ -1,1 +1,4 @@
-"""The simulated world: SimPy carries decisions, and kernels fly aircraft between them."""
+"""Aircraft, their autopilots, weather and demand. The world obeys clearances, and gives none.
+
+`atmsim.world.world.World` is the way in.
+"""

@@ -45,6 +45,7 @@ def performance(kind: AircraftType) -> dict[str, float]:
 
 
 def _mentions(scenario: Scenario) -> Iterator[tuple[Key, str]]:
+    """Each type name in the scenario, with the key at which it stands."""
     for section in ("types", "type_shares"):
         for name in getattr(scenario.fleet, section):
             yield ("fleet", section, name), name
@@ -77,20 +78,21 @@ def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> Aircraf
     return AircraftType.model_construct(**values)
 
 
-def _remembered(function: Function) -> Function:
+def _cached_on_disk(function: Function) -> Function:
     """Keep the results on disk, because importing OpenAP takes well over a second."""
     memory = Memory(cache_folder(f"openap-{version('openap')}"), verbose=0)
     return cast(Function, cache(memory.cache(function)))
 
 
-@_remembered
+@_cached_on_disk
 def openap_types() -> list[str]:
+    """The type codes that OpenAP has a model or a synonym for."""
     from openap import prop
 
     return [name.upper() for name in prop.available_aircraft(use_synonym=True)]
 
 
-@_remembered
+@_cached_on_disk
 def _from_openap(name: str, flies_like: str) -> dict[str, Any]:
     """Its numbers stand inside it, because the disk cache notices only a change to its text."""
     from openap import WRAP, prop
@@ -103,9 +105,13 @@ def _from_openap(name: str, flies_like: str) -> dict[str, Any]:
         return float(getattr(kinematics, variable)()["default"])
 
     mass_kg = airframe["mtow"]
+    wake = "L"
+    for lightest_kg, heavier_class in ((7_001, "M"), (136_000, "H"), (500_000, "J")):
+        if mass_kg >= lightest_kg:
+            wake = heavier_class
     initial_climb_kt = typical("initclimb_vcas") / KT
     return {
-        "wake": "LMHJ"[(mass_kg > 7_000) + (mass_kg >= 136_000) + (mass_kg >= 500_000)],
+        "wake": wake,
         "lift_off_speed_kt": min(typical("takeoff_speed") / KT, 0.96 * initial_climb_kt),
         "initial_climb_speed_kt": initial_climb_kt,
         "climb_speed_kt": typical("climb_const_vcas") / KT,

@@ -9,6 +9,8 @@ _HEAD_START_S = HOUR  # A supplied flight that enters at the start has to appear
 
 
 class Clock:
+    """Converts between world time, dates and local days."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.epoch_unix_s = int(scenario.start.timestamp()) - _HEAD_START_S
         self.start_s = _HEAD_START_S
@@ -20,6 +22,7 @@ class Clock:
         """The last local midnight at or before the epoch."""
 
     def at(self, moment: datetime) -> float:
+        """The world time of a moment."""
         return moment.timestamp() - self.epoch_unix_s
 
     def local_day(self, time_s: float) -> tuple[int, float]:

@@ -9,96 +9,113 @@ from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario.free_flight import FreeFlight
 from atmsim.units import FT, HOUR, KT, MINUTE, NM
-from atmsim.world.kernels.records import COURSE
+from atmsim.world.kernels.records import FREE_START
 
 _LONGEST_FLIGHT_S = 3 * HOUR
 _WIDEST_MISS_M = 8 * NM
 
 
 class FreeFlights(NamedTuple):
+    """Columns with a row for each free flight."""
+
     keys: Array
-    times_s: Array
-    courses: Array
+    starts: Array
+    """FREE_START records, without the flights' numbers."""
     callsigns: list[str | None]
 
 
 def free_flights(
-    spec: FreeFlight,
+    sector: FreeFlight,
     seed: int,
     start_s: float,
     entries: tuple[Array, Array],
     encounters: tuple[Array, Array],
 ) -> FreeFlights:
-    """`entries` and `encounters` are the keys and times that generated demand gives them."""
-    present = noise.draws(noise.key_of(seed, "present"), noise.CHILD, np.arange(spec.present))
-    placed = np.array(
-        [noise.key_of(seed, "placed", each.callsign) for each in spec.aircraft], np.uint64
+    """A sector's flights. `entries` and `encounters` are the keys and times that demand gives."""
+    entry_keys, entry_times_s = entries
+    own_keys, encounter_times_s = encounters
+    other_keys = noise.draws(own_keys, noise.CHILD, 0)
+    own = _anywhere(sector, own_keys)
+    other = _anywhere(sector, other_keys)
+    _aim_at_each_other(sector, own, other, other_keys)
+    placed_keys = np.array(
+        [noise.key_of(seed, "placed", each.callsign) for each in sector.aircraft], np.uint64
     )
-    partners = noise.draws(encounters[0], noise.CHILD, 0)
-    own, other = _anywhere(spec, encounters[0]), _anywhere(spec, partners)
-    _aim(spec, own, other, partners)
-    parts = [
-        (placed, np.full(len(placed), start_s), _as_placed(spec)),
-        (present, np.full(len(present), start_s), _anywhere(spec, present)),
-        (*entries, _at_the_edge(spec, entries[0])),
-        (*encounters, own),
-        (partners, encounters[1], other),
-    ]
-    keys, times_s, courses = (np.concatenate(column) for column in zip(*parts, strict=True))
-    times_s = np.ceil(times_s)
-    courses["end_s"] = times_s + (
-        spec.flight_min * MINUTE if spec.flight_min else _LONGEST_FLIGHT_S
+    present_keys = noise.draws(
+        noise.key_of(seed, "present"), noise.CHILD, np.arange(sector.present)
     )
-    callsigns: list[str | None] = [each.callsign for each in spec.aircraft]
-    return FreeFlights(keys, times_s, courses, callsigns + [None] * (len(keys) - len(placed)))
+
+    keys = np.concatenate([placed_keys, present_keys, entry_keys, own_keys, other_keys])
+    at_start = [_as_placed(sector), _anywhere(sector, present_keys)]
+    later = [_at_the_edge(sector, entry_keys), own, other]
+    starts = np.concatenate(at_start + later, dtype=FREE_START)
+    first_times_s = np.full(len(placed_keys) + len(present_keys), start_s)
+    times_s = np.concatenate([first_times_s, entry_times_s, encounter_times_s, encounter_times_s])
+    starts["start_s"] = np.ceil(times_s)
+    duration_s = sector.flight_min * MINUTE if sector.flight_min else _LONGEST_FLIGHT_S
+    starts["end_by_s"] = starts["start_s"] + duration_s
+    callsigns: list[str | None] = [each.callsign for each in sector.aircraft]
+    callsigns += [None] * (len(keys) - len(callsigns))
+    return FreeFlights(keys, starts, callsigns)
 
 
 def _uniforms(keys: Array, count: int, first: int = 0) -> Array:
+    """So many rows of uniform random numbers, each with one for every key."""
     return noise.uniforms(keys, noise.PLACE, np.arange(first, first + count)[:, None])
 
 
-def _anywhere(spec: FreeFlight, keys: Array) -> Array:
+def _anywhere(sector: FreeFlight, keys: Array) -> Array:
     east, north, track, level, speed = _uniforms(keys, 5)
-    courses = np.zeros(len(keys), COURSE)
-    courses["x_m"], courses["y_m"] = (np.array([east, north]) - 0.5) * spec.side_nm * NM
-    courses["track_rad"] = 2 * math.pi * track
-    lowest, highest = math.ceil(spec.levels_ft[0] / 1000), math.floor(spec.levels_ft[1] / 1000)
-    courses["level_m"] = (
-        np.minimum(1000 * np.floor(lowest + level * (highest + 1 - lowest)), spec.levels_ft[1]) * FT
-    )
-    courses["tas_mps"] = np.interp(speed, (0, 1), spec.true_speed_kt) * KT
-    return courses
+    starts = np.zeros(len(keys), FREE_START)
+    starts["x_m"] = (east - 0.5) * sector.side_nm * NM
+    starts["y_m"] = (north - 0.5) * sector.side_nm * NM
+    starts["track_rad"] = 2 * math.pi * track
+    lowest = math.ceil(sector.levels_ft[0] / 1000)
+    highest = math.floor(sector.levels_ft[1] / 1000)
+    level_ft = 1000 * np.floor(lowest + level * (highest + 1 - lowest))
+    starts["level_m"] = np.minimum(level_ft, sector.levels_ft[1]) * FT
+    starts["tas_mps"] = np.interp(speed, (0, 1), sector.true_speed_kt) * KT
+    return starts
 
 
-def _at_the_edge(spec: FreeFlight, keys: Array) -> Array:
+def _at_the_edge(sector: FreeFlight, keys: Array) -> Array:
     """As traffic on random tracks crosses an edge: evenly along it, and mostly head on."""
-    courses, (edge, along, slant) = _anywhere(spec, keys), _uniforms(keys, 3, first=5)
+    starts = _anywhere(sector, keys)
+    edge, along, slant = _uniforms(keys, 3, first=5)
     inward_rad = np.floor(4 * edge) * math.pi / 2
-    place = (
-        np.exp(1j * inward_rad) * (-0.5 + 1j * (along - 0.5)) * spec.side_nm * NM
-    )  # North + i east.
-    courses["x_m"], courses["y_m"] = place.imag, place.real
-    courses["track_rad"] = inward_rad + np.arcsin(2 * slant - 1)
-    return courses
+    # Places are complex numbers here: north + i east.
+    place = np.exp(1j * inward_rad) * (-0.5 + 1j * (along - 0.5)) * sector.side_nm * NM
+    starts["x_m"] = place.imag
+    starts["y_m"] = place.real
+    starts["track_rad"] = inward_rad + np.arcsin(2 * slant - 1)
+    return starts
 
 
-def _aim(spec: FreeFlight, own: Array, other: Array, keys: Array) -> None:
+def _aim_at_each_other(sector: FreeFlight, own: Array, other: Array, keys: Array) -> None:
     """Move both back from where `own` is, so that they pass there halfway through their flights."""
     side, above = 2 * _uniforms(keys, 2, first=5) - 1
-    velocities = [each["tas_mps"] * np.exp(1j * each["track_rad"]) for each in (own, other)]
-    meeting, closing = own["y_m"] + 1j * own["x_m"], velocities[1] - velocities[0]
-    misses = 0, 1j * closing / abs(closing) * side * _WIDEST_MISS_M
-    for courses, velocity, miss in zip((own, other), velocities, misses, strict=True):
-        place = meeting + miss - velocity * (spec.flight_min or 0) * MINUTE / 2
-        courses["x_m"], courses["y_m"] = place.imag, place.real
+    half_flight_s = (sector.flight_min or 0) * MINUTE / 2
+    # Places and velocities are complex numbers here: north + i east.
+    own_velocity = own["tas_mps"] * np.exp(1j * own["track_rad"])
+    other_velocity = other["tas_mps"] * np.exp(1j * other["track_rad"])
+    closing = other_velocity - own_velocity
+    meeting = own["y_m"] + 1j * own["x_m"]
+    miss = 1j * closing / abs(closing) * side * _WIDEST_MISS_M
+    own_place = meeting - own_velocity * half_flight_s
+    other_place = meeting + miss - other_velocity * half_flight_s
+    for starts, place in ((own, own_place), (other, other_place)):
+        starts["x_m"] = place.imag
+        starts["y_m"] = place.real
     level_m = own["level_m"] + np.rint(1.5 * above) * 1000 * FT
-    other["level_m"] = np.clip(level_m, *np.multiply(spec.levels_ft, FT))
+    other["level_m"] = np.clip(level_m, sector.levels_ft[0] * FT, sector.levels_ft[1] * FT)
 
 
-def _as_placed(spec: FreeFlight) -> Array:
-    courses = np.zeros(len(spec.aircraft), COURSE)
-    for course, given in zip(courses, spec.aircraft, strict=True):
-        course["x_m"], course["y_m"] = given.east_nm * NM, given.north_nm * NM
-        course["track_rad"], course["level_m"] = math.radians(given.track_deg), given.level_ft * FT
-        course["tas_mps"] = given.true_speed_kt * KT
-    return courses
+def _as_placed(sector: FreeFlight) -> Array:
+    starts = np.zeros(len(sector.aircraft), FREE_START)
+    for start, given in zip(starts, sector.aircraft, strict=True):
+        start["x_m"] = given.east_nm * NM
+        start["y_m"] = given.north_nm * NM
+        start["track_rad"] = math.radians(given.track_deg)
+        start["level_m"] = given.level_ft * FT
+        start["tas_mps"] = given.true_speed_kt * KT
+    return starts

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from atmsim.compiled import Array, kernel
+from atmsim.compiled import Array, Record, kernel, subroutine
 from atmsim.geometry import Zone
 from atmsim.geometry.screening import near_pairs
+from atmsim.records import record_type
 from atmsim.scenario import Scenario
 from atmsim.units import FT, KM
 
 _BLOCK_S = 32
+_ROUNDING_M = 1.0  # Of the boxes, which are in single precision.
 _NO_ROW = -1
 # Lower down, flights are kept apart by the intervals between landings and take-offs.
 _LOWEST_ALTITUDE_M = 2000 * FT
@@ -36,6 +38,17 @@ class Loss:
     least_vertical_m: float
 
 
+_RUN = record_type(**Loss.__annotations__)
+# One flight during one block: its bounding box, and its row of the truth for each second.
+_SEGMENT = record_type(
+    flight=np.uint32,
+    block=np.uint32,
+    lowest_m=(np.float32, 3),
+    highest_m=(np.float32, 3),
+    rows=(np.int32, _BLOCK_S),
+)
+
+
 class SeparationMonitor:
     """Collects the losses of a run. They do not depend on how its truth is cut into parts."""
 
@@ -45,7 +58,7 @@ class SeparationMonitor:
         runways = scenario.airspace.runways.values()
         field_m = max((runway.elevation_m for runway in runways), default=0.0)
         self._lowest_m = max(_LOWEST_ALTITUDE_M, field_m + _LOWEST_HEIGHT_M)
-        self._flight_count = flight_count
+        self._segment_of = np.full(flight_count, _NO_ROW, np.int32)
         self._losses: list[Loss] = []
         self._latest: dict[tuple[int, int], Loss] = {}
 
@@ -55,20 +68,27 @@ class SeparationMonitor:
 
     def update(self, truth: Array) -> None:
         """Take in the next TRUTH rows, which are in order of time."""
-        blocks, rows, lowest_m, highest_m = _segments(truth, self._flight_count, self._lowest_m)
-        if not len(blocks):
+        # A flight has a segment for each block, and perhaps two more for its ends.
+        room = len(truth) // _BLOCK_S + 2 * min(len(self._segment_of), len(truth))
+        segments = np.empty(room, _SEGMENT)
+        segments = segments[: _cut_segments(truth, self._lowest_m, self._segment_of, segments)]
+        if not len(segments):
             return
+        self._segment_of[segments["flight"]] = _NO_ROW
+        lowest_m = segments["lowest_m"].astype(float)
+        highest_m = segments["highest_m"].astype(float)
         east_m, north_m, up_m = (highest_m - lowest_m).max(axis=0)
         reach = Zone(
-            self._horizontal_m + math.hypot(east_m, north_m),
+            self._horizontal_m + math.hypot(east_m, north_m) + _ROUNDING_M,
             self._vertical_m + up_m,
             is_cylinder=True,
         )
-        first, second = near_pairs(reach, blocks, (lowest_m + highest_m) / 2)
-        parts = _close_runs(truth, rows, first, second, self._horizontal_m, self._vertical_m)
-        for *numbers, horizontal_m, vertical_m in parts.tolist():
-            start_s, flight, other_flight, end_s = map(int, numbers)
-            self._add(Loss(start_s, flight, other_flight, end_s, horizontal_m, vertical_m))
+        first, second = near_pairs(reach, segments["block"], (lowest_m + highest_m) / 2)
+        runs = np.empty(len(first) * _BLOCK_S // 2, _RUN)
+        minima_m = (self._horizontal_m, self._vertical_m)
+        count = _find_close_runs(truth, segments, first, second, minima_m, runs)
+        for run in runs[:count].tolist():
+            self._add(Loss(*run))
 
     def _add(self, part: Loss) -> None:
         pair = (part.flight, part.other_flight)
@@ -83,55 +103,63 @@ class SeparationMonitor:
 
 
 @kernel
-def _segments(truth: Array, flight_count: int, above_m: float) -> tuple[Array, Array, Array, Array]:
-    """Cut the tracks into segments, one for each flight and block.
+def _cut_segments(truth: Array, above_m: float, segment_of: Array, segments: Array) -> int:
+    """Cut the tracks into segments, one for each flight and block, and return how many.
 
-    Return each segment's block, its row of `truth` for each second, and its bounding box.
+    `segment_of` has each flight's latest segment, and starts as _NO_ROW.
     """
-    room = len(truth) // _BLOCK_S + 2 * min(flight_count, len(truth))
-    blocks = np.empty(room, np.int64)
-    rows = np.empty((room, _BLOCK_S), np.int32)
-    lowest_m = np.empty((room, 3))
-    highest_m = np.empty((room, 3))
-    segment_of = np.zeros(flight_count, np.int64)  # Counted from 1, so that 0 means none.
     count = 0
     for index in range(len(truth)):
         row = truth[index]
-        if row.z_m <= above_m:
+        x_m = np.float32(row.x_m)
+        y_m = np.float32(row.y_m)
+        z_m = row.z_m
+        if z_m <= above_m:
             continue
-        block = row.time_s // _BLOCK_S
-        segment = segment_of[row.flight] - 1
-        if segment < 0 or blocks[segment] != block:
-            segment = count
+        # Unsigned numbers spare Numba its checks for negative ones.
+        flight = np.uint32(row.flight)
+        block, second = divmod(np.uint32(row.time_s), np.uint32(_BLOCK_S))
+        if segment_of[flight] == _NO_ROW or segments[segment_of[flight]].block != block:
+            segment_of[flight] = count
+            _begin_segment(segments[count], flight, block)
             count += 1
-            segment_of[row.flight] = count
-            blocks[segment] = block
-            for second in range(_BLOCK_S):
-                rows[segment, second] = _NO_ROW
-            for axis in range(3):
-                lowest_m[segment, axis] = math.inf
-                highest_m[segment, axis] = -math.inf
-        rows[segment, row.time_s % _BLOCK_S] = index
-        position_m = (row.x_m, row.y_m, np.float64(row.z_m))
-        for axis in range(3):
-            lowest_m[segment, axis] = min(lowest_m[segment, axis], position_m[axis])
-            highest_m[segment, axis] = max(highest_m[segment, axis], position_m[axis])
-    return blocks[:count], rows[:count], lowest_m[:count], highest_m[:count]
+        segment = segments[np.uint32(segment_of[flight])]
+        segment.rows[second] = index
+        for axis, value_m in enumerate((x_m, y_m, z_m)):
+            segment.lowest_m[axis] = min(segment.lowest_m[axis], value_m)
+            segment.highest_m[axis] = max(segment.highest_m[axis], value_m)
+    return count
+
+
+@subroutine
+def _begin_segment(segment: Record, flight: np.uint32, block: np.uint32) -> None:
+    segment.flight = flight
+    segment.block = block
+    for second in range(_BLOCK_S):
+        segment.rows[second] = _NO_ROW
+    for axis in range(3):
+        segment.lowest_m[axis] = math.inf
+        segment.highest_m[axis] = -math.inf
 
 
 @kernel
-def _close_runs(
-    truth: Array, rows: Array, first: Array, second: Array, horizontal_m: float, vertical_m: float
-) -> Array:
-    """The runs of seconds in which pairs of segments are too close, with a Loss's six columns."""
-    runs = np.empty((len(first) * _BLOCK_S // 2, 6))
+def _find_close_runs(
+    truth: Array,
+    segments: Array,
+    first: Array,
+    second: Array,
+    minima_m: tuple[float, float],
+    runs: Array,
+) -> int:
+    """Fill in the runs of seconds in which pairs of segments are too close, and return how many."""
+    horizontal_m, vertical_m = minima_m
     count = 0
     for pair in range(len(first)):
         was_close = False
         for offset_s in range(_BLOCK_S):
-            own_row = rows[first[pair], offset_s]
-            other_row = rows[second[pair], offset_s]
-            if _NO_ROW in (own_row, other_row):
+            own_row = segments[first[pair]].rows[offset_s]
+            other_row = segments[second[pair]].rows[offset_s]
+            if min(own_row, other_row) == _NO_ROW:
                 was_close = False
                 continue
             own = truth[own_row]
@@ -140,15 +168,16 @@ def _close_runs(
             above_m = abs(own.z_m - other.z_m)
             is_close = apart_m < horizontal_m and above_m < vertical_m
             if is_close and not was_close:
-                runs[count, 0] = own.time_s
-                runs[count, 1] = min(own.flight, other.flight)
-                runs[count, 2] = max(own.flight, other.flight)
-                runs[count, 4] = apart_m
-                runs[count, 5] = above_m
+                run = runs[count]
+                run.start_s = own.time_s
+                run.flight = min(own.flight, other.flight)
+                run.other_flight = max(own.flight, other.flight)
+                run.least_horizontal_m = run.least_vertical_m = math.inf
                 count += 1
             if is_close:
-                runs[count - 1, 3] = own.time_s
-                runs[count - 1, 4] = min(runs[count - 1, 4], apart_m)
-                runs[count - 1, 5] = min(runs[count - 1, 5], above_m)
+                run = runs[count - 1]
+                run.end_s = own.time_s
+                run.least_horizontal_m = min(run.least_horizontal_m, apart_m)
+                run.least_vertical_m = min(run.least_vertical_m, above_m)
             was_close = is_close
-    return runs[:count]
+    return count

@@ -18,30 +18,34 @@ _BEST_VISIBILITY_M = 30 * KM
 
 
 class Weather:
-    """Arrays with one row each WIND_PERIOD_S from the world's epoch."""
+    """Wind, pressure, visibility and rain, in arrays with a row for each half hour."""
 
     def __init__(self, scenario: Scenario, clock: Clock) -> None:
-        self._spec, self._seed, self._clock = scenario.weather, scenario.seed, clock
+        self._spec = scenario.weather
+        self._seed = scenario.seed
+        self._clock = clock
         self._generate(clock.end_s + 2 * DAY)
 
-    def cover(self, time_s: float) -> bool:
-        """Reach a day past `time_s`, which is as far as a plan may look. True if that took more."""
+    def extend(self, time_s: float) -> bool:
+        """Reach a day past `time_s`, as far as a plan may look. True if that took new arrays."""
         if time_s + DAY < len(self.wind) * WIND_PERIOD_S:
             return False
         self._generate(1.5 * time_s + 2 * DAY)
         return True
 
-    def is_raining(self, time_s: float) -> bool:
-        return bool(self.rain[int(time_s // WIND_PERIOD_S)])
+    def extra_occupancy_s(self, time_s: float) -> float:
+        """How much longer a landing at this time takes to leave the runway."""
+        return float(self.rain_delay_s[int(time_s // WIND_PERIOD_S)])
 
     def extra_spacing_s(self, time_s: float) -> float:
-        spec, row = self._spec, int(time_s // WIND_PERIOD_S)
-        is_murky = self.visibility_m[row] < spec.low_visibility_km * KM
-        return float(
-            is_murky * spec.low_visibility_spacing_s + self.rain[row] * spec.rain_spacing_s
-        )
+        """What rain and low visibility add to the interval between landings."""
+        extra_s = self.extra_occupancy_s(time_s)
+        if self.visibility_m[int(time_s // WIND_PERIOD_S)] < self._spec.low_visibility_km * KM:
+            extra_s += self._spec.low_visibility_spacing_s
+        return extra_s
 
     def tailwind_mps(self, time_s: float, east: float, north: float) -> float:
+        """The surface wind's component along a unit direction."""
         surface = self.wind[int(time_s // WIND_PERIOD_S), 0]
         return float(surface.real * east + surface.imag * north)
 
@@ -55,33 +59,41 @@ class Weather:
             values[row] = memory * values[row - 1] + math.sqrt(1 - memory**2) * values[row]
         low_east, low_north, high_east, high_north, pressure, moisture, haze, cloud = values.T
 
-        surface, aloft = low_east + 1j * low_north, high_east + 1j * high_north
-        layers = sorted(spec.winds_aloft, key=lambda layer: layer.height_m)
-        winds = [_wind(spec.surface_wind, surface)]
-        winds += [_wind(layer, 0.6 * surface + 0.8 * aloft) for layer in layers]
-        heights_m = [0, *(layer.height_m for layer in layers)]
         bands_m = np.arange(WIND_BANDS) * WIND_BAND_M
-        weights = [np.interp(bands_m, heights_m, only) for only in np.eye(len(winds))]
-        self.wind: Array = np.sum(
-            [np.outer(*pair) for pair in zip(winds, weights, strict=True)], axis=0
-        )
         if spec.observed:
-            self.wind = self._observed(np.arange(len(values)) * WIND_PERIOD_S, bands_m)
+            self.wind = self._observed_wind(np.arange(len(values)) * WIND_PERIOD_S, bands_m)
+        else:
+            surface = low_east + 1j * low_north
+            aloft = high_east + 1j * high_north
+            self.wind = self._random_wind(surface, 0.6 * surface + 0.8 * aloft, bands_m)
 
         # Low pressure brings rain, and rain shortens the view.
         wetness = 0.8 * moisture - 0.6 * pressure
         self.qnh_hpa = spec.qnh_hpa + spec.qnh_sd_hpa * pressure
-        self.rain = wetness > NormalDist().inv_cdf(min(max(1 - spec.rain_share, 1e-15), 1 - 1e-15))
+        dry_share = min(max(1 - spec.rain_share, 1e-15), 1 - 1e-15)
+        rain = wetness > NormalDist().inv_cdf(dry_share)
+        self.rain_delay_s = np.where(rain, float(spec.rain_spacing_s), 0.0)
         spread = np.exp(spec.visibility_log_sd * (0.8 * haze - 0.6 * wetness))
         self.visibility_m = np.minimum(spec.visibility_km * KM * spread, _BEST_VISIBILITY_M)
         mist = self.visibility_m < _MIST_BELOW_M
         self.kind = np.select(
-            [self.rain & mist, self.rain, mist, cloud < wetness],
+            [rain & mist, rain, mist, cloud < wetness],
             ["rain and mist", "rain", "mist", "clear"],
             "no cloud",
         )
 
-    def _observed(self, times_s: Array, bands_m: Array) -> Array:
+    def _random_wind(self, surface: Array, aloft: Array, bands_m: Array) -> Array:
+        """The wind by time and height, from standard normal variations at the surface and aloft."""
+        layers = sorted(self._spec.winds_aloft, key=lambda layer: layer.height_m)
+        winds = [_varied(self._spec.surface_wind, surface)]
+        winds += [_varied(layer, aloft) for layer in layers]
+        heights_m = [0] + [layer.height_m for layer in layers]
+        table = np.zeros((len(surface), len(bands_m)), complex)
+        for wind, is_this_layer in zip(winds, np.eye(len(winds)), strict=True):
+            table += np.outer(wind, np.interp(bands_m, heights_m, is_this_layer))
+        return table
+
+    def _observed_wind(self, times_s: Array, bands_m: Array) -> Array:
         rows = sorted(self._spec.observed, key=lambda row: row.time)
         known_s = [self._clock.at(row.time) for row in rows]
         profiles = [
@@ -93,9 +105,10 @@ class Weather:
 
 
 def _mean(layer: Wind | ObservedWind) -> complex:
+    """The mean wind's velocity, as east + i north."""
     from_rad = math.radians(layer.from_deg)
     return -layer.speed_mps * complex(math.sin(from_rad), math.cos(from_rad))
 
 
-def _wind(layer: Wind, variation: Array) -> Array:
+def _varied(layer: Wind, variation: Array) -> Array:
     return _mean(layer) + layer.sd_mps * variation

@@ -1,5 +1,5 @@
 """The compiled part of the world.
 
-Controllers give each flight a plan: a path, and samples of where it will be every four seconds,
-kept clear of all other plans. The flight then follows its plan, with noise, at a 1 s step.
+`flight.fly` moves every aircraft, one second at a time. It calls the `autopilot`, which turns
+clearances into rates of turn, climb and acceleration, and `physics`, which adds the noise.
 """

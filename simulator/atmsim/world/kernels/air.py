@@ -1,18 +1,27 @@
-"""The standard atmosphere, the wind, and the wind triangle."""
+"""The standard atmosphere, the wind, the wind triangle and turns."""
 
 import math
 
 import numpy as np
 
-from atmsim.compiled import Array, kernel
+from atmsim.compiled import Array, kernel, subroutine
 from atmsim.units import G
+
+Vector = tuple[float, float]  # East and north.
 
 WIND_PERIOD_S = 1800
 WIND_BAND_M = 500.0
 WIND_BANDS = 33
+FASTEST_TURN_RPS = math.radians(3)
 
-_GAS_CONSTANT, _SEA_LEVEL_K, _LAPSE_K_PER_M, _TROPOPAUSE_M = 287.05287, 288.15, 0.0065, 11_000.0
-_LOWEST_M, _ALTITUDE_STEP_M, _SPEED_STEP_MPS = -500.0, 250.0, 10.0
+_GAS_CONSTANT = 287.05287
+_SEA_LEVEL_K = 288.15
+_LAPSE_K_PER_M = 0.0065
+_TROPOPAUSE_M = 11_000.0
+# The axes of the table of true over calibrated airspeed.
+_LOWEST_M = -500.0
+_ALTITUDE_STEP_M = 250.0
+_SPEED_STEP_MPS = 10.0
 
 
 def _true_over_calibrated() -> Array:
@@ -21,9 +30,8 @@ def _true_over_calibrated() -> Array:
     cas_mps = np.maximum(np.arange(0, 251, _SPEED_STEP_MPS), 0.1)
     kelvin = _SEA_LEVEL_K - _LAPSE_K_PER_M * np.minimum(altitude_m, _TROPOPAUSE_M)
     pressure_ratio = (kelvin / _SEA_LEVEL_K) ** (G / _GAS_CONSTANT / _LAPSE_K_PER_M)
-    pressure_ratio *= np.exp(
-        -G * np.maximum(altitude_m - _TROPOPAUSE_M, 0) / _GAS_CONSTANT / kelvin
-    )
+    above_tropopause_m = np.maximum(altitude_m - _TROPOPAUSE_M, 0)
+    pressure_ratio *= np.exp(-G * above_tropopause_m / _GAS_CONSTANT / kelvin)
     impact_ratio = (1 + 0.2 * cas_mps**2 / (1.4 * _GAS_CONSTANT * _SEA_LEVEL_K)) ** 3.5 - 1
     mach = np.sqrt(5 * ((impact_ratio / pressure_ratio + 1) ** (1 / 3.5) - 1))
     ratio: Array = mach * np.sqrt(1.4 * _GAS_CONSTANT * kelvin) / cas_mps
@@ -33,20 +41,24 @@ def _true_over_calibrated() -> Array:
 _SPEED_RATIO = _true_over_calibrated()
 
 
-@kernel
+@subroutine
 def clamp(value: float, low: float, high: float) -> float:
+    """The nearest value from `low` to `high`."""
     return min(max(value, low), high)
 
 
-@kernel
+@subroutine
 def _bilinear(table: Array, row: float, column: float) -> float:
     row = clamp(row, 0.0, table.shape[0] - 1.001)
     column = clamp(column, 0.0, table.shape[1] - 1.001)
-    i, j = np.uintp(row), np.uintp(column)
-    below, beside = i + np.uintp(1), j + np.uintp(1)
-    upper = table[i, j] + (column - j) * (table[i, beside] - table[i, j])
-    lower = table[below, j] + (column - j) * (table[below, beside] - table[below, j])
-    value: float = upper + (row - i) * (lower - upper)
+    # Unsigned indices spare Numba its check for negative ones.
+    top = np.uintp(row)
+    left = np.uintp(column)
+    bottom = top + np.uintp(1)
+    right = left + np.uintp(1)
+    upper = table[top, left] + (column - left) * (table[top, right] - table[top, left])
+    lower = table[bottom, left] + (column - left) * (table[bottom, right] - table[bottom, left])
+    value: float = upper + (row - top) * (lower - upper)
     return value
 
 
@@ -57,34 +69,66 @@ def speed_ratio(altitude_m: float, cas_mps: float) -> float:
     return _bilinear(_SPEED_RATIO, row, cas_mps * (1 / _SPEED_STEP_MPS))
 
 
-@kernel
-def sound_speed_mps(altitude_m: float) -> float:
+@subroutine
+def cas_of_mach_mps(mach: float, altitude_m: float) -> float:
+    """The calibrated airspeed of a Mach number, by two rounds of fixed-point iteration."""
     kelvin = _SEA_LEVEL_K - _LAPSE_K_PER_M * min(altitude_m, _TROPOPAUSE_M)
-    return math.sqrt(1.4 * _GAS_CONSTANT * kelvin)
+    tas_mps = mach * math.sqrt(1.4 * _GAS_CONSTANT * kelvin)
+    cas_mps = tas_mps / speed_ratio(altitude_m, 140.0)
+    return tas_mps / speed_ratio(altitude_m, cas_mps)
 
 
 @kernel
-def wind_at(wind: Array, time_s: float, height_m: float) -> tuple[float, float]:
-    """East and north components. The table holds them as one complex number."""
-    vector = _bilinear(wind, time_s * (1 / WIND_PERIOD_S), height_m * (1 / WIND_BAND_M))
-    return vector.real, vector.imag
+def wind_at(wind: Array, time_s: int, height_m: float) -> Vector:
+    """The wind's velocity. The table holds its two components as one complex number."""
+    velocity = _bilinear(wind, time_s * (1 / WIND_PERIOD_S), height_m * (1 / WIND_BAND_M))
+    return velocity.real, velocity.imag
 
 
 @kernel
-def ground_speed_mps(
-    tas_mps: float, east: float, north: float, wind_east_mps: float, wind_north_mps: float
-) -> float:
+def ground_speed_mps(tas_mps: float, east: float, north: float, wind_mps: Vector) -> float:
     """Speed along the unit track (east, north), with the nose turned into the crosswind."""
-    tailwind = wind_east_mps * east + wind_north_mps * north
-    crosswind = wind_east_mps * north - wind_north_mps * east
-    return max(tailwind + math.sqrt(max(tas_mps**2 - crosswind**2, 0.0)), 0.25 * tas_mps)
+    tailwind_mps = wind_mps[0] * east + wind_mps[1] * north
+    crosswind_mps = wind_mps[0] * north - wind_mps[1] * east
+    along_mps = math.sqrt(max(tas_mps * tas_mps - crosswind_mps * crosswind_mps, 0.0))
+    return max(tailwind_mps + along_mps, 0.25 * tas_mps)
 
 
-@kernel
-def turned_right(east: float, north: float, angle_rad: float) -> tuple[float, float]:
+@subroutine
+def heading_for_track(tas_mps: float, east: float, north: float, wind_mps: Vector) -> Vector:
+    """The unit heading that makes good the unit track (east, north)."""
+    ground_mps = ground_speed_mps(tas_mps, east, north, wind_mps)
+    return unit(east * ground_mps - wind_mps[0], north * ground_mps - wind_mps[1])
+
+
+@subroutine
+def turn_radius_m(speed_mps: float, bank_tangent: float) -> float:
+    """The radius of a turn at this bank angle, or at the standard rate if that is wider."""
+    return max(speed_mps * speed_mps / (G * bank_tangent), speed_mps * (1 / FASTEST_TURN_RPS))
+
+
+@subroutine
+def length(east: float, north: float) -> float:
+    """The length of a vector. `math.hypot` is several times slower."""
+    return math.sqrt(east * east + north * north)
+
+
+@subroutine
+def unit(east: float, north: float) -> Vector:
+    """The direction of a vector, or north if it has none."""
+    size = length(east, north)
+    if size < 1e-6:
+        return 0.0, 1.0
+    return east / size, north / size
+
+
+@subroutine
+def turned_right(east: float, north: float, angle_rad: float) -> Vector:
     """A unit vector after a clockwise turn of at most about 15 degrees."""
     square = angle_rad * angle_rad
-    sine, cosine = angle_rad * (1 - square * (1 / 6)), 1 - square * (0.5 - square * (1 / 24))
-    east, north = east * cosine + north * sine, north * cosine - east * sine
-    renormal = 1.5 - 0.5 * (east * east + north * north)
-    return east * renormal, north * renormal
+    sine = angle_rad * (1 - square * (1 / 6))
+    cosine = 1 - square * (0.5 - square * (1 / 24))
+    new_east = east * cosine + north * sine
+    new_north = north * cosine - east * sine
+    to_unit = 1.5 - 0.5 * (new_east * new_east + new_north * new_north)
+    return new_east * to_unit, new_north * to_unit

@@ -1,170 +1,304 @@
-"""The state that kernels share with Python, as structured arrays. All values are SI."""
+"""The world's state, as record types. All values are SI.
 
+Positions are in the scenario's local frame, with x to the east and y to the north. A pair of fields
+named `east` and `north` is a unit vector.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from atmsim.compiled import Array
+from atmsim.records import record_type
 
-STEP_S = 4  # Between the samples of a plan. Sample number n is for the time n * STEP_S.
-NONE = -1
+NONE = -1  # In place of an index.
+LEFT = -1
+RIGHT = 1
 
-GROUND, TAKEOFF, CLIMB, CRUISE, DESCENT, LANDING = range(6)  # As in atmsim.api.PHASES.
-ON_ROUTE, VECTOR, DIRECT, HOLD, APPROACH, GO_AROUND = range(6)  # How a leg is flown.
-TAKING_OFF, FLYING, ROLLING_OUT, ENDED = range(4)
+# Phases of flight, in the order of atmsim.api.PHASES.
+GROUND, TAKEOFF, CLIMB, CRUISE, DESCENT, LANDING = range(6)
+# Stages of an aircraft's time in the world.
+NOT_STARTED, LINED_UP, TAKING_OFF, FLYING, ROLLING_OUT, ENDED = range(6)
+# Guidance modes: what the autopilot steers by.
+ROUTE, HEADING, HOLD, APPROACH, FREE = range(5)
+# The legs of a holding pattern. The inbound one leads to the fix.
+CROSSWIND, OUTBOUND, BASE, INBOUND = range(4)
+# How a controller has a flight reach a waypoint: by the published route, by headings, or directly.
+BY_ROUTE, BY_VECTORS, BY_DIRECT = range(3)
 
-CLEARANCES = (
+CLEARANCE_KINDS = (
     "takeoff", "level", "speed", "heading", "direct", "hold",
     "resume", "approach", "land", "go_around", "runway",
 )  # fmt: skip
 (
     TO_TAKE_OFF, TO_LEVEL, TO_SPEED, TO_HEADING, TO_DIRECT, TO_HOLD,
     TO_RESUME, TO_APPROACH, TO_LAND, TO_GO_AROUND, TO_RUNWAY,
-) = range(len(CLEARANCES))  # fmt: skip
+) = range(len(CLEARANCE_KINDS))  # fmt: skip
 
 
-def _record(floats: str = "", ints: str = "", flags: str = "", **typed: str) -> np.dtype[np.void]:
-    fields = [(name, "f8") for name in floats.split()]
-    fields += [(name, kind) for kind, names in typed.items() for name in names.split()]
-    fields += [(name, "i4") for name in ints.split()] + [(name, "?") for name in flags.split()]
-    return np.dtype(fields, align=True)
+class Clearance(NamedTuple):
+    """One instruction to one flight. The functions of `atmsim.world.clearances` make each kind."""
+
+    flight: int
+    kind: int
+    level_m: float = math.nan
+    speed_mps: float = math.nan
+    heading_deg: float = math.nan
+    distance_m: float = math.nan
+    x_m: float = math.nan
+    y_m: float = math.nan
+    fix: int = NONE
+    """The fix at `x_m` and `y_m`, if that place has a name."""
+    turn: int = 0
+    """LEFT, RIGHT, or 0 for the shorter way round."""
+    route: int = NONE
+    runway: int = NONE
+    """The world fills this in, for the record."""
+    time_s: int = 0
+    """When it is given; a time that has passed means now. The crew acts after its reaction time."""
 
 
-def one(dtype: np.dtype[np.void], **values: float) -> Array:
-    """An array of one record, with every field given."""
-    return np.array([tuple(values[name] for name in dtype.names or ())], dtype)
+CLEARANCE = record_type(**Clearance.__annotations__)
 
-
-RUNWAY = _record("x_m y_m east north elevation_m length_m glide_slope")
-
-# What is fixed about a flight, then what happened to it. `departs` and `lands` index the runways.
-FLIGHT = _record(
-    floats="""
-        lift_off_mps initial_climb_mps climb_mps descent_mps approach_mps highest_mps mach
-        takeoff_mps2 low_climb_rate_mps high_climb_rate_mps
-        speed_factor descent_slope braking_mps2 bank_tangent reaction_s approach_error_mps
-        level_m start_speed_mps occupancy_s
-        entry_x_m entry_y_m entry_east entry_north
-        takeoff_s entry_s landing_s end_s holding_s
-    """,
-    u8="key",
-    ints="departs lands",
-    flags="cruises doglegs_first left_first",
+# One direction of a runway, placed at its threshold.
+RUNWAY = record_type(
+    x_m=float,
+    y_m=float,
+    east=float,
+    north=float,
+    elevation_m=float,
+    length_m=float,
+    glide_slope=float,
 )
 
-# A point of a route or of a planned path. Mode and flags describe the leg that leads to it.
-WAYPOINT = _record(
-    floats="""
-        x_m y_m level_m speed_mps radius_m hold_lowest_m hold_highest_m hold_speed_mps
-        east north length_m to_go_m aim_m slope cleared_m
-    """,
-    ints="index fix mode hold_turn",  # `index` is the route's point that this stands for.
-    flags="fly_over inside frozen slides skipped straight_to",
+# A point of a route. `reached_by` and the flags describe the leg that leads to it.
+WAYPOINT = record_type(
+    x_m=float,
+    y_m=float,
+    level_m=float,  # NaN if none is published.
+    speed_mps=float,  # The highest from here on; infinite if none is published.
+    hold_lowest_m=float,
+    hold_highest_m=float,
+    hold_speed_mps=float,
+    hold_turn=np.int32,  # LEFT or RIGHT; 0 if there is no hold here.
+    fix=np.int32,
+    reached_by=np.int32,
+    fly_over=bool,  # The turn onto the next leg begins over the point, and not before it.
+    inside=bool,  # Past an arrival's entry.
+    is_final=bool,
+    is_base_or_final=bool,
+    is_base_corner=bool,  # An end of the base leg, which moves if the downwind leg is extended.
+    skipped=bool,  # By a short cut.
 )
 
-SAMPLE = _record(
-    floats="""
-        x_m y_m z_m east north cas_mps ground_mps climb_mps to_go_m
-        cleared_m assigned_mps course_east course_north
-    """,
-    ints="leg fix mode phase",
-    flags="guarded inside frozen",  # Radar separation applies between guarded samples.
+# Where a published route lies in the table of all waypoints.
+ROUTE_SPAN = record_type(first=np.int32, last=np.int32, lands=np.int32)
+
+# What is fixed about a flight: its type, its crew's technique and its flight plan.
+FLIGHT = record_type(
+    key=np.uint64,  # Of its random numbers.
+    along_noise=float,  # This and the next two are the diagonal of Σ, in m/√s.
+    across_noise=float,
+    vertical_noise=float,
+    approach_mps=float,  # Speeds are calibrated airspeeds.
+    bank_tangent=float,
+    is_free=bool,
+    reaction_s=np.int32,
+    lift_off_mps=float,
+    initial_climb_mps=float,
+    climb_mps=float,
+    descent_mps=float,
+    highest_mps=float,
+    mach=float,
+    takeoff_mps2=float,
+    braking_mps2=float,  # In the air.
+    low_climb_rate_mps=float,  # At sea level.
+    high_climb_rate_mps=float,  # At 10,000 m.
+    speed_factor=float,  # Multiplies the speeds that the crew chooses.
+    descent_slope=float,
+    approach_error_mps=float,  # How far the crew is from the approach speed that is expected.
+    occupancy_s=float,  # From the threshold until it has left a dry runway.
+    entry_x_m=float,  # Where its approach time starts, and the direction in which it gets there.
+    entry_y_m=float,
+    entry_east=float,
+    entry_north=float,
+    departs=np.int32,
 )
 
-# Other flights avoid a plan from `first_step` to `firm_step`; the rest of it may be withdrawn.
-PLAN = _record(floats="landing_s", ints="first_step airborne_step last_step firm_step route_size")
-
-STATE = _record(
-    floats="""
-        x_m y_m z_m east north cas_mps ground_mps climb_mps turn_rps pitch_rad axial_g
-        gust_east_mps gust_north_mps drift_east_mps drift_north_mps progress
-    """,
-    ints="flight stage heard_step phase",
-    flags="holding onground",
+# All that changes about an aircraft. The fields that every second needs come first.
+AIRCRAFT = record_type(
+    flight=np.int32,
+    stage=np.int8,
+    mode=np.int8,
+    phase=np.int8,
+    onground=bool,
+    x_m=float,
+    y_m=float,
+    z_m=float,
+    east=float,  # Its track.
+    north=float,
+    cas_mps=float,
+    tas_mps=float,
+    ground_mps=float,
+    climb_mps=float,
+    turn_rps=float,  # Radians a second, to the right.
+    pitch_rad=float,
+    axial_g=float,
+    gust_east_mps=float,  # The wind that no forecast knows.
+    gust_north_mps=float,
+    drift_east_mps=float,  # As much of it as has moved the aircraft yet.
+    drift_north_mps=float,
+    # The autopilot's altitude channel.
+    cleared_m=float,
+    intended_m=float,  # The altitude that it would have without noise.
+    intended_climb_mps=float,
+    corrects_altitude=bool,
+    is_cleared_for_approach=bool,
+    may_follow_glide_path=bool,
+    is_on_glide_path=bool,
+    cruises=bool,
+    is_going_around=bool,
+    holding=bool,
+    awaits_entry=bool,
+    # Its speed channel.
+    assigned_mps=float,  # Infinite while the crew chooses.
+    own_mps=float,  # The crew's choice, other than in a departure's climb and cruise.
+    # A free flight's next manoeuvre. Its turn is over when none of it is left.
+    manoeuvre_s=float,
+    turn_left_rad=float,
+    end_by_s=float,  # For a landed flight, when it will have left the runway.
+    next_level_m=float,
+    manoeuvres=np.int32,
+    # The lateral channel. `course` is the heading to fly, or the leg that leads to the target.
+    route=np.int32,
+    waypoint=np.int32,  # The target or, if the target is off the route, the one that follows it.
+    lands=np.int32,
+    course_east=float,
+    course_north=float,
+    target_x_m=float,
+    target_y_m=float,
+    turn_lead=float,  # How many turn radii before the target the next turn begins.
+    turn=np.int8,  # The side to which it was told to turn.
+    is_direct=bool,
+    is_off_route=bool,
+    hold_turn=np.int8,
+    hold_leg=np.int8,
+    leaves_hold=bool,
+    hold_laps=np.int16,  # Those begun.
+    hold_x_m=float,
+    hold_y_m=float,
+    hold_east=float,  # The inbound course.
+    hold_north=float,
+    hold_radius_m=float,
+    hold_length_m=float,
+    hold_speed_mps=float,
+    top_m=float,  # The level at which its climb ends.
+    descent_slope=float,  # Of the present descent.
+    approach_error_mps=float,
+    # What has happened to it.
+    takeoff_s=float,
+    entry_s=float,
+    landing_s=float,
+    end_s=float,
+    holding_s=float,
+    go_arounds=np.int32,
 )
 
-RULES = _record(
-    floats="""
-        ground_m separation_m vertical_m speed_limit_mps speed_limit_m
-        lowest_high_mps lowest_far_mps lowest_near_mps near_m longest_vector_m longest_hold_s
-        along_noise across_noise vertical_noise gust_sd_mps gust_time_s
-    """
-)
-SCHEDULED_SPEED = _record("to_go_m speed_mps")
-
-# A restricted area while it is active. Its outline is corners[first_corner:end_corner].
-RESTRICTION = _record(
-    floats="start_s end_s bottom_m top_m west_m east_m south_m north_m",
-    ints="area first_corner end_corner",
+# Where, when and how a free flight starts.
+FREE_START = record_type(
+    flight=np.int32,
+    start_s=np.int32,
+    x_m=float,
+    y_m=float,
+    level_m=float,
+    track_rad=float,
+    tas_mps=float,
+    end_by_s=float,
 )
 
-# The controller's choice of how to lose time, or with a short cut to gain it.
-MANOEUVRE = _record(floats="slower_mps extra_m", ints="method hold_index", flags="shortcut restart")
-
-TRUTH = _record(
-    floats="x_m y_m",
-    f4="z_m east_mps north_mps climb_mps cas_mps pitch_rad axial_g",
-    ints="flight time_s",
-    i1="phase",
-    flags="holding onground",
+# The scenario's values that kernels need.
+RULES = record_type(
+    ground_m=float,  # Winds are given by height above this.
+    gust_sd_mps=float,
+    gust_time_s=float,
+    speed_limit_mps=float,
+    speed_limit_below_m=float,
+    go_around_height_m=float,
+    level_step_m=float,
+    # The rest is for free flights.
+    sector_edge_m=float,
+    lowest_level_m=float,
+    highest_level_m=float,
+    shortest_leg_s=float,  # 0 if they do not manoeuvre.
+    leg_spread_s=float,
+    widest_turn_rad=float,
+    declared_share=float,
+    level_change_share=float,
+    level_change_m=float,
+    free_climb_mps=float,
 )
-# Past the first two, these are the standard deviations of a report's errors.
-SENSOR = _record("""
-    period_s dropout_share along_m across_m altitude_m speed_mps speed_bias_mps track_rad climb_mps
-""")
-CLEARANCE = _record(floats="value", ints="flight time_s kind fix")
 
-# A free flight: its start, then its next manoeuvre. A turn is over when none of it is left.
-COURSE = _record(
-    floats="""
-        x_m y_m track_rad tas_mps end_s
-        level_m flown_level_m next_level_m manoeuvre_s turn_left_rad
-    """,
-    ints="manoeuvres",
+# One aircraft's true state at one second.
+TRUTH = record_type(
+    x_m=float,
+    y_m=float,
+    z_m=np.float32,
+    east_mps=np.float32,
+    north_mps=np.float32,
+    climb_mps=np.float32,
+    cas_mps=np.float32,
+    pitch_rad=np.float32,
+    axial_g=np.float32,
+    flight=np.int32,
+    time_s=np.int32,
+    phase=np.int8,
+    holding=bool,
+    onground=bool,
 )
-SECTOR = _record("""
-    edge_m lowest_m highest_m shortest_leg_s leg_spread_s widest_turn_rad declared_share
-    level_change_share level_change_m climb_mps
-""")
-INTENT = _record(floats="turn_s track_rad x_m y_m", ints="flight time_s")
+
+# A free flight's next turn. Its time and track are NaN if it is not declared.
+INTENT = record_type(
+    turn_s=float,
+    track_rad=float,
+    x_m=float,
+    y_m=float,
+    flight=np.int32,
+    time_s=np.int32,
+)
+
+# The time, and how many rows of the arrays of that name in StateArrays are in use.
+COUNTS = record_type(
+    time_s=int,
+    active=int,
+    free_starts=int,
+    pending=int,
+    issued=int,
+    truth=int,
+    intents=int,
+)
 
 
-class FreeSetting(NamedTuple):
-    sector: Array  # One SECTOR row.
-    rules: Array  # One RULES row.
-    wind: Array
-    flights: Array
-    courses: Array  # This and `states` have a row for each of `flights`.
-    states: Array
+class Environment(NamedTuple):
+    """What aircraft fly in, and do not change."""
 
-
-class Setting(NamedTuple):
-    """What all flights share."""
-
-    rules: Array  # One RULES row.
-    schedule: Array
+    rules: Array  # One RULES record.
     runways: Array
-    wind: Array  # By time and height: east + i north.
-    restrictions: Array
-    corners: Array
-    flights: Array
+    waypoints: Array  # Of all published routes.
+    routes: Array  # A ROUTE_SPAN for each.
+    wind: Array  # By time and height, as east + i north.
+    rain_delay_s: Array  # By time: how much longer a landing takes to leave the runway.
 
 
-class Slots(NamedTuple):
-    """One row for each flight in the air."""
+class StateArrays(NamedTuple):
+    """The aircraft, the clearances on their way to them, and what is recorded of both."""
 
-    states: Array
-    plans: Array
-    routes: Array
-    paths: Array
-    samples: Array  # Each row is a ring whose length is a power of two.
-
-
-class Draft(NamedTuple):
-    """The plan that is being worked out, and the levels that it has to keep above and below."""
-
-    manoeuvre: Array  # One MANOEUVRE row.
-    path: Array
-    samples: Array
-    floor_m: Array
-    ceiling_m: Array
+    counts: Array  # One COUNTS record.
+    flights: Array  # This and `aircraft` have a row for each flight of the run.
+    aircraft: Array
+    active: Array  # The numbers of the flights that are under way, in order of their start.
+    free_starts: Array  # In order of time.
+    pending: Array  # Clearances that no crew has acted on yet.
+    issued: Array
+    truth: Array
+    intents: Array

@@ -1,0 +1,217 @@
+"""Approach control: starts arrivals, leads them around areas, and takes go-arounds back."""
+
+import math
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.control.detours import Detours, circuit
+from atmsim.control.enroute import IGNORED_STEPS
+from atmsim.control.kernels.records import AMEND, AREA_BLOCKED, NEW, PLANNED, REROUTE, Request
+from atmsim.control.operations import Operations
+from atmsim.control.plans import Plans
+from atmsim.control.protocols import Sequencer, TowerControl
+from atmsim.control.strips import Strip
+from atmsim.errors import SimulationError
+from atmsim.world import clearances, waypoints
+from atmsim.world.airspace import PublishedRoute
+from atmsim.world.kernels.air import wind_at
+from atmsim.world.kernels.records import BY_DIRECT, LEFT, RIGHT
+from atmsim.world.world import World
+
+_TOO_LATE_TO_REROUTE_S = 600.0
+_AFTER_VACATED_S = 10.0
+_OUT_OF_PLACE_S = 60.0
+
+
+class Approach:
+    """Has the sequencer plan each arrival, with the spacing that the crew on duty works to."""
+
+    def __init__(
+        self,
+        world: World,
+        plans: Plans,
+        operations: Operations,
+        detours: Detours,
+        sequencer: Sequencer,
+        tower: TowerControl,
+    ) -> None:
+        self._world = world
+        self._plans = plans
+        self._operations = operations
+        self._detours = detours
+        self._sequencer = sequencer
+        self._tower = tower
+
+    def accept(self, strip: Strip, route: PublishedRoute) -> int:
+        """Start the flight now if it can be given a plan. Return the planner's outcome."""
+        world = self._world
+        plans = self._plans
+        points = world.place(strip.flight, route, world.time_s).points
+        strip.assign(route)
+        plans.reserve(strip)
+        plans.set_route(strip, points)
+        strip.undelayed_s = plans.undelayed_end_s(strip, NEW)
+        due_s = self._operations.due_s(strip)
+        strip.spacing_s = self._spacing_s(strip, due_s)
+        not_before_s = self._tower.vacated_s(route.lands) + _AFTER_VACATED_S
+        if due_s > strip.undelayed_s:
+            not_before_s = max(not_before_s, due_s)
+        shortcut = bool(route.spec.shortcuts) and self._offers_shortcut(strip)
+        request = Request(strip.slot, NEW, not_before_s, shortcut=shortcut)
+        outcome = self._join(strip, points, request, due_s)
+        if outcome != PLANNED:
+            plans.release(strip)
+            return outcome
+        if math.isnan(strip.undelayed_s):
+            strip.undelayed_s = plans.end_s(strip)
+        world.launch(strip.flight, route)
+        return outcome
+
+    def replan(self, strip: Strip) -> None:
+        """Give a new plan to a flight that has strayed, if possible in its old place."""
+        if self._world.states[strip.number]["go_arounds"] > strip.go_arounds:
+            self._plan_circuit(strip)  # Its crew found the approach unstable.
+            return
+        requests = [Request(strip.slot, AMEND, ignored_steps=steps) for steps in IGNORED_STEPS]
+        if self._sequencer.keep_place(strip, requests[0]) == PLANNED:
+            return
+        if not self._plans.record(strip)["is_lost"]:
+            return  # Its old plan will do for now.
+        # Without its interval, it lands as it comes, and the tower has the last word.
+        old_end_s = self._plans.end_s(strip)
+        if any(self._plans.plan(request) == PLANNED for request in requests):
+            is_displaced = abs(self._plans.end_s(strip) - old_end_s) > _OUT_OF_PLACE_S
+            if not is_displaced or self._plans.first_changeable(strip)["frozen"]:
+                return
+            self._sequencer.leave(strip, landed=False)
+            strip.rank_s = self._plans.end_s(strip)
+            if any(self._sequencer.join(strip, request) == PLANNED for request in requests):
+                return
+        self.go_around(strip)
+
+    def go_around(self, strip: Strip) -> None:
+        """Have a flight break off its approach, and bring it back."""
+        self._world.issue([clearances.go_around(strip.number)])
+        self._plan_circuit(strip)
+
+    def change_configuration(self) -> None:
+        """Send the ends of the old queues to the new runways, as many flights as can be planned."""
+        plans = self._plans
+        movers = []
+        for strip in sorted(self._sequencer.arrivals(), key=plans.end_s, reverse=True):
+            sample = plans.first_changeable(strip)
+            if sample["frozen"] or plans.end_s(strip) < self._world.time_s + _TOO_LATE_TO_REROUTE_S:
+                break
+            is_misdirected = self._operations.route_for(strip.flight).lands != strip.lands
+            if is_misdirected and sample["guarded"] and not strip.go_arounds:
+                movers.append(strip)
+        while movers and not self._move_to_new_runways(movers):
+            movers.pop()
+
+    def _move_to_new_runways(self, strips: list[Strip]) -> bool:
+        """Move all of them, or leave all as they were."""
+        plans = self._plans
+        saved = [plans.save(strip) for strip in strips]
+        old_routes = [strip.route for strip in strips]
+        old_runways = [strip.lands for strip in strips]
+        all_fit = True
+        for strip in strips:
+            route = self._operations.route_for(strip.flight)
+            points = self._way_onto(strip, route)
+            strip.assign(route)
+            all_fit &= plans.set_route(strip, points)
+        if all_fit and self._sequencer.move(strips, old_runways):
+            return True
+        for strip, plan, old_route in zip(strips, saved, old_routes, strict=True):
+            assert old_route is not None
+            strip.assign(old_route)
+            plans.restore(strip, plan)
+        return False
+
+    def _way_onto(self, strip: Strip, route: PublishedRoute) -> Array:
+        """From where the flight will be, by its old entry if that is still ahead, onto `route`."""
+        start = self._plans.first_changeable(strip)
+        old = self._plans.route(strip)
+        way_in = waypoints.joined(
+            waypoints.at([waypoints.positions(start)]),
+            old[start["index"] : waypoints.entry_index(old) + 1],
+        )
+        aircraft = self._world.states[strip.number]
+        direction = np.array([aircraft["east"], aircraft["north"]])
+        rest = waypoints.rest_from(route.variants[0], waypoints.positions(way_in[-1]), direction)
+        rest["reached_by"][0] = BY_DIRECT
+        return waypoints.joined(way_in, rest)
+
+    def _plan_circuit(self, strip: Strip) -> None:
+        """Plan a flight that goes around into the sequence again, on the runway now in use."""
+        world = self._world
+        plans = self._plans
+        airspace = world.airspace
+        missed = airspace.runways[strip.lands]
+        self._sequencer.leave(strip, landed=False)
+        strip.go_arounds += 1
+        route = self._operations.route_for(strip.flight)
+        if airspace.are_opposed(route.lands, strip.lands):
+            strip.assign(route)
+
+        runway = airspace.runways[strip.lands]
+        level_step_m = world.scenario.separation.vertical_m
+        level_m = runway["elevation_m"] + world.scenario.control.go_around_height_m
+        level_m = level_step_m * round(level_m / level_step_m)
+        here = waypoints.positions(world.states[strip.number])
+        # The first choice is to turn away from the other runways.
+        others_right_m = sum(
+            waypoints.from_threshold_m(runway, other)[1] for other in airspace.runways
+        )
+        sides = (LEFT, RIGHT) if others_right_m > 500 else (RIGHT, LEFT)
+        for ignored_steps in IGNORED_STEPS:
+            for side in sides:
+                points = circuit(missed, runway, here, side, level_m)
+                plans.withdraw(strip, 0)
+                plans.set_route(strip, points)
+                request = Request(strip.slot, REROUTE, ignored_steps=ignored_steps)
+                rank_s = plans.undelayed_end_s(strip, REROUTE)
+                if self._join(strip, points, request, rank_s) == PLANNED:
+                    return
+        name = airspace.runway_names[strip.lands]
+        raise SimulationError(f"restricted areas leave no room for a go-around to runway {name}")
+
+    def _spacing_s(self, strip: Strip, due_s: float) -> float:
+        """The interval that the controller wants in front of a flight that is due to land then."""
+        weather = self._world.weather
+        control = self._world.scenario.control
+        now_s = self._world.time_s
+        spacing_s = control.spacing_s + self._operations.spacing_offset_s(now_s)
+        spacing_s += control.spacing_sd_s * strip.spacing_normal
+        spacing_s += weather.extra_spacing_s(now_s)
+        if control.wind_spacing.s_per_mps:
+            wind_mps = wind_at(weather.wind, now_s, float(control.wind_spacing.height_m))
+            excess_mps = math.hypot(*wind_mps) - control.wind_spacing.usual_mps
+            spacing_s += control.wind_spacing.s_per_mps * excess_mps
+        if control.pressure.s_per_arrival:
+            queue = self._sequencer.queue(strip.lands)
+            ahead = len(queue) - sum(other.rank_s > due_s for other in queue)
+            spacing_s -= control.pressure.s_per_arrival * (ahead - control.pressure.usual_ahead)
+        return max(spacing_s, self._tower.least_spacing_s(strip.lands))
+
+    def _offers_shortcut(self, strip: Strip) -> bool:
+        arrivals = len(self._sequencer.queue(strip.lands))
+        is_quiet = arrivals <= self._world.scenario.control.quiet_arrivals
+        return is_quiet and strip.offer_draw < self._operations.crew.shortcut_share
+
+    def _join(self, strip: Strip, points: Array, request: Request, rank_s: float) -> int:
+        """Join the sequence along `points`, which are set, or around the areas that block them."""
+        outcome = self._join_ranked(strip, request, rank_s)
+        if outcome == AREA_BLOCKED:
+            for detour in self._detours.around_areas(points):
+                if self._plans.set_route(strip, detour):
+                    rank_s = self._plans.undelayed_end_s(strip, request.kind)
+                    outcome = self._join_ranked(strip, request._replace(shortcut=False), rank_s)
+                    if outcome != AREA_BLOCKED:
+                        break
+        return outcome
+
+    def _join_ranked(self, strip: Strip, request: Request, rank_s: float) -> int:
+        strip.rank_s = math.inf if math.isnan(rank_s) else rank_s
+        return self._sequencer.join(strip, request)

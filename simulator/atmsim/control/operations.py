@@ -1,0 +1,152 @@
+"""What is in force: the runway configuration, the controller crew, curfews and restricted areas."""
+
+import math
+from bisect import bisect_right
+
+from atmsim import noise
+from atmsim.control.restrictions import Restrictions
+from atmsim.control.strips import Strip
+from atmsim.control.waits import after_curfews, disturbance_s
+from atmsim.scenario import Scenario
+from atmsim.scenario.fields import seconds_of_day
+from atmsim.scenario.operation import Crew
+from atmsim.units import DAY, HOUR, MINUTE
+from atmsim.world.airspace import Airspace, PublishedRoute
+from atmsim.world.clock import Clock
+from atmsim.world.flights import Flight
+from atmsim.world.weather import Weather
+
+
+class Operations:
+    """Follows the timetable, the shifts and the wind. `review` brings it up to a time."""
+
+    def __init__(
+        self, scenario: Scenario, clock: Clock, airspace: Airspace, weather: Weather
+    ) -> None:
+        self._scenario = scenario
+        self._clock = clock
+        self._airspace = airspace
+        self._weather = weather
+        self.restrictions = Restrictions(scenario, clock, airspace.frame)
+        use = scenario.runway_use
+        self._timetable = sorted(
+            (seconds_of_day(row.start) % DAY, row.preference) for row in use.timetable
+        )
+        self._changes = sorted((clock.at(row.time), row.configuration) for row in use.changes)
+        self._curfews = [curfew.span_s() for curfew in scenario.control.curfews]
+        self._shift_s = round(scenario.control.shift_h * HOUR)
+        self._first_crew = int(noise.key_of(scenario.seed, "crews")) % len(scenario.control.crews)
+        self._preference: list[str | None] = []
+        self._changed_s = -math.inf
+        self.configuration: str | None = None
+        self.crew_name = ""
+        self.review(0)
+
+    @property
+    def crew(self) -> Crew:
+        """The crew on duty."""
+        return self._scenario.control.crews[self.crew_name]
+
+    def spacing_offset_s(self, time_s: float) -> float:
+        """What the crew, the hour and the configuration add to the working spacing."""
+        scenario = self._scenario
+        hour = int(self._clock.local_day(time_s)[1] // HOUR)
+        offset_s = self.crew.spacing_offset_s + scenario.control.spacing_by_hour_s[hour]
+        if self.configuration:
+            offset_s += scenario.airspace.configurations[self.configuration].spacing_offset_s
+        return offset_s
+
+    def due_s(self, strip: Strip) -> float:
+        """When an arrival could land if no other simulated flight wanted the runway."""
+        control = self._scenario.control
+        exponential = -math.log1p(-strip.disturbance_draw)
+        wait_s = disturbance_s(exponential, control.disturbance_s, control.disturbed_share)
+        # The wait outside counts, or a flight with nowhere to hold would never start.
+        wait_s = max(wait_s - strip.wait_s, 0.0)
+        return float(
+            after_curfews(strip.undelayed_s + wait_s, self._curfews, self._clock.midnight_s)
+        )
+
+    def route_for(self, flight: Flight) -> PublishedRoute:
+        """The route that a flight would be given now."""
+        return self._airspace.choose_route(self.configuration, flight.stream, flight.route_draw)
+
+    def next_review_s(self, time_s: float) -> float:
+        """The next change of shift or of the timetable."""
+        second = self._clock.local_day(time_s)[1]
+        waits_s = [self._shift_s - (time_s - self._clock.midnight_s) % self._shift_s]
+        waits_s += [(start_s - second) % DAY or DAY for start_s, _ in self._timetable]
+        made = self._changes_made(time_s)
+        if made < len(self._changes):
+            waits_s.append(self._changes[made][0] - time_s)
+        return time_s + min(waits_s)
+
+    def review(self, time_s: float) -> None:
+        """Choose the crew and the configuration for a time, which must not go back."""
+        crews = list(self._scenario.control.crews)
+        shift = int((time_s - self._clock.midnight_s) // self._shift_s)
+        self.crew_name = crews[(self._first_crew + shift) % len(crews)]
+        if self._changes:
+            self.configuration = self.possible_at(time_s)[0]
+            return
+        preference = self._preference_at(time_s)
+        shortest_stay_s = self._scenario.runway_use.shortest_stay_min * MINUTE
+        if preference == self._preference and time_s < self._changed_s + shortest_stay_s:
+            return
+        chosen = self._first_usable(preference, time_s)
+        if chosen != self.configuration:
+            self.configuration = chosen
+            self._changed_s = time_s
+        self._preference = preference
+
+    def possible_at(self, time_s: float) -> list[str | None]:
+        """The configurations that could be in use at a time, whatever the wind."""
+        if self._changes:
+            return [self._changes[max(self._changes_made(time_s) - 1, 0)][1]]
+        return self._scenario.configurations_in_use()
+
+    def _changes_made(self, time_s: float) -> int:
+        return bisect_right(self._changes, time_s, key=lambda change: change[0])
+
+    def _first_usable(self, preference: list[str | None], time_s: float) -> str | None:
+        """The first configuration within the tailwind limit, or else the one nearest to it."""
+        tailwinds_mps = {name: self._tailwind_mps(name, time_s) for name in preference}
+        for name, tailwind_mps in tailwinds_mps.items():
+            limit_mps = self._scenario.runway_use.tailwind_limit_mps
+            if name != self.configuration and preference == self._preference:
+                limit_mps /= 2  # Going back takes a clear improvement, or it would flap.
+            if tailwind_mps <= limit_mps:
+                return name
+        return min(preference, key=lambda name: tailwinds_mps[name])
+
+    def _preference_at(self, time_s: float) -> list[str | None]:
+        scenario = self._scenario
+        use = scenario.runway_use
+        day, second = self._clock.local_day(time_s)
+        draw = int(noise.key_of(scenario.seed, "day shares", str(day))) / 2**64
+        for name, share in use.day_shares.items():
+            draw -= share
+            if draw < 0:
+                return [name]
+        preference: list[str | None] = list(use.preference or scenario.configurations_in_use())
+        if self._timetable:
+            begun = [names for start_s, names in self._timetable if start_s <= second]
+            preference = list(begun[-1] if begun else self._timetable[-1][1])
+        for one, other in use.alternate:
+            if noise.key_of(scenario.seed, "alternate", one, str(day)) % 2:
+                swapped: dict[str | None, str] = {one: other, other: one}
+                preference = [swapped.get(name, name) for name in preference]
+        return preference
+
+    def _tailwind_mps(self, configuration: str | None, time_s: float) -> float:
+        """The strongest on any runway of a configuration."""
+        if configuration is None:
+            return 0.0
+        in_use = self._scenario.airspace.configurations[configuration]
+        tailwinds_mps = []
+        for name in in_use.land + in_use.depart:
+            runway = self._airspace.runways[self._airspace.runway_names.index(name)]
+            tailwinds_mps.append(
+                self._weather.tailwind_mps(time_s, runway["east"], runway["north"])
+            )
+        return max(tailwinds_mps, default=0.0)

@@ -1,0 +1,160 @@
+"""The landing sequence: first come, first served, by undelayed landing time."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from atmsim.control.kernels.records import AMEND, NEW, NO_PLAN, PLANNED, REROUTE, Request
+from atmsim.control.plans import Plans
+from atmsim.control.strips import Strip
+from atmsim.scenario import Scenario
+from atmsim.units import KM
+from atmsim.world.world import World
+
+_PLACES_TRIED = 3
+_SLACK_AHEAD_S = 50.0  # A flight ahead of others may waste this much of their time.
+_SLACK_MOVED_S = 210.0  # One that is moved back may need a whole lap of a hold.
+_LONG_QUEUE_S = 600.0
+_COMMITTED_S = 56  # A new clearance hardly moves a flight within this time.
+
+
+def final_minimum_m(scenario: Scenario, leader: Strip, follower: Strip) -> float:
+    """The least distance between two arrivals as the first crosses the threshold."""
+    separation = scenario.separation
+    wake_km = separation.wake_km.get(leader.flight.wake, {}).get(follower.flight.wake, 0.0)
+    return max(separation.radar_km, wake_km) * KM
+
+
+class FirstComeFirstServed:
+    """A queue for each group of runways, in which every flight always has a clear plan.
+
+    A newcomer takes its place only if each flight behind it can be given a new plan. If not, all
+    keep their old ones, and it tries further back.
+    """
+
+    def __init__(self, world: World, plans: Plans) -> None:
+        self._scenario = world.scenario
+        self._airspace = world.airspace
+        self._plans = plans
+        self._queues: dict[int, list[Strip]] = defaultdict(list)
+        self._last_landed: dict[int, Strip] = {}
+
+    def queue(self, runway: int) -> list[Strip]:
+        """The flights bound for a runway, or for one that is worked with it, in landing order."""
+        return self._queues[self._airspace.runway_groups[runway]]
+
+    def arrivals(self) -> list[Strip]:
+        """The flights of all queues."""
+        return [strip for queue in self._queues.values() for strip in queue]
+
+    def leave(self, strip: Strip, landed: bool) -> None:
+        """Take a flight out of its queue, if it is in one."""
+        queue = self.queue(strip.lands)
+        if strip in queue:
+            queue.remove(strip)
+        if landed:
+            self._last_landed[self._airspace.runway_groups[strip.lands]] = strip
+        else:
+            self._plans.forget_leader(strip)
+
+    def join(self, strip: Strip, request: Request) -> int:
+        """Plan a flight into its runway's queue, and return the planner's outcome."""
+        queue = self.queue(strip.lands)
+        is_new = request.kind == NEW
+        if is_new and queue and self._plans.end_s(queue[-1]) > strip.rank_s + _LONG_QUEUE_S:
+            # A wasted second now delays a long queue, so it is better to try again from outside.
+            request = request._replace(slack_s=_SLACK_AHEAD_S)
+        place = len(queue)
+        # One that had to wait outside has been let in for the next free turn.
+        if not is_new or strip.wait_s < _LONG_QUEUE_S / 2:
+            while place and self._gives_way(queue[place - 1], strip):
+                place -= 1
+        for _ in range(_PLACES_TRIED):
+            if place == len(queue):
+                break
+            outcome, obstacle = self._insert(strip, request, queue[:place], queue[place:])
+            if outcome != NO_PLAN:
+                return outcome
+            place += obstacle + 1
+        outcome = self._plan(strip, request, queue)
+        if outcome == PLANNED:
+            queue.append(strip)
+        return outcome
+
+    def keep_place(self, strip: Strip, request: Request) -> int:
+        """Plan a flight again for the place that it has, and return the planner's outcome."""
+        queue = self.queue(strip.lands)
+        place = queue.index(strip)
+        return self._insert(strip, request, queue[:place], queue[place + 1 :])[0]
+
+    def move(self, strips: Sequence[Strip], old_runways: Sequence[int]) -> bool:
+        """Send flights along the routes just set to other queues. If not, nothing changes here."""
+        old_queues = {group: list(queue) for group, queue in self._queues.items()}
+        old_ranks_s = [strip.rank_s for strip in strips]
+        for strip, runway in zip(strips, old_runways, strict=True):
+            self.queue(runway).remove(strip)
+            self._plans.withdraw(strip, _COMMITTED_S)
+            strip.rank_s = self._plans.undelayed_end_s(strip, REROUTE)
+        for strip in sorted(strips, key=lambda each: each.rank_s):
+            queue = self.queue(strip.lands)
+            request = Request(strip.slot, REROUTE)
+            if math.isnan(strip.rank_s) or self._plan(strip, request, queue) != PLANNED:
+                self._queues = defaultdict(list, old_queues)
+                for each, rank_s in zip(strips, old_ranks_s, strict=True):
+                    each.rank_s = rank_s
+                return False
+            queue.append(strip)
+        return True
+
+    def _gives_way(self, other: Strip, strip: Strip) -> bool:
+        return other.rank_s > strip.rank_s and not self._plans.first_changeable(other)["frozen"]
+
+    def _insert(
+        self, strip: Strip, request: Request, ahead: list[Strip], followers: list[Strip]
+    ) -> tuple[int, int]:
+        """Try one place in the queue. On failure, also return which follower could not give way."""
+        plans = self._plans
+        saved = [plans.save(each) for each in (strip, *followers)]
+        for follower in followers:
+            plans.withdraw(follower, _COMMITTED_S)
+        outcome = self._plan(strip, request._replace(slack_s=_SLACK_AHEAD_S), ahead)
+        obstacle = 0
+        order = [*ahead, strip]
+        if outcome == PLANNED:
+            for index, follower in enumerate(followers):
+                amendment = Request(follower.slot, AMEND, slack_s=_SLACK_MOVED_S)
+                if self._plan(follower, amendment, order) != PLANNED:
+                    outcome = NO_PLAN
+                    obstacle = index
+                    break
+                order.append(follower)
+        if outcome == PLANNED:
+            self.queue(strip.lands)[:] = order
+        else:
+            for each, plan in zip((strip, *followers), saved, strict=True):
+                plans.restore(each, plan)
+        return outcome, obstacle
+
+    def _plan(self, strip: Strip, request: Request, ahead: list[Strip]) -> int:
+        """Plan a flight to land behind the last of those `ahead`."""
+        group = self._airspace.runway_groups[strip.lands]
+        leader = ahead[-1] if ahead else self._last_landed.get(group)
+        scenario = self._scenario
+        control = scenario.control
+        if leader:
+            occupancy_s = control.runway_occupancy_s[leader.flight.wake]
+            interval_s = max(strip.spacing_s, occupancy_s + 2 * control.runway_occupancy_sd_s + 5)
+            if self._airspace.are_opposed(leader.lands, strip.lands):
+                interval_s = max(interval_s, scenario.runway_use.changeover_s)
+            behind_m = final_minimum_m(scenario, leader, strip) + control.final_buffer_km * KM
+            request = request._replace(
+                leader=leader.number, interval_s=interval_s, behind_m=behind_m
+            )
+        if len(ahead) > 1:
+            behind_m = final_minimum_m(scenario, ahead[-2], strip) + control.final_buffer_km * KM
+            request = request._replace(earlier_leader=ahead[-2].number, behind_earlier_m=behind_m)
+        outcome = self._plans.plan(request)
+        if outcome == PLANNED:
+            # A short cut brings it forward.
+            strip.rank_s = min(strip.rank_s, self._plans.end_s(strip))
+        return outcome

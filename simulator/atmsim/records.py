@@ -1,0 +1,30 @@
+"""Record types: the structured NumPy arrays in which kernels and Python share their state."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from atmsim.compiled import Array
+
+RecordType = np.dtype[np.void]
+
+
+def record_type(**fields: DTypeLike) -> RecordType:
+    """A record type with these fields. A kernel reads them as attributes, and Python by name."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def one_record(dtype: RecordType, **values: float) -> Array:
+    """An array of one record. Every field must be given."""
+    return np.array([tuple(values[name] for name in dtype.names or ())], dtype)
+
+
+def as_bytes(records: Array) -> Array:
+    """A view for fast copying. NumPy copies records field by field, but opaque items at once."""
+    return records.view(f"V{records.itemsize}")
+
+
+def grown(records: Array, rows: int) -> Array:
+    """A copy with room for this many rows. The new ones are not initialised."""
+    larger = np.empty((rows, *records.shape[1:]), records.dtype)
+    as_bytes(larger)[: len(records)] = as_bytes(records)
+    return larger

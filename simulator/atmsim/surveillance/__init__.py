@@ -1,0 +1,1 @@
+"""From the aircraft's true states to what is observed of them: reports and recorder channels."""

@@ -1,0 +1,70 @@
+"""What a flight files: its waypoints, its level and its speed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from atmsim.compiled import Array, Record
+from atmsim.scenario import Scenario
+from atmsim.scenario.traffic import SuppliedFlight
+from atmsim.units import KT
+from atmsim.world import waypoints
+from atmsim.world.airspace import Airspace, PublishedRoute
+from atmsim.world.flights import Flight
+from atmsim.world.kernels.records import NONE
+
+
+class FlightPlan(NamedTuple):
+    """How a flight would fly if it were given no clearance."""
+
+    points: Array
+    level_m: float
+    """Its level at the start or, from a runway, the one that it climbs to."""
+    speed_mps: float
+    """Its calibrated airspeed at the start or, from a runway, in the descent."""
+    cruises: bool
+    """Whether that level is a cruising level."""
+
+
+def file_flight_plan(
+    scenario: Scenario, airspace: Airspace, flight: Flight, record: Record, route: PublishedRoute
+) -> FlightPlan:
+    """The plan of a flight on `route`. `record` is its FLIGHT record."""
+    spec = route.spec
+    given = flight.supplied
+    points = route.variants[int(flight.shortcut_draw * len(route.variants))]
+    if given and given.latitude_deg is not None:
+        points = _from_own_entry(airspace, given, points)
+
+    level_m = spec.levels_m[int(flight.level_draw * len(spec.levels_m))]
+    if given and given.level_m is not None:
+        level_m = given.level_m
+
+    speed_mps = spec.speed_kt * KT if spec.speed_kt else record["descent_mps"]
+    speed_mps = speed_mps * record["speed_factor"] + spec.speed_sd_kt * KT * flight.speed_normal
+    if level_m <= scenario.control.speed_limit_below_m:
+        speed_mps = min(speed_mps, scenario.control.speed_limit_kt * KT)
+    if given and given.speed_kt:
+        speed_mps = given.speed_kt * KT
+    speed_mps = min(max(speed_mps, record["approach_mps"]), record["highest_mps"])
+
+    is_overflight_or_whole = (route.departs == NONE) == (route.lands == NONE)
+    cruises = spec.cruising or is_overflight_or_whole
+    return FlightPlan(points, float(level_m), float(speed_mps), cruises)
+
+
+def _from_own_entry(airspace: Airspace, given: SuppliedFlight, points: Array) -> Array:
+    """A lead-in, the supplied flight's own entry point, and the part of the route that is left."""
+    assert given.latitude_deg is not None and given.longitude_deg is not None
+    place = np.array(airspace.frame.to_local(given.latitude_deg, given.longitude_deg))
+    inbound = None
+    if given.track_deg is not None:
+        inbound = airspace.direction(given.track_deg, given.latitude_deg, given.longitude_deg)
+    rest = waypoints.rest_from(points, place, inbound)
+    if inbound is None:
+        toward = waypoints.positions(rest[0]) - place
+        inbound = toward / max(math.hypot(*toward), 1.0) if toward.any() else np.array([0.0, 1.0])
+    entry = waypoints.at([place])
+    entry["fly_over"] = True
+    return waypoints.with_lead_in(waypoints.joined(entry, rest), inbound, airspace.lead_in_m)

@@ -1,0 +1,68 @@
+"""The guidance mode FREE: straight legs, random turns and level changes, and no path to keep to."""
+
+import math
+
+import numpy as np
+
+from atmsim import noise
+from atmsim.compiled import Record, subroutine
+from atmsim.world.kernels.air import clamp, turn_radius_m
+
+# The random draws of one manoeuvre.
+_LEG, _TURN, _DECLARED, _LEVEL, _FIRST_LEG = range(5)
+_DRAWS_A_MANOEUVRE = 8
+
+
+@subroutine
+def _uniform(aircraft: Record, flight: Record, which: int) -> float:
+    counter = _DRAWS_A_MANOEUVRE * aircraft.manoeuvres + which
+    return noise.uniform(noise.draw(flight.key, noise.MANOEUVRE, counter))
+
+
+@subroutine
+def needs_manoeuvre(aircraft: Record, time_s: int) -> bool:
+    """Whether the flight has just started, or has finished its last turn."""
+    is_over: bool = time_s >= aircraft.manoeuvre_s and aircraft.turn_left_rad == 0
+    return is_over
+
+
+@subroutine
+def draw_manoeuvre(
+    aircraft: Record, flight: Record, rules: Record, time_s: int, intent: Record
+) -> None:
+    """Choose the next manoeuvre, and fill in an INTENT with its turn if that is declared."""
+    aircraft.manoeuvres += 1
+    aircraft.cleared_m = aircraft.next_level_m
+    leg_s = rules.shortest_leg_s + rules.leg_spread_s * _uniform(aircraft, flight, _LEG)
+    if aircraft.manoeuvres == 1:
+        leg_s *= _uniform(aircraft, flight, _FIRST_LEG)  # It appears partway along a leg.
+    aircraft.manoeuvre_s = time_s + 1 + np.floor(leg_s) if rules.shortest_leg_s else math.inf
+    aircraft.turn_left_rad = rules.widest_turn_rad * (2 * _uniform(aircraft, flight, _TURN) - 1)
+
+    level_draw = 2 * _uniform(aircraft, flight, _LEVEL) - 1
+    level_m = aircraft.cleared_m + math.copysign(rules.level_change_m, level_draw)
+    is_in_sector = rules.lowest_level_m - 1 < level_m < rules.highest_level_m + 1
+    if abs(level_draw) < rules.level_change_share and is_in_sector:
+        aircraft.next_level_m = level_m
+
+    intent.flight = aircraft.flight
+    intent.time_s = time_s
+    intent.x_m = aircraft.x_m
+    intent.y_m = aircraft.y_m
+    intent.turn_s = math.nan
+    intent.track_rad = math.nan
+    is_declared = _uniform(aircraft, flight, _DECLARED) < rules.declared_share
+    if is_declared and aircraft.turn_left_rad != 0:
+        intent.turn_s = aircraft.manoeuvre_s
+        intent.track_rad = math.atan2(aircraft.east, aircraft.north) + aircraft.turn_left_rad
+
+
+@subroutine
+def fly_manoeuvre(aircraft: Record, flight: Record, time_s: int) -> None:
+    """Set the rate of turn and the level for this second."""
+    aircraft.turn_rps = 0.0
+    if time_s >= aircraft.manoeuvre_s:
+        most_rps = aircraft.ground_mps / turn_radius_m(aircraft.ground_mps, flight.bank_tangent)
+        aircraft.turn_rps = clamp(aircraft.turn_left_rad, -most_rps, most_rps)
+        aircraft.turn_left_rad -= aircraft.turn_rps
+        aircraft.cleared_m = aircraft.next_level_m

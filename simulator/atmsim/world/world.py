@@ -1,0 +1,215 @@
+"""The world of one run, which takes clearances and returns surveillance reports."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.errors import InputError
+from atmsim.records import one_record
+from atmsim.scenario import Scenario
+from atmsim.scenario.free_flight import FreeFlight, Manoeuvres
+from atmsim.surveillance.sensors import Surveillance
+from atmsim.units import FPM, FT, KT, MINUTE, NM
+from atmsim.world.aircraft import aircraft_types
+from atmsim.world.airspace import Airspace, PublishedRoute
+from atmsim.world.clock import Clock
+from atmsim.world.demand import demand_table
+from atmsim.world.flight_plans import FlightPlan, file_flight_plan
+from atmsim.world.flights import Flight, flight_records, make_flights
+from atmsim.world.kernels import records
+from atmsim.world.kernels.flight import fly
+from atmsim.world.kernels.placement import place_on_route
+from atmsim.world.kernels.records import CLEARANCE, NONE, Clearance, Environment
+from atmsim.world.states import AircraftStates
+from atmsim.world.weather import Weather
+
+_HIGHEST_LEVEL_M = 16_000
+
+
+class World:
+    """The aircraft of a scenario, in its airspace and weather. Only clearances steer them.
+
+    Time is in whole seconds from `clock.epoch_unix_s`, and the scenario starts at `clock.start_s`.
+    Free flights start by themselves. A flight with a route waits until it is started.
+
+    >>> from atmsim.scenario import load_scenario
+    >>> from atmsim.world import clearances
+    >>> world = World(load_scenario("six-aircraft").scenario)
+    >>> _ = world.step(world.clock.start_s + 1)
+    >>> reports = world.step(300, [clearances.level(0, 9000)])
+    >>> round(float(reports[reports["flight"] == 0]["z_m"][-1]), -2)
+    9000.0
+    """
+
+    def __init__(self, scenario: Scenario, keeps_history: bool = False) -> None:
+        """With `keeps_history`, truth and clearances pile up until `take_history` is called."""
+        self.scenario = scenario
+        self.clock = Clock(scenario)
+        self.airspace = Airspace(scenario)
+        self.weather = Weather(scenario, self.clock)
+        self.demand = demand_table(scenario, self.clock)
+        types = aircraft_types(scenario)
+        self.flights = make_flights(self.demand, types)
+        self.states = AircraftStates(
+            flight_records(scenario, self.demand, types), self.demand.free_starts
+        )
+        self.environment = Environment(
+            rules=_rules(scenario),
+            runways=self.airspace.runways,
+            waypoints=self.airspace.waypoints,
+            routes=self.airspace.route_spans,
+            wind=self.weather.wind,
+            rain_delay_s=self.weather.rain_delay_s,
+        )
+        self.surveillance = Surveillance(scenario.sensors, self.demand.keys)
+        self._keeps_history = keeps_history
+        self._observed_rows = 0
+
+    @property
+    def time_s(self) -> int:
+        """The present time."""
+        return int(self.states.counts["time_s"])
+
+    def step(self, seconds: int, clearances: Sequence[Clearance] = ()) -> Array:
+        """Give the clearances, fly for so many seconds, and return the REPORT rows of that time.
+
+        A clearance with a later `time_s` is given then. One for a flight that has ended is dropped.
+        """
+        if seconds < 0 or seconds != int(seconds):
+            raise InputError(f"a step is a whole number of seconds, not {seconds}")
+        self.issue(clearances)
+        self.fly_until(self.time_s + int(seconds))
+        reports = self.observe()
+        if not self._keeps_history:
+            self.take_history()
+        return reports
+
+    def start(self, flight: Flight, route: PublishedRoute | None = None) -> None:
+        """Start a flight now, by default on its route in the scenario's first configuration."""
+        if flight.is_free or not math.isnan(flight.start_s):
+            raise InputError(f"flight {flight.number} has started, or is free and starts by itself")
+        if route is None:
+            configuration = self.scenario.configurations_in_use()[0]
+            route = self.airspace.choose_route(configuration, flight.stream, flight.route_draw)
+        self.place(flight, route, self.time_s)
+        self.launch(flight, route)
+
+    def place(self, flight: Flight, route: PublishedRoute, time_s: int) -> FlightPlan:
+        """Give a flight its state at the start of a route. It does not move until its `launch`."""
+        record = self.states.arrays.flights[flight.number]
+        record["departs"] = route.departs
+        plan = file_flight_plan(self.scenario, self.airspace, flight, record, route)
+        place_on_route(
+            self.environment,
+            self.states.arrays,
+            flight.number,
+            route.number,
+            plan.points,
+            plan.level_m,
+            plan.speed_mps,
+            plan.cruises,
+            time_s,
+        )
+        return plan
+
+    def launch(self, flight: Flight, route: PublishedRoute) -> None:
+        """Start a flight that has just been placed on this route."""
+        flight.planned_route = route
+        flight.start_s = self.time_s
+        self.states.activate(flight.number)
+
+    def issue(self, clearances: Sequence[Clearance]) -> None:
+        """Give clearances without flying. If one is refused, none is given."""
+        if not len(clearances):
+            return
+        for clearance in clearances:
+            if problem := self._problem_with(clearance):
+                raise InputError(f"a clearance for flight {clearance.flight} is refused: {problem}")
+        rows = np.array(list(clearances), CLEARANCE)
+        rows["time_s"] = np.maximum(rows["time_s"], self.time_s)
+        self.states.queue(rows)
+
+    def fly_until(self, end_s: int) -> None:
+        """Fly without looking at the reports."""
+        self.prepare_to_fly(end_s)
+        fly(self.environment, self.states.arrays, end_s)
+
+    def prepare_to_fly(self, end_s: int, clearances: int = 0) -> None:
+        """What must precede the flight kernel, during which so many clearances may be given."""
+        if self.weather.extend(end_s):
+            self.environment = self.environment._replace(
+                wind=self.weather.wind, rain_delay_s=self.weather.rain_delay_s
+            )
+        self.states.make_room(end_s, clearances)
+
+    def observe(self) -> Array:
+        """The REPORT rows since the last call."""
+        first = self._observed_rows
+        self._observed_rows = self.states.counts["truth"]
+        return self.surveillance.reports(self.states.arrays.truth[first : self._observed_rows])
+
+    def take_history(self) -> tuple[Array, Array, Array]:
+        """The TRUTH, CLEARANCE and INTENT rows since the last call. The next step reuses them."""
+        self._observed_rows = 0
+        return self.states.take("truth"), self.states.take("issued"), self.states.take("intents")
+
+    def _problem_with(self, clearance: Clearance) -> str | None:
+        if not 0 <= clearance.flight < len(self.flights):
+            return "there is no such flight"
+        flight = self.flights[clearance.flight]
+        if not flight.start_s <= max(self.time_s, clearance.time_s):
+            return "it has not started"
+        kind = clearance.kind
+        if not 0 <= kind < len(records.CLEARANCE_KINDS) or clearance.turn not in (-1, 0, 1):
+            return "its kind or its turn is unknown"
+        needs_level = kind == records.TO_LEVEL or not math.isnan(clearance.level_m)
+        lowest_m = self.airspace.ground_m
+        if needs_level and not lowest_m < clearance.level_m <= _HIGHEST_LEVEL_M:
+            return f"a level must be above {lowest_m:,.0f} m and at most {_HIGHEST_LEVEL_M:,} m"
+        if kind == records.TO_SPEED and not clearance.speed_mps > 0:
+            return "a speed must be positive"
+        if kind == records.TO_HEADING and not math.isfinite(clearance.heading_deg):
+            return "its heading is not a number"
+        needs_place = kind in (records.TO_DIRECT, records.TO_HOLD)
+        if needs_place and not math.isfinite(clearance.x_m + clearance.y_m):
+            return "its place is not a number"
+        if clearance.distance_m < 0 or math.isinf(clearance.distance_m):
+            return "a distance must be finite, and not negative"
+        needs_runway = kind >= records.TO_APPROACH
+        if needs_runway and self.states[flight.number]["lands"] == NONE:
+            return "it does not land"
+        if kind == records.TO_RUNWAY:
+            spans = self.airspace.route_spans
+            if not 0 <= clearance.route < len(spans) or spans[clearance.route]["lands"] == NONE:
+                return "its route leads to no runway"
+        return None
+
+
+def _rules(scenario: Scenario) -> Array:
+    """The scenario's RULES record."""
+    control = scenario.control
+    sector = scenario.free_flight or FreeFlight()
+    manoeuvres = sector.manoeuvres or Manoeuvres()
+    shortest_leg_min, longest_leg_min = manoeuvres.leg_min
+    return one_record(
+        records.RULES,
+        ground_m=scenario.airspace.ground_m(),
+        gust_sd_mps=scenario.motion.wind_error_sd_mps,
+        gust_time_s=scenario.motion.wind_error_time_s,
+        speed_limit_mps=control.speed_limit_kt * KT,
+        speed_limit_below_m=control.speed_limit_below_m,
+        go_around_height_m=control.go_around_height_m,
+        level_step_m=scenario.separation.vertical_m,
+        sector_edge_m=math.inf if sector.flight_min else sector.side_nm * NM / 2 + NM,
+        lowest_level_m=sector.levels_ft[0] * FT,
+        highest_level_m=sector.levels_ft[1] * FT,
+        shortest_leg_s=shortest_leg_min * MINUTE if sector.manoeuvres else 0,
+        leg_spread_s=(longest_leg_min - shortest_leg_min) * MINUTE,
+        widest_turn_rad=math.radians(manoeuvres.widest_turn_deg) if sector.manoeuvres else 0,
+        declared_share=manoeuvres.declared_share,
+        level_change_share=manoeuvres.level_change_share,
+        level_change_m=manoeuvres.level_change_ft * FT,
+        free_climb_mps=manoeuvres.vertical_rate_fpm * FPM,
+    )
