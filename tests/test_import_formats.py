@@ -239,6 +239,11 @@ def test_position_times_that_resampling_has_spoilt_are_not_used(load):
     assert result.tracks["timestamp"].dt.epoch("s").equals(rows["timestamp"])
 
 
+def test_an_empty_column_of_position_times(load):
+    result = load(save(cruise().with_columns(last_position=None).write_csv(), "a.csv"))
+    assert result.tracks["timestamp"].dt.epoch("s").equals(cruise()["timestamp"])
+
+
 def test_a_workbook_with_a_title_and_a_sheet_for_each_day(load):
     days = [arrival_log(), arrival_log(first_s=86_400).drop("flight_id")]
     with xlsxwriter.Workbook("log.xlsx", {"default_date_format": "dd/mm/yy hh:mm"}) as book:

@@ -25,6 +25,7 @@ _USUAL_PERIOD_S = 5
 _RARE_FROM_S = 20
 _LONGEST_PERIOD_S = 90
 _BETWEEN_APPROACHES_S = 150
+_LONGEST_TOUCHDOWN_STEP_S = 30
 _SHORTEST_STAY_S = 120
 _CLIMB_M = 100
 _DESCENT_M = 60
@@ -256,10 +257,9 @@ def _position_time_s(track: Reports, row: int) -> float:
         return time_s
     speed_mps = (abs(track.velocity_mps[row]) + abs(track.velocity_mps[row - 1])) / 2
     flown_s = abs(track.place_m[row] - track.place_m[row - 1]) / speed_mps
-    is_straight = (
-        abs(np.angle(track.velocity_mps[row] * np.conj(track.velocity_mps[row - 1]))) < 0.3
-    )
-    return float(time_s - step_s + flown_s) if is_straight and flown_s < 0.9 * step_s else time_s
+    turn_rad = np.angle(track.velocity_mps[row] * np.conj(track.velocity_mps[row - 1]))
+    is_stale = abs(turn_rad) < 0.3 and flown_s < 0.9 * step_s
+    return float(time_s - step_s + flown_s) if is_stale else time_s
 
 
 def _final_speed_mps(track: Reports, row: int, to_go_m: float) -> float:
@@ -293,14 +293,16 @@ def _add_touchdown(outcome: Outcome, track: Reports, airport: Airport) -> None:
 
 
 def _touchdown_time_s(flying: Reports, airport: Airport, is_down: bool) -> float:
-    """When it came down through 50 ft, or without altitudes was last flying. NaN if neither."""
+    """When it came down through 50 ft, or without altitudes was last flying. NaN if unclear."""
     known = flying.take(~np.isnan(flying.altitude_m))
     if not len(known.time_s):
-        return float(flying.time_s[-1]) if is_down else np.nan
+        is_frequent = (np.diff(flying.time_s[-2:]) <= _LONGEST_TOUCHDOWN_STEP_S).all()
+        return float(flying.time_s[-1]) if is_down and is_frequent else np.nan
     ground_m = np.median(known.altitude_m[-3:])
     highest_ground_m = min((airport.elevation_m or 0) + LOW_M, known.altitude_m.min() + 50)
     above = np.flatnonzero(known.altitude_m[:-1] > ground_m + THRESHOLD_HEIGHT_M)
     if ground_m > highest_ground_m or not len(above):
         return np.nan
     before_s, after_s = known.time_s[above[-1] : above[-1] + 2]
-    return float(before_s + after_s) / 2 if after_s - before_s <= 30 else np.nan
+    is_frequent = after_s - before_s <= _LONGEST_TOUCHDOWN_STEP_S
+    return float(before_s + after_s) / 2 if is_frequent else np.nan

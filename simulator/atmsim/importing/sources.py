@@ -202,7 +202,7 @@ class Source:
             candidates,
             key=lambda each: (each.files_with_seconds, each.times.count() > 0, _has_zone(each)),
         )
-        if not best.files_with_seconds and not best.reader.is_unix:
+        if best.times.count() and not best.files_with_seconds and not best.reader.is_unix:
             findings.note(
                 f"{best.header} has whole minutes only: a spreadsheet may have cut the seconds"
             )

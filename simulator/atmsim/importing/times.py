@@ -76,6 +76,8 @@ class TimeReader:
     """Whether any date was met that `date_order` could apply to."""
 
     def read(self, column: pl.Series) -> pl.Series:
+        if not column.count():
+            return pl.repeat(None, len(column), dtype=TIME, eager=True)
         if is_numeric(column):
             self.is_unix = True
             return self._unix_times(column)
