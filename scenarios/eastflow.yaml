@@ -14,6 +14,7 @@ predictors:
 training: {runs: 3}
 
 sensors:
+  preset: adsb
   recorder: {}
 
 free_flight:  # Our invention: pairs that pass near each other, well above the terminal area

@@ -16,13 +16,9 @@ weather:
   winds_aloft:
     - {height_m: 8000, from_deg: 270, speed_mps: 25, sd_mps: 8}
     - {height_m: 12000, from_deg: 270, speed_mps: 40, sd_mps: 10}
-sensors:  # Nearer to a radar track than to ADS-B
-  along_sd_m: 100
-  across_sd_m: 100
-  groundspeed_sd_kt: 4
+sensors:  # One radar in the middle of the sector
+  preset: radar
   groundspeed_bias_sd_kt: 8
-  track_sd_deg: 1
-  vertical_rate_sd_fpm: 100
 tasks:
   conflict: {nearby_nm: 15, nearby_ft: 4500, converging_within_zones: 3}
 training: {runs: 4}

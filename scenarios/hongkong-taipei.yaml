@@ -39,6 +39,7 @@ weather:  # [E] spring, under the edge of the subtropical jet
   rain_share: 0.1
 
 sensors:
+  preset: adsb
   recorder: {}
 
 airspace:

@@ -37,6 +37,7 @@ weather:
   rain_share: 0.1
 
 sensors:
+  preset: adsb
   recorder: {}
 
 tasks:

@@ -18,7 +18,7 @@ from airspaces import straight_in
 from atmsim import InputError
 from atmsim.experiments import model_cache
 from atmsim.scenario import Scenario, load_scenario
-from atmsim.world.aircraft import aircraft_types, openap_types
+from atmsim.world.aircraft import aircraft_types, known_types
 from conftest import ROOT
 
 FUZZ = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
@@ -176,8 +176,8 @@ def test_progress_is_logged_off_a_terminal(command, monkeypatch):
     assert "s: Flying, " in command("run", "eastflow", "--predictor", "none").stderr
 
 
-def test_every_type_that_openap_lists_has_speeds_within_our_limits():
-    fleet = {"type_shares": dict.fromkeys(openap_types(), 1)}
+def test_every_known_type_has_speeds_within_our_limits():
+    fleet = {"type_shares": dict.fromkeys(known_types(), 1)}
     types = aircraft_types(Scenario.model_validate(straight_in() | {"fleet": fleet}))
     assert len(types) > 30
     for each in types.values():

@@ -34,7 +34,7 @@ def refusal(command, *arguments):
         ("[OF, AKSIG,", "[OF, AKSIK,", "OF71F.fixes.1: unknown fix 'AKSIK'; did you mean 'AKSIG'?"),
         ('lands: "07"', "lands: 7", "OF71F.lands: unknown runway '7'; did you mean '07'?"),
         ("A321: 9", "A32l: 9", "type_shares.A32l: unknown aircraft type 'A32l'; did you mean 'A3"),
-        ("B752: {wake: H}", "C919: {wake: M}", "types.C919: OpenAP has no such type: add `like"),
+        ("B752: {wake: H}", "C919: {wake: M}", "types.C919: no such type is known: add `like"),
         ("phase.forest,", "phase.rule,", "predictors.3: unknown predictor 'phase.rule'; did you mean 'phase.rules'?"),
         ("phase.forest,", "'os:system',", "predictors.3: unknown predictor 'os:system'"),
         ("phase.forest,", "conflict.cpa,", "two predictors are called 'conflict.cpa'"),

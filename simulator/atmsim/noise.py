@@ -17,6 +17,7 @@ from atmsim.compiled import Array, kernel
     MOTION, REPORT, REPORT_EXTRA, DROPOUT, RECORDER, RECORDER_EXTRA,
     CHOICE, TRAIT, LANDING, CHILD, MANOEUVRE, PLACE,
 ) = range(12)  # fmt: skip
+SCAN, GAP, TIMING, RECEPTION, LATENESS, RADAR, FAULT = range(32, 39)  # More for the sensors.
 NORMALS_A_DRAW = 5
 
 # One hash gives five indices into a table of normal quantiles; the tails end at 3.67 sigma.

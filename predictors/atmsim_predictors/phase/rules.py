@@ -5,11 +5,13 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim.units import FPM, FT, KT
+from atmsim_predictors.motion import thin_air_factor
 
 _LEVEL_WITHIN_MPS = 300 * FPM
 _NEAR_THE_GROUND_M = 250 * FT
 _FASTEST_TAKEOFF_MPS = 200 * KT
 _CRUISE_ABOVE_M = 20_000 * FT
+_CRUISE_ABOVE_AIRPORT_M = 13_000 * FT
 _REAL_CHANGE_M = 500 * FT
 
 
@@ -40,7 +42,9 @@ class Rules:
         gained_m = altitude_m - questions["first_altitude_m"]
         has_descended = questions["highest_altitude_m"] - altitude_m > _REAL_CHANGE_M
         has_only_climbed = (gained_m > _REAL_CHANGE_M) & ~has_descended
-        is_slow = questions["groundspeed_mps"] < _FASTEST_TAKEOFF_MPS
+        airport_m = questions.context.airport_elevation_m
+        is_slow = questions["groundspeed_mps"] < _FASTEST_TAKEOFF_MPS * thin_air_factor(airport_m)
+        is_high = altitude_m > max(_CRUISE_ABOVE_M, airport_m + _CRUISE_ABOVE_AIRPORT_M)
         lifts_off = climbs & is_slow & (gained_m < _NEAR_THE_GROUND_M) & ~has_descended
 
         # The first rule that holds decides.
@@ -49,7 +53,7 @@ class Rules:
             (on_ground | lifts_off, "takeoff"),
             (descends, "descent"),
             (climbs, "climb"),
-            (altitude_m > _CRUISE_ABOVE_M, "cruise"),
+            (is_high, "cruise"),
             (has_only_climbed, "climb"),
         ]
         conditions, phases = zip(*rules, strict=True)

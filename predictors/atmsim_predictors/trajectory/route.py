@@ -24,7 +24,9 @@ class Route:
         position_m, velocity_mps = present_state(questions)
         horizons_s = np.array(questions.context.horizons_s, float)
         answers_m: Floats = position_m[:, None] + velocity_mps[:, None] * horizons_s[:, None]
-        answers_m[..., 2] = np.fmax(answers_m[..., 2], questions["field_elevation_m"][:, None])
+        # At a high QNH, a pressure altitude on the runway is below the runway's elevation.
+        floor_m = np.minimum(questions["field_elevation_m"], questions["altitude_m"])
+        answers_m[..., 2] = np.fmax(answers_m[..., 2], floor_m[:, None])
 
         # The route is drawn from the latest report, to which its next point is known to be ahead.
         route_m = np.stack([questions.route["x_m"], questions.route["y_m"]], axis=-1)

@@ -24,6 +24,8 @@ class Context:
     """When a trajectory is wanted, counted from the question's time."""
     zone: Zone
     """The protection zone, whose entry is a conflict."""
+    airport_elevation_m: float = 0.0
+    """That of the lowest runway, or of a recording's airport; 0 if there is none."""
 
 
 @dataclass(frozen=True)

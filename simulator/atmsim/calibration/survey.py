@@ -25,7 +25,7 @@ from atmsim.importing.airports import Airport, find_airport, recorded_airport
 from atmsim.importing.scenario_runways import listed_runways, parse_runways
 from atmsim.scenario.airspace import Runway
 from atmsim.units import HOUR, KT, NM
-from atmsim.world.aircraft import openap_types
+from atmsim.world.aircraft import known_types
 
 FEWEST_ARRIVALS = 60
 FEWEST_DAYS = 2
@@ -91,7 +91,7 @@ def survey_airport(
     route_by_flight = [indices[pair] for pair in log.select("stream", "lands").rows()]
     log = log.with_columns(route=pl.Series(route_by_flight))
 
-    known_types = log["typecode"].filter(log["typecode"].is_in(openap_types()))
+    typecodes = log["typecode"].filter(log["typecode"].is_in(known_types()))
     return Survey(
         description=_description(airport.name or dataset.folder.resolve().name, log),
         frame=airport.frame,
@@ -101,7 +101,7 @@ def survey_airport(
         configurations=configurations,
         arrival_routes=routes,
         wind=wind,
-        type_shares=percent_shares(known_types, _MOST_TYPES) or {"A320": 1},
+        type_shares=percent_shares(typecodes, _MOST_TYPES) or {"A320": 1},
     )
 
 

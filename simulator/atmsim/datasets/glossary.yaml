@@ -52,14 +52,21 @@ flights:
     holding_s: [s, Time in a hold, at landing_time]
     go_arounds: [null, Number of go-arounds, at landing_time]
 tracks:
-  about: Surveillance reports, named as in the traffic library.
+  about: Surveillance reports after cleaning, named as in the traffic library.
   known: at timestamp
-  columns: {}
+  columns:
+    altitude: [ft, "Reported altitude: a pressure altitude, unless the scenario's sensors give true ones"]
+reports:
+  about: The sensor's reports before cleaning, with their stale values and outliers.
+  known: at timestamp; predictors are not given it
+  columns:
+    altitude: [ft, "Reported altitude, as in tracks"]
 truth:
   about: The true state, each second. Labels come from it.
   known: never; predictors do not see it
   columns:
     holding: [null, Whether it is in a hold]
+    pressure_altitude: [ft, "What a sensor without error would report, if the sensors report pressure altitudes; else null"]
 cleaned:
   about: The recorded reports that hindsight finds sound. Labels are interpolated from them.
   known: never; predictors do not see it
@@ -158,7 +165,7 @@ answers:
     region_direction_deg: [deg, "Direction of the first, clockwise from the frame's y axis"]
     label_latitude: [deg, True latitude, after the longest horizon]
     label_longitude: [deg, True longitude, after the longest horizon]
-    label_altitude: [ft, True altitude, after the longest horizon]
+    label_altitude: [ft, "True altitude, or pressure altitude if the reports have that", after the longest horizon]
 samples:
   about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from. In phase samples, the columns that come from the plan are empty.
   known: at timestamp
@@ -200,7 +207,7 @@ samples:
   trajectory:
     label_x_m: [m, True x, after the longest horizon]
     label_y_m: [m, True y, after the longest horizon]
-    label_altitude_m: [m, True altitude, after the longest horizon]
+    label_altitude_m: [m, "True altitude, or pressure altitude if the reports have that", after the longest horizon]
     label_track_rad: [rad, "True track from the y axis", after the longest horizon]
   phase:
     label: [null, True phase, after the question]

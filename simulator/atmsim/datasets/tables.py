@@ -24,6 +24,7 @@ _FLIGHT = {"run": pl.Int32, "flight_id": pl.String}
 _ROW = {**_FLIGHT, "timestamp": TIME}
 _POSITION = _all(pl.Float64, "latitude longitude")
 _MOTION = {**_all(pl.Float32, "altitude groundspeed track vertical_rate"), "onground": pl.Boolean}
+_REPORT = {**_ROW, **_all(pl.String, "icao24 callsign"), **_POSITION, **_MOTION}
 _MECHANICS = {**_all(pl.Float32, "cas pitch acceleration"), "phase": pl.String}
 _AIRCRAFT = "x_m y_m z_m vx_mps vy_mps vz_mps turn_time_s turn_deg"
 
@@ -36,8 +37,16 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_all(pl.Float64, "outside_wait_s runway_wait_s delay_s holding_s"),
         "go_arounds": pl.Int32,
     },
-    "tracks": {**_ROW, **_all(pl.String, "icao24 callsign"), **_POSITION, **_MOTION},
-    "truth": {**_ROW, **_POSITION, **_MOTION, **_MECHANICS, "holding": pl.Boolean},
+    "tracks": _REPORT,
+    "reports": _REPORT,
+    "truth": {
+        **_ROW,
+        **_POSITION,
+        **_MOTION,
+        **_MECHANICS,
+        "holding": pl.Boolean,
+        "pressure_altitude": pl.Float32,
+    },
     "cleaned": {**_ROW, **_POSITION, **_all(pl.Float32, "altitude track")},
     "recorder": {**_ROW, **_all(pl.Float32, "altitude groundspeed vertical_rate"), **_MECHANICS},
     "clearances": {

@@ -37,7 +37,7 @@ class SourceCapabilities:
 
         horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
         zone = scenario.tasks.conflict.zone()
-        self.context = Context(scenario.airspace.frame(), horizons_s, zone)
+        self.context = Context(scenario.airspace.frame(), horizons_s, zone, _elevation_m(source))
 
         self.skipped: dict[str, str] = {}
         """The tasks that it cannot label, and why."""
@@ -127,6 +127,12 @@ class SourceCapabilities:
         for table in sorted(needed.difference(self.tables)):
             either = "'truth' table or the " if table == samples_table(task.name) else ""
             raise InputError(f"needs the {either}{table!r} table, which this source lacks")
+
+
+def _elevation_m(source: Source) -> float:
+    if source.recording and source.recording.airport_layout:
+        return source.recording.airport_layout.elevation_m or 0.0
+    return source.scenario.airspace.ground_m()
 
 
 def _why_unavailable(task: Task, column: str, available: list[str]) -> str:

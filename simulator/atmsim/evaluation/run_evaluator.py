@@ -55,7 +55,7 @@ class RunEvaluator:
         self._store = TrackStore(frame, feed.whole("routes"), stale_s, memory_s, needs)
         self._truth_readers = [each.task for each in self._open if each.reads_truth]
         keeps_states = any(task.needs_true_states for task in self._truth_readers)
-        self._truth = Truth(keeps_states, memory_s)
+        self._truth = Truth(keeps_states, memory_s, feed.scenario.sensors.pressure_altitude)
 
     def work(self, tables: Collection[str] = ()) -> Iterator[list[Rows]]:
         """Go through the feed. For each slice, yield its rows of `tables` and the recipients' rows.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from atmsim.cleaning.reports import FLYING_FROM_KT
 from atmsim.compiled import Array
 from atmsim.datasets.tables import unix_seconds
 from atmsim.importing.airports import Airport
-from atmsim.importing.rates import FLYING_FROM_KT
 from atmsim.units import FT, KM, KT, NM
 
 FIELD_M = 4 * KM

@@ -1,26 +1,22 @@
-"""Drop repeated and impossible reports, going by the past alone.
+"""Sort recorded reports into flights, clean them, and mark those that labels may come from.
 
-Only `is_sound` and `sound_altitude`, which labels come from, look ahead.
+Only `is_sound` and `sound_altitude`, which are those marks, look ahead.
 """
 
-import numpy as np
 import polars as pl
 
-from atmsim.compiled import Array, kernel
+from atmsim.cleaning.cleaner import Cleaner
+from atmsim.cleaning.faults import AltitudeJumps, PositionJumps, StalePositions
+from atmsim.cleaning.reports import FLYING_FROM_KT, Reports
+from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.importing.aircraft import sort_into_flights
 from atmsim.importing.fields import IDENTITY
 from atmsim.importing.findings import Findings
 from atmsim.importing.positions import is_nowhere
-from atmsim.importing.rates import FLYING_FROM_KT, carry_on, with_climb_rates, with_velocities
 from atmsim.importing.rows import POSSIBLE, blank_impossible, drop_untimed, with_missing_columns
-from atmsim.units import EARTH_RADIUS_M, MINUTE
+from atmsim.units import MINUTE
 
-_FASTEST_MPS = 420.0
-_POSITION_SLACK_M = 600.0
-_STEEPEST_FPS = 10_000 / MINUTE
-_ALTITUDE_SLACK_FT = 300.0
-_BELIEVED_AFTER_S = 60.0
 _TURNAROUND_S = 5 * MINUTE
 _SAME_FLIGHT = (pl.col("flight") == pl.col("flight").shift()).fill_null(False)
 
@@ -41,13 +37,35 @@ def sort_reports(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
 
 def clean_reports(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """The sorted reports without jumps, with missing values derived, and cut at turnarounds."""
-    rows = _without_position_jumps(rows, findings)
-    rows = _without_altitude_jumps(blank_impossible(rows, findings), findings)
-    rows = rows.with_columns(has_own_speed=pl.col("groundspeed").is_not_null())
-    rows = with_climb_rates(with_velocities(rows, findings), findings)
-    is_slow = pl.col("groundspeed") < FLYING_FROM_KT
-    rows = rows.with_columns(onground=pl.coalesce("onground", is_slow, False))
-    return _split_at_turnarounds(rows)
+    rows = blank_impossible(rows, findings)
+    flight_count = _flight_count(rows)
+    reports = Reports.from_rows(rows)
+    cleaner = Cleaner(flight_count, findings.dropped, findings.mended)
+    is_kept, cleaned = cleaner.clean(reports)
+    is_sound = ~_jumps_in_hindsight(PositionJumps(flight_count), reports)
+    kept = rows.with_columns(is_sound=is_sound).filter(is_kept)
+    _require_most(kept, len(rows), "lie too far from the one before")
+
+    reports = reports.kept(is_kept)
+    has_jumped = _jumps_in_hindsight(AltitudeJumps(flight_count), reports)
+    has_jumped |= cleaned.altitude != reports.altitude
+    kept = kept.with_columns(
+        [pl.Series(name, getattr(cleaned, name), nan_to_null=True) for name in POSSIBLE],
+        onground=cleaned.onground == 1,
+        has_own_speed=pl.col("groundspeed").is_not_null(),
+        sound_altitude=pl.when(pl.Series(~has_jumped)).then("altitude"),
+    )
+    return _split_at_turnarounds(kept)
+
+
+def _flight_count(rows: pl.DataFrame) -> int:
+    return int(rows["flight"][-1]) + 1
+
+
+def _jumps_in_hindsight(finder: PositionJumps | AltitudeJumps, reports: Reports) -> Array:
+    """Going backwards finds a bad first report, which nothing before it could show up."""
+    backwards = Reports.from_columns({name: each[::-1] for name, each in reports._asdict().items()})
+    return finder.find(backwards)[::-1]
 
 
 def _repeats(*names: str) -> pl.Expr:
@@ -64,24 +82,9 @@ def _without_repeats(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
             "cuts them when it saves; import the original export"
         )
     _require_most(rows, count_before, "have the time of another")
-    # A feed that has lost a flight repeats its last position and speed, whatever `onground` says.
-    is_standing = pl.coalesce(pl.col("groundspeed") < FLYING_FROM_KT, "onground", False)
-    is_stale = _repeats("latitude", "longitude") & ~is_standing
-    return findings.drop(rows, "repeated position", is_stale)
-
-
-def _without_position_jumps(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
-    north = np.radians(rows["latitude"].to_numpy(), dtype="f4")
-    east = np.radians(rows["longitude"].to_numpy(), dtype="f4")
-    axes = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    points_m = np.stack(axes, axis=1)
-    del axes
-    points_m *= EARTH_RADIUS_M
-    forward, backward = _reachable_both_ways(rows, points_m, _FASTEST_MPS, _POSITION_SLACK_M)
-    rows = rows.with_columns(is_sound=backward)
-    kept = findings.drop(rows, "jump in position", pl.Series(~forward))
-    _require_most(kept, len(rows), "lie too far from the one before")
-    return kept
+    # They go before the units are checked, because they would spoil the measured speeds.
+    is_stale = StalePositions(_flight_count(rows)).find(Reports.from_rows(rows))
+    return findings.drop(rows, "repeated position", pl.Series(is_stale))
 
 
 def _require_most(kept: pl.DataFrame, count_before: int, problem: str) -> None:
@@ -96,71 +99,11 @@ def _require_most(kept: pl.DataFrame, count_before: int, problem: str) -> None:
         )
 
 
-def _without_altitude_jumps(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
-    points_ft = rows["altitude"].to_numpy()[:, None].copy()
-    forward, backward = _reachable_both_ways(rows, points_ft, _STEEPEST_FPS, _ALTITUDE_SLACK_FT)
-    jumps = rows["altitude"].is_not_null() & pl.Series(~forward)
-    rows = findings.blank(rows, "altitude", "jump in altitude", jumps)
-    return rows.with_columns(sound_altitude=pl.when(pl.Series(backward)).then("altitude"))
-
-
-def _reachable_both_ways(
-    rows: pl.DataFrame, points: Array, fastest: float, slack: float
-) -> tuple[Array, Array]:
-    flights = rows["flight"].to_numpy(writable=True)
-    times_s = rows["timestamp"].dt.epoch("ms").to_numpy() / 1000
-    forward = _reachable(flights, times_s, points, fastest, slack, 1)
-    backward = _reachable(flights, times_s, points, fastest, slack, -1)
-    return forward, backward
-
-
-@kernel
-def _reachable(
-    flights: Array, times_s: Array, points: Array, fastest: float, slack: float, step: int
-) -> Array:
-    """Which points can be reached from the last good one, going by `step`. NaN cannot.
-
-    Rivals are points that agree with each other but not with the good ones. They become good once
-    they outnumber those or have lasted a minute, so one bad first report does not condemn a flight.
-    """
-
-    def reaches(a: int, b: int) -> bool:
-        squared = 0.0
-        for axis in range(points.shape[1]):
-            squared += (points[a, axis] - points[b, axis]) ** 2
-        return bool(squared <= (fastest * abs(times_s[a] - times_s[b]) + slack) ** 2)
-
-    is_good = np.zeros(len(flights), np.bool_)
-    last_good = first_rival = last_rival = -1
-    good_count = rival_count = 0
-    for row in range(len(flights)) if step > 0 else range(len(flights) - 1, -1, -1):
-        if np.isnan(points[row, 0]):
-            continue
-        if last_good < 0 or flights[last_good] != flights[row]:
-            good_count = 0
-        elif not reaches(last_good, row):
-            if not (rival_count and reaches(last_rival, row)):
-                first_rival = row
-                rival_count = 0
-            last_rival = row
-            rival_count += 1
-            lasted_s = abs(times_s[row] - times_s[first_rival])
-            has_lasted = rival_count > 2 and lasted_s >= _BELIEVED_AFTER_S
-            if rival_count <= good_count and not has_lasted:
-                continue
-            good_count = rival_count - 1
-        is_good[row] = True
-        last_good = row
-        good_count += 1
-        rival_count = 0
-    return is_good
-
-
 def _split_at_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
     """An aircraft that is heard all the while starts a new flight when it takes off again."""
     flies = ~pl.col("onground") & (pl.col("groundspeed") >= FLYING_FROM_KT)
-    flown = rows.select("flight", flown=pl.when(flies).then("timestamp"))
-    last_flown = flown.select(carry_on("flown")).to_series()
-    stay_s = (pl.col("timestamp").shift() - pl.lit(last_flown).shift()).dt.total_seconds()
+    has_flown = pl.when(flies).then("flight").forward_fill() == pl.col("flight")
+    last_flown = pl.when(has_flown).then(pl.when(flies).then("timestamp").forward_fill())
+    stay_s = (pl.col("timestamp") - last_flown).shift().dt.total_seconds()
     leaves = flies & (stay_s >= _TURNAROUND_S) & pl.col("flight_id").is_null()
     return rows.with_columns(flight=(~_SAME_FLIGHT | leaves.fill_null(False)).cum_sum() - 1)

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import polars as pl
 
 from atmsim.api import PHASES
+from atmsim.cleaning.cleaner import Cleaner
+from atmsim.cleaning.reports import Reports
 from atmsim.datasets.tables import TIME, make_table
 from atmsim.errors import InputError, unknown
 from atmsim.geometry import LocalFrame
@@ -15,7 +17,6 @@ from atmsim.importing.fields import plain
 from atmsim.importing.findings import Findings
 from atmsim.importing.flights import describe_flights, flights_table
 from atmsim.importing.imported import Imported
-from atmsim.importing.rates import with_climb_rates
 from atmsim.importing.reading import ReadFiles
 from atmsim.importing.rows import (
     blank_impossible,
@@ -29,6 +30,7 @@ from atmsim.units import HOUR, MINUTE
 
 _NOMINAL_START = datetime(2000, 1, 1, tzinfo=UTC)
 _CHANNELS = ("altitude", "groundspeed", "vertical_rate", "cas", "pitch", "acceleration")
+_NOT_RECORDED = ("latitude", "longitude", "track", "onground")
 _NEED_POSITIONS = ("approach", "trajectory", "conflict")
 
 
@@ -48,7 +50,7 @@ def import_frames(files: ReadFiles, phase_names: Mapping[str, str]) -> Imported:
     rows = _without_repeated_times(rows, findings)
     check_flown_units(rows, files.sources, findings)
     rows = rows.with_columns(pl.when(pl.col(_CHANNELS).is_finite()).then(pl.col(_CHANNELS)))
-    rows = with_climb_rates(blank_impossible(rows, findings), findings)
+    rows = _with_climb_rates(blank_impossible(rows, findings), findings)
     rows = rows.with_columns(phase=_our_phases(rows["phase"], phase_names))
     is_unlabelled = pl.col("phase").count().over("flight") == 0
     rows = findings.drop(rows, "in a flight with no phase", is_unlabelled)
@@ -81,6 +83,17 @@ def _without_repeated_times(rows: pl.DataFrame, findings: Findings) -> pl.DataFr
             "column that tells the flights apart, as in --column flight_id=HEADER"
         )
     return kept
+
+
+def _with_climb_rates(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    """The frames with missing vertical rates derived, and missing altitudes carried on."""
+    reports = Reports.from_rows(with_missing_columns(rows, pl.Float32, _NOT_RECORDED))
+    cleaner = Cleaner(rows["flight"][-1] + 1, findings.dropped, findings.mended)
+    mended = cleaner.with_climb_rates(reports)
+    return rows.with_columns(
+        pl.Series("altitude", mended.altitude, nan_to_null=True),
+        pl.Series("vertical_rate", mended.vertical_rate, nan_to_null=True),
+    )
 
 
 def _phase_key(name: str) -> str:

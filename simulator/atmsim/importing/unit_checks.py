@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from atmsim.cleaning.rates import find_chords, measure_chords
+from atmsim.cleaning.reports import FLYING_FROM_KT
 from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.importing import unit_evidence
@@ -13,7 +15,6 @@ from atmsim.importing.findings import Findings
 from atmsim.importing.formats import traffic
 from atmsim.importing.layouts import UnitBasis
 from atmsim.importing.positions import swap_remedy
-from atmsim.importing.rates import FLYING_FROM_KT, find_chords, measure_chords
 from atmsim.importing.sources import Source
 from atmsim.importing.unit_evidence import Evidence, Sample, angle_between
 from atmsim.units import MINUTE
@@ -153,7 +154,7 @@ def _sampled_rows(files: Array) -> Array:
 def _flown_sample(rows: pl.DataFrame) -> Sample:
     """Some rows' values, and what their chords measure, to compare with those."""
     wanted = _sampled_rows(rows["file"].to_numpy())
-    chords = find_chords(rows)
+    chords = find_chords(rows["flight"].to_numpy(), rows["timestamp"].dt.epoch("ms").to_numpy())
     chords.duration_s[chords.duration_s > _LONGEST_CHORD_S] = np.nan
     starts = chords.start_row[wanted]
     sample = _field_values(rows, wanted)

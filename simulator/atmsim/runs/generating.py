@@ -51,7 +51,7 @@ from atmsim.runs.variation import plan_runs
 from atmsim.runs.workers import Pool, open_pool
 from atmsim.scenario import load_scenario
 
-_WRITTEN_ON_REQUEST = ("truth", "recorder")
+_WRITTEN_ON_REQUEST = ("truth", "recorder", "reports")
 _FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
 _MOST_RUNS_ESTIMATED = 47  # A prime, so that the sample does not fall in step with a sweep.
 _MOST_VALUES_TRIED = 20

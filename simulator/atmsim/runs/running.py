@@ -86,7 +86,9 @@ def run(
     test = all_of(runs)
     traffic_tables = [] if runs.dataset else writable_tables(test.capabilities)
     all_tables = [*traffic_tables, "answers"]
-    written = chosen_tables(tables, all_tables, default=all_tables if plug_ins else traffic_tables)
+    usual_tables = all_tables if plug_ins else traffic_tables
+    default = [table for table in usual_tables if table != "reports"]
+    written = chosen_tables(tables, all_tables, default)
     experiment = Experiment(plug_ins, warm_up, test, batch=batch, importance=importance)
     experiment.train()
     result = score_into_folder(experiment, destination, written)

@@ -9,7 +9,8 @@ from atmsim.world.airspace import Airspace
 
 # Bytes a row, as measured on the bundled scenarios.
 _BYTES = {
-    "flights": 100, "clearances": 14, "truth": 47, "tracks": 34, "recorder": 27, "encounters": 120,
+    "flights": 100, "clearances": 14, "truth": 47, "tracks": 34, "reports": 34, "recorder": 27,
+    "encounters": 120,
     "samples/approach": 95, "samples/trajectory": 235, "samples/phase": 75, "samples/conflict": 120,
 }  # fmt: skip
 _CSV_OVER_PARQUET = 3.5
@@ -25,6 +26,7 @@ def estimated_bytes(scenario: Scenario, tables: Collection[str], csv: bool) -> f
         "clearances": _CLEARANCES_A_FLIGHT * flights,
         "truth": seconds,
         "tracks": seconds / scenario.sensors.period_s,
+        "reports": seconds / scenario.sensors.period_s,
         "recorder": seconds,
         "encounters": pairs,
         "samples/approach": arrival_seconds / tasks.approach.period_s,

@@ -1,4 +1,4 @@
-"""Schema of the `weather`, `motion` and `sensors` sections: what disturbs flights and reports."""
+"""Schema of the `weather` and `motion` sections: what disturbs flights."""
 
 from pydantic import AwareDatetime, Field
 
@@ -67,32 +67,3 @@ class Motion(Section):
     vertical_m_per_sqrt_s: float = Field(0.5, ge=0, le=2)
     wind_error_sd_mps: float = Field(1.5, ge=0, le=4)
     wind_error_time_s: float = Field(120, ge=10, le=3600)
-
-
-class Recorder(Section):
-    """Standard deviations of the flight recorder's noise."""
-
-    altitude_sd_ft: float = Field(3, ge=0, le=100)
-    pitch_sd_deg: float = Field(0.15, ge=0, le=5)
-    speed_sd_kt: float = Field(0.7, ge=0, le=20)
-    acceleration_sd_g: float = Field(0.004, ge=0, le=0.2)
-    vertical_rate_sd_fpm: float = Field(40, ge=0, le=1000)
-
-
-class Sensors(Section):
-    """The period and the errors of surveillance reports. The defaults resemble ADS-B."""
-
-    period_s: int = Field(4, ge=1, le=30)
-    dropout_share: float = Field(0.01, ge=0, le=0.9)
-    along_sd_m: float = Field(25, ge=0, le=2000)
-    across_sd_m: float = Field(5, ge=0, le=2000)
-    altitude_sd_ft: float = Field(10, ge=0, le=500)
-    altitude_step_ft: float = Field(25, gt=0, le=100)
-    groundspeed_sd_kt: float = Field(1, ge=0, le=50)
-    groundspeed_bias_sd_kt: float = Field(0, ge=0, le=50)
-    """Each flight's reported speed is off by a constant of this standard deviation."""
-    track_sd_deg: float = Field(0.3, ge=0, le=20)
-    vertical_rate_sd_fpm: float = Field(50, ge=0, le=1000)
-    vertical_rate_step_fpm: float = Field(64, gt=0, le=200)
-    recorder: Recorder | None = None
-    """If given, even as `{}`, the run writes a `recorder` table."""

@@ -34,6 +34,8 @@ class LoadedScenario:
             return self
         data = self.scenario.model_dump(mode="json")
         del data["extends"]
+        # Only what was written, so that a changed preset can act.
+        data["sensors"] = self.scenario.sensors.model_dump(mode="json", exclude_unset=True)
         document = Document(self.document.origin, data, dict(self.document.locations))
         return _validate(self.name, document, overrides)
 

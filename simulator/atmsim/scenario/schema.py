@@ -6,11 +6,12 @@ from typing import Any
 from pydantic import AwareDatetime, Field, field_validator
 
 from atmsim.scenario.airspace import Airspace
-from atmsim.scenario.environment import Motion, Sensors, Weather
+from atmsim.scenario.environment import Motion, Weather
 from atmsim.scenario.fields import Section
 from atmsim.scenario.free_flight import Encounters, FreeFlight
 from atmsim.scenario.operation import Control, RunwayUse, Separation
 from atmsim.scenario.scoring import ListedPredictor, Tasks, Training
+from atmsim.scenario.sensors import Sensors
 from atmsim.scenario.traffic import Demand, Fleet
 
 FORMAT_VERSION = 1

@@ -85,7 +85,7 @@ class Demand(Section):
 class AircraftType(Section):
     """An aircraft type's performance.
 
-    What is left out comes from OpenAP's model of this type, or of the type named in `like`.
+    What is left out comes from the known figures of this type, or of the type named in `like`.
     """
 
     like: Name | None = None
@@ -102,6 +102,8 @@ class AircraftType(Section):
     """The rate of climb at sea level."""
     high_climb_fpm: Annotated[float, Field(ge=200, le=5000)] | None = None
     """The rate of climb at 10,000 m."""
+    ceiling_m: Annotated[float, Field(ge=3000, le=16_000)] | None = None
+    """It takes none of a route's `levels_m` above this."""
 
 
 class Airline(Section):

@@ -47,7 +47,7 @@ class Simulation:
 
     def tables(self) -> list[str]:
         """The tables that this scenario has."""
-        names = ["flights", "tracks", "truth", "weather", "separation"]
+        names = ["flights", "tracks", "reports", "truth", "weather", "separation"]
         if self.scenario.sensors.recorder:
             names.append("recorder")
         if self.scenario.free_flight:

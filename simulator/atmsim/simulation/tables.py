@@ -1,5 +1,6 @@
 """The world's records as the tables of a dataset: in trade units, with latitudes and names."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -7,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES
+from atmsim.cleaning.cleaner import Cleaner
+from atmsim.cleaning.reports import Reports
 from atmsim.compiled import Array
 from atmsim.control.strips import Strip
 from atmsim.datasets.tables import make_table, timestamps
 from atmsim.simulation.traffic import OperationRow
+from atmsim.surveillance.measurement import rounded_velocity
 from atmsim.surveillance.recorder import recorded_channels
-from atmsim.surveillance.sensors import Surveillance
 from atmsim.units import FPM, FT, KT, NM
 from atmsim.world.flights import Flight
 from atmsim.world.kernels import records
@@ -33,8 +36,8 @@ class TableBuilder:
         self._strips = strips
         self._run = run
         demand = world.demand
-        # Its own, because a stage may keep state and the world's may be shown to a controller.
-        self._surveillance = Surveillance(world.scenario.sensors, demand.keys)
+        self._surveillance = world.new_surveillance()
+        self._cleaner = Cleaner(len(world.flights), dropped=Counter(), mended=Counter())
         numbers = range(len(world.flights))
         # The multipliers scatter the flight numbers and addresses without repeating any.
         callsigns = [
@@ -51,9 +54,10 @@ class TableBuilder:
         self._names = {name: pl.Series(values, dtype=pl.String) for name, values in names.items()}
 
     def motion(self, truth: Array, wanted: Collection[str]) -> dict[str, pl.DataFrame]:
-        """Those of `truth`, `tracks` and `recorder` that are wanted, from the next TRUTH rows."""
+        """Those that are wanted of `truth`, `recorder`, `reports` and `tracks`, from TRUTH rows."""
         tables = {}
-        recorder = self._world.scenario.sensors.recorder
+        sensors = self._world.scenario.sensors
+        recorder = sensors.recorder
         if "truth" in wanted or "recorder" in wanted:
             rows = self._identity(truth) | {"phase": pl.Series(PHASES).gather(truth["phase"])}
             channels = self._motion(truth) | {
@@ -62,15 +66,20 @@ class TableBuilder:
                 "acceleration": truth["axial_g"],
             }
             if "truth" in wanted:
-                holding = {"holding": truth["holding"]}
-                tables["truth"] = make_table("truth", rows | channels | holding)
+                more = {"holding": truth["holding"]}
+                if sensors.pressure_altitude:
+                    more["pressure_altitude"] = self._world.pressure_altitude.of(truth) / FT
+                tables["truth"] = make_table("truth", rows | channels | more)
             if "recorder" in wanted and recorder:
                 recorded = recorded_channels(channels, truth, self._world.demand.keys, recorder)
                 tables["recorder"] = make_table("recorder", rows | recorded)
-        if "tracks" in wanted:
-            reports = self._surveillance.reports(truth)
-            columns = self._identity(reports, "icao24", "callsign") | self._motion(reports)
-            tables["tracks"] = make_table("tracks", columns)
+        if "reports" in wanted or "tracks" in wanted:
+            reports = self._as_sent(self._surveillance.reports(truth))
+            if "reports" in wanted:
+                tables["reports"] = self._reports_table("reports", reports)
+            if "tracks" in wanted:
+                _, cleaned = self._cleaner.clean(reports)
+                tables["tracks"] = self._reports_table("tracks", cleaned)
         return tables
 
     def flights(self, numbers: Array) -> pl.DataFrame:
@@ -210,10 +219,32 @@ class TableBuilder:
         columns["altitude"] = np.array(levels_m) / FT
         return make_table("routes", columns)
 
+    def _as_sent(self, rows: Array) -> Reports:
+        """REPORT rows as a feed of the scenario's sensors would give them."""
+        sensors = self._world.scenario.sensors
+        columns = self._motion(rows)
+        columns["flight"] = rows["flight"]
+        columns["time_ms"] = 1000 * (rows["time_s"] + np.int64(self._world.clock.epoch_unix_s))
+        if not sensors.reports_velocity:
+            columns["onground"] = np.full(len(rows), np.nan)
+        elif sensors.velocity_step_kt:
+            columns["groundspeed"], columns["track"] = rounded_velocity(
+                columns["groundspeed"], columns["track"], sensors.velocity_step_kt
+            )
+        return Reports.from_columns(columns)
+
+    def _reports_table(self, name: str, reports: Reports) -> pl.DataFrame:
+        time_s = reports.time_ms // 1000 - self._world.clock.epoch_unix_s
+        identity = self._identity(
+            {"flight": reports.flight, "time_s": time_s}, "icao24", "callsign"
+        )
+        onground = pl.Series(reports.onground, nan_to_null=True).cast(pl.Boolean)
+        return make_table(name, reports._asdict() | identity | {"onground": onground})
+
     def _times(self, world_s: Array) -> pl.Series:
         return timestamps(world_s + np.int64(self._world.clock.epoch_unix_s))
 
-    def _identity(self, rows: Array, *more_names: str) -> dict[str, Any]:
+    def _identity(self, rows: Array | Mapping[str, Array], *more_names: str) -> dict[str, Any]:
         """The columns that say of which flight and time each row is."""
         flights = pl.Series(rows["flight"].astype(np.uint32))
         names = {name: self._names[name].gather(flights) for name in ("flight_id", *more_names)}

@@ -16,7 +16,7 @@ from atmsim.control.protocols import Controllers, TacticalController
 from atmsim.control.strips import Strip, make_strips
 from atmsim.control.undelayed import check_flyable, lead_in_s
 from atmsim.scenario import Scenario
-from atmsim.surveillance.sensor_model import REPORT
+from atmsim.surveillance.reports import REPORT
 from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World

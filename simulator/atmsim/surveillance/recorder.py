@@ -4,7 +4,7 @@ import numpy as np
 
 from atmsim import noise
 from atmsim.compiled import Array
-from atmsim.scenario.environment import Recorder
+from atmsim.scenario.sensors import Recorder
 
 
 def recorded_channels(

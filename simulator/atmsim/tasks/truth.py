@@ -12,18 +12,22 @@ from atmsim.tasks.track_store import TrackStore
 class Truth:
     """The true position of each flight at each second, and if `keeps_states` its track and phase.
 
-    States are kept for `memory_s`, so that a label can be read once it has matured.
+    States are kept for `memory_s`, so that a label can be read once it has matured. Where questions
+    hold pressure altitudes, so do labels, as on recorded traffic.
     """
 
-    def __init__(self, keeps_states: bool, memory_s: float) -> None:
+    def __init__(self, keeps_states: bool, memory_s: float, by_pressure: bool) -> None:
         self.latest_positions: Table = {}
         """Those of the present slice, in order of time."""
         self._keeps_states = keeps_states
         self._memory_s = memory_s
+        self._by_pressure = by_pressure
         self._states = FlightSeries()
 
     def update(self, rows: pl.DataFrame, store: TrackStore) -> None:
         """Take in a slice of the `truth` table, after the store has taken in the same slice."""
+        if self._by_pressure:
+            rows = rows.with_columns(rows["pressure_altitude"].alias("altitude"))
         self.latest_positions = store.keys_of(rows) | store.positions_of(rows)
         if not self._keeps_states:
             return

@@ -1,11 +1,13 @@
-"""Speeds and rates by aircraft type, from OpenAP and from the scenario."""
+"""Speeds and rates by aircraft type, from OpenAP, from our own figures and from the scenario."""
 
 import warnings
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
+from importlib.resources import files
 from typing import Any, cast
 
+import yaml
 from joblib import Memory
 
 from atmsim.caches import cache_folder
@@ -14,14 +16,15 @@ from atmsim.errors import unknown
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.scenario.traffic import AircraftType
-from atmsim.units import FPM, KT
+from atmsim.units import FPM, FT, KT
 
-# OpenAP has no kinematics of its own for these, and falls back on a smaller, slower relative.
-_BETTER_MATCH = {"A21N": "A321", "A19N": "A319", "B38M": "B738", "B39M": "B739", "B3XM": "B739"}
+# The least mass at take-off of each wake class, after ICAO Doc 4444. Only the A380 is a J.
+_LIGHTEST_KG = {"L": 0, "M": 7_001, "H": 136_000, "J": 500_000}
+_OPTIONAL_FIELDS = ("like", "ceiling_m")
 
 
 def aircraft_types(scenario: Scenario) -> dict[str, AircraftType]:
-    """Every type that the scenario names, with no value left out."""
+    """Every type that the scenario names, with every value but perhaps a ceiling."""
     types: dict[str, AircraftType] = {}
     for key, name in _mentions(scenario):
         if name not in types:
@@ -57,25 +60,60 @@ def _mentions(scenario: Scenario) -> Iterator[tuple[Key, str]]:
 def _completed(key: Key, name: str, defined: dict[str, AircraftType]) -> AircraftType:
     own = defined.get(name, AircraftType())
     values = own.model_dump(exclude_none=True, exclude={"like"})
-    missing = [field for field in AircraftType.model_fields if field not in (*values, "like")]
+    given = (*values, *_OPTIONAL_FIELDS)
+    missing = [field for field in AircraftType.model_fields if field not in given]
     if missing:
         model = own.like or name
-        if own.like and own.like not in openap_types():
-            raise BadValueError((*key, "like"), unknown("OpenAP type", model, openap_types()))
-        if model not in openap_types() and name in defined:
-            problem = (
-                f"OpenAP has no such type: add `like: A320`, say, or give {', '.join(missing)}"
-            )
+        if own.like and own.like not in known_types():
+            raise BadValueError((*key, "like"), unknown("aircraft type", model, known_types()))
+        if model not in known_types() and name in defined:
+            problem = f"no such type is known: add `like: A320`, say, or give {', '.join(missing)}"
             raise BadValueError(key, problem)
-        if model not in openap_types():
-            problem = unknown("aircraft type", name, [*openap_types(), *defined])
+        if model not in known_types():
+            problem = unknown("aircraft type", name, [*known_types(), *defined])
             raise BadValueError(key, f"{problem} (fleet.types can define one)")
-        values = _from_openap(model, _BETTER_MATCH.get(model, model)) | values
+        values = _figures_of(model) | values
     slow = max(values[f"{speed}_speed_kt"] for speed in ("approach", "lift_off", "initial_climb"))
     if min(values[f"{speed}_speed_kt"] for speed in ("climb", "descent", "highest")) < slow:
         problem = "its climb, descent and highest speeds must not be below its low speeds"
         raise BadValueError(key, problem)
     return AircraftType.model_construct(**values)
+
+
+@cache
+def known_types() -> list[str]:
+    """The type codes that a scenario may name without defining them."""
+    return sorted({*_openap_types(), *_own_figures(), *_figures_file()["mass_kg"]})
+
+
+def _figures_of(name: str) -> dict[str, Any]:
+    """The values of a known type. Its wake class goes by its own mass, never by a synonym's."""
+    if name in _own_figures():
+        figures = dict(_own_figures()[name])
+        figures["ceiling_m"] = figures.pop("ceiling_ft") * FT
+    else:
+        figures = dict(_from_openap(name, _figures_file()["flies_like"].get(name, name)))
+    mass_kg = figures.pop("mass_kg")
+    mass_kg = _figures_file()["mass_kg"].get(name, mass_kg)
+    classes = [wake for wake, lightest_kg in _LIGHTEST_KG.items() if mass_kg >= lightest_kg]
+    return figures | {"wake": classes[-1]}
+
+
+@cache
+def _figures_file() -> Any:
+    text = (files("atmsim.world") / "aircraft_figures.yaml").read_bytes()
+    return yaml.load(text, yaml.CSafeLoader)
+
+
+@cache
+def _own_figures() -> dict[str, dict[str, float]]:
+    """The figures of turboprops and business jets, by type code."""
+    columns = _figures_file()["columns"]
+    return {
+        name: dict(zip(columns, map(float, row), strict=True))
+        for names, row in _figures_file()["own_figures"].items()
+        for name in names.split()
+    }
 
 
 def _cached_on_disk(function: Function) -> Function:
@@ -85,11 +123,11 @@ def _cached_on_disk(function: Function) -> Function:
 
 
 @_cached_on_disk
-def openap_types() -> list[str]:
-    """The type codes that OpenAP has a model or a synonym for."""
+def _openap_types() -> list[str]:
+    """The type codes that OpenAP has an airframe for."""
     from openap import prop
 
-    return [name.upper() for name in prop.available_aircraft(use_synonym=True)]
+    return [name.upper() for name in prop.available_aircraft()]
 
 
 @_cached_on_disk
@@ -104,14 +142,9 @@ def _from_openap(name: str, flies_like: str) -> dict[str, Any]:
     def typical(variable: str) -> float:
         return float(getattr(kinematics, variable)()["default"])
 
-    mass_kg = airframe["mtow"]
-    wake = "L"
-    for lightest_kg, heavier_class in ((7_001, "M"), (136_000, "H"), (500_000, "J")):
-        if mass_kg >= lightest_kg:
-            wake = heavier_class
     initial_climb_kt = typical("initclimb_vcas") / KT
     return {
-        "wake": wake,
+        "mass_kg": airframe["mtow"],
         "lift_off_speed_kt": min(typical("takeoff_speed") / KT, 0.96 * initial_climb_kt),
         "initial_climb_speed_kt": initial_climb_kt,
         "climb_speed_kt": typical("climb_const_vcas") / KT,

@@ -10,6 +10,7 @@ from atmsim.errors import InputError
 from atmsim.records import one_record
 from atmsim.scenario import Scenario
 from atmsim.scenario.free_flight import FreeFlight, Manoeuvres
+from atmsim.surveillance.pressure import PressureAltitude
 from atmsim.surveillance.sensors import Surveillance
 from atmsim.units import FPM, FT, KT, MINUTE, NM
 from atmsim.world.aircraft import aircraft_types
@@ -19,6 +20,7 @@ from atmsim.world.demand import demand_table
 from atmsim.world.flight_plans import FlightPlan, file_flight_plan
 from atmsim.world.flights import Flight, flight_records, make_flights
 from atmsim.world.kernels import records
+from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.flight import fly
 from atmsim.world.kernels.placement import place_on_route
 from atmsim.world.kernels.records import CLEARANCE, NONE, Clearance, Environment
@@ -63,7 +65,11 @@ class World:
             wind=self.weather.wind,
             rain_delay_s=self.weather.rain_delay_s,
         )
-        self.surveillance = Surveillance(scenario.sensors, self.demand.keys)
+        weather = self.weather
+        self.pressure_altitude = PressureAltitude(
+            scenario.sensors.transition_altitude_m, lambda: weather.qnh_hpa, WIND_PERIOD_S
+        )
+        self.surveillance = self.new_surveillance()
         self._keeps_history = keeps_history
         self._observed_rows = 0
 
@@ -71,6 +77,12 @@ class World:
     def time_s(self) -> int:
         """The present time."""
         return int(self.states.counts["time_s"])
+
+    def new_surveillance(self) -> Surveillance:
+        """The scenario's sensors. They remember each flight, so each reader needs its own."""
+        return Surveillance(
+            self.scenario.sensors, self.demand.keys, self.airspace.runways, self.pressure_altitude
+        )
 
     def step(self, seconds: int, clearances: Sequence[Clearance] = ()) -> Array:
         """Give the clearances, fly for so many seconds, and return the REPORT rows of that time.
