@@ -19,7 +19,7 @@ def flown(tmp_path_factory):
     changes = {
         "start": "2019-03-01T11:00+08:00",
         "control.go_arounds_per_1000": 100,
-        "sensors.recorder": {},
+        "sensors": {"recorder": {}},  # No preset: with it, positions may come seconds late.
     }
     out = tmp_path_factory.mktemp("flown")
     return atmsim.generate("eastflow", out=out, duration="4h", overrides=changes, csv=True, jobs=1, tables="flights,tracks,recorder")  # fmt: skip
