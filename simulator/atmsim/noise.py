@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from atmsim.compiled import Array, kernel
 
-# Separate streams of one key.
+# The independent streams of random numbers that one key has.
 (
     MOTION, REPORT, REPORT_EXTRA, DROPOUT, RECORDER, RECORDER_EXTRA,
     CHOICE, TRAIT, LANDING, CHILD, MANOEUVRE, PLACE,
@@ -62,26 +62,27 @@ def _draw_each(keys: Array, stream: int, counters: Array) -> Array:
 
 
 def key_of(seed: int, *names: str) -> np.uint64:
-    """The key of a named part of a run."""
+    """The key from which a named part of a run draws its random numbers."""
     digest = hashlib.blake2b(repr((seed, *names)).encode(), digest_size=8).digest()
     return np.uint64(int.from_bytes(digest, "little"))
 
 
 def draws(keys: ArrayLike, stream: int, counters: ArrayLike) -> Array:
     """`draw` over arrays that broadcast. The results also serve as keys."""
-    keys, counters = np.broadcast_arrays(
-        np.asarray(keys, np.uint64), np.asarray(counters, np.int64)
-    )
+    keys = np.asarray(keys, np.uint64)
+    counters = np.asarray(counters, np.int64)
+    keys, counters = np.broadcast_arrays(keys, counters)
     return _draw_each(keys.flatten(), stream, counters.flatten()).reshape(keys.shape)
 
 
 def uniforms(keys: ArrayLike, stream: int, counters: ArrayLike) -> Array:
+    """`draws` as values in [0, 1)."""
     values: Array = (draws(keys, stream, counters) >> np.uint64(11)) * 2.0**-53
     return values
 
 
 def normals(keys: ArrayLike, stream: int, counters: ArrayLike) -> list[Array]:
-    """Five arrays of standard normals."""
+    """`draws` as five independent arrays of standard normals."""
     bits = draws(keys, stream, counters).view(np.int64)
     shifts = range(0, _INDEX_BITS * NORMALS_A_DRAW, _INDEX_BITS)
     return [_QUANTILES[(bits >> shift) & (2**_INDEX_BITS - 1)] for shift in shifts]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,17 +22,33 @@ _EFFICIENT_PAIRS = 25_000
 _BORDERLINE = (0.1, 0.9)
 
 
+class _Sample(NamedTuple):
+    """Drawn pairs: the key of each, its PAIR record, and the two aircraft's turns."""
+
+    keys: Array
+    pairs: Array
+    turns_deg: Array
+
+
 class Encounters:
+    """One run of a scenario with an `encounters` section, as a `datasets.feed.Source`."""
+
     recording = None
 
     def __init__(self, loaded: LoadedScenario, run: int) -> None:
-        self.run, self.scenario = run, loaded.scenario
+        self.run = run
+        self.scenario = loaded.scenario
         assert self.scenario.encounters is not None
-        self._spec, self._zone = self.scenario.encounters, self.scenario.tasks.conflict.zone()
+        self._spec = self.scenario.encounters
+        self._zone = self.scenario.tasks.conflict.zone()
         self._key = noise.key_of(self.scenario.seed, "encounters")
-        self._start_s = self._until_s = int(self.scenario.start.timestamp())
+        self._start_s = int(self.scenario.start.timestamp())
+        self._until_s = self._start_s
         self._interval_s = self.scenario.duration_h * HOUR / max(self._spec.pairs, 1)
-        self._done = self._conflicts = self._borderline = self._aircraft_seconds = 0
+        self._done = 0
+        self._conflicts = 0
+        self._borderline = 0
+        self._aircraft_seconds = 0
         if self._sample(np.arange(min(self._spec.pairs, 100))) is None:
             problem = (
                 "nearly every pair would start inside the zone; make it smaller, or use `wide`"
@@ -40,80 +56,84 @@ class Encounters:
             raise loaded.document.error(("encounters", "sampler"), problem)
 
     def tables(self) -> list[str]:
+        """The one table that it has."""
         return ["encounters"]
 
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
     ) -> Iterator[Slice]:
-        length_s = slice_length_s(self.scenario, self._start_s)
+        """Draw and label the pairs. Unless it is live, short slices are joined."""
+        short_s = slice_length_s(self.scenario, self._start_s)
+        end_s = self._start_s + short_s * math.ceil(self.scenario.duration_h * HOUR / short_s)
+        length_s = short_s
         if not is_live:
             pairs = _EFFICIENT_PAIRS // max(self._spec.paths // 50, 1)
-            length_s *= math.ceil(pairs * self._interval_s / length_s)
-        while self._done < self._spec.pairs or self._until_s == self._start_s:
-            start_s, self._until_s = self._until_s, self._until_s + length_s
-            most = min(
-                math.ceil((self._until_s - self._start_s) / self._interval_s) + 1, self._spec.pairs
-            )
-            numbers = np.arange(self._done, most)
+            length_s *= math.ceil(pairs * self._interval_s / short_s)
+        while self._until_s < end_s:
+            start_s = self._until_s
+            self._until_s = min(start_s + length_s, end_s)
+            most = math.ceil((self._until_s - self._start_s) / self._interval_s) + 1
+            numbers = np.arange(self._done, min(most, self._spec.pairs))
             times_s = self._start_s + (numbers * self._interval_s).astype(np.int64)
             is_due = times_s < self._until_s
             self._done += int(is_due.sum())
-            yield Slice(
-                start_s,
-                self._until_s,
-                {"encounters": self._rows(numbers[is_due], times_s[is_due])},
-                None,
-            )
+            rows = self._rows(numbers[is_due], times_s[is_due])
+            yield Slice(start_s, self._until_s, {"encounters": rows}, None)
 
     def whole(self, table: str) -> pl.DataFrame:
+        """It has no flights or routes, so these tables are empty."""
         return SCHEMAS[table].to_frame()
 
     def share_done(self) -> float:
+        """The share of the pairs that has been drawn."""
         return self._done / max(self._spec.pairs, 1)
 
     def facts(self) -> dict[str, Any]:
+        """For the manifest, after the last slice."""
         count = self._done
         summary = {
             "pairs": count,
             "conflict_share": self._conflicts / count if count else None,
             "borderline_share": self._borderline / count if count and self._spec.paths else None,
         }
-        return span(self._start_s, self._until_s) | {
-            "aircraft_seconds": self._aircraft_seconds,
-            "traffic": summary,
-        }
+        facts = {"aircraft_seconds": self._aircraft_seconds, "traffic": summary}
+        return span(self._start_s, self._until_s) | facts
 
-    def _sample(self, numbers: Array) -> tuple[Array, Array, Array] | None:
-        spec, zone, keys = self._spec, self._zone, noise.draws(self._key, noise.CHILD, numbers)
-        pairs, turns_deg = np.empty(len(numbers), PAIR), np.empty((len(numbers), 2))
-        sampler = SAMPLERS.index(spec.sampler)
+    def _sample(self, numbers: Array) -> _Sample | None:
+        """The pairs with these numbers, or None if they cannot start outside the zone."""
+        keys = noise.draws(self._key, noise.CHILD, numbers)
+        pairs = np.empty(len(numbers), PAIR)
+        turns_deg = np.empty((len(numbers), 2))
         is_done = sample_pairs(
             pairs,
             turns_deg,
             keys,
-            sampler,
-            spec.turning,
-            spec.lookahead_min,
-            zone.semi_axes_m,
-            zone.is_cylinder,
+            SAMPLERS.index(self._spec.sampler),
+            self._spec.turning,
+            self._spec.lookahead_min,
+            self._zone.semi_axes_m,
+            self._zone.is_cylinder,
         )
-        return (keys, pairs, turns_deg) if is_done else None
+        return _Sample(keys, pairs, turns_deg) if is_done else None
 
     def _rows(self, numbers: Array, times_s: Array) -> pl.DataFrame:
-        if (sampled := self._sample(numbers)) is None:
+        sample = self._sample(numbers)
+        if sample is None:
             raise SimulationError("nearly every pair starts inside the zone; make it smaller")
-        (keys, pairs, turns_deg), spec = sampled, self._spec
-        outcomes = fly_pairs(self._zone, pairs, spec.sigma.m_per_sqrt_s(), keys)
+        keys, pairs, turns_deg = sample
+        spec = self._spec
+        sigma = spec.sigma.m_per_sqrt_s()
+        outcomes = fly_pairs(self._zone, pairs, sigma, keys)
         columns: dict[str, Any] = {
             "run": self.run,
             "pair": numbers,
             "timestamp": timestamps(times_s),
-            **{"own_x_m": 0.0, "own_y_m": 0.0, "own_z_m": _OWN_LEVEL_M},
-            **{
-                "other_x_m": pairs["x_m"],
-                "other_y_m": pairs["y_m"],
-                "other_z_m": pairs["z_m"] + _OWN_LEVEL_M,
-            },
+            "own_x_m": 0.0,
+            "own_y_m": 0.0,
+            "own_z_m": _OWN_LEVEL_M,
+            "other_x_m": pairs["x_m"],
+            "other_y_m": pairs["y_m"],
+            "other_z_m": pairs["z_m"] + _OWN_LEVEL_M,
             "lookahead_s": pairs["lookahead_s"],
             "conflict": ~np.isnan(outcomes["entry_s"]),
             "least_distance": outcomes["distance"],
@@ -126,9 +146,7 @@ class Encounters:
                 columns[f"{side}_turn_time_s"] = pairs[f"{side}_turn_s"]
                 columns[f"{side}_turn_deg"] = turns_deg[:, index]
         if spec.paths:
-            chance = entry_probability(
-                self._zone, pairs, spec.sigma.m_per_sqrt_s(), keys, spec.paths
-            )
+            chance = entry_probability(self._zone, pairs, sigma, keys, spec.paths)
             self._borderline += int(((chance > _BORDERLINE[0]) & (chance < _BORDERLINE[1])).sum())
             columns["probability"] = chance
         self._conflicts += int(columns["conflict"].sum())

@@ -108,8 +108,9 @@ def change_speed(
         to_go_m = ahead_m + abs(right_of_centreline_m(aircraft, runway))
         if ahead_m > 0 or aircraft.mode == APPROACH:
             landing_mps2 = _LANDING_DRAG * flight.braking_mps2
-            can_shed = 2 * flight.braking_mps2 * max(to_go_m - _SLOW_ENOUGH_BY_M, 0.0)
-            fastest_mps = math.sqrt(flight.approach_mps**2 + 2 * can_shed)
+            # The fastest from which it can still slow down in time.
+            room_m = max(to_go_m - _SLOW_ENOUGH_BY_M, 0.0)
+            fastest_mps = math.sqrt(flight.approach_mps**2 + 2 * flight.braking_mps2 * room_m)
             if to_go_m < APPROACH_SPEED_FROM_M:
                 fastest_mps = flight.approach_mps + aircraft.approach_error_mps
             if fastest_mps < wanted_mps or to_go_m < APPROACH_SPEED_FROM_M:
