@@ -108,7 +108,8 @@ def test_random_numbers_are_standard_and_independent():
     assert np.cov(np.vstack([values[:, 1:], values[:, :-1]])) == pytest.approx(np.eye(20), abs=0.02)
 
 
-def test_reports_are_noisy_quantised_samples_of_the_truth(day):
+def test_reports_are_noisy_quantised_samples_of_the_truth(fly):
+    day = fly("eastflow", {"sensors": None}, tables="tracks,truth")
     pairs = day.tracks.join(day.truth, on=["flight_id", "timestamp"], suffix="_true")
     assert len(pairs) == len(day.tracks) == pytest.approx(0.99 * len(day.truth) / 4, rel=0.002)
     steps = day.tracks.select(

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import atmsim
 from airspaces import straight_in
-from atmsim.calibration.sensor import fit_sensors
+from atmsim.calibration.sensor import fit_sensors, fit_temperature
 from atmsim.cleaning.cleaner import Cleaner
 from atmsim.cleaning.reports import Reports
 from atmsim.datasets.replay import Dataset
@@ -165,7 +165,9 @@ def test_a_replay_of_faulty_positions_scores_as_the_live_run(fly):
 
 def test_pressure_altitude_follows_the_qnh_and_labels_follow_it(fly):
     def flown(qnh_hpa):
-        scenario = arrivals({"preset": "adsb"}, hours=1, weather={"qnh_hpa": qnh_hpa})
+        scenario = arrivals(
+            {"preset": "adsb"}, hours=1, weather={"qnh_hpa": qnh_hpa, "temperature_sd_k": 0}
+        )
         scenario["airspace"]["routes"]["SOUTH"]["levels_m"] = 4800
         scenario["airspace"]["fixes"]["GATE"]["latitude_deg"] = 45.8
         return fly(scenario, predictors="trajectory.constant-velocity")
@@ -176,6 +178,16 @@ def test_pressure_altitude_follows_the_qnh_and_labels_follow_it(fly):
     assert rows.filter(pl.col("altitude_true") > 15_000)["up_ft"].median() == pytest.approx(0, abs=15)  # fmt: skip
     errors_m = [each.scores.filter(metric="vertical_m@30s")["value"].item() for each in (low, flown(1013.25))]  # fmt: skip
     assert errors_m[0] == pytest.approx(errors_m[1], abs=5)
+
+
+def test_cold_air_steepens_the_glide_path_and_a_fit_finds_it(fly):
+    cold = {"temperature_offset_k": -20, "temperature_sd_k": 0}
+    result = fly(arrivals({"preset": "adsb"}, hours=2, weather=cold))
+    rows = beside_truth(result, "tracks").filter(pl.col("altitude_true").is_between(2000, 9000))
+    assert (rows["altitude"] / rows["altitude_true"]).median() == pytest.approx(
+        288 / 268, abs=0.003
+    )
+    assert fit_temperature(Dataset(result.folder)) == {"temperature_offset_k": pytest.approx(-20, abs=3)}  # fmt: skip
 
 
 def test_a_fit_finds_the_sensor_again(fly):
@@ -194,7 +206,8 @@ def test_a_fit_finds_the_sensor_again(fly):
 def test_a_log_has_no_sensor_to_fit(load):
     entries = pl.Series([1_700_000_000 + 300 * number for number in range(300)])
     log = pl.DataFrame({"entry_time": entries, "landing_time": entries + 700})
-    assert fit_sensors(Dataset(load(log).folder)) == {}
+    dataset = Dataset(load(log).folder)
+    assert fit_sensors(dataset) == fit_temperature(dataset) == {}
 
 
 def test_real_sensors(real, load):

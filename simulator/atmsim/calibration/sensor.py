@@ -15,7 +15,8 @@ from atmsim.compiled import Array
 from atmsim.datasets.replay import Dataset
 from atmsim.datasets.tables import unix_seconds
 from atmsim.scenario.sensors import Sensors
-from atmsim.units import KT
+from atmsim.surveillance.pressure import SEA_LEVEL_K
+from atmsim.units import FT, KT
 
 _MOST_FLIGHTS = 500
 _FEWEST_WINDOWS = 200
@@ -24,6 +25,9 @@ _LONGEST_PERIOD_FOR_NOISE_S = 15  # Between rarer reports, manoeuvres drown the 
 _FINAL_DESCENT_FPS = 12
 _COVERAGE_HEIGHTS_FT = (500, 1000, 1500, 2000, 3000)
 _TURNING_DEG_A_S = 1
+_ON_GLIDE_PATH_S = (20, 150)  # Before the threshold.
+_FEWEST_FINALS = 10
+_POSITION_COLUMNS = ("x_m", "y_m", "altitude")
 
 
 def fit_sensors(dataset: Dataset) -> dict[str, Any]:
@@ -48,6 +52,29 @@ def fit_sensors(dataset: Dataset) -> dict[str, Any]:
         if fitted["reports_velocity"]:
             fitted |= _velocity_noise(windows, reports)
     return {key: _within_limits(key, value) for key, value in fitted.items()}
+
+
+def fit_temperature(dataset: Dataset) -> dict[str, float]:
+    """Keys of the `weather` section, from how steep the glide path looks in pressure altitude.
+
+    The true path is taken to be the usual 3°. Without altitudes on final, the result is empty.
+    """
+    final = _arrival_reports(dataset).filter(pl.col("to_go_s").is_between(*_ON_GLIDE_PATH_S))
+    change = {name: pl.col(name).first() - pl.col(name).last() for name in _POSITION_COLUMNS}
+    flown_m = (change["x_m"] ** 2 + change["y_m"] ** 2).sqrt()
+    stretch = change["altitude"] * FT / flown_m / np.tan(np.radians(3))
+    flights = final.group_by("flight_id").agg(day=pl.first("timestamp").dt.date(), stretch=stretch)
+    flights = flights.filter(pl.col("stretch").is_between(0.8, 1.25))
+    if len(flights) < _FEWEST_FINALS:
+        return {}
+    offset_k = (1 / pl.col("stretch").median() - 1) * SEA_LEVEL_K
+    fitted = {"temperature_offset_k": flights.select(offset_k.clip(-40, 40)).item()}
+    days = (
+        flights.group_by("day").agg(offset_k=offset_k, count=pl.len()).filter(pl.col("count") >= 5)
+    )
+    if len(days) >= 5:
+        fitted["temperature_sd_k"] = min(days["offset_k"].to_numpy().std(), 15)
+    return {key: round(float(value), 1) for key, value in fitted.items()}
 
 
 def _arrival_reports(dataset: Dataset) -> pl.DataFrame:

@@ -47,6 +47,9 @@ class Weather(Section):
     """The correlation time of all weather."""
     qnh_hpa: float = Field(1013, ge=940, le=1060)
     qnh_sd_hpa: float = Field(0, ge=0, le=15)
+    temperature_offset_k: float = Field(0, ge=-40, le=40)
+    """How much warmer than the standard atmosphere it is. This acts only on pressure altitudes."""
+    temperature_sd_k: float = Field(5, ge=0, le=15)
     visibility_km: float = Field(10, gt=0, le=50)
     """The median visibility."""
     visibility_log_sd: float = Field(0, ge=0, le=2)

@@ -1,68 +1,92 @@
 """Pressure altitude: what an altimeter shows if it is set to 1013.25 hPa, as transponders are."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
 from atmsim.compiled import Array, Record, kernel, subroutine
+from atmsim.records import one_record, record_type
+
+SEA_LEVEL_K = 288.15
 
 _STANDARD_HPA = 1013.25
 _METRES_A_HPA = 8.32  # At sea level in the standard atmosphere.
 _TRANSITION_LAYER_M = 1500.0
+_LOWEST_TRANSITION_HEIGHT_M = 900.0  # Above the airport, however high that is.
+
+_SETTINGS = record_type(ground_m=float, transition_m=float, period_s=float)
+
+
+class Atmosphere(Protocol):
+    """The weather that an altimeter feels, from time 0 on, at even steps of time."""
+
+    qnh_hpa: Array
+    temperature_offset_k: Array
 
 
 class PressureAltitude:
-    """Shifts altitudes by the day's QNH.
+    """Shifts altitudes by the day's QNH, and stretches heights in cold air.
 
-    High flights keep to flight levels, which are pressure altitudes already. So the shift is whole
-    up to the transition altitude, and fades out in a layer above it.
+    High flights keep to flight levels, which are pressure altitudes already. So the error grows
+    only up to the transition altitude, and fades out in a layer above it.
     """
 
     def __init__(
-        self, transition_altitude_m: float, qnh_hpa: Callable[[], Array], qnh_period_s: int
+        self, atmosphere: Atmosphere, period_s: int, ground_m: float, transition_altitude_m: float
     ) -> None:
-        """`qnh_hpa` returns the QNH from time 0 on, at steps of `qnh_period_s`."""
-        self._top_m = transition_altitude_m + _TRANSITION_LAYER_M
-        self._qnh_hpa = qnh_hpa
-        self._qnh_period_s = qnh_period_s
+        self._atmosphere = atmosphere
+        transition_m = max(transition_altitude_m, ground_m + _LOWEST_TRANSITION_HEIGHT_M)
+        self._settings = one_record(
+            _SETTINGS, ground_m=ground_m, transition_m=transition_m, period_s=period_s
+        )
 
     def __call__(self, reports: Array, keys: Array) -> Array:
-        _shift_reports(reports, self._top_m, self._qnh_hpa(), self._qnh_period_s)
+        air = self._atmosphere
+        _shift_reports(reports, self._settings, air.qnh_hpa, air.temperature_offset_k)
         return reports
 
     def of(self, truth: Array) -> Array:
         """The pressure altitudes of TRUTH rows."""
-        return _pressure_altitudes_m(truth, self._top_m, self._qnh_hpa(), self._qnh_period_s)
+        air = self._atmosphere
+        return _pressure_altitudes_m(truth, self._settings, air.qnh_hpa, air.temperature_offset_k)
 
 
 @kernel
-def _shift_reports(reports: Array, top_m: float, qnh_hpa: Array, period_s: int) -> None:
+def _shift_reports(reports: Array, settings: Array, qnh_hpa: Array, offsets_k: Array) -> None:
     for report in reports:
-        shift_m = _whole_shift_m(report, qnh_hpa, period_s)
-        share = _share_of_shift(report, top_m)
-        report.z_m += share * shift_m
-        if 0 < share < 1:
-            report.climb_mps *= 1 - shift_m / _TRANSITION_LAYER_M
+        error_m, error_a_metre = _error(report, settings[0], qnh_hpa, offsets_k)
+        report.z_m += error_m
+        report.climb_mps *= 1 + error_a_metre
 
 
 @kernel
-def _pressure_altitudes_m(truth: Array, top_m: float, qnh_hpa: Array, period_s: int) -> Array:
+def _pressure_altitudes_m(truth: Array, settings: Array, qnh_hpa: Array, offsets_k: Array) -> Array:
     altitudes_m = np.empty(len(truth))
     for index, row in enumerate(truth):
-        shift_m = _share_of_shift(row, top_m) * _whole_shift_m(row, qnh_hpa, period_s)
-        altitudes_m[index] = row.z_m + shift_m
+        error_m, _ = _error(row, settings[0], qnh_hpa, offsets_k)
+        altitudes_m[index] = row.z_m + error_m
     return altitudes_m
 
 
 @subroutine
-def _whole_shift_m(row: Record, qnh_hpa: Array, period_s: int) -> float:
-    steps = row.time_s / period_s
-    step = int(steps)
-    now_hpa: float = qnh_hpa[step] + (qnh_hpa[step + 1] - qnh_hpa[step]) * (steps - step)
-    return _METRES_A_HPA * (_STANDARD_HPA - now_hpa)
+def _error(row: Record, settings: Record, qnh_hpa: Array, offsets_k: Array) -> tuple[float, float]:
+    """The pressure altitude less the true one, and how much that grows with each metre of climb."""
+    above_transition_m = row.z_m - settings.transition_m
+    if above_transition_m >= _TRANSITION_LAYER_M:
+        return 0.0, 0.0
+    steps = row.time_s / settings.period_s
+    offset_k = _between(offsets_k, steps)
+    stretch = -offset_k / (SEA_LEVEL_K + offset_k)
+    height_m = min(row.z_m, settings.transition_m) - settings.ground_m
+    error_m = _METRES_A_HPA * (_STANDARD_HPA - _between(qnh_hpa, steps)) + stretch * height_m
+    if above_transition_m <= 0:
+        return error_m, stretch
+    error_a_metre = -error_m / _TRANSITION_LAYER_M
+    return error_m + error_a_metre * above_transition_m, error_a_metre
 
 
 @subroutine
-def _share_of_shift(row: Record, top_m: float) -> float:
-    share: float = min(max((top_m - row.z_m) / _TRANSITION_LAYER_M, 0.0), 1.0)
-    return share
+def _between(values: Array, steps: float) -> float:
+    step = int(steps)
+    value: float = values[step] + (values[step + 1] - values[step]) * (steps - step)
+    return value

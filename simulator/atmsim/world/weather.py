@@ -18,7 +18,7 @@ _BEST_VISIBILITY_M = 30 * KM
 
 
 class Weather:
-    """Wind, pressure, visibility and rain, in arrays with a row for each half hour."""
+    """Wind, pressure, temperature, visibility and rain, in arrays with a row for each half hour."""
 
     def __init__(self, scenario: Scenario, clock: Clock) -> None:
         self._spec = scenario.weather
@@ -52,11 +52,7 @@ class Weather:
     def _generate(self, until_s: float) -> None:
         """Generating further leaves the earlier rows as they were."""
         spec = self._spec
-        generator = np.random.default_rng(int(noise.key_of(self._seed, "weather")))
-        values = generator.standard_normal((math.ceil(until_s / WIND_PERIOD_S), 8))
-        memory = math.exp(-WIND_PERIOD_S / (spec.persistence_h * HOUR))
-        for row in range(1, len(values)):
-            values[row] = memory * values[row - 1] + math.sqrt(1 - memory**2) * values[row]
+        values = self._variations("weather", until_s, count=8)
         low_east, low_north, high_east, high_north, pressure, moisture, haze, cloud = values.T
 
         bands_m = np.arange(WIND_BANDS) * WIND_BAND_M
@@ -66,6 +62,9 @@ class Weather:
             surface = low_east + 1j * low_north
             aloft = high_east + 1j * high_north
             self.wind = self._random_wind(surface, 0.6 * surface + 0.8 * aloft, bands_m)
+
+        warmth = self._variations("temperature", until_s, count=1)[:, 0]
+        self.temperature_offset_k = spec.temperature_offset_k + spec.temperature_sd_k * warmth
 
         # Low pressure brings rain, and rain shortens the view.
         wetness = 0.8 * moisture - 0.6 * pressure
@@ -81,6 +80,15 @@ class Weather:
             ["rain and mist", "rain", "mist", "clear"],
             "no cloud",
         )
+
+    def _variations(self, name: str, until_s: float, count: int) -> Array:
+        """So many columns of standard normals that persist, with a row for each half hour."""
+        generator = np.random.default_rng(int(noise.key_of(self._seed, name)))
+        values = generator.standard_normal((math.ceil(until_s / WIND_PERIOD_S), count))
+        memory = math.exp(-WIND_PERIOD_S / (self._spec.persistence_h * HOUR))
+        for row in range(1, len(values)):
+            values[row] = memory * values[row - 1] + math.sqrt(1 - memory**2) * values[row]
+        return values
 
     def _random_wind(self, surface: Array, aloft: Array, bands_m: Array) -> Array:
         """The wind by time and height, from standard normal variations at the surface and aloft."""

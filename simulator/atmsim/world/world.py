@@ -65,9 +65,11 @@ class World:
             wind=self.weather.wind,
             rain_delay_s=self.weather.rain_delay_s,
         )
-        weather = self.weather
         self.pressure_altitude = PressureAltitude(
-            scenario.sensors.transition_altitude_m, lambda: weather.qnh_hpa, WIND_PERIOD_S
+            self.weather,
+            WIND_PERIOD_S,
+            self.airspace.ground_m,
+            scenario.sensors.transition_altitude_m,
         )
         self.surveillance = self.new_surveillance()
         self._keeps_history = keeps_history
