@@ -50,6 +50,11 @@ fleet:
 
 control:
   spacing_s: 120  # [E]
+  vectoring: {share: 0.9, final_nm: 10.5, departure_direct_share: 0.5}  # [E]
+  longest_vector_nm: 20  # [E]
+  stepped_share: 0.4  # [E]
+  speed_schedule:  # [E]
+    [{to_go_nm: 21, speed_kt: 220}, {to_go_nm: 13, speed_kt: 180}, {to_go_nm: 7, speed_kt: 160}]
   crews:  # [E]
     A: {spacing_offset_s: -4, shortcut_share: 0.8}
     B: {spacing_offset_s: 0, shortcut_share: 0.6}
@@ -62,6 +67,7 @@ weather:  # [E] March
   winds_aloft:
     - {height_m: 3000, from_deg: 270, speed_mps: 10, sd_mps: 4}
     - {height_m: 6000, from_deg: 270, speed_mps: 25, sd_mps: 6}
+  wind_area_sd_mps: 1.5
   qnh_hpa: 1019
   qnh_sd_hpa: 6
   visibility_km: 6.5
@@ -84,13 +90,14 @@ airspace:
 
   # Fixes and their order are [C]. Of an arrival's `levels_m`, the one listed most is the handover
   # level [C]; the others are [E]. Levels and speeds at fixes are [C], read as "at" and rounded to
-  # metric levels [E]. Entry speeds, holds, short cuts and the levels of departures are [E].
+  # metric levels [E]. Entry speeds and spreads, holds, short cuts and the levels of departures are [E].
   routes:
     OF71F:
       stream: north
       lands: "07"
       levels_m: [5700, 6000, 6000, 6000]
       speed_kt: 280
+      <<: &entries {entry_spread_nm: 0.7, descending_share: 0.6, level_sd_m: 200}
       fixes: [OF, AKSIG, {fix: NJ120, level_m: 3600}, {fix: NJ119, level_m: 3000},
               {fix: NJ118, level_m: 2700}, {fix: XOGAX, level_m: 2100},
               {fix: NJ116, level_m: 1800, speed_kt: 210}, NJ110, {fix: NJ109, level_m: 900},
@@ -103,6 +110,7 @@ airspace:
       entry: OREVO
       levels_m: [2700, 2700, 2700, 3000]
       speed_kt: 245
+      <<: *entries
       fixes: [HFE, LEGIV, OREVO, {fix: NJ114, level_m: 1200, speed_kt: 210}, {fix: NJ111, level_m: 1200},
               {fix: NJ109, level_m: 900}, {fix: NJ106, level_m: 700}, FI07]
       holds: [NJ114]
@@ -113,6 +121,7 @@ airspace:
       entry_abeam: TAPEN
       levels_m: [3900, 4200, 4200, 4200, 4500]
       speed_kt: 275
+      <<: *entries
       fixes: [KAKIS, GOSRO, {fix: SNQ, level_m: 1800, speed_kt: 210}, {fix: NJ112, level_m: 900},
               {fix: NJ106, level_m: 700}, FI07]
       holds: [GOSRO]
@@ -122,6 +131,7 @@ airspace:
       lands: "07"
       levels_m: [4500, 4500, 4800]
       speed_kt: 275
+      <<: *entries
       fixes: [ESBAG, {fix: SNQ, level_m: 1800, speed_kt: 210}, {fix: NJ112, level_m: 900},
               {fix: NJ106, level_m: 700}, FI07]
       holds: [SNQ]
@@ -131,6 +141,7 @@ airspace:
       lands: "07"
       levels_m: [3600]
       speed_kt: 265
+      <<: *entries
       fixes: [ZJ, NJ115, {fix: SNQ, level_m: 1800, speed_kt: 210}, {fix: NJ112, level_m: 900},
               {fix: NJ106, level_m: 700}, FI07]
       holds: [NJ115]
@@ -139,6 +150,7 @@ airspace:
       lands: "25"
       levels_m: [5700, 6000, 6000, 6000]
       speed_kt: 280
+      <<: *entries
       fixes: [OF, {fix: NJ214, level_m: 3600}, {fix: NJ213, level_m: 3000}, {fix: NJ212, level_m: 2700},
               {fix: MLJ, level_m: 2100, speed_kt: 230}, NJL, NJ216,
               {fix: NJ210, level_m: 1200, speed_kt: 210}, {fix: NJ208, level_m: 900},
@@ -151,6 +163,7 @@ airspace:
       lands: "25"
       levels_m: [5700, 6000, 6000, 6000]
       speed_kt: 280
+      <<: *entries
       fixes: [OF, {fix: NJ214, level_m: 3600}, {fix: NJ213, level_m: 3000}, {fix: NJ212, level_m: 2700},
               {fix: MLJ, level_m: 2100, speed_kt: 230}, {fix: NJ209, level_m: 1200, speed_kt: 210},
               {fix: NJ208, level_m: 900}, {fix: NJ206, level_m: 600}, FI25]
@@ -162,6 +175,7 @@ airspace:
       entry: SUNBO
       levels_m: [4200, 4500, 4500, 4500]
       speed_kt: 275
+      <<: *entries
       fixes: [HFE, SUNBO, VEMEX, NJ217, NJL, NJ216, {fix: NJ210, level_m: 1200, speed_kt: 210},
               {fix: NJ208, level_m: 900}, {fix: NJ206, level_m: 600}, FI25]
       holds: [VEMEX]
@@ -173,6 +187,7 @@ airspace:
       entry: SUNBO
       levels_m: [4200, 4500, 4500, 4500]
       speed_kt: 275
+      <<: *entries
       fixes: [HFE, SUNBO, VEMEX, {fix: MLJ, level_m: 2100}, {fix: NJ209, level_m: 1200, speed_kt: 210},
               {fix: NJ208, level_m: 900}, {fix: NJ206, level_m: 600}, FI25]
       holds: [VEMEX]
@@ -183,6 +198,7 @@ airspace:
       entry_abeam: TAPEN
       levels_m: [3900, 4200, 4200, 4200, 4500]
       speed_kt: 275
+      <<: *entries
       fixes: [KAKIS, {fix: NJ219, level_m: 1800}, {fix: NJ210, level_m: 1200, speed_kt: 210},
               {fix: NJ208, level_m: 900}, {fix: NJ206, level_m: 600}, FI25]
       holds: [NJ219]
@@ -191,6 +207,7 @@ airspace:
       lands: "25"
       levels_m: [4500, 4500, 4800]
       speed_kt: 275
+      <<: *entries
       fixes: [ESBAG, {fix: NJ215, level_m: 1800}, {fix: NJ210, level_m: 1200, speed_kt: 210},
               {fix: NJ208, level_m: 900}, {fix: NJ206, level_m: 600}, FI25]
       holds: [NJ215]
@@ -199,6 +216,7 @@ airspace:
       lands: "25"
       levels_m: [3600]
       speed_kt: 265
+      <<: *entries
       fixes: [ZJ, NJ115, {fix: NJ210, level_m: 1200, speed_kt: 210}, {fix: NJ208, level_m: 900},
               {fix: NJ206, level_m: 600}, FI25]
       holds: [NJ115]

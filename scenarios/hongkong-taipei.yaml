@@ -21,6 +21,7 @@ fleet:  # [E]
   airline_shares: {CPA: 45, CAL: 22, EVA: 22, CRK: 11}
 
 control:
+  vectoring: {share: 0.7, final_nm: 11}  # [E]
   quiet_arrivals: 10
   speed_limit_below_m: 3048
   crews: {A: {shortcut_share: 0.5}}
@@ -32,6 +33,7 @@ weather:  # [E] spring, under the edge of the subtropical jet
   winds_aloft:
     - {height_m: 3000, from_deg: 250, speed_mps: 10, sd_mps: 4}
     - {height_m: 11000, from_deg: 260, speed_mps: 35, sd_mps: 10}
+  wind_area_sd_mps: 2
   persistence_h: 24
   qnh_hpa: 1016
   qnh_sd_hpa: 4
@@ -44,6 +46,7 @@ sensors:
 
 airspace:
   utc_offset_h: 8
+  level_system: feet
   reference: {latitude_deg: 23.4, longitude_deg: 117.5}
 
   runways:  # [C]

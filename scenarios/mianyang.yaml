@@ -26,11 +26,15 @@ fleet:
   type_shares: {A320: 35, A319: 15, B738: 35, B737: 5, E190: 10}
   airline_shares: {CSC: 25, CCA: 20, CES: 15, CSN: 15, TBA: 15, CQH: 10}
 
+control:
+  vectoring: {share: 0.6, leave_share: [0.5, 1], final_nm: 9, departure_direct_share: 0.3}
+
 weather:
   surface_wind: {from_deg: 140, speed_mps: 0.8, sd_mps: 2}
   winds_aloft:
     - {height_m: 3000, from_deg: 260, speed_mps: 6, sd_mps: 4}
     - {height_m: 9000, from_deg: 270, speed_mps: 28, sd_mps: 8}
+  wind_area_sd_mps: 1.5
   qnh_sd_hpa: 5
   visibility_km: 8
   visibility_log_sd: 0.6

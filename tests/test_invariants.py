@@ -148,6 +148,7 @@ def test_nanjing_flights_pass_close_to_every_fix(fly):
         "control.quiet_arrivals": 0,
         "control.crews": "{A: {shortcut_share: 0}}",
         "airspace.areas": None,
+        "control.vectoring": None,
     }
     traffic = Traffic(fly("westflow", changes, duration="10h").folder)
     airspace, clearances = traffic.scenario.airspace, traffic.table("clearances")

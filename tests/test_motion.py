@@ -33,7 +33,7 @@ def test_the_approach_follows_the_speed_schedule_and_a_three_degree_path(fly):
     assert [at(nm, "cas") for nm in (45, 18, 10, 5, 1)] == pytest.approx(
         [250, 210, 180, 160, 140], abs=1
     )
-    for nm in (6, 4, 2, 0):
+    for nm in (5, 4, 2, 0):
         assert at(nm, "altitude") * FT == pytest.approx(15 + nm * NM * np.tan(np.radians(3)), abs=3)
     flight = traffic.flights.row(0, named=True)
     assert at(0, "t") == pytest.approx(flight["landing"], abs=0.05)

@@ -15,8 +15,8 @@ from atmsim.compiled import Array, kernel
 # The independent streams of random numbers that one key has.
 (
     MOTION, REPORT, REPORT_EXTRA, DROPOUT, RECORDER, RECORDER_EXTRA,
-    CHOICE, TRAIT, LANDING, CHILD, MANOEUVRE, PLACE,
-) = range(12)  # fmt: skip
+    CHOICE, TRAIT, LANDING, CHILD, MANOEUVRE, PLACE, DESCENT,
+) = range(13)  # fmt: skip
 SCAN, GAP, TIMING, RECEPTION, LATENESS, RADAR, FAULT = range(32, 39)  # More for the sensors.
 NORMALS_A_DRAW = 5
 

@@ -1,13 +1,22 @@
 """Approach control: starts arrivals, leads them around areas, and takes go-arounds back."""
 
 import math
+from itertools import product
 
 import numpy as np
 
 from atmsim.compiled import Array
 from atmsim.control.detours import Detours, circuit
 from atmsim.control.enroute import IGNORED_STEPS
-from atmsim.control.kernels.records import AMEND, AREA_BLOCKED, NEW, PLANNED, REROUTE, Request
+from atmsim.control.kernels.records import (
+    AMEND,
+    AREA_BLOCKED,
+    NEW,
+    NO_PLAN,
+    PLANNED,
+    REROUTE,
+    Request,
+)
 from atmsim.control.operations import Operations
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Sequencer, TowerControl
@@ -15,13 +24,15 @@ from atmsim.control.strips import Strip
 from atmsim.errors import SimulationError
 from atmsim.world import clearances, waypoints
 from atmsim.world.airspace import PublishedRoute
+from atmsim.world.flight_plans import FlightPlan
 from atmsim.world.kernels.air import wind_at
-from atmsim.world.kernels.records import BY_DIRECT, LEFT, RIGHT
+from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS, LEFT, RIGHT
 from atmsim.world.world import World
 
 _TOO_LATE_TO_REROUTE_S = 600.0
 _AFTER_VACATED_S = 10.0
 _OUT_OF_PLACE_S = 60.0
+_LONGEST_WAIT_AWAY_FROM_HOLDS_S = 200.0
 
 
 class Approach:
@@ -47,19 +58,23 @@ class Approach:
         """Start the flight now if it can be given a plan. Return the planner's outcome."""
         world = self._world
         plans = self._plans
-        points = world.place(strip.flight, route, world.time_s).points
+        filed = world.place(strip.flight, route, world.time_s)
         strip.assign(route)
         plans.reserve(strip)
-        plans.set_route(strip, points)
-        strip.undelayed_s = plans.undelayed_end_s(strip, NEW)
+        is_quiet = self._offers_shortcut(strip)
+        points = self._set_unhurried_route(strip, filed, is_quiet)
         due_s = self._operations.due_s(strip)
         strip.spacing_s = self._spacing_s(strip, due_s)
         not_before_s = self._tower.vacated_s(route.lands) + _AFTER_VACATED_S
         if due_s > strip.undelayed_s:
             not_before_s = max(not_before_s, due_s)
-        shortcut = bool(route.spec.shortcuts) and self._offers_shortcut(strip)
+        is_vectored = points is not filed.points
+        shortcut = is_quiet and bool(points["skipped"].any())
         request = Request(strip.slot, NEW, not_before_s, shortcut=shortcut)
-        outcome = self._join(strip, points, request, due_s)
+        if is_vectored:
+            outcome = self._join_vectored(strip, filed, request, due_s)
+        else:
+            outcome = self._join(strip, points, request, due_s)
         if outcome != PLANNED:
             plans.release(strip)
             return outcome
@@ -156,7 +171,7 @@ class Approach:
             strip.assign(route)
 
         runway = airspace.runways[strip.lands]
-        level_step_m = world.scenario.separation.vertical_m
+        level_step_m = world.scenario.level_step_m()
         level_m = runway["elevation_m"] + world.scenario.control.go_around_height_m
         level_m = level_step_m * round(level_m / level_step_m)
         here = waypoints.positions(world.states[strip.number])
@@ -166,8 +181,8 @@ class Approach:
         )
         sides = (LEFT, RIGHT) if others_right_m > 500 else (RIGHT, LEFT)
         for ignored_steps in IGNORED_STEPS:
-            for side in sides:
-                points = circuit(missed, runway, here, side, level_m)
+            for side, turns_early in product(sides, (False, True)):
+                points = circuit(missed, runway, here, side, level_m, turns_early)
                 plans.withdraw(strip, 0)
                 plans.set_route(strip, points)
                 request = Request(strip.slot, REROUTE, ignored_steps=ignored_steps)
@@ -199,6 +214,69 @@ class Approach:
         arrivals = len(self._sequencer.queue(strip.lands))
         is_quiet = arrivals <= self._world.scenario.control.quiet_arrivals
         return is_quiet and strip.offer_draw < self._operations.crew.shortcut_share
+
+    def _set_unhurried_route(self, strip: Strip, filed: FlightPlan, is_quiet: bool) -> Array:
+        """Set the points that the flight would fly without delay, and note when it would land."""
+        plans = self._plans
+        vectored = strip.vectored(self._world, filed, is_quiet)
+        if vectored is not None and plans.set_route(strip, vectored):
+            strip.undelayed_s = plans.undelayed_end_s(strip, NEW)
+            if not math.isnan(strip.undelayed_s):
+                return vectored
+        plans.set_route(strip, filed.points)
+        strip.undelayed_s = plans.undelayed_end_s(strip, NEW)
+        return filed.points
+
+    def _join_vectored(
+        self, strip: Strip, filed: FlightPlan, request: Request, due_s: float
+    ) -> int:
+        """Join the sequence by the vectors that are set, or by later ones that pass a hold."""
+        holds = np.flatnonzero(filed.points["hold_turn"])
+        has_all_holds = np.count_nonzero(self._plans.route(strip)["hold_turn"]) == len(holds)
+        outcome = NO_PLAN
+        if has_all_holds or self._expected_wait_s(strip, due_s) < _LONGEST_WAIT_AWAY_FROM_HOLDS_S:
+            outcome = self._join_ranked(strip, request, due_s)
+        if outcome == NO_PLAN and not has_all_holds:
+            outcome = self._join_after(strip, filed, int(holds[-1]), request, due_s)
+        if outcome != AREA_BLOCKED:
+            return outcome
+        outcome = self._join_after(strip, filed, len(filed.points), request, due_s)
+        if outcome == AREA_BLOCKED:
+            for detour in self._detours.around_areas(filed.points):
+                is_needed = (detour["reached_by"] == BY_VECTORS) | (detour["hold_turn"] != 0)
+                last = int(np.flatnonzero(is_needed).max(initial=0))
+                outcome = self._join_after(
+                    strip, filed._replace(points=detour), last, request, due_s
+                )
+                if outcome != AREA_BLOCKED:
+                    break
+        return outcome
+
+    def _join_after(
+        self, strip: Strip, filed: FlightPlan, last: int, request: Request, due_s: float
+    ) -> int:
+        """Join by the route as far as its point `last`, and then by vectors if they will do."""
+        vectored = None
+        if last < len(filed.points):
+            vectored = strip.vectored(self._world, filed, is_quiet=False, keeps_until=last)
+        outcome = AREA_BLOCKED
+        for points in (vectored, filed.points):
+            if points is not None and self._plans.set_route(strip, points):
+                end_s = self._plans.undelayed_end_s(strip, NEW)
+                if points is vectored and math.isnan(end_s):
+                    continue
+                outcome = self._join_ranked(strip, request, max(due_s, end_s))
+                if outcome != AREA_BLOCKED:
+                    break
+        return outcome
+
+    def _expected_wait_s(self, strip: Strip, due_s: float) -> float:
+        """Roughly how much later than undelayed the flight can land, if it takes its turn."""
+        landing_s = due_s
+        for other in self._sequencer.queue(strip.lands):
+            if other.rank_s <= due_s:
+                landing_s = max(landing_s, self._plans.end_s(other) + strip.spacing_s)
+        return landing_s - strip.undelayed_s
 
     def _join(self, strip: Strip, points: Array, request: Request, rank_s: float) -> int:
         """Join the sequence along `points`, which are set, or around the areas that block them."""

@@ -18,7 +18,7 @@ _DETOUR_DISTANCES_M = (2.5 * NM, 7 * NM)  # From the areas.
 _AREA_MARGIN_M = 500.0
 _TYPICAL_MPS = 100.0
 _CIRCUIT_WIDTH_M = 5.5 * NM
-_CIRCUIT_FINAL_M = 10 * NM
+_CIRCUIT_FINAL_M = 9.4 * NM
 _CIRCUIT_HOLD_MPS = 210 * KT
 
 
@@ -64,21 +64,25 @@ def _detoured(points: Array, areas: shapely.Geometry, distance_m: float) -> Arra
     return waypoints.joined(*parts)
 
 
-def circuit(missed: Record, runway: Record, here: Array, side: int, level_m: float) -> Array:
-    """A go-around: straight ahead past the `missed` runway, then a circuit to `runway`."""
-    ahead = waypoints.climb_out(missed)[1:]
+def circuit(
+    missed: Record, runway: Record, here: Array, side: int, level_m: float, turns_early: bool
+) -> Array:
+    """A go-around: straight ahead past the `missed` runway, then a circuit to `runway`.
+
+    One that `turns_early` turns away over the threshold, to keep clear of a departure.
+    """
+    ahead = waypoints.climb_out(missed)[0:1] if turns_early else waypoints.climb_out(missed)[1:]
     abeam_m = max(waypoints.from_threshold_m(runway, ahead[0])[0], 0.0)
     width_m = side * _CIRCUIT_WIDTH_M
     corners = [
         (abeam_m + 2 * NM, width_m),
         (-2 * NM, width_m),
         (-_CIRCUIT_FINAL_M, width_m),
-        (-_CIRCUIT_FINAL_M, 0),
     ]
     pattern = waypoints.at(waypoints.from_runway(runway, *corner) for corner in corners)
     waypoints.add_hold(pattern[1], -side, _CIRCUIT_HOLD_MPS, level_m, math.inf)
     points = waypoints.joined(waypoints.at([here]), ahead, pattern)
-    points["reached_by"] = BY_VECTORS
     points = waypoints.with_final(points, runway)
+    points["reached_by"][:-1] = BY_VECTORS
     waypoints.mark_arrival(points, 0)
     return points

@@ -1,11 +1,14 @@
 """En-route control: the plans of departures and overflights, which have no landing to wait for."""
 
+from atmsim.compiled import Array
 from atmsim.control.detours import Detours
 from atmsim.control.kernels.records import AMEND, AREA_BLOCKED, NEW, PLANNED, Request
 from atmsim.control.plans import Plans
 from atmsim.control.strips import Strip
+from atmsim.control.vectored_routes import direct_departure
 from atmsim.world import clearances
 from atmsim.world.airspace import PublishedRoute
+from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World
 
 IGNORED_STEPS = (0, 15, 30, 60, 1_000_000)
@@ -27,8 +30,12 @@ class EnRoute:
         points = world.place(strip.flight, route, world.time_s).points
         strip.assign(route)
         plans.reserve(strip)
-        plans.set_route(strip, points)
         request = Request(strip.slot, NEW)
+        direct = self._direct(strip, route, points)
+        if direct is not None and plans.set_route(strip, direct) and plans.plan(request) == PLANNED:
+            world.launch(strip.flight, route)
+            return PLANNED
+        plans.set_route(strip, points)
         outcome = plans.plan(request)
         if outcome == AREA_BLOCKED:
             for detour in self._detours.around_areas(points):
@@ -41,6 +48,13 @@ class EnRoute:
         else:
             plans.release(strip)
         return outcome
+
+    def _direct(self, strip: Strip, route: PublishedRoute, points: Array) -> Array | None:
+        """A departure's points with a direct to its last fix, if it is to be offered one."""
+        settings = route.spec.vectoring or self._world.scenario.control.vectoring
+        if route.departs == NONE or strip.vectoring.chosen >= settings.departure_direct_share:
+            return None
+        return direct_departure(points, strip.vectoring)
 
     def replan(self, strip: Strip) -> None:
         """Give a new plan to a flight that has strayed. Only a lost one accepts a conflict."""

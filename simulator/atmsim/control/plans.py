@@ -112,6 +112,8 @@ class Plans:
         plan["flight"] = strip.number
         plan["doglegs_first"] = strip.doglegs_first
         plan["left_first"] = strip.left_first
+        for name, value in zip(strip.habits._fields, strip.habits, strict=True):
+            plan[name] = value
 
     def release(self, strip: Strip) -> None:
         """Forget a flight's plan."""
@@ -221,7 +223,7 @@ def _rules(scenario: Scenario) -> Array:
     return one_record(
         records.RULES,
         separation_m=(scenario.separation.radar_km + control.radar_buffer_km) * KM,
-        vertical_m=scenario.separation.vertical_m,
+        vertical_m=scenario.level_step_m(),
         lowest_high_mps=control.lowest_speeds.high_kt * KT,
         lowest_far_mps=control.lowest_speeds.far_kt * KT,
         lowest_near_mps=control.lowest_speeds.near_kt * KT,

@@ -12,6 +12,7 @@ from atmsim.units import KM
 from atmsim.world.world import World
 
 _PLACES_TRIED = 3
+_PLACES_TRIED_AFTER_GO_AROUND = 10
 _SLACK_AHEAD_S = 50.0  # A flight ahead of others may waste this much of their time.
 _SLACK_MOVED_S = 210.0  # One that is moved back may need a whole lap of a hold.
 _LONG_QUEUE_S = 600.0
@@ -69,7 +70,7 @@ class FirstComeFirstServed:
         if not is_new or strip.wait_s < _LONG_QUEUE_S / 2:
             while place and self._gives_way(queue[place - 1], strip):
                 place -= 1
-        for _ in range(_PLACES_TRIED):
+        for _ in range(_PLACES_TRIED_AFTER_GO_AROUND if strip.go_arounds else _PLACES_TRIED):
             if place == len(queue):
                 break
             outcome, obstacle = self._insert(strip, request, queue[:place], queue[place:])
@@ -107,7 +108,9 @@ class FirstComeFirstServed:
         return True
 
     def _gives_way(self, other: Strip, strip: Strip) -> bool:
-        return other.rank_s > strip.rank_s and not self._plans.first_changeable(other)["frozen"]
+        # A flight that went around has waited once, and goes ahead of all that would land later.
+        other_s = self._plans.end_s(other) if strip.go_arounds else other.rank_s
+        return other_s > strip.rank_s and not self._plans.first_changeable(other)["frozen"]
 
     def _insert(
         self, strip: Strip, request: Request, ahead: list[Strip], followers: list[Strip]

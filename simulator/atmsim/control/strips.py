@@ -2,15 +2,38 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from atmsim import noise
+from atmsim.compiled import Array
+from atmsim.control.vectored_routes import VectoringDraws, vector_arrival
+from atmsim.units import NM
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.demand import Choice
+from atmsim.world.flight_plans import FlightPlan
 from atmsim.world.flights import Flight
 from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World
 
-_DOGLEG_SHARE = 0.35  # Of controllers' first choices; the others extend the downwind leg.
+_DOGLEG_SHARE = 0.15  # Of controllers' first choices; the others extend the downwind leg.
+_STEP_DOWN_M = (600.0, 1500.0)
+_EARLY_NM = 2.5
+_EARLY_SD_NM = 3.0
+_SCHEDULE_SD_TIMES = 10  # The speed schedule's distances vary this much more than technique.
+_APEX_SHIFTS = (-0.2, 0.55)
+_HABIT_TRAITS = 11
+
+
+class Habits(NamedTuple):
+    """How one flight is descended, slowed and given a dogleg, as a PLAN record has it."""
+
+    is_stepped: bool
+    step_down_m: float
+    early_m: float
+    schedule_scale: float
+    apex_shift: float
 
 
 @dataclass(slots=True, eq=False)
@@ -23,6 +46,8 @@ class Strip:
     spacing_normal: float
     doglegs_first: bool
     left_first: bool
+    habits: Habits
+    vectoring: VectoringDraws
 
     route: PublishedRoute | None = None
     lands: int = NONE
@@ -43,6 +68,32 @@ class Strip:
         """The flight's number."""
         return self.flight.number
 
+    def vectored(
+        self, world: World, plan: FlightPlan, is_quiet: bool, keeps_until: int = 0
+    ) -> Array | None:
+        """An arrival's points as it would be vectored. None if it is to keep to its route."""
+        assert self.route is not None
+        settings = self.route.spec.vectoring or world.scenario.control.vectoring
+        if self.vectoring.chosen >= settings.share:
+            return None
+        runway = world.airspace.runways[self.lands]
+        # A flight from a runway can begin its descent wherever it has to.
+        height_m = plan.level_m - runway["elevation_m"] if self.route.departs == NONE else 0.0
+        # Where it would be too near the pattern to be vectored, it leaves the route at once.
+        for draws in (self.vectoring, self.vectoring._replace(leave=0.0)):
+            points = vector_arrival(
+                plan.points,
+                runway,
+                settings,
+                draws,
+                height_m,
+                is_quiet=is_quiet,
+                keeps_until=keeps_until,
+            )
+            if points is not None:
+                break
+        return points
+
     def assign(self, route: PublishedRoute) -> None:
         """Note the route that it is to fly."""
         self.route = route
@@ -57,6 +108,8 @@ def make_strips(world: World) -> dict[int, Strip]:
     spacing_normals = noise.normals(demand.keys, noise.TRAIT, 0)[1].tolist()
     doglegs_first = (demand.draws(Choice.DOGLEG) < _DOGLEG_SHARE).tolist()
     left_first = (demand.draws(Choice.SIDE) < 0.5).tolist()
+    habits = _habits(world)
+    vectoring = _vectoring_draws(world)
     return {
         number: Strip(
             flight,
@@ -65,7 +118,31 @@ def make_strips(world: World) -> dict[int, Strip]:
             spacing_normals[number],
             doglegs_first[number],
             left_first[number],
+            habits[number],
+            vectoring[number],
         )
         for number, flight in enumerate(world.flights)
         if not flight.is_free
     }
+
+
+def _habits(world: World) -> list[Habits]:
+    demand = world.demand
+    control = world.scenario.control
+    early, schedule, *_ = np.clip(noise.normals(demand.keys, noise.TRAIT, _HABIT_TRAITS), -2, 2)
+    columns = (
+        demand.draws(Choice.STEPPED) < control.stepped_share,
+        np.interp(demand.draws(Choice.STEP_SIZE), (0, 1), _STEP_DOWN_M),
+        (_EARLY_NM + _EARLY_SD_NM * control.descent_variation * early) * NM,
+        np.exp(_SCHEDULE_SD_TIMES * world.scenario.fleet.technique_sd * schedule),
+        np.interp(demand.draws(Choice.APEX), (0, 1), _APEX_SHIFTS),
+    )
+    return [Habits(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
+
+
+def _vectoring_draws(world: World) -> list[VectoringDraws]:
+    keys = world.demand.keys
+    counters = Choice.VECTORING + np.arange(len(VectoringDraws._fields) - 1)
+    uniforms = noise.uniforms(keys[:, None], noise.CHOICE, counters)
+    normals = np.clip(noise.normals(keys, noise.TRAIT, _HABIT_TRAITS)[2], -2.5, 2.5)
+    return [VectoringDraws(*row) for row in np.column_stack([uniforms, normals]).tolist()]

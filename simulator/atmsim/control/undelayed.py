@@ -15,14 +15,20 @@ from atmsim.scenario import Scenario
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.flights import Flight
+from atmsim.world.kernels.air import speed_ratio
 from atmsim.world.world import World
 
 
 def lead_in_s(world: World, flight: Flight, route: PublishedRoute) -> float:
     """How long a flight that starts in the air takes from there to its entry."""
-    points = world.place(flight, route, int(flight.time_s)).points
+    plan = world.place(flight, route, int(flight.time_s))
+    points = plan.points
     length_m = math.hypot(points[1]["x_m"] - points[0]["x_m"], points[1]["y_m"] - points[0]["y_m"])
-    return length_m / float(world.states[flight.number]["ground_mps"])
+    aircraft = world.states[flight.number]
+    # In a descent the true airspeed falls, so that of halfway counts.
+    halfway_m = (aircraft["z_m"] + plan.level_m) / 2
+    halfway_mps = aircraft["cas_mps"] * speed_ratio(halfway_m, aircraft["cas_mps"])
+    return length_m / float(aircraft["ground_mps"] + halfway_mps - aircraft["tas_mps"])
 
 
 def undelayed_times_s(scenario: Scenario, routes: list[str]) -> Array:
@@ -36,7 +42,9 @@ def undelayed_times_s(scenario: Scenario, routes: list[str]) -> Array:
         if strip.flight.supplied:
             row = rows[id(strip.flight.supplied)]
             route = world.airspace.routes[routes[row]]
-            flown_s = _flight_time_s(world, plans, strip, route)
+            flown_s = _flight_time_s(world, plans, strip, route, may_vector=True)
+            if math.isnan(flown_s):
+                flown_s = _flight_time_s(world, plans, strip, route)
             times_s[row] = flown_s - lead_in_s(world, strip.flight, route)
     return times_s
 
@@ -49,7 +57,9 @@ def check_flyable(
     It must be called before the run, while `plans` is empty and avoids no area.
     """
     windy = world.environment
-    still = windy._replace(wind=np.zeros_like(windy.wind))
+    still = windy._replace(
+        wind=np.zeros_like(windy.wind), wind_field=np.zeros_like(windy.wind_field)
+    )
     for key, flight, route in _hardest_cases(world, operations):
         strip = replace(strips[flight.number], flight=flight)
         if not math.isnan(_flight_time_s(world, plans, strip, route)):
@@ -71,11 +81,15 @@ def check_flyable(
             )
 
 
-def _flight_time_s(world: World, plans: Plans, strip: Strip, route: PublishedRoute) -> float:
+def _flight_time_s(
+    world: World, plans: Plans, strip: Strip, route: PublishedRoute, may_vector: bool = False
+) -> float:
     """From its start, at its own time in an empty sky, to its end. NaN if it has no plan."""
     start_s = int(strip.flight.time_s // STEP_S) * STEP_S
-    points = world.place(strip.flight, route, start_s).points
+    filed = world.place(strip.flight, route, start_s)
     strip.assign(route)
+    vectored = strip.vectored(world, filed, is_quiet=True) if may_vector else None
+    points = filed.points if vectored is None else vectored
     plans.reserve(strip)
     fits = plans.set_route(strip, points)
     is_planned = fits and plans.plan(Request(strip.slot, NEW), start_s) == PLANNED
@@ -100,7 +114,12 @@ def _hardest_cases(
         if route.spec.stream in fastest:
             levels_m = route.spec.levels_m
             highest_draw = (levels_m.index(max(levels_m)) + 0.5) / len(levels_m)
-            flight = replace(fastest[route.spec.stream], supplied=None, level_draw=highest_draw)
+            flight = replace(
+                fastest[route.spec.stream],
+                supplied=None,
+                level_draw=highest_draw,
+                entry_normals=(0.0, 0.0),
+            )
             yield ("airspace", "routes", route.name), flight, route
     rows = _rows_of_supplied(world.scenario)
     for flight in world.flights:

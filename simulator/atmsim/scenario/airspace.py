@@ -19,6 +19,7 @@ from atmsim.scenario.fields import (
     SpeedKt,
     Weight,
 )
+from atmsim.scenario.vectoring import Vectoring
 
 
 class Position(Section):
@@ -63,8 +64,10 @@ ListedFix = Annotated[
 
 
 class Hold(Section):
-    """A holding stack at a fix. Its inbound course is that of the route which leads to it."""
+    """A holding stack at a fix."""
 
+    inbound_deg: Bearing | None = None
+    """The true course of the leg that leads to the fix. By default, that of each route."""
     turn: Literal["right", "left"] = "right"
     speed_kt: SpeedKt = 230
     lowest_m: LevelM
@@ -102,6 +105,14 @@ class Route(Section):
     speed_kt: SpeedKt | None = None
     """Mean calibrated airspeed at entry, or in descent. By default, the type's descent speed."""
     speed_sd_kt: float = Field(8, ge=0, le=40)
+    entry_spread_nm: float = Field(0, ge=0, le=15)
+    """The standard deviation of the place at which arrivals enter, across the route."""
+    descending_share: Fraction = 0
+    """The share of arrivals that enter in descent, and not on a level."""
+    level_sd_m: float = Field(0, ge=0, le=1500)
+    """The standard deviation of their altitude at entry, around the level that they draw."""
+    vectoring: Vectoring | None = None
+    """It takes the place of `control.vectoring` on this route."""
     holds: list[Name] = []
     shortcuts: list[Shortcut] = Field([], max_length=8)
     """Each flight draws one, which it may then be offered."""
@@ -142,6 +153,10 @@ class Airspace(Section):
     """The centre of the local frame."""
     utc_offset_h: float | None = Field(None, ge=-12, le=14)
     """Of local time, in which demand, timetables and areas are given. By default, the start's."""
+    level_system: Literal["metric", "feet"] = "metric"
+    """Controllers give multiples of `separation.vertical_m`, or whole thousands of feet."""
+    semicircular_rule: bool = False
+    """Cruising levels go by the direction of flight."""
     runways: dict[Name, Runway] = {}
     fixes: dict[Name, Position] = {}
     holds: dict[Name, Hold] = {}

@@ -43,6 +43,8 @@ class Weather(Section):
     """Interpolated by height, and constant above the highest."""
     observed: list[ObservedWind] = []
     """If given, the wind is interpolated between these times, and is not random."""
+    wind_area_sd_mps: float = Field(0, ge=0, le=8)
+    """How far the wind aloft differs from place to place, over some tens of kilometres."""
     persistence_h: float = Field(12, ge=0.5, le=240)
     """The correlation time of all weather."""
     qnh_hpa: float = Field(1013, ge=940, le=1060)
@@ -65,8 +67,8 @@ class Weather(Section):
 class Motion(Section):
     """Random motion: the diagonal of Σ in dX = u dt + R(θ) Σ dB, and an unforecast wind error."""
 
-    along_m_per_sqrt_s: float = Field(2.0, ge=0, le=10)
-    across_m_per_sqrt_s: float = Field(2.0, ge=0, le=10)
-    vertical_m_per_sqrt_s: float = Field(0.5, ge=0, le=2)
+    along_m_per_sqrt_s: float = Field(0.5, ge=0, le=10)
+    across_m_per_sqrt_s: float = Field(0.2, ge=0, le=10)
+    vertical_m_per_sqrt_s: float = Field(0.3, ge=0, le=2)
     wind_error_sd_mps: float = Field(1.5, ge=0, le=4)
     wind_error_time_s: float = Field(120, ge=10, le=3600)

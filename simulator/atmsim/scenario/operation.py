@@ -16,6 +16,7 @@ from atmsim.scenario.fields import (
     seconds_of_day,
 )
 from atmsim.scenario.traffic import Wake
+from atmsim.scenario.vectoring import Vectoring
 
 _WAKE_KM: dict[Wake, dict[Wake, float]] = {
     "J": {"H": 11.1, "M": 13.0, "L": 14.8},
@@ -154,10 +155,15 @@ class Control(Section):
         ],
         max_length=8,
     )
-    """From each distance to go, arrivals slow to that speed; from 4 NM, to approach speed."""
+    """From about each distance to go, arrivals slow to that speed; from 4 NM, to approach speed."""
     lowest_speeds: LowestSpeeds = LowestSpeeds()
     descent_deg: float = Field(2.4, ge=1.5, le=3.5)
     """The mean descent gradient before the final approach."""
+    descent_variation: float = Field(1, ge=0, le=2)
+    """Scales how much steeper or shallower than its mean each part of a descent is. 0 is even."""
+    stepped_share: Fraction = 0.3
+    """The share of arrivals that descend in steep steps, and fly level between them."""
+    vectoring: Vectoring = Vectoring()
     longest_vector_nm: float = Field(14, ge=0, le=40)
     """The most track that vectors add; more delay is taken in a hold."""
     longest_hold_min: float = Field(30, ge=0, le=45)

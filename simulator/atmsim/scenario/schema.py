@@ -1,5 +1,6 @@
 """The whole scenario. `python -m atmsim.scenario` prints its JSON Schema."""
 
+import math
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from atmsim.scenario.operation import Control, RunwayUse, Separation
 from atmsim.scenario.scoring import ListedPredictor, Tasks, Training
 from atmsim.scenario.sensors import Sensors
 from atmsim.scenario.traffic import Demand, Fleet
+from atmsim.units import FT
 
 FORMAT_VERSION = 1
 LONGEST_RUN_H = 366 * 24
@@ -58,6 +60,12 @@ class Scenario(Section):
             elif getattr(self, name) is not None:
                 update[name] = getattr(self, name).model_copy(update=value)
         return self.model_copy(update=update)
+
+    def level_step_m(self) -> float:
+        """The distance between the levels that controllers give."""
+        if self.airspace.level_system == "metric":
+            return self.separation.vertical_m
+        return 1000 * FT * math.ceil(self.separation.vertical_m / (1000 * FT) - 0.001)
 
     def free_aircraft(self) -> float:
         """Roughly the most free flights that are in the air at once."""

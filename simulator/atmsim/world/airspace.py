@@ -11,7 +11,7 @@ from atmsim.errors import InputError, unknown
 from atmsim.geometry.polylines import legs
 from atmsim.scenario import Scenario
 from atmsim.scenario.airspace import Route, Runway
-from atmsim.units import KT, NM
+from atmsim.units import FT, KT, NM
 from atmsim.world import waypoints
 from atmsim.world.clearances import Place
 from atmsim.world.kernels.records import LEFT, NONE, RIGHT, ROUTE_SPAN, RUNWAY
@@ -104,6 +104,12 @@ class Airspace:
                 break
         return route
 
+    def published_level_m(self, level_m: float) -> float:
+        """Where levels are in feet, one that is written in metres stands for the nearest 100 ft."""
+        if self.spec.level_system == "metric":
+            return level_m
+        return 100 * FT * round(level_m / (100 * FT))
+
     def are_opposed(self, runway: int, other: int) -> bool:
         """Whether two runways point in roughly opposite directions."""
         return self._opposed[runway][other]
@@ -161,13 +167,19 @@ class Airspace:
         for point, given in zip(points, spec.fixes, strict=True):
             point["fix"] = self.fix_names.index(given.fix)
             if given.level_m is not None:
-                point["level_m"] = given.level_m
+                point["level_m"] = self.published_level_m(given.level_m)
             if given.speed_kt is not None:
                 point["speed_mps"] = given.speed_kt * KT
             if given.fix in spec.holds:
                 hold = self.spec.holds[given.fix]
                 turn = RIGHT if hold.turn == "right" else LEFT
-                waypoints.add_hold(point, turn, hold.speed_kt * KT, hold.lowest_m, hold.highest_m)
+                lowest_m = self.published_level_m(hold.lowest_m)
+                highest_m = self.published_level_m(hold.highest_m)
+                waypoints.add_hold(point, turn, hold.speed_kt * KT, lowest_m, highest_m)
+                if hold.inbound_deg is not None:
+                    fix = self.spec.fixes[given.fix]
+                    inbound = self.direction(hold.inbound_deg, fix.latitude_deg, fix.longitude_deg)
+                    point["hold_inbound_deg"] = math.degrees(math.atan2(*inbound))
         return points
 
     def _entry(self, spec: Route, points: Array) -> tuple[Array, int]:

@@ -31,7 +31,7 @@ def takeoff(flight: int) -> Clearance:
 
 
 def level(flight: int, level_m: float, within_m: float = math.nan) -> Clearance:
-    """Climb or descend to a level. A descent is steepened if it has to end within a distance."""
+    """Climb or descend to a level. A descent that is to end after a distance is flown to suit."""
     return Clearance(flight, records.TO_LEVEL, level_m=level_m, distance_m=within_m)
 
 

@@ -38,6 +38,12 @@ class Choice(IntEnum):
     SIDE = 9
     REACTION = 10
     DISTURBANCE = 11
+    DESCENDING = 12
+    STEPPED = 13
+    STEP_SIZE = 14
+    APEX = 15
+    VECTORING = 16
+    """This and the next five."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,13 @@ import numpy as np
 from atmsim.compiled import Array, Record
 from atmsim.scenario import Scenario
 from atmsim.scenario.traffic import SuppliedFlight
-from atmsim.units import KT
+from atmsim.units import KT, NM
 from atmsim.world import waypoints
 from atmsim.world.airspace import Airspace, PublishedRoute
 from atmsim.world.flights import Flight
 from atmsim.world.kernels.records import NONE
+
+_LOWEST_DESCENDING_ENTRY_M = 1500.0  # Above the ground.
 
 
 class FlightPlan(NamedTuple):
@@ -25,6 +27,8 @@ class FlightPlan(NamedTuple):
     """Its calibrated airspeed at the start or, from a runway, in the descent."""
     cruises: bool
     """Whether that level is a cruising level."""
+    descends: bool
+    """Whether it is descending, and passes that level at its entry."""
 
 
 def file_flight_plan(
@@ -33,14 +37,22 @@ def file_flight_plan(
     """The plan of a flight on `route`. `record` is its FLIGHT record."""
     spec = route.spec
     given = flight.supplied
+    enters_in_flight = route.departs == NONE and route.lands != NONE
     points = route.variants[int(flight.shortcut_draw * len(route.variants))]
     if given and given.latitude_deg is not None:
         points = _from_own_entry(airspace, given, points)
+    elif enters_in_flight and spec.entry_spread_nm:
+        points = _entering_aside(points, spec.entry_spread_nm * NM * flight.entry_normals[0])
 
     level_m = spec.levels_m[int(flight.level_draw * len(spec.levels_m))]
+    level_m = airspace.published_level_m(level_m)
+    descends = enters_in_flight and flight.descending_draw < spec.descending_share
+    lowest_descending_m = airspace.ground_m + _LOWEST_DESCENDING_ENTRY_M
     if given and given.level_m is not None:
         level_m = given.level_m
-
+    elif descends and level_m >= lowest_descending_m:
+        level_m = max(level_m + spec.level_sd_m * flight.entry_normals[1], lowest_descending_m)
+    descends = descends and level_m >= lowest_descending_m
     speed_mps = spec.speed_kt * KT if spec.speed_kt else record["descent_mps"]
     speed_mps = speed_mps * record["speed_factor"] + spec.speed_sd_kt * KT * flight.speed_normal
     if level_m <= scenario.control.speed_limit_below_m:
@@ -50,8 +62,24 @@ def file_flight_plan(
     speed_mps = min(max(speed_mps, record["approach_mps"]), record["highest_mps"])
 
     is_overflight_or_whole = (route.departs == NONE) == (route.lands == NONE)
-    cruises = spec.cruising or is_overflight_or_whole
-    return FlightPlan(points, float(level_m), float(speed_mps), cruises)
+    cruises = (spec.cruising and not descends) or is_overflight_or_whole
+    return FlightPlan(points, float(level_m), float(speed_mps), cruises, descends)
+
+
+def _entering_aside(points: Array, right_m: float) -> Array:
+    """The route with its lead-in and its entry moved sideways, unless it has a hold there."""
+    if points["hold_turn"][1] or points["is_base_or_final"][2]:
+        return points
+    start, entry, onward = waypoints.positions(points[:3]).tolist()
+    lead_in_m = math.dist(start, entry)
+    # A short first leg leaves no room to come back to the route.
+    most_m = 0.4 * math.dist(entry, onward)
+    share = min(max(right_m, -most_m), most_m) / lead_in_m
+    moved = waypoints.joined(points)
+    moved["x_m"][:2] += share * (entry[1] - start[1])
+    moved["y_m"][:2] -= share * (entry[0] - start[0])
+    moved["fix"][1] = NONE
+    return moved
 
 
 def _from_own_entry(airspace: Airspace, given: SuppliedFlight, points: Array) -> Array:

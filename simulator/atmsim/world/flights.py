@@ -15,8 +15,12 @@ from atmsim.world.demand import NO_STREAM, Choice, DemandTable
 from atmsim.world.kernels.records import FLIGHT, NONE
 
 _SHORTEST_OCCUPANCY_S = 30.0
-_USUAL_BRAKING_MPS2 = 0.38
-_USUAL_BANK_DEG = 24
+_USUAL_BRAKING_MPS2 = 0.3
+_DESCENT_LOG_SD = 0.42
+_DESCENT_BAND_M = 330.0
+_GUST_LOG_SD = 0.3
+_ENTRY_TRAITS = 10
+_USUAL_BANK_DEG = 23.5
 
 
 @dataclass(slots=True, eq=False)
@@ -35,6 +39,10 @@ class Flight:
     shortcut_draw: float
     speed_normal: float
     """A standard normal, by which its speed at entry differs from the route's."""
+    descending_draw: float
+    """A uniform random number, which decides whether it enters in descent."""
+    entry_normals: tuple[float, float]
+    """Standard normals, by which its place and its altitude at entry differ from the route's."""
     start_s: float = math.nan
     planned_route: PublishedRoute | None = None
 
@@ -51,6 +59,9 @@ def make_flights(demand: DemandTable, types: dict[str, AircraftType]) -> list[Fl
     level_draws = demand.draws(Choice.LEVEL).tolist()
     shortcut_draws = demand.draws(Choice.SHORTCUT).tolist()
     speed_normals = noise.normals(demand.keys, noise.TRAIT, 0)[0].tolist()
+    descending_draws = demand.draws(Choice.DESCENDING).tolist()
+    aside, above, *_ = np.clip(noise.normals(demand.keys, noise.TRAIT, _ENTRY_TRAITS), -2.5, 2.5)
+    entry_normals = list(zip(aside.tolist(), above.tolist(), strict=True))
     return [
         Flight(
             number,
@@ -62,6 +73,8 @@ def make_flights(demand: DemandTable, types: dict[str, AircraftType]) -> list[Fl
             level_draws[number],
             shortcut_draws[number],
             speed_normals[number],
+            descending_draws[number],
+            entry_normals[number],
             start_s=times_s[number] if stream == NO_STREAM else math.nan,
         )
         for number, stream in enumerate(demand.streams)
@@ -86,10 +99,14 @@ def flight_records(
     flights["along_noise"] = scenario.motion.along_m_per_sqrt_s
     flights["across_noise"] = scenario.motion.across_m_per_sqrt_s
     flights["vertical_noise"] = scenario.motion.vertical_m_per_sqrt_s
+    # Some flights meet smooth air, and some rough.
+    roughness = np.clip(noise.normals(demand.keys, noise.TRAIT, _ENTRY_TRAITS)[2], -2, 1.5)
+    flights["gust_sd_mps"] = scenario.motion.wind_error_sd_mps * np.exp(_GUST_LOG_SD * roughness)
     if scenario.free_flight:
         free = demand.free_starts["flight"]
         along, across, vertical = scenario.free_flight.sigma.m_per_sqrt_s()
         flights["is_free"][free] = True
+        flights["gust_sd_mps"][free] = scenario.motion.wind_error_sd_mps
         flights["along_noise"][free] = along
         flights["across_noise"][free] = across
         flights["vertical_noise"][free] = vertical
@@ -108,7 +125,7 @@ def _add_technique(flights: Array, scenario: Scenario, demand: DemandTable) -> N
     speed_habit = np.array([habits[name][0] for name in demand.airlines])
     descent_habit = np.array([habits[name][1] for name in demand.airlines])
     speed, mass, descent, braking, bank = noise.normals(demand.keys, noise.TRAIT, 1)
-    mach, climb, error, occupancy, _ = noise.normals(demand.keys, noise.TRAIT, 2)
+    mach, climb, error, occupancy, band = noise.normals(demand.keys, noise.TRAIT, 2)
 
     flights["speed_factor"] = speed_habit * varied(speed)
     flights["mach"] *= varied(mach, 0.5)
@@ -117,8 +134,10 @@ def _add_technique(flights: Array, scenario: Scenario, demand: DemandTable) -> N
     for field in ("low_climb_rate_mps", "high_climb_rate_mps", "takeoff_mps2"):
         flights[field] *= varied(0.7 * (climb - mass), 4)
     slope = math.tan(math.radians(control.descent_deg))
-    flights["descent_slope"] = slope * descent_habit * varied(descent, 4)
-    flights["braking_mps2"] = _USUAL_BRAKING_MPS2 * varied(braking, 4)
+    flights["descent_slope"] = slope * descent_habit * varied(descent, 5)
+    flights["descent_variation"] = _DESCENT_LOG_SD * control.descent_variation
+    flights["descent_band_m"] = _DESCENT_BAND_M * np.exp(0.3 * band)
+    flights["braking_mps2"] = _USUAL_BRAKING_MPS2 * varied(braking, 7)
     bank_deg = np.clip(_USUAL_BANK_DEG * varied(bank, 3), 18, 27)
     flights["bank_tangent"] = np.tan(np.radians(bank_deg))
     flights["approach_error_mps"] = flights["approach_mps"] * (varied(error, 0.6) - 1)

@@ -15,7 +15,10 @@ from atmsim.world.kernels.records import NONE, WAYPOINT
 
 OFF_CENTRELINE_M = 300.0
 
-_FINAL_FIX_M = 8 * NM
+_FINAL_FIX_M = 7.5 * NM
+_INTERCEPT_LEG_M = 2.2 * NM
+_BASE_OUT_M = _FINAL_FIX_M + _INTERCEPT_LEG_M * math.cos(math.radians(30))
+_STEEPEST_INTERCEPT_TANGENT = math.tan(math.radians(45))
 _NEAREST_FINAL_FIX_M = 3 * NM
 _FARTHEST_FINAL_FIX_M = 12 * NM
 _BASE_LEG_M = 5 * NM
@@ -34,6 +37,7 @@ def at(places: Iterable[ArrayLike]) -> Array:
     points["y_m"] = xy[:, 1]
     points["level_m"] = math.nan
     points["speed_mps"] = math.inf
+    points["hold_inbound_deg"] = math.nan
     points["fix"] = NONE
     return points
 
@@ -98,9 +102,13 @@ def with_final(points: Array, runway: Record) -> Array:
         points["x_m"][-1], points["y_m"][-1] = from_runway(runway, ahead_m, 0)
     else:
         added = [from_runway(runway, -_FINAL_FIX_M, 0)]
+        # The centreline is met at 30°, unless the route comes in at a shallow angle anyway.
+        if abs(right_m) > (-ahead_m - _FINAL_FIX_M) * _STEEPEST_INTERCEPT_TANGENT:
+            aside_m = math.copysign(_INTERCEPT_LEG_M / 2, right_m)
+            added.insert(0, from_runway(runway, -_BASE_OUT_M, aside_m))
         if ahead_m > -_FINAL_FIX_M:  # From the far side, the turn onto final needs a base leg.
             aside_m = math.copysign(_BASE_LEG_M, right_m)
-            added.insert(0, from_runway(runway, -_FINAL_FIX_M - NM, aside_m))
+            added.insert(0, from_runway(runway, -_BASE_OUT_M, aside_m))
         points = joined(points, at(added))
     threshold = at([from_runway(runway, 0, 0)])
     threshold["level_m"] = runway["elevation_m"] + THRESHOLD_CROSSING_M
@@ -113,6 +121,9 @@ def mark_arrival(points: Array, entry: int) -> None:
     points["fly_over"][entry] = True
     points["hold_turn"][:entry] = 0
     directions = legs(positions(points))[0]
+    courses_deg = np.degrees(np.arctan2(directions[:, 0], directions[:, 1]))
+    axes_deg = points["hold_inbound_deg"][1:]
+    axes_deg[:] = np.where(np.isnan(axes_deg), courses_deg, axes_deg)
     distances_m = to_go_m(points)
     alignment = directions @ directions[-1]  # Of the leg that leads from each point.
     final = len(points) - 2  # The point at which the final starts.

@@ -11,7 +11,7 @@ from atmsim.scenario import Scenario
 from atmsim.scenario.environment import SURFACE_SHARE, ObservedWind, Wind
 from atmsim.units import DAY, HOUR, KM
 from atmsim.world.clock import Clock
-from atmsim.world.kernels.air import WIND_BAND_M, WIND_BANDS, WIND_PERIOD_S
+from atmsim.world.kernels.air import WIND_BAND_M, WIND_BANDS, WIND_CELLS, WIND_PERIOD_S
 
 _MIST_BELOW_M = 5 * KM
 _BEST_VISIBILITY_M = 30 * KM
@@ -25,6 +25,7 @@ class Weather:
         self._seed = scenario.seed
         self._clock = clock
         self._generate(clock.end_s + 2 * DAY)
+        self.wind_field = _wind_field(scenario.seed, scenario.weather.wind_area_sd_mps)
 
     def extend(self, time_s: float) -> bool:
         """Reach a day past `time_s`, as far as a plan may look. True if that took new arrays."""
@@ -110,6 +111,15 @@ class Weather:
         return np.stack(
             [np.interp(times_s, known_s, band) for band in np.transpose(profiles)], axis=1
         )
+
+
+def _wind_field(seed: int, sd_mps: float) -> Array:
+    """Independent winds at the corners of a grid. The last row and column repeat the first."""
+    generator = np.random.default_rng(int(noise.key_of(seed, "wind field")))
+    east, north = generator.standard_normal((2, WIND_CELLS, WIND_CELLS))
+    # Interpolating between the corners leaves two thirds of their spread.
+    field: Array = np.pad(1.5 * sd_mps * (east + 1j * north), (0, 1), mode="wrap")
+    return field
 
 
 def _mean(layer: Wind | ObservedWind) -> complex:

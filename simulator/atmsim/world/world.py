@@ -63,6 +63,7 @@ class World:
             waypoints=self.airspace.waypoints,
             routes=self.airspace.route_spans,
             wind=self.weather.wind,
+            wind_field=self.weather.wind_field,
             rain_delay_s=self.weather.rain_delay_s,
         )
         self.pressure_altitude = PressureAltitude(
@@ -124,6 +125,7 @@ class World:
             plan.level_m,
             plan.speed_mps,
             plan.cruises,
+            plan.descends,
             time_s,
         )
         return plan
@@ -210,12 +212,12 @@ def _rules(scenario: Scenario) -> Array:
     return one_record(
         records.RULES,
         ground_m=scenario.airspace.ground_m(),
-        gust_sd_mps=scenario.motion.wind_error_sd_mps,
         gust_time_s=scenario.motion.wind_error_time_s,
+        has_wind_field=scenario.weather.wind_area_sd_mps > 0,
         speed_limit_mps=control.speed_limit_kt * KT,
         speed_limit_below_m=control.speed_limit_below_m,
         go_around_height_m=control.go_around_height_m,
-        level_step_m=scenario.separation.vertical_m,
+        level_step_m=scenario.level_step_m(),
         sector_edge_m=math.inf if sector.flight_min else sector.side_nm * NM / 2 + NM,
         lowest_level_m=sector.levels_ft[0] * FT,
         highest_level_m=sector.levels_ft[1] * FT,

@@ -15,7 +15,7 @@ _FASTEST_CLOSING_MPS = 670.0
 _LEVEL_TOLERANCE_M = 5.0
 _WINDOW_MARGIN_M = 1500.0  # A new level changes the true airspeed, and so where flights meet.
 _EARLY_DESCENT_MPS = 6.0
-_LEVEL_OFF_S = 7.0
+_LEVEL_OFF_S = 9.0
 _DEEPEST_DUCK_M = 1500.0
 _HIGHEST_GO_AROUND_M = 1500.0  # Above its usual level.
 _AREA_MARGIN_M = 600.0
@@ -102,6 +102,7 @@ def separate(
         )
         if other_slot == NONE:
             return FLY_AGAIN if repairs else CLEAR
+        trial.stuck_at = index
         if not _pass_vertically(arrays, runways, draft, flight, index, other_slot):
             break
     return STUCK

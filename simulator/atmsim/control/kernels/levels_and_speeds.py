@@ -18,9 +18,9 @@ from atmsim.world.kernels.records import (
 )
 
 _DESCENT_NOTICE_S = 8.0
-_LONGEST_STEP_DOWN_M = 3000.0
+_STEPPED_STEEPNESS = 1.25
+_LONGER_STEPS_ABOVE_M = 6000.0
 _EXPEDITED_MPS = 7.0
-_LEVEL_OFF_S = 11.0
 _WORTH_STEEPENING_M = 150.0
 _TOO_LOW_SLOPE_SHARE = 0.6
 _NO_WIND = (0.0, 0.0)  # For clearances to which the wind makes no difference.
@@ -48,7 +48,7 @@ def give_speed(
         if aircraft.mode == HOLD or to_point_m < slowing_s * aircraft.ground_mps:
             speed_mps = min(speed_mps, point.speed_mps)
         for index in range(len(schedule)):
-            if trial.to_go_m < schedule[index].to_go_m:
+            if trial.to_go_m < schedule[index].to_go_m * model.plan.schedule_scale:
                 speed_mps = min(speed_mps, schedule[index].speed_mps)
         if trial.slower_mps > 0 and is_inside:
             lowest_mps = rules.lowest_far_mps if is_low else rules.lowest_high_mps
@@ -86,22 +86,22 @@ def give_level(
     step_m = environment.rules[0].level_step_m
     altitude_m = aircraft.intended_m
     level_m, slope = _next_descent(model, path)
-    if aircraft.lands != NONE and ceilings_m[0] < altitude_m - 1:
+    is_under_traffic = aircraft.lands != NONE and ceilings_m[0] < altitude_m - 1
+    if is_under_traffic:
         level_m = min(level_m, _bottom_of_ramp_m(ceilings_m), aircraft.cleared_m)
         slope = max(slope, _EXPEDITED_MPS / aircraft.ground_mps)
     level_m = max(level_m, floor_m)
     slope = min(slope, profile.STEEPEST_DESCENT)
 
     if level_m < altitude_m - profile.AT_LEVEL_M:
-        level_m = max(level_m, paths.level_at_or_below(altitude_m - _LONGEST_STEP_DOWN_M, step_m))
+        level_m = max(level_m, _next_step_m(model, level_m, step_m))
         is_due = floor_m > aircraft.cleared_m + 1 or _needs_descent(aircraft, level_m, slope)
     elif aircraft.phase == DESCENT:
         level_m = floor_m
         is_first = time_s == model.trial.start * STEP_S
         if is_first and slope < _TOO_LOW_SLOPE_SHARE * model.flight.descent_slope:
             # Its path has become longer, so it should stop its descent.
-            level_off_m = altitude_m + _LEVEL_OFF_S * aircraft.intended_climb_mps
-            level_m = max(level_m, paths.level_at_or_below(level_off_m, step_m))
+            level_m = max(level_m, paths.level_at_or_below(_level_off_m(aircraft), step_m))
         is_due = level_m > aircraft.cleared_m + 1
     else:
         level_m = min(max(aircraft.top_m, floor_m), paths.level_at_or_below(ceilings_m[0], step_m))
@@ -110,19 +110,40 @@ def give_level(
     if is_due:
         clearance = new_clearance(model, records.TO_LEVEL, time_s)
         clearance.level_m = level_m
-        if level_m < altitude_m and slope > 1.03 * model.flight.descent_slope:
+        clearance.is_steady = is_under_traffic
+        if level_m < altitude_m and slope > 0:
             clearance.distance_m = (altitude_m - level_m) / slope
         accept(aircraft, model.flight, environment, clearance, _NO_WIND)
 
 
 @subroutine
+def _level_off_m(aircraft: Record) -> float:
+    """The highest altitude at which a descending aircraft could level off smoothly."""
+    rate_mps = max(-aircraft.intended_climb_mps, 0.0)
+    rounding_out_m = rate_mps * rate_mps / (2 * profile.LEVEL_OFF_MPS2)
+    altitude_m: float = aircraft.intended_m - rounding_out_m - _DESCENT_NOTICE_S * rate_mps
+    return altitude_m
+
+
+@subroutine
 def _needs_descent(aircraft: Record, level_m: float, slope: float) -> bool:
     """Whether the aircraft is about to level off above a level, or is descending too gently."""
-    level_off_m = aircraft.intended_m + _LEVEL_OFF_S * aircraft.intended_climb_mps
+    level_off_m = _level_off_m(aircraft)
     if level_m < aircraft.cleared_m - 1 and level_off_m < aircraft.cleared_m + profile.AT_LEVEL_M:
         return True
     is_too_gentle: bool = slope > 1.25 * aircraft.descent_slope
     return is_too_gentle and level_off_m > level_m + _WORTH_STEEPENING_M
+
+
+@subroutine
+def _next_step_m(model: Model, goal_m: float, step_m: float) -> float:
+    """The lowest level that one clearance gives. It leaves no small step to `goal_m` over."""
+    altitude_m = model.aircraft.intended_m
+    most_m = model.plan.step_down_m
+    if altitude_m > _LONGER_STEPS_ABOVE_M:
+        most_m *= 2
+    level_m = paths.level_at_or_below(altitude_m - most_m, step_m)
+    return goal_m if level_m < goal_m + 1.5 * step_m else level_m
 
 
 @subroutine
@@ -141,12 +162,34 @@ def _next_descent(model: Model, path: Array) -> tuple[float, float]:
         is_ahead = is_held_at or trial.to_go_m - notice_m > point.to_go_m
         if is_ahead and not math.isnan(point.cleared_m):
             distance_m = 0.0 if is_held_at else trial.to_go_m - point.to_go_m - point.hold_m
-            above_m = aircraft.intended_m - point.aim_m
-            is_due = above_m >= model.flight.descent_slope * (distance_m - notice_m)
-            slope = above_m / max(distance_m, 30 * aircraft.ground_mps)
+            is_due, slope = _descent_to(model, point, distance_m)
             return point.cleared_m if is_due else math.inf, slope
         trial.constraint += 1
     return math.inf, model.flight.descent_slope
+
+
+@subroutine
+def _descent_to(model: Model, point: Record, distance_m: float) -> tuple[bool, float]:
+    """Whether it is time to descend for a point that is this far ahead, and at what gradient."""
+    aircraft = model.aircraft
+    plan = model.plan
+    own_slope = model.flight.descent_slope
+    shortest_m = 30 * aircraft.ground_mps
+    above_m = aircraft.intended_m - point.aim_m
+    # A crew plans to be down early, to have room for slowing, or late, to save fuel.
+    early_m = min(plan.early_m, 0.5 * distance_m) if point.on_localiser else 0.0
+    notice_m = _DESCENT_NOTICE_S * aircraft.ground_mps
+    is_due = above_m >= own_slope * (distance_m - early_m - notice_m)
+    is_last_step = aircraft.intended_m - point.cleared_m < plan.step_down_m + 450
+    if is_last_step:
+        early_m = 0.0
+    slope = above_m / max(distance_m - early_m, shortest_m)
+    if plan.is_stepped:
+        if is_due and slope < _STEPPED_STEEPNESS * own_slope:
+            slope = _STEPPED_STEEPNESS * own_slope
+    elif aircraft.intended_climb_mps < -1 and slope > 1.2 * profile.SHALLOWEST_DESCENT:
+        is_due = True  # A descent that has begun goes on, if more shallowly.
+    return is_due, slope
 
 
 @subroutine

@@ -19,6 +19,7 @@ class Model(NamedTuple):
 
     aircraft: Record
     flight: Record
+    plan: Record
     trial: Record
     clearances: Array
 
@@ -33,6 +34,7 @@ def blank(clearance: Record, flight: int, kind: int, time_s: int) -> None:
     clearance.distance_m = clearance.x_m = clearance.y_m = math.nan
     clearance.fix = clearance.route = clearance.runway = NONE
     clearance.turn = 0
+    clearance.is_steady = False
 
 
 @subroutine

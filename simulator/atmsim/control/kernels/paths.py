@@ -6,12 +6,22 @@ from atmsim.compiled import Array, Record, subroutine
 from atmsim.control.kernels.records import LEFT_DOGLEG, RIGHT_DOGLEG, SPEED_ONLY, STACK, TROMBONE
 from atmsim.units import KT, NM
 from atmsim.world.kernels import navigation
-from atmsim.world.kernels.air import length, turn_radius_m, unit
-from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS, HOLD, NONE, Environment
+from atmsim.world.kernels.air import length, speed_ratio, turn_radius_m, unit
+from atmsim.world.kernels.autopilot import holding_leg_s
+from atmsim.world.kernels.records import (
+    ALONG_ROUTE,
+    BY_DIRECT,
+    BY_VECTORS,
+    HEADING,
+    HOLD,
+    NONE,
+    Environment,
+)
 from atmsim.world.waypoints import OFF_CENTRELINE_M
 
 _SHORTEST_DOGLEG_M = 5 * NM
 _GLIDE_PATH_FROM_M = 10 * NM
+_INTERCEPT_ASIDE_M = 1.1 * NM
 _LOWEST_CLEARANCE_M = 150.0  # Above the runway.
 _TYPICAL_TURNING_MPS = 110.0
 
@@ -34,6 +44,15 @@ def holding_speed_mps(point: Record, flight: Record) -> float:
 
 
 @subroutine
+def holding_lap_m(waypoint: Record, flight: Record, altitude_m: float) -> tuple[float, float]:
+    """The length of a hold's two turns, and that of one standard leg, at an altitude."""
+    speed_mps = holding_speed_mps(waypoint, flight)
+    tas_mps = speed_mps * speed_ratio(altitude_m, speed_mps)
+    turns_m = 2 * math.pi * navigation.hold_radius_m(flight, tas_mps)
+    return turns_m, holding_leg_s(altitude_m) * tas_mps
+
+
+@subroutine
 def lay_path(
     path: Array, route: Array, aircraft: Record, flight: Record, trial: Record, level_step_m: float
 ) -> int:
@@ -44,11 +63,13 @@ def lay_path(
     _make_vector_point(path[0], aircraft.x_m, aircraft.y_m)
     dogleg_index = NONE
     if trial.method in (LEFT_DOGLEG, RIGHT_DOGLEG):
-        dogleg_index = _longest_leg(route, first, is_holding, aircraft, trial.extra_m)
+        after = max(first if is_holding else NONE, trial.hold_index)
+        dogleg_index = _longest_leg(route, first, after, aircraft, trial.extra_m)
     extension_m = _least_extension_m(route, first, aircraft, flight)
     if trial.method == TROMBONE:
         extension_m = max(extension_m, trial.extra_m / 2)
     is_possible = trial.method == SPEED_ONLY
+    is_astray = aircraft.mode == HEADING
     is_direct = False
     size = 1
     for index in range(first, len(route)):
@@ -64,18 +85,25 @@ def lay_path(
         point = path[size]
         size += 1
         _copy(point, waypoint, index)
-        holds_here = trial.method == STACK and index == trial.hold_index
+        holds_here = index == trial.hold_index
         if holds_here or (is_holding and index == first):
             point.level_m = waypoint.hold_lowest_m
             point.speed_mps = min(point.speed_mps, holding_speed_mps(waypoint, flight))
             if point.reached_by == BY_VECTORS:
                 point.reached_by = BY_DIRECT
             if holds_here:
-                point.hold_m = trial.extra_m
-                is_possible = True
+                point.hold_laps = trial.hold_laps
+                point.hold_m = trial.hold_laps * trial.lap_m
+                if trial.method == STACK:
+                    point.hold_m = trial.extra_m
+                    is_possible = True
         elif extension_m > 0 and waypoint.is_base_corner:
             _extend_downwind(point, route, flight, extension_m, level_step_m)
+            if waypoint.is_base_or_final:
+                _end_base_before_centreline(point, path[size - 2], route)
             is_possible |= trial.method == TROMBONE and not waypoint.is_base_or_final
+        if point.reached_by == ALONG_ROUTE and (is_direct or (size == 2 and is_astray)):
+            point.reached_by = BY_VECTORS
         if is_direct and point.reached_by != BY_VECTORS:
             point.reached_by = BY_DIRECT
         is_direct = point.reached_by == BY_VECTORS
@@ -89,6 +117,7 @@ def _copy(point: Record, waypoint: Record, index: int) -> None:
     point.level_m = waypoint.level_m
     point.speed_mps = waypoint.speed_mps
     point.hold_m = 0.0
+    point.hold_laps = 0
     point.index = index
     point.fix = waypoint.fix
     point.reached_by = waypoint.reached_by
@@ -110,13 +139,11 @@ def _make_vector_point(point: Record, x_m: float, y_m: float) -> None:
 
 
 @subroutine
-def _longest_leg(
-    route: Array, first: int, is_holding: bool, aircraft: Record, extra_m: float
-) -> int:
-    """The leg to vector on: at least as long as the extra track, which keeps turns under 60°."""
+def _longest_leg(route: Array, first: int, after: int, aircraft: Record, extra_m: float) -> int:
+    """The leg past `after` to vector on. One as long as the extra track keeps turns under 60°."""
     best = NONE
     best_m = max(_SHORTEST_DOGLEG_M, extra_m)
-    for index in range(first + 1 if is_holding else first, len(route)):
+    for index in range(max(first, after + 1), len(route)):
         end = route[index]
         if index == first:
             length_m = length(end.x_m - aircraft.x_m, end.y_m - aircraft.y_m)
@@ -130,15 +157,16 @@ def _longest_leg(
 
 @subroutine
 def _place_dogleg(apex: Record, origin: Record, end: Record, trial: Record) -> None:
-    """Put the apex beside the middle of a leg, far enough to add the trial's extra track."""
+    """Put the apex on the ellipse around a leg, every point of which adds the extra track."""
     east_m = end.x_m - origin.x_m
     north_m = end.y_m - origin.y_m
     stretch = 1 + trial.extra_m / length(east_m, north_m)
-    aside = 0.5 * math.sqrt(stretch * stretch - 1)
+    along = 0.5 * (1 + trial.apex_shift * stretch)
+    aside = 0.5 * math.sqrt((stretch * stretch - 1) * (1 - trial.apex_shift * trial.apex_shift))
     if trial.method == LEFT_DOGLEG:
         aside = -aside
-    x_m = origin.x_m + east_m / 2 + aside * north_m
-    y_m = origin.y_m + north_m / 2 - aside * east_m
+    x_m = origin.x_m + along * east_m + aside * north_m
+    y_m = origin.y_m + along * north_m - aside * east_m
     _make_vector_point(apex, x_m, y_m)
 
 
@@ -163,9 +191,23 @@ def _extend_downwind(
     east, north = unit(route[-2].x_m - route[-1].x_m, route[-2].y_m - route[-1].y_m)
     point.x_m += distance_m * east
     point.y_m += distance_m * north
-    point.level_m += level_at_or_below(flight.descent_slope * distance_m, level_step_m)
+    higher_m = point.level_m + flight.descent_slope * distance_m
+    if higher_m >= point.level_m + level_step_m:
+        point.level_m = level_at_or_below(higher_m, level_step_m)
     point.reached_by = BY_VECTORS
     point.fix = NONE
+
+
+@subroutine
+def _end_base_before_centreline(point: Record, before: Record, route: Array) -> None:
+    """A published base leg that is flown by vectors ends in an intercept, not a right angle."""
+    east, north = unit(route[-1].x_m - route[-2].x_m, route[-1].y_m - route[-2].y_m)
+    right_m = navigation.right_m(point, route[-1].x_m, route[-1].y_m, east, north)
+    base_m = navigation.right_m(before, route[-1].x_m, route[-1].y_m, east, north)
+    if abs(right_m) < OFF_CENTRELINE_M and abs(base_m) > 3 * _INTERCEPT_ASIDE_M:
+        aside_m = math.copysign(_INTERCEPT_ASIDE_M, base_m)
+        point.x_m += aside_m * north
+        point.y_m -= aside_m * east
 
 
 @subroutine
@@ -209,6 +251,13 @@ def _corner_cut_m(corner: Record, onward: Record, flight: Record) -> float:
 
 
 @subroutine
+def _level_for(aim_m: float, runway: Record, step_m: float) -> float:
+    """The whole level to give for an altitude: the one below it, unless that is too low."""
+    lowest_m = -level_at_or_below(-runway.elevation_m - _LOWEST_CLEARANCE_M, step_m)
+    return max(level_at_or_below(aim_m, step_m), lowest_m)
+
+
+@subroutine
 def _descend_along(
     before: Record,
     point: Record,
@@ -224,8 +273,7 @@ def _descend_along(
     before.on_localiser = point.on_localiser and point.is_final and is_on_centreline
     joins_localiser = point.on_localiser and not before.on_localiser
     if joins_localiser and math.isnan(point.cleared_m) and point.to_go_m > 0:
-        lowest_m = runway.elevation_m + _LOWEST_CLEARANCE_M
-        point.cleared_m = max(level_at_or_below(point.aim_m, step_m), lowest_m)
+        point.cleared_m = _level_for(point.aim_m, runway, step_m)
 
     is_on_glide_path = point.is_final and point.to_go_m < _GLIDE_PATH_FROM_M
     slope = runway.glide_slope if is_on_glide_path else flight.descent_slope
@@ -234,5 +282,6 @@ def _descend_along(
         highest_m = before.aim_m if is_on_glide_path else math.inf
         before.aim_m = before.cleared_m = min(max(before.level_m, point.aim_m), highest_m)
         if before.aim_m != before.level_m:
-            lowest_m = min(before.level_m, before.aim_m)
-            before.cleared_m = max(level_at_or_below(before.aim_m, step_m), lowest_m)
+            before.cleared_m = _level_for(before.aim_m, runway, step_m)
+            if before.cleared_m < before.level_m < before.aim_m:
+                before.cleared_m = before.level_m

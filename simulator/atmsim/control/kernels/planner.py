@@ -25,8 +25,10 @@ from atmsim.control.kernels.records import (
     PlanArrays,
 )
 from atmsim.control.kernels.trajectory_synthesis import fly_committed_part, fly_path
+from atmsim.control.kernels.vectoring import MOST_LAPS
 from atmsim.units import KT
 from atmsim.world.kernels.air import length
+from atmsim.world.kernels.autopilot import holding_leg_s
 from atmsim.world.kernels.navigation import is_bound_for
 from atmsim.world.kernels.records import FLYING, NONE, Environment, StateArrays
 
@@ -37,6 +39,8 @@ _MOST_TRIALS = 9
 _SLACKS_S = (0.0, 20.0, 45.0, 80.0, 130.0, 200.0, 300.0, 450.0, 700.0, 1000.0)
 _UNAVOIDABLE_STEPS = 5
 _SHORTEST_HOLD_S = 60.0
+_SLACK_BEFORE_HOLDING_S = 80.0  # It lands this much later, rather than hold for a short time.
+_SHORT_HOLD_S = 200.0
 # A flight that is higher, or further from landing, is passing by and not following.
 _FOLLOWING_BELOW_M = 1150.0
 _FOLLOWING_WITHIN_S = 420.0
@@ -91,6 +95,7 @@ def _find_start(job: _Job) -> None:
     """Work out which point of its route the flight is making for, and with what speed assigned."""
     trial = job.trial
     aircraft = job.draft.aircraft[0]
+    trial.apex_shift = job.plan.apex_shift
     trial.first_index = 1
     trial.first_assigned_mps = math.inf
     if job.request.kind == NEW:
@@ -142,7 +147,15 @@ def _search(job: _Job) -> int:
     for slack_s in _SLACKS_S:
         if slack_s > request.slack_s:
             break
-        if _lose_time(job, fastest_s, slowest_s, turn_s + slack_s, latest_s):
+        aim_s = turn_s + slack_s
+        if _lose_time_on_the_way(job, fastest_s, slowest_s, aim_s, latest_s):
+            return PLANNED
+        lost_s = aim_s - (slowest_s if aim_s >= slowest_s else fastest_s)
+        has_other_slack = slack_s < min(_SLACK_BEFORE_HOLDING_S, request.slack_s - 40)
+        if lost_s < _SHORT_HOLD_S and has_other_slack:
+            continue
+        slower_mps = _MOST_SLOWER_MPS if aim_s >= slowest_s else 0.0
+        if _lose_time_in_a_hold(job, slower_mps, lost_s, aim_s, latest_s):
             return PLANNED
     return NO_PLAN
 
@@ -154,6 +167,9 @@ def _choose(job: _Job, method: int, slower_mps: float, extra_m: float) -> None:
     trial.method = method
     trial.slower_mps = slower_mps
     trial.extra_m = extra_m
+    trial.hold_index = NONE
+    trial.hold_laps = 0
+    trial.is_stack_full = False
     trial.shortcut = False
     trial.is_flown = False
     for index in range(len(job.draft.floor_m)):
@@ -177,9 +193,7 @@ def _fly_trial(job: _Job) -> None:
         path = draft.path[:points]
         paths.measure_path(path, job.flight, job.environment, job.lands)
         schedule = job.arrays.schedule
-        fly_path(
-            job.environment, rules, schedule, draft, path, job.route, job.flight, job.plan.route
-        )
+        fly_path(job.environment, rules, schedule, draft, path, job.route, job.flight, job.plan)
 
 
 @subroutine
@@ -245,11 +259,10 @@ def _earliest_landing_s(job: _Job, samples: Array, step: int, landing_s: float) 
 
 
 @large_subroutine
-def _lose_time(
+def _lose_time_on_the_way(
     job: _Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
 ) -> bool:
-    """Try each manoeuvre in turn, to land at `aim_s`. The first two times are by speed alone."""
-    rules = job.arrays.rules[0]
+    """Try speed, and then vectors, to land at `aim_s`. The first two times are by speed alone."""
     if fastest_s <= aim_s <= slowest_s and fastest_s < slowest_s:
         steps = (aim_s - fastest_s) / (slowest_s - fastest_s) * _MOST_SLOWER_MPS / _SPEED_STEP_MPS
         _choose(job, SPEED_ONLY, max(int(steps), 1) * _SPEED_STEP_MPS, 0.0)
@@ -259,27 +272,68 @@ def _lose_time(
     # Vectors come on top of full speed control, unless speed alone was enough but not clear.
     slower_mps = _MOST_SLOWER_MPS if aim_s >= slowest_s else 0.0
     lost_s = aim_s - (slowest_s if aim_s >= slowest_s else fastest_s)
+    return _try_vectors(job, slower_mps, lost_s, aim_s, latest_s, NONE, 0)
+
+
+@large_subroutine
+def _try_vectors(
+    job: _Job,
+    slower_mps: float,
+    lost_s: float,
+    aim_s: float,
+    latest_s: float,
+    hold_index: int,
+    laps: int,
+) -> bool:
+    """Lose `lost_s` by a later base turn or a dogleg, after so many standard laps of a hold."""
+    longest_m = job.arrays.rules[0].longest_vector_m
     extra_m = (lost_s + _ON_TIME_S / 2) * _VECTORED_MPS
+    if extra_m > 1.1 * longest_m:
+        return False
     first_side = LEFT_DOGLEG if job.plan.left_first else RIGHT_DOGLEG
     other_side = RIGHT_DOGLEG if job.plan.left_first else LEFT_DOGLEG
     methods = (TROMBONE, first_side, other_side)
     if job.plan.doglegs_first:
         methods = (first_side, other_side, TROMBONE)
-    if extra_m <= 1.1 * rules.longest_vector_m:
-        for method in methods:
-            _choose(job, method, slower_mps, min(extra_m, rules.longest_vector_m))
-            if _refine(job, aim_s, latest_s):
-                return True
+    for method in methods:
+        _choose(job, method, slower_mps, min(extra_m, longest_m))
+        job.trial.hold_index = hold_index
+        job.trial.hold_laps = laps
+        if _refine(job, aim_s, latest_s):
+            return True
+        if job.trial.is_stack_full:
+            break
+    return False
 
+
+@large_subroutine
+def _lose_time_in_a_hold(
+    job: _Job, slower_mps: float, lost_s: float, aim_s: float, latest_s: float
+) -> bool:
+    """Try each hold from the last: with standard laps and then vectors, or else with timed legs."""
+    trial = job.trial
     # A flight that is already in the air has nowhere else to wait.
-    if lost_s <= _SHORTEST_HOLD_S or (job.request.kind == NEW and lost_s > rules.longest_hold_s):
+    is_too_long = job.request.kind == NEW and lost_s > job.arrays.rules[0].longest_hold_s
+    if lost_s <= _SHORTEST_HOLD_S or is_too_long:
         return False
-    for index in range(len(job.route) - 1, job.trial.first_index - 1, -1):
-        if job.route[index].hold_turn != 0:
-            _choose(job, STACK, slower_mps, lost_s * _HOLDING_MPS)
-            job.trial.hold_index = index
-            if _refine(job, aim_s, latest_s):
-                return True
+    for index in range(len(job.route) - 1, trial.first_index - 1, -1):
+        waypoint = job.route[index]
+        if waypoint.hold_turn == 0:
+            continue
+        turns_m, leg_m = paths.holding_lap_m(waypoint, job.flight, waypoint.hold_lowest_m)
+        trial.lap_m = turns_m + 2 * leg_m
+        trial.is_stack_full = False
+        lap_s = holding_leg_s(waypoint.hold_lowest_m) * trial.lap_m / leg_m
+        laps = min(int(lost_s / lap_s), MOST_LAPS)
+        rest_s = lost_s - laps * lap_s
+        if laps and _try_vectors(job, slower_mps, rest_s, aim_s, latest_s, index, laps):
+            return True
+        if laps and trial.is_stack_full:
+            continue
+        _choose(job, STACK, slower_mps, lost_s * _HOLDING_MPS)
+        trial.hold_index = index
+        if _refine(job, aim_s, latest_s):
+            return True
     return False
 
 
@@ -314,6 +368,8 @@ def _refine(job: _Job, aim_s: float, latest_s: float) -> bool:
             job.arrays, job.environment.runways, job.draft, job.flight, slot, _first_checked(job)
         )
         if verdict == conflict_probe.STUCK:
+            stuck = samples[trial.stuck_at]
+            trial.is_stack_full = stuck.index <= trial.hold_index
             return False
         if verdict == conflict_probe.CLEAR and is_on_time:
             if trial.end_s > latest_s + _ON_TIME_S or not _keeps_to_airspace(job):
@@ -334,7 +390,13 @@ def _adjust(trial: Record, early_s: float, rules: Record) -> bool:
         trial.slower_mps += _SPEED_STEP_MPS
         return bool(trial.slower_mps < _MOST_SLOWER_MPS + 1)
     speed_mps = _HOLDING_MPS if trial.method == STACK else _VECTORED_MPS
-    trial.extra_m = max(trial.extra_m + (early_s + _ON_TIME_S / 2) * speed_mps, 100.0)
+    trial.extra_m += (early_s + _ON_TIME_S / 2) * speed_mps
+    if trial.hold_laps and trial.extra_m < -_ON_TIME_S * speed_mps:  # It holds a lap too many.
+        trial.hold_laps -= 1
+        trial.extra_m += trial.lap_m * _VECTORED_MPS / _HOLDING_MPS
+        if not trial.hold_laps:
+            return False
+    trial.extra_m = max(trial.extra_m, 100.0)
     return bool(trial.method == STACK or trial.extra_m <= rules.longest_vector_m)
 
 
@@ -365,6 +427,7 @@ def _keeps_to_airspace(job: _Job) -> bool:
             stack = job.route[sample.index]
             lowest_m = min(stack.hold_lowest_m, samples[trial.start].z_m)  # It does not climb.
             if not lowest_m - 10 < sample.z_m < stack.hold_highest_m + 10:
+                trial.is_stack_full = True
                 return False
     first = min(job.request.ignored_steps, trial.size) if job.plan.is_lost else 0
     return not conflict_probe.enters_area(job.arrays, samples[first:], trial.step + first)

@@ -15,7 +15,7 @@ STEP_S = 4  # Between the samples of a plan, and between a controller's looks at
 NEW, AMEND, REROUTE = range(3)
 # What comes of it.
 PLANNED, START_BLOCKED, AREA_BLOCKED, NO_PLAN = range(4)
-# Ways to lose time.
+# Ways to lose time. With STACK, the legs of a hold are timed to lose all of it.
 SPEED_ONLY, TROMBONE, LEFT_DOGLEG, RIGHT_DOGLEG, STACK = range(5)
 # What a flight can need a decision for.
 SHORT_FINAL, LANDED, OFF_PLAN, GONE = range(4)
@@ -89,6 +89,7 @@ PATH_POINT = record_type(
     aim_m=float,  # The altitude at which to cross it.
     cleared_m=float,  # The level to give for that; NaN if no clearance aims at this point.
     hold_m=float,  # The track to fly in laps of its hold that have not begun yet.
+    hold_laps=np.int32,  # How many these are, if they have standard legs; or else 0.
     index=np.int32,  # The point of the route that it stands for.
     fix=np.int32,
     reached_by=np.int32,
@@ -142,8 +143,13 @@ PLAN = record_type(
     has_landed=bool,
     is_off=bool,  # The aircraft has strayed from it, so that another would be better.
     is_lost=bool,  # It has strayed so far that the plan is of no more use.
-    doglegs_first=bool,  # This and the next are its controller's preferences.
+    doglegs_first=bool,  # This and the rest are the habits of its controller and crew.
     left_first=bool,
+    is_stepped=bool,  # It descends in steep steps, and flies level between them.
+    step_down_m=float,  # The most that one clearance descends it by.
+    early_m=float,  # How far before the final approach it aims to be down.
+    schedule_scale=float,  # Multiplies the distances of the speed schedule.
+    apex_shift=float,  # From -1 to 1: how far from its leg's middle a dogleg turns back.
 )
 
 # The planner's working state: the manoeuvre that is tried, and how far it has been flown.
@@ -155,7 +161,12 @@ TRIAL = record_type(
     method=int,
     slower_mps=float,
     extra_m=float,
-    hold_index=int,
+    hold_index=int,  # NONE if it does not hold.
+    hold_laps=int,  # Standard laps, after which `method` loses the rest of the time.
+    lap_m=float,
+    stuck_at=int,  # The sample of a conflict that no level resolves.
+    is_stack_full=bool,  # Whether it failed in or before its hold, where no later vector helps.
+    apex_shift=float,
     shortcut=bool,
     is_flown=bool,  # Whether the draft's samples are those of this manoeuvre.
     size=int,  # 0 if it cannot be flown.

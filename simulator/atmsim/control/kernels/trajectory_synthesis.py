@@ -13,7 +13,7 @@ from atmsim.control.kernels.records import STEP_S, Draft
 from atmsim.units import NM
 from atmsim.world.kernels import autopilot, navigation, profile, records
 from atmsim.world.kernels.air import Vector, clamp, speed_ratio
-from atmsim.world.kernels.flight import forecast_wind
+from atmsim.world.kernels.physics import forecast_wind
 from atmsim.world.kernels.records import (
     APPROACH,
     DESCENT,
@@ -111,7 +111,7 @@ def fly_path(
     path: Array,
     route: Array,
     flight: Record,
-    route_number: int,
+    plan: Record,
 ) -> None:
     """Fill in the draft's samples and clearances from the trial's start, and its size and end.
 
@@ -120,15 +120,15 @@ def fly_path(
     draft.aircraft[1] = draft.aircraft[0]
     aircraft = draft.aircraft[1]
     trial = draft.trial[0]
-    model = Model(aircraft, flight, trial, draft.clearances)
+    model = Model(aircraft, flight, plan, trial, draft.clearances)
     trial.clearance_count = trial.leg = trial.constraint = 0
     trial.assigned_mps = trial.first_assigned_mps
     trial.margin_m = 0.0
     trial.to_go_m = path[0].to_go_m
     wind_mps = forecast_wind(aircraft, environment, (trial.step + trial.start) * STEP_S)
-    if aircraft.route != route_number:
+    if aircraft.route != plan.route:
         clearance = new_clearance(model, records.TO_RUNWAY, trial.start * STEP_S)
-        clearance.route = route_number
+        clearance.route = plan.route
         autopilot.accept(aircraft, flight, environment, clearance, wind_mps)
 
     for index in range(trial.start, len(draft.samples)):

@@ -8,14 +8,15 @@ from atmsim.control.kernels.model import Model, ahead_m, new_clearance
 from atmsim.world.kernels import navigation, records
 from atmsim.world.kernels.air import (
     Vector,
+    clamp,
     heading_for_track,
     length,
-    speed_ratio,
     turn_radius_m,
     unit,
 )
 from atmsim.world.kernels.autopilot import accept
 from atmsim.world.kernels.records import (
+    ALONG_ROUTE,
     APPROACH,
     BASE,
     BY_ROUTE,
@@ -25,16 +26,17 @@ from atmsim.world.kernels.records import (
     INBOUND,
     LEFT,
     RIGHT,
+    ROUTE,
     Environment,
 )
 
 MOST_LAPS = 16
 
-_HEADING_STEP_DEG = 1
-_SAME_HEADING_COSINE = math.cos(math.radians(2.5))
+_HEADING_STEP_DEG = 5
+_SAME_HEADING_COSINE = math.cos(math.radians(3.5))
 _NEW_VECTOR_COSINE = math.cos(math.radians(12))
 _UNCLEAR_TURN_COSINE = math.cos(math.radians(150))
-_LONGEST_OUTBOUND_S = 90.0
+_TIMED_LEG_SHARES = (0.6, 1.5)  # Of a standard leg.
 _LAST_MOMENT_S = 4.0  # Nothing is changed at a fix that is nearer than this.
 
 
@@ -71,7 +73,7 @@ def _is_leg_over(model: Model, path: Array) -> bool:
     if model.trial.is_bound and aircraft.mode != APPROACH:
         if not navigation.is_bound_for(aircraft, point):
             return True
-        is_left_to_crew = path[model.trial.leg + 1].reached_by == BY_ROUTE
+        is_left_to_crew = path[model.trial.leg + 1].reached_by in (BY_ROUTE, ALONG_ROUTE)
         if is_left_to_crew or point.hold_m > 0 or aircraft.mode == HOLD:
             return False
     turn_m = navigation.turn_distance_m(aircraft, model.flight, point.turn_lead)
@@ -85,6 +87,8 @@ def _start_leg(
     aircraft = model.aircraft
     if point.reached_by == BY_VECTORS:
         _give_heading(model, environment, (point.east, point.north), wind_mps, time_s)
+        return
+    if point.reached_by == ALONG_ROUTE and aircraft.mode in (ROUTE, HOLD):
         return
     toward = unit(point.x_m - aircraft.x_m, point.y_m - aircraft.y_m)
     turn = _side_to_name(aircraft, toward)
@@ -184,22 +188,24 @@ def _manage_hold(
 
 @subroutine
 def _describe_hold(clearance: Record, model: Model, point: Record, waypoint: Record) -> int:
-    """Choose legs with which a whole number of laps adds the point's track. Return that number."""
+    """Give the published hold, and return the number of laps that add the point's track.
+
+    Unless the point says how many they are, their legs are timed to suit.
+    """
     aircraft = model.aircraft
-    speed_mps = paths.holding_speed_mps(waypoint, model.flight)
-    tas_mps = speed_mps * speed_ratio(aircraft.intended_m, speed_mps)
-    radius_m = navigation.hold_radius_m(model.flight, tas_mps)
-    clearance.heading_deg = _bearing_deg(point.east, point.north)
-    if aircraft.mode == HOLD:
-        radius_m = aircraft.hold_radius_m
-        clearance.heading_deg = _bearing_deg(aircraft.hold_east, aircraft.hold_north)
-    circle_m = 2 * math.pi * radius_m
-    laps = math.ceil(point.hold_m / (circle_m + 2 * _LONGEST_OUTBOUND_S * tas_mps))
-    laps = min(max(laps, 1), MOST_LAPS)
+    laps = point.hold_laps
+    if not laps:
+        turns_m, leg_m = paths.holding_lap_m(waypoint, model.flight, aircraft.intended_m)
+        if aircraft.mode == HOLD:
+            turns_m = 2 * math.pi * aircraft.hold_radius_m
+        laps = min(max(round(point.hold_m / (turns_m + 2 * leg_m)), 1), MOST_LAPS)
+        shortest, longest = _TIMED_LEG_SHARES
+        timed_m = (point.hold_m / laps - turns_m) / 2
+        clearance.distance_m = clamp(timed_m, shortest * leg_m, longest * leg_m)
+    clearance.heading_deg = (round(waypoint.hold_inbound_deg) - 1) % 360 + 1
     clearance.x_m = point.x_m
     clearance.y_m = point.y_m
     clearance.fix = point.fix
     clearance.turn = waypoint.hold_turn
-    clearance.speed_mps = speed_mps
-    clearance.distance_m = max(point.hold_m / laps - circle_m, 0.0) / 2
+    clearance.speed_mps = paths.holding_speed_mps(waypoint, model.flight)
     return int(laps)

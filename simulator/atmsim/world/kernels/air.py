@@ -12,8 +12,12 @@ Vector = tuple[float, float]  # East and north.
 WIND_PERIOD_S = 1800
 WIND_BAND_M = 500.0
 WIND_BANDS = 33
+WIND_CELL_M = 25_000.0
+WIND_CELLS = 64
 FASTEST_TURN_RPS = math.radians(3)
 
+_FIELD_DRIFT_MPS = 4.0
+_FULL_FIELD_ABOVE_M = 1200.0
 _GAS_CONSTANT = 287.05287
 _SEA_LEVEL_K = 288.15
 _LAPSE_K_PER_M = 0.0065
@@ -83,6 +87,18 @@ def wind_at(wind: Array, time_s: int, height_m: float) -> Vector:
     """The wind's velocity. The table holds its two components as one complex number."""
     velocity = _bilinear(wind, time_s * (1 / WIND_PERIOD_S), height_m * (1 / WIND_BAND_M))
     return velocity.real, velocity.imag
+
+
+@subroutine
+def local_wind_mps(field: Array, time_s: int, x_m: float, y_m: float, height_m: float) -> Vector:
+    """What a place adds to the wind. The pattern drifts, leans with height, and fades low down."""
+    row = (y_m + 15 * height_m) * (1 / WIND_CELL_M)
+    column = (x_m - _FIELD_DRIFT_MPS * time_s) * (1 / WIND_CELL_M)
+    row -= WIND_CELLS * math.floor(row * (1 / WIND_CELLS))
+    column -= WIND_CELLS * math.floor(column * (1 / WIND_CELLS))
+    velocity = _bilinear(field, row, column)
+    share = clamp(height_m * (1 / _FULL_FIELD_ABOVE_M), 0.0, 1.0)
+    return share * velocity.real, share * velocity.imag
 
 
 @kernel

@@ -6,7 +6,7 @@ A controller predicts with these same functions, on a copy of the aircraft.
 import math
 
 from atmsim.compiled import Record, large_subroutine, subroutine
-from atmsim.units import KT, MINUTE
+from atmsim.units import FT, KT
 from atmsim.world.kernels import navigation, profile, records, runway
 from atmsim.world.kernels.air import (
     Vector,
@@ -38,6 +38,7 @@ LINE_UP_S = 12  # From a take-off clearance until the brakes are released.
 _GO_AROUND_REACTION_S = 4
 _CIRCUIT_MPS = 220 * KT
 _HOLDING_MPS = 230 * KT
+_LONGER_LEGS_ABOVE_M = 14_050 * FT
 _ALTITUDE_CORRECTION_S = 5.0
 # A crew goes around if it is not on the glide path and the centreline this near the threshold.
 _STABLE_BY_M = 1000.0
@@ -70,6 +71,7 @@ def accept(
             aircraft.phase = TAKEOFF
     elif kind == records.TO_LEVEL:
         _set_level(aircraft, flight, clearance.level_m, clearance.distance_m)
+        aircraft.descends_steadily = clearance.is_steady
     elif kind == records.TO_SPEED:
         aircraft.assigned_mps = clearance.speed_mps
     elif kind in (records.TO_APPROACH, records.TO_LAND):
@@ -95,9 +97,12 @@ def _set_level(aircraft: Record, flight: Record, level_m: float, within_m: float
     if level_m >= aircraft.intended_m and aircraft.mode == APPROACH:
         aircraft.may_follow_glide_path = False
     aircraft.descent_slope = flight.descent_slope
+    aircraft.above_mean_m = 0.0
     if within_m > 0:
         needed_slope = (aircraft.intended_m - level_m) / within_m
-        aircraft.descent_slope = clamp(needed_slope, flight.descent_slope, profile.STEEPEST_DESCENT)
+        aircraft.descent_slope = clamp(
+            needed_slope, profile.SHALLOWEST_DESCENT, profile.STEEPEST_DESCENT
+        )
 
 
 @subroutine
@@ -177,10 +182,16 @@ def _hold(aircraft: Record, flight: Record, environment: Environment, clearance:
         aircraft.hold_radius_m = navigation.hold_radius_m(flight, _holding_tas_mps(aircraft))
     aircraft.hold_length_m = clearance.distance_m
     if math.isnan(clearance.distance_m):
-        aircraft.hold_length_m = MINUTE * _holding_tas_mps(aircraft)
+        aircraft.hold_length_m = holding_leg_s(aircraft.intended_m) * _holding_tas_mps(aircraft)
     aircraft.leaves_hold = False
     if aircraft.hold_leg == INBOUND:
         aircraft.turn_lead = 0.0
+
+
+@subroutine
+def holding_leg_s(altitude_m: float) -> float:
+    """The standard time of a holding pattern's legs."""
+    return 90.0 if altitude_m > _LONGER_LEGS_ABOVE_M else 60.0
 
 
 @subroutine

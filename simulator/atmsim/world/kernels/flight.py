@@ -5,7 +5,7 @@ import math
 from atmsim import noise
 from atmsim.compiled import Record, kernel, subroutine
 from atmsim.world.kernels import autopilot, free_flight, navigation, physics, placement, records
-from atmsim.world.kernels.air import Vector, wind_at
+from atmsim.world.kernels.physics import forecast_wind
 from atmsim.world.kernels.records import (
     APPROACH,
     ENDED,
@@ -110,12 +110,6 @@ def _runway_of(
 
 
 @subroutine
-def forecast_wind(aircraft: Record, environment: Environment, time_s: int) -> Vector:
-    """The large-scale wind at the aircraft's height, without its gusts."""
-    return wind_at(environment.wind, time_s, aircraft.z_m - environment.rules[0].ground_m)
-
-
-@subroutine
 def _fly_with_noise(
     aircraft: Record, flight: Record, environment: Environment, time_s: int
 ) -> None:
@@ -127,7 +121,7 @@ def _fly_with_noise(
     bits = noise.draw(flight.key, noise.MOTION, time_s)
     wind_mps = forecast_wind(aircraft, environment, time_s)
     if is_flying:
-        wind_mps = physics.add_gusts(aircraft, environment.rules[0], bits, wind_mps)
+        wind_mps = physics.add_gusts(aircraft, flight, environment.rules[0], bits, wind_mps)
     if aircraft.holding:
         aircraft.holding_s += 1
     autopilot.fly_one_second(aircraft, flight, environment, wind_mps, time_s)

@@ -27,6 +27,8 @@ FLY_BY_RADII = 1.1  # Turns are laid out wider than the tightest, to leave bank 
 ROLL_IN_S = 3.0  # A turn starts this much early, because the aircraft takes time to bank.
 
 _TURN_ONSET_RPS2 = math.radians(0.8)
+_GENTLE_TURN_ONSET_RPS2 = math.radians(0.4)
+_HEADING_CAPTURE_S = 10.0  # A small change of heading is flown with little bank.
 _HOLDING_BANK_TANGENT = math.tan(math.radians(30))
 _LINE_CAPTURE_S = 10.0
 _LOCALISER_RANGE_M = 35 * NM
@@ -273,15 +275,21 @@ def _next_hold_leg(aircraft: Record, environment: Environment) -> None:
 
 @subroutine
 def _capture_localiser(aircraft: Record, flight: Record, environment: Environment) -> None:
-    """From a heading, wherever it meets the centreline; from the route, on its final legs."""
+    """From a heading or a direct to the centreline, where it meets it; else on the final legs."""
     if aircraft.mode == HOLD:
         return
+    runway = environment.runways[aircraft.lands]
     is_on_last_leg = False
     if aircraft.mode == ROUTE:
-        if aircraft.is_off_route or not environment.waypoints[aircraft.waypoint].is_final:
+        if aircraft.is_off_route:
+            east_m = aircraft.target_x_m - runway.x_m
+            north_m = aircraft.target_y_m - runway.y_m
+            if abs(east_m * runway.north - north_m * runway.east) > _ON_LOCALISER_M:
+                return
+        elif environment.waypoints[aircraft.waypoint].is_final:
+            is_on_last_leg = aircraft.waypoint == environment.routes[aircraft.route].last
+        else:
             return
-        is_on_last_leg = aircraft.waypoint == environment.routes[aircraft.route].last
-    runway = environment.runways[aircraft.lands]
     if not is_on_last_leg:
         cosine = aircraft.east * runway.east + aircraft.north * runway.north
         is_in_range = 0 < to_threshold_m(aircraft, runway) < _LOCALISER_RANGE_M
@@ -358,6 +366,8 @@ def bank(aircraft: Record, flight: Record, error: Vector, step_s: float) -> None
     elif cosine < 0:
         sine = math.copysign(1.0, sine)
     most_rps = aircraft.ground_mps / _tightest_radius_m(aircraft, flight)
-    wanted_rps = clamp(sine / (ROLL_IN_S - 1 + step_s), -most_rps, most_rps)
-    most_change_rps = _TURN_ONSET_RPS2 * step_s
+    is_free_to_turn = aircraft.mode == HEADING or (aircraft.mode == ROUTE and aircraft.is_direct)
+    capture_s = _HEADING_CAPTURE_S if is_free_to_turn else ROLL_IN_S
+    wanted_rps = clamp(sine / (capture_s - 1 + step_s), -most_rps, most_rps)
+    most_change_rps = (_GENTLE_TURN_ONSET_RPS2 if is_free_to_turn else _TURN_ONSET_RPS2) * step_s
     aircraft.turn_rps += clamp(wanted_rps - aircraft.turn_rps, -most_change_rps, most_change_rps)

@@ -7,23 +7,44 @@ import numpy as np
 from atmsim import noise
 from atmsim.compiled import Record, subroutine
 from atmsim.units import G
-from atmsim.world.kernels.air import Vector, clamp
-from atmsim.world.kernels.records import CLIMB
+from atmsim.world.kernels.air import Vector, clamp, local_wind_mps, turned_right, wind_at
+from atmsim.world.kernels.records import CLIMB, Environment
 
 _FASTEST_PITCH_RPS = math.radians(2.5)
 _INERTIA_S = 15.0  # An aircraft's ground speed takes this long to follow a gust.
 
 
 @subroutine
-def add_gusts(aircraft: Record, rules: Record, bits: np.uint64, wind_mps: Vector) -> Vector:
+def forecast_wind(aircraft: Record, environment: Environment, time_s: int) -> Vector:
+    """The large-scale wind where the aircraft is, without its gusts."""
+    rules = environment.rules[0]
+    height_m = aircraft.z_m - rules.ground_m
+    east_mps, north_mps = wind_at(environment.wind, time_s, height_m)
+    if not rules.has_wind_field:
+        return east_mps, north_mps
+    local = local_wind_mps(environment.wind_field, time_s, aircraft.x_m, aircraft.y_m, height_m)
+    return east_mps + local[0], north_mps + local[1]
+
+
+@subroutine
+def add_gusts(
+    aircraft: Record, flight: Record, rules: Record, bits: np.uint64, wind_mps: Vector
+) -> Vector:
     """The wind that moves the aircraft in this second, from the large-scale one and a draw."""
     decay = 1 / rules.gust_time_s
-    kick_mps = rules.gust_sd_mps * math.sqrt(2 * decay)
+    kick_mps = flight.gust_sd_mps * math.sqrt(2 * decay)
     aircraft.gust_east_mps += kick_mps * noise.normal(bits, 0) - decay * aircraft.gust_east_mps
     aircraft.gust_north_mps += kick_mps * noise.normal(bits, 1) - decay * aircraft.gust_north_mps
     share = 1 / _INERTIA_S
-    aircraft.drift_east_mps += share * (aircraft.gust_east_mps - aircraft.drift_east_mps)
-    aircraft.drift_north_mps += share * (aircraft.gust_north_mps - aircraft.drift_north_mps)
+    east_mps = share * (aircraft.gust_east_mps - aircraft.drift_east_mps)
+    north_mps = share * (aircraft.gust_north_mps - aircraft.drift_north_mps)
+    aircraft.drift_east_mps += east_mps
+    aircraft.drift_north_mps += north_mps
+    if not flight.is_free:
+        # A gust from the side bends the track, until the autopilot has turned into it.
+        rightward_mps = east_mps * aircraft.north - north_mps * aircraft.east
+        angle_rad = rightward_mps / aircraft.ground_mps
+        aircraft.east, aircraft.north = turned_right(aircraft.east, aircraft.north, angle_rad)
     return wind_mps[0] + aircraft.drift_east_mps, wind_mps[1] + aircraft.drift_north_mps
 
 

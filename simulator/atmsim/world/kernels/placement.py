@@ -4,7 +4,7 @@ import math
 
 from atmsim.compiled import Array, Record, kernel, subroutine
 from atmsim.world.kernels import navigation, physics
-from atmsim.world.kernels.air import ground_speed_mps, speed_ratio, unit, wind_at
+from atmsim.world.kernels.air import ground_speed_mps, speed_ratio, unit
 from atmsim.world.kernels.profile import top_speed_mps
 from atmsim.world.kernels.records import (
     CRUISE,
@@ -18,6 +18,8 @@ from atmsim.world.kernels.records import (
     StateArrays,
 )
 
+_CLEARED_BELOW_ENTRY_M = 200.0
+
 
 @kernel
 def place_on_route(
@@ -29,11 +31,13 @@ def place_on_route(
     level_m: float,
     speed_mps: float,
     cruises: bool,
+    descends: bool,
     time_s: int,
 ) -> None:
     """Put a flight at the first of its `points`, on its way to the second.
 
-    They are the waypoints of `route`, or lead to them from the flight's own entry.
+    They are the waypoints of `route`, or lead to them from the flight's own entry. One that
+    `descends` starts higher, and passes `level_m` at the second point.
     """
     aircraft = state.aircraft[number]
     flight = state.flights[number]
@@ -55,6 +59,7 @@ def place_on_route(
     aircraft.assigned_mps = math.inf
     aircraft.corrects_altitude = True
     aircraft.descent_slope = flight.descent_slope
+    aircraft.above_mean_m = 0.0
     aircraft.approach_error_mps = flight.approach_error_mps
     aircraft.onground = flight.departs != NONE
     if aircraft.onground:
@@ -64,8 +69,16 @@ def place_on_route(
     else:
         aircraft.phase = CRUISE if cruises else DESCENT
         aircraft.z_m = aircraft.intended_m = level_m
+        if descends:
+            lead_in_m = navigation.to_target_m(aircraft)
+            aircraft.z_m = aircraft.intended_m = level_m + flight.descent_slope * lead_in_m
+            step_m = environment.rules[0].level_step_m
+            aircraft.cleared_m = step_m * math.floor((level_m - _CLEARED_BELOW_ENTRY_M) / step_m)
         aircraft.cas_mps = min(speed_mps, top_speed_mps(aircraft, flight, 0.0))
         _start_in_steady_flight(aircraft, flight, environment, time_s)
+        aircraft.descends_steadily = descends
+        aircraft.climb_mps = -flight.descent_slope * aircraft.ground_mps if descends else 0.0
+        aircraft.intended_climb_mps = aircraft.climb_mps
     _note_entry_line(flight, points)
 
 
@@ -110,7 +123,7 @@ def _start_in_steady_flight(
     aircraft: Record, flight: Record, environment: Environment, time_s: int
 ) -> None:
     aircraft.stage = FLYING
-    wind_mps = wind_at(environment.wind, time_s, aircraft.z_m - environment.rules[0].ground_m)
+    wind_mps = physics.forecast_wind(aircraft, environment, time_s)
     aircraft.tas_mps = aircraft.cas_mps * speed_ratio(aircraft.z_m, aircraft.cas_mps)
     aircraft.ground_mps = ground_speed_mps(
         aircraft.tas_mps, aircraft.east, aircraft.north, wind_mps

@@ -24,8 +24,9 @@ NOT_STARTED, LINED_UP, TAKING_OFF, FLYING, ROLLING_OUT, ENDED = range(6)
 ROUTE, HEADING, HOLD, APPROACH, FREE = range(5)
 # The legs of a holding pattern. The inbound one leads to the fix.
 CROSSWIND, OUTBOUND, BASE, INBOUND = range(4)
-# How a controller has a flight reach a waypoint: by the published route, by headings, or directly.
-BY_ROUTE, BY_VECTORS, BY_DIRECT = range(3)
+# How a controller has a flight reach a waypoint: by the published route, by headings, directly,
+# or by leaving it on the published leg on which the point lies.
+BY_ROUTE, BY_VECTORS, BY_DIRECT, ALONG_ROUTE = range(4)
 
 CLEARANCE_KINDS = (
     "takeoff", "level", "speed", "heading", "direct", "hold",
@@ -52,6 +53,8 @@ class Clearance(NamedTuple):
     """The fix at `x_m` and `y_m`, if that place has a name."""
     turn: int = 0
     """LEFT, RIGHT, or 0 for the shorter way round."""
+    is_steady: bool = False
+    """A descent is to be flown at one gradient, and not as the crew likes."""
     route: int = NONE
     runway: int = NONE
     """The world fills this in, for the record."""
@@ -81,6 +84,7 @@ WAYPOINT = record_type(
     hold_lowest_m=float,
     hold_highest_m=float,
     hold_speed_mps=float,
+    hold_inbound_deg=float,
     hold_turn=np.int32,  # LEFT or RIGHT; 0 if there is no hold here.
     fix=np.int32,
     reached_by=np.int32,
@@ -101,6 +105,7 @@ FLIGHT = record_type(
     along_noise=float,  # This and the next two are the diagonal of Σ, in m/√s.
     across_noise=float,
     vertical_noise=float,
+    gust_sd_mps=float,
     approach_mps=float,  # Speeds are calibrated airspeeds.
     bank_tangent=float,
     is_free=bool,
@@ -117,6 +122,8 @@ FLIGHT = record_type(
     high_climb_rate_mps=float,  # At 10,000 m.
     speed_factor=float,  # Multiplies the speeds that the crew chooses.
     descent_slope=float,
+    descent_variation=float,  # The standard deviation of the logarithm of its gradient.
+    descent_band_m=float,  # The height over which it keeps one gradient.
     approach_error_mps=float,  # How far the crew is from the approach speed that is expected.
     occupancy_s=float,  # From the threshold until it has left a dry runway.
     entry_x_m=float,  # Where its approach time starts, and the direction in which it gets there.
@@ -194,7 +201,9 @@ AIRCRAFT = record_type(
     hold_length_m=float,
     hold_speed_mps=float,
     top_m=float,  # The level at which its climb ends.
-    descent_slope=float,  # Of the present descent.
+    descent_slope=float,  # The mean gradient of the present descent.
+    above_mean_m=float,  # How far it is above a descent at that gradient.
+    descends_steadily=bool,
     approach_error_mps=float,
     # What has happened to it.
     takeoff_s=float,
@@ -220,8 +229,8 @@ FREE_START = record_type(
 # The scenario's values that kernels need.
 RULES = record_type(
     ground_m=float,  # Winds are given by height above this.
-    gust_sd_mps=float,
     gust_time_s=float,
+    has_wind_field=bool,
     speed_limit_mps=float,
     speed_limit_below_m=float,
     go_around_height_m=float,
@@ -287,6 +296,7 @@ class Environment(NamedTuple):
     waypoints: Array  # Of all published routes.
     routes: Array  # A ROUTE_SPAN for each.
     wind: Array  # By time and height, as east + i north.
+    wind_field: Array  # What is added to it from place to place, on a grid that repeats.
     rain_delay_s: Array  # By time: how much longer a landing takes to leave the runway.
 
 

@@ -1,0 +1,27 @@
+"""Schema of `vectoring`: how far controllers take flights off their routes."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from atmsim.scenario.fields import Fraction, Section
+from atmsim.scenario.free_flight import Range
+
+
+class Vectoring(Section):
+    """A vectored arrival leaves its route, and is led to the final approach by headings."""
+
+    share: Fraction = 0
+    """The share of arrivals that are vectored. With 0, flights keep to their routes."""
+    leave_share: Range[Fraction] = (0, 0.7)
+    """The range of the share of the route, from its entry to its base leg, that is flown."""
+    final_nm: float = Field(10, ge=5, le=25)
+    """The median distance from the threshold at which the centreline is met, without delay."""
+    final_log_sd: float = Field(0.22, ge=0, le=0.6)
+    """The standard deviation of that distance's logarithm."""
+    intercept_deg: Range[Annotated[float, Field(ge=15, le=45)]] = (20, 40)
+    """The range of the angle at which it is met."""
+    downwind_nm: Range[Annotated[float, Field(ge=3, le=20)]] = (4.5, 8)
+    """The range of the downwind leg's distance from the centreline."""
+    departure_direct_share: Fraction = 0
+    """The share of departures that are sent direct to their last fix."""
