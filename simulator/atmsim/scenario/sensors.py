@@ -85,9 +85,9 @@ class Sensors(Section):
     timing_sd_s: float = Field(0, ge=0, le=2)
     """How far the time of a position differs from the time of its report."""
     late_share: float = Field(0, ge=0, le=1)
-    """The share of time with poor reception, in which positions also come late."""
+    """The share of time with poor reception, in which some positions come much later."""
     late_mean_s: float = Field(0.6, ge=0, le=3)
-    """By how much."""
+    """The mean, and so the standard deviation, of that exponential delay."""
     altitude_sd_ft: float = Field(10, ge=0, le=500)
     groundspeed_sd_kt: float = Field(1, ge=0, le=50)
     groundspeed_bias_sd_kt: float = Field(0, ge=0, le=50)

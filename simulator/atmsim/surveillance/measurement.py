@@ -106,7 +106,8 @@ def _add_timing_errors(
         spell = (report.time_s + np.int64(key % np.uint64(_SPELL_S))) // _SPELL_S
         if noise.uniform(noise.draw(key, noise.RECEPTION, spell)) < late_share:
             lateness = noise.uniform(noise.draw(key, noise.LATENESS, report.time_s))
-            age_s -= late_mean_s * math.log(1 - lateness)
+            # Real tracks show the scatter of such delays, but no shift by their mean.
+            age_s += late_mean_s * (-math.log(1 - lateness) - 1)
         report.x_m -= age_s * report.east_mps
         report.y_m -= age_s * report.north_mps
         report.z_m -= age_s * report.climb_mps
