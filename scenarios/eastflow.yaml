@@ -75,6 +75,7 @@ weather:  # [E] March
   rain_share: 0.12
 
 airspace:
+  semicircular_rule: true
   utc_offset_h: 8
   reference: {latitude_deg: 31.743333, longitude_deg: 118.863333}  # [C]
 

@@ -2,6 +2,7 @@
 description: A free-flight sector with undeclared turns, speed bias, wind and sensor noise
 duration_h: 12
 airspace:
+  semicircular_rule: true
   reference: {latitude_deg: 31.743333, longitude_deg: 118.863333}
 free_flight:
   side_nm: 200

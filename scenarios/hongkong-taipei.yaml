@@ -45,6 +45,7 @@ sensors:
   recorder: {}
 
 airspace:
+  semicircular_rule: true
   utc_offset_h: 8
   level_system: feet
   reference: {latitude_deg: 23.4, longitude_deg: 117.5}

@@ -48,6 +48,7 @@ tasks:
   conflict: {above_ft: 3700}  # 2,000 ft above the field
 
 airspace:
+  semicircular_rule: true
   utc_offset_h: 8
   reference: {latitude_deg: 31.430000, longitude_deg: 104.739722}
 
@@ -85,7 +86,7 @@ airspace:
     SOUTH-14:
       stream: south
       lands: "14"
-      levels_m: [7200, 7800, 8400]
+      levels_m: [6900, 7500, 8100]
       cruising: true
       fixes: [SOUTH-OUTER, SOUTH-MID, SOUTH-GATE, WEST-ABEAM, WEST-BASE-14, FINAL-14]
       holds: [SOUTH-GATE]
@@ -120,7 +121,7 @@ airspace:
     SOUTH-32:
       stream: south
       lands: "32"
-      levels_m: [7200, 7800, 8400]
+      levels_m: [6900, 7500, 8100]
       cruising: true
       fixes: [SOUTH-OUTER, SOUTH-MID, SOUTH-GATE, FINAL-32]
       holds: [SOUTH-GATE]

@@ -13,7 +13,7 @@ def record_type(**fields: DTypeLike) -> RecordType:
     return np.dtype(list(fields.items()), align=True)
 
 
-def one_record(dtype: RecordType, **values: float) -> Array:
+def one_record(dtype: RecordType, **values: float | Array) -> Array:
     """An array of one record. Every field must be given."""
     return np.array([tuple(values[name] for name in dtype.names or ())], dtype)
 

@@ -112,12 +112,10 @@ def _hardest_cases(
         fastest[world.flights[number].stream] = world.flights[number]
     for route in world.airspace.routes_in_use():
         if route.spec.stream in fastest:
-            levels_m = route.spec.levels_m
-            highest_draw = (levels_m.index(max(levels_m)) + 0.5) / len(levels_m)
             flight = replace(
                 fastest[route.spec.stream],
                 supplied=None,
-                level_draw=highest_draw,
+                level_draw=math.nextafter(1, 0),
                 entry_normals=(0.0, 0.0),
             )
             yield ("airspace", "routes", route.name), flight, route

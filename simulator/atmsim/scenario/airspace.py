@@ -153,10 +153,13 @@ class Airspace(Section):
     """The centre of the local frame."""
     utc_offset_h: float | None = Field(None, ge=-12, le=14)
     """Of local time, in which demand, timetables and areas are given. By default, the start's."""
-    level_system: Literal["metric", "feet"] = "metric"
-    """Controllers give multiples of `separation.vertical_m`, or whole thousands of feet."""
+    level_system: Literal["metric", "feet"] | None = None
+    """Controllers give multiples of `separation.vertical_m`, or whole thousands of feet.
+
+    If it is left out, controllers go by metres and free flights by feet.
+    """
     semicircular_rule: bool = False
-    """Cruising levels go by the direction of flight."""
+    """Eastbound and westbound flights cruise on alternate levels, on routes and in free flight."""
     runways: dict[Name, Runway] = {}
     fixes: dict[Name, Position] = {}
     holds: dict[Name, Hold] = {}

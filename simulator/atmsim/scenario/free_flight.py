@@ -78,7 +78,7 @@ class FreeFlight(Section):
     flight_min: float | None = Field(None, ge=1, le=180)
     """How long each flight lasts. By default, until it leaves the sector, or three hours."""
     levels_ft: Range[LevelFt] = (29_000, 39_000)
-    """Flights keep to whole thousands in this range."""
+    """Flights keep to whole thousands in this range, or to `airspace.level_system`'s levels."""
     true_speed_kt: Range[TrueSpeedKt] = (400, 500)
     manoeuvres: Manoeuvres | None = Manoeuvres()
     sigma: Sigma = Sigma()

@@ -63,7 +63,7 @@ class Scenario(Section):
 
     def level_step_m(self) -> float:
         """The distance between the levels that controllers give."""
-        if self.airspace.level_system == "metric":
+        if self.airspace.level_system != "feet":
             return self.separation.vertical_m
         return 1000 * FT * math.ceil(self.separation.vertical_m / (1000 * FT) - 0.001)
 

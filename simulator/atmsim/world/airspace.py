@@ -106,7 +106,7 @@ class Airspace:
 
     def published_level_m(self, level_m: float) -> float:
         """Where levels are in feet, one that is written in metres stands for the nearest 100 ft."""
-        if self.spec.level_system == "metric":
+        if self.spec.level_system != "feet":
             return level_m
         return 100 * FT * round(level_m / (100 * FT))
 

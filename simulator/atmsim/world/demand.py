@@ -16,6 +16,7 @@ from atmsim.units import DAY, HOUR, MINUTE
 from atmsim.world.clock import Clock
 from atmsim.world.free_demand import free_flights
 from atmsim.world.kernels.records import FREE_START
+from atmsim.world.levels import sector_levels_m
 
 NO_STREAM = ""  # That of a free flight.
 
@@ -147,7 +148,8 @@ def _add_free(rows: _Rows, scenario: Scenario, clock: Clock) -> Array:
         return np.zeros(0, FREE_START)
     entries = _generate(scenario, clock, "free entries", [sector.per_hour])
     encounters = _generate(scenario, clock, "free encounters", [sector.encounters_per_hour])
-    free = free_flights(sector, scenario.seed, clock.start_s, entries, encounters)
+    levels_m = sector_levels_m(scenario.airspace, sector)
+    free = free_flights(sector, levels_m, scenario.seed, clock.start_s, entries, encounters)
     times_s = free.starts["start_s"].astype(float)
     rows.add_generated(free.keys, times_s, [NO_STREAM] * len(times_s), free.callsigns)
     return free.starts

@@ -12,8 +12,11 @@ from atmsim.units import KT, NM
 from atmsim.world import waypoints
 from atmsim.world.airspace import Airspace, PublishedRoute
 from atmsim.world.flights import Flight
+from atmsim.world.kernels.free_flight import direction_of
 from atmsim.world.kernels.records import NONE
+from atmsim.world.levels import usable_levels_m
 
+_SAME_AIRPORT_M = 10_000.0
 _LOWEST_DESCENDING_ENTRY_M = 1500.0  # Above the ground.
 
 
@@ -44,8 +47,9 @@ def file_flight_plan(
     elif enters_in_flight and spec.entry_spread_nm:
         points = _entering_aside(points, spec.entry_spread_nm * NM * flight.entry_normals[0])
 
-    level_m = spec.levels_m[int(flight.level_draw * len(spec.levels_m))]
-    level_m = airspace.published_level_m(level_m)
+    direction = _cruising_direction(route)
+    levels_m = usable_levels_m(airspace.spec, spec.levels_m, direction, flight.ceiling_m)
+    level_m = airspace.published_level_m(levels_m[int(flight.level_draw * len(levels_m))])
     descends = enters_in_flight and flight.descending_draw < spec.descending_share
     lowest_descending_m = airspace.ground_m + _LOWEST_DESCENDING_ENTRY_M
     if given and given.level_m is not None:
@@ -64,6 +68,18 @@ def file_flight_plan(
     is_overflight_or_whole = (route.departs == NONE) == (route.lands == NONE)
     cruises = (spec.cruising and not descends) or is_overflight_or_whole
     return FlightPlan(points, float(level_m), float(speed_mps), cruises, descends)
+
+
+def _cruising_direction(route: PublishedRoute) -> int | None:
+    """From its first point to its last. None if it has no cruise, or returns to its airport."""
+    if not route.spec.cruising and (route.departs == NONE) != (route.lands == NONE):
+        return None
+    points = route.variants[0]
+    east_m = points["x_m"][-1] - points["x_m"][0]
+    north_m = points["y_m"][-1] - points["y_m"][0]
+    if math.hypot(east_m, north_m) < _SAME_AIRPORT_M:
+        return None
+    return direction_of(math.atan2(east_m, north_m))
 
 
 def _entering_aside(points: Array, right_m: float) -> Array:

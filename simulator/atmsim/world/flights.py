@@ -32,6 +32,7 @@ class Flight:
     """When it is due to appear or, if it is supplied, to enter."""
     stream: str
     wake: Wake
+    ceiling_m: float
     supplied: SuppliedFlight | None
     route_draw: float
     """This and the next two are uniform random numbers, which choose from the scenario's lists."""
@@ -68,6 +69,7 @@ def make_flights(demand: DemandTable, types: dict[str, AircraftType]) -> list[Fl
             times_s[number],
             stream,
             types[demand.typecodes[number]].wake or "M",
+            types[demand.typecodes[number]].ceiling_m or math.inf,
             demand.supplied[number],
             route_draws[number],
             level_draws[number],

@@ -9,6 +9,7 @@ from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.scenario.free_flight import FreeFlight
 from atmsim.units import FT, HOUR, KT, MINUTE, NM
+from atmsim.world.kernels.free_flight import direction_of, nearest_level_m
 from atmsim.world.kernels.records import FREE_START
 
 _LONGEST_FLIGHT_S = 3 * HOUR
@@ -26,18 +27,23 @@ class FreeFlights(NamedTuple):
 
 def free_flights(
     sector: FreeFlight,
+    levels_m: Array,
     seed: int,
     start_s: float,
     entries: tuple[Array, Array],
     encounters: tuple[Array, Array],
 ) -> FreeFlights:
-    """A sector's flights. `entries` and `encounters` are the keys and times that demand gives."""
+    """A sector's flights. `entries` and `encounters` are the keys and times that demand gives.
+
+    `levels_m` has the levels for each direction, as `sector_levels_m` gives them.
+    """
     entry_keys, entry_times_s = entries
     own_keys, encounter_times_s = encounters
     other_keys = noise.draws(own_keys, noise.CHILD, 0)
-    own = _anywhere(sector, own_keys)
+    own = _on_levels(_anywhere(sector, own_keys), own_keys, levels_m)
     other = _anywhere(sector, other_keys)
     _aim_at_each_other(sector, own, other, other_keys)
+    _put_near_in_level(own, other, other_keys, levels_m)
     placed_keys = np.array(
         [noise.key_of(seed, "placed", each.callsign) for each in sector.aircraft], np.uint64
     )
@@ -46,9 +52,9 @@ def free_flights(
     )
 
     keys = np.concatenate([placed_keys, present_keys, entry_keys, own_keys, other_keys])
-    at_start = [_as_placed(sector), _anywhere(sector, present_keys)]
-    later = [_at_the_edge(sector, entry_keys), own, other]
-    starts = np.concatenate(at_start + later, dtype=FREE_START)
+    present = _on_levels(_anywhere(sector, present_keys), present_keys, levels_m)
+    entering = _on_levels(_at_the_edge(sector, entry_keys), entry_keys, levels_m)
+    starts = np.concatenate([_as_placed(sector), present, entering, own, other], dtype=FREE_START)
     first_times_s = np.full(len(placed_keys) + len(present_keys), start_s)
     times_s = np.concatenate([first_times_s, entry_times_s, encounter_times_s, encounter_times_s])
     starts["start_s"] = np.ceil(times_s)
@@ -65,16 +71,21 @@ def _uniforms(keys: Array, count: int, first: int = 0) -> Array:
 
 
 def _anywhere(sector: FreeFlight, keys: Array) -> Array:
-    east, north, track, level, speed = _uniforms(keys, 5)
+    east, north, track, _, speed = _uniforms(keys, 5)
     starts = np.zeros(len(keys), FREE_START)
     starts["x_m"] = (east - 0.5) * sector.side_nm * NM
     starts["y_m"] = (north - 0.5) * sector.side_nm * NM
     starts["track_rad"] = 2 * math.pi * track
-    lowest = math.ceil(sector.levels_ft[0] / 1000)
-    highest = math.floor(sector.levels_ft[1] / 1000)
-    level_ft = 1000 * np.floor(lowest + level * (highest + 1 - lowest))
-    starts["level_m"] = np.minimum(level_ft, sector.levels_ft[1]) * FT
     starts["tas_mps"] = np.interp(speed, (0, 1), sector.true_speed_kt) * KT
+    return starts
+
+
+def _on_levels(starts: Array, keys: Array, levels_m: Array) -> Array:
+    """Give each start one of the levels for its track."""
+    (draws,) = _uniforms(keys, 1, first=3)
+    directions = np.array([direction_of(track_rad) for track_rad in starts["track_rad"]], int)
+    counts = np.isfinite(levels_m).sum(axis=1)[directions]
+    starts["level_m"] = levels_m[directions, (draws * counts).astype(int)]
     return starts
 
 
@@ -93,7 +104,7 @@ def _at_the_edge(sector: FreeFlight, keys: Array) -> Array:
 
 def _aim_at_each_other(sector: FreeFlight, own: Array, other: Array, keys: Array) -> None:
     """Move both back from where `own` is, so that they pass there halfway through their flights."""
-    side, above = 2 * _uniforms(keys, 2, first=5) - 1
+    (side,) = 2 * _uniforms(keys, 1, first=5) - 1
     half_flight_s = (sector.flight_min or 0) * MINUTE / 2
     # Places and velocities are complex numbers here: north + i east.
     own_velocity = own["tas_mps"] * np.exp(1j * own["track_rad"])
@@ -106,8 +117,17 @@ def _aim_at_each_other(sector: FreeFlight, own: Array, other: Array, keys: Array
     for starts, place in ((own, own_place), (other, other_place)):
         starts["x_m"] = place.imag
         starts["y_m"] = place.real
-    level_m = own["level_m"] + np.rint(1.5 * above) * 1000 * FT
-    other["level_m"] = np.clip(level_m, sector.levels_ft[0] * FT, sector.levels_ft[1] * FT)
+
+
+def _put_near_in_level(own: Array, other: Array, keys: Array, levels_m: Array) -> None:
+    """Put `other` on the level of `own` or on the next, as its direction allows."""
+    (above,) = 2 * _uniforms(keys, 1, first=6) - 1
+    # Short of a whole level, so that the next level but one is never the nearest.
+    wanted_m = own["level_m"] + (np.rint(1.5 * above) * 900 + above) * FT
+    other["level_m"] = [
+        nearest_level_m(levels_m, track_rad, level_m)
+        for track_rad, level_m in zip(other["track_rad"], wanted_m, strict=True)
+    ]
 
 
 def _as_placed(sector: FreeFlight) -> Array:

@@ -24,6 +24,7 @@ from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.flight import fly
 from atmsim.world.kernels.placement import place_on_route
 from atmsim.world.kernels.records import CLEARANCE, NONE, Clearance, Environment
+from atmsim.world.levels import sector_levels_m
 from atmsim.world.states import AircraftStates
 from atmsim.world.weather import Weather
 
@@ -205,13 +206,14 @@ class World:
 
 def _rules(scenario: Scenario) -> Array:
     """The scenario's RULES record."""
+    airspace = scenario.airspace
     control = scenario.control
     sector = scenario.free_flight or FreeFlight()
     manoeuvres = sector.manoeuvres or Manoeuvres()
     shortest_leg_min, longest_leg_min = manoeuvres.leg_min
     return one_record(
         records.RULES,
-        ground_m=scenario.airspace.ground_m(),
+        ground_m=airspace.ground_m(),
         gust_time_s=scenario.motion.wind_error_time_s,
         has_wind_field=scenario.weather.wind_area_sd_mps > 0,
         speed_limit_mps=control.speed_limit_kt * KT,
@@ -228,4 +230,6 @@ def _rules(scenario: Scenario) -> Array:
         level_change_share=manoeuvres.level_change_share,
         level_change_m=manoeuvres.level_change_ft * FT,
         free_climb_mps=manoeuvres.vertical_rate_fpm * FPM,
+        keeps_to_levels=airspace.semicircular_rule or airspace.level_system == "metric",
+        levels_m=sector_levels_m(airspace, sector),
     )

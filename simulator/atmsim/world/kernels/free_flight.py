@@ -5,12 +5,31 @@ import math
 import numpy as np
 
 from atmsim import noise
-from atmsim.compiled import Record, subroutine
+from atmsim.compiled import Array, Record, kernel, subroutine
 from atmsim.world.kernels.air import clamp, turn_radius_m
+from atmsim.world.kernels.records import EASTBOUND, WESTBOUND
 
 # The random draws of one manoeuvre.
 _LEG, _TURN, _DECLARED, _LEVEL, _FIRST_LEG = range(5)
 _DRAWS_A_MANOEUVRE = 8
+
+_TIE_BREAK_M = 20.0  # Decides between two levels that are equally near.
+
+
+@kernel
+def direction_of(track_rad: float) -> int:
+    """EASTBOUND or WESTBOUND."""
+    return EASTBOUND if track_rad % (2 * math.pi) < math.pi else WESTBOUND
+
+
+@kernel
+def nearest_level_m(levels_m: Array, track_rad: float, wanted_m: float) -> float:
+    """The nearest level for this track. `levels_m` is as in the RULES record."""
+    nearest_m = math.inf
+    for level_m in levels_m[direction_of(track_rad)]:
+        if abs(level_m - wanted_m) < abs(nearest_m - wanted_m):
+            nearest_m = level_m
+    return nearest_m
 
 
 @subroutine
@@ -44,6 +63,10 @@ def draw_manoeuvre(
     is_in_sector = rules.lowest_level_m - 1 < level_m < rules.highest_level_m + 1
     if abs(level_draw) < rules.level_change_share and is_in_sector:
         aircraft.next_level_m = level_m
+    new_track_rad = math.atan2(aircraft.east, aircraft.north) + aircraft.turn_left_rad
+    if rules.keeps_to_levels:
+        wanted_m = aircraft.next_level_m + math.copysign(_TIE_BREAK_M, level_draw)
+        aircraft.next_level_m = nearest_level_m(rules.levels_m, new_track_rad, wanted_m)
 
     intent.flight = aircraft.flight
     intent.time_s = time_s
@@ -54,7 +77,7 @@ def draw_manoeuvre(
     is_declared = _uniform(aircraft, flight, _DECLARED) < rules.declared_share
     if is_declared and aircraft.turn_left_rad != 0:
         intent.turn_s = aircraft.manoeuvre_s
-        intent.track_rad = math.atan2(aircraft.east, aircraft.north) + aircraft.turn_left_rad
+        intent.track_rad = new_track_rad
 
 
 @subroutine

@@ -15,6 +15,9 @@ from atmsim.records import record_type
 NONE = -1  # In place of an index.
 LEFT = -1
 RIGHT = 1
+EASTBOUND = 0  # On a track from 0° to 179°.
+WESTBOUND = 1
+MOST_LEVELS = 49
 
 # Phases of flight, in the order of atmsim.api.PHASES.
 GROUND, TAKEOFF, CLIMB, CRUISE, DESCENT, LANDING = range(6)
@@ -246,6 +249,8 @@ RULES = record_type(
     level_change_share=float,
     level_change_m=float,
     free_climb_mps=float,
+    keeps_to_levels=bool,  # Whether every manoeuvre must end on one of `levels_m`.
+    levels_m=(float, (2, MOST_LEVELS)),  # For EASTBOUND and WESTBOUND, padded with NaN.
 )
 
 # One aircraft's true state at one second.
