@@ -13,9 +13,8 @@ from atmsim import InputError
 from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.calibration.curfews import fit_curfews
 from atmsim.calibration.runway_use import fit_day_shares, fit_runway_use
-from atmsim.calibration.twin import flown_flights
+from atmsim.calibration.twin import fly as fly_scenario
 from atmsim.calibration.wind import estimate_wind
-from atmsim.control.waits import disturbance_s
 from atmsim.scenario import Scenario, load_scenario
 from atmsim.scenario.environment import Weather
 from atmsim.scenario.fields import BadValueError
@@ -66,6 +65,11 @@ def test_a_round_trip_recovers_nanjing(twin):
     )
     assert fitted.control.spacing_s == pytest.approx(true.control.spacing_s, rel=0.05)
     assert not any("constructed" in name for name in fitted.airspace.routes)
+    assert list(fitted.demand.flows) == ["arrivals"]
+    assert fitted.airspace.level_system == "metric"
+    assert fitted.control.descent_deg == pytest.approx(true.control.descent_deg, abs=0.3)
+    assert fitted.sensors.period_s == true.sensors.period_s
+    assert twin.figures["twin"]["gap_wasserstein_s"] < 12
     assert twin.figures["twin"]["wasserstein_s"] < 35
     assert "Altitude of arrivals" in twin.report.read_text(encoding="utf-8")
 
@@ -128,6 +132,30 @@ def test_a_thin_log_gets_constructed_routes(nanjing, load, command):
     assert "exists" in command("calibrate", folder, "--out", "thin.yaml").stderr
 
 
+def test_a_log_of_named_fixes_needs_only_their_places(nanjing, load, command, fly):
+    columns = ["callsign", "entry_fix", "runway", "entry_time", "landing_time"]
+    log = nanjing.flights.filter(pl.col("entry_fix").is_in(["OF", "TAPEN"])).select(columns)
+    log = log.sort("entry_time").gather_every(12)
+    folder = load(log, airport="ZSNJ").folder
+    calibrate = ["calibrate", folder, "--out", "fixes.yaml", "--no-report"]
+    fixes = load_scenario("eastflow").scenario.airspace.fixes
+    options = {name: f"--fix={name}={fix.latitude_deg},{fix.longitude_deg}" for name, fix in fixes.items()}  # fmt: skip
+
+    assert "give the place of TAPEN, OF, as in --fix TAPEN=LAT,LON" in command(*calibrate).stderr
+    assert "the place of OF, as" in command(*calibrate, options["TAPEN"]).stderr
+    assert "did you mean 'TAPEN'" in command(*calibrate, "--fix=TAPN=31,119").stderr
+    assert "check the order and the signs" in command(*calibrate, "--fix=OF=-32,118").stderr
+    assert "write its LAT,LON" in command(*calibrate, "--fix=OF=32").stderr
+    assert command(*calibrate, options["OF"], options["TAPEN"]).exit_code == 0
+
+    flown = fly("fixes.yaml", demand=folder, tables="flights").flights.sort("entry_time")
+    assert sorted(flown.select("callsign", "stream").rows()) == sorted(log.select("callsign", "entry_fix").rows())  # fmt: skip
+    real = landings(log.with_columns(flight_id="callsign"))
+    assert arrival_statistics(landings(flown), real)["wasserstein_s"] < 50
+    with pytest.raises(InputError, match=r"--set 'airspace\.fixes\.TAPEN="):
+        fly("mianyang", demand=folder)
+
+
 def test_what_is_missing_is_named(nanjing, load, fly):
     log = as_log(nanjing)
     cases = {
@@ -181,7 +209,7 @@ def test_parallel_runways_alternate_only_if_some_days_mirror_the_others(week_day
     local_s = np.arange(0, 21 * 86400, 600.0)
     is_left = (local_s % 86400 < 15 * 3600) ^ (local_s // 86400 // week_days % 2 == 1)
     used = pl.Series(np.where(is_left, "L", "R"))
-    use = fit_runway_use(used, local_s, np.zeros(len(used), complex), {"L": 270, "R": 270})
+    use = fit_runway_use(used, local_s, np.zeros(len(used), complex), {"L": [270], "R": [270]})
     assert [set(pair) for pair in use["alternate"]] == pairs
     assert [(row["start"], row["preference"][0]) for row in use["timetable"]] == [
         ("00:00", "L"),
@@ -193,11 +221,13 @@ def test_configurations_that_alternate_each_get_days_of_their_own():
     use = {"preference": "east", "tailwind_limit_mps": 15, "alternate": [["east", "west"]]}
     overrides = {f"runway_use.{key}": value for key, value in use.items()}
     days = [
-        flown_flights(
+        fly_scenario(
             load_scenario(
                 "eastflow", overrides | ARRIVALS_ONLY | {"seed": seed, "duration_h": 1}
             ).scenario
-        )["runway"].drop_nulls()
+        )
+        .flights["runway"]
+        .drop_nulls()
         for seed in range(10)
     ]
     is_east = [set(day.is_in(["06", "07"])) for day in days if len(day)]
@@ -242,12 +272,6 @@ def test_an_airport_without_a_curfew_gets_none(twin):
     assert load_scenario(twin.scenario).scenario.control.curfews == []
 
 
-@pytest.mark.parametrize("share", [1, 0.3])
-def test_disturbances_keep_their_mean_whatever_the_share(share):
-    waits_s = disturbance_s(np.random.default_rng(0).exponential(size=100_000), 60, share)
-    assert (waits_s.mean(), (waits_s > 0).mean()) == pytest.approx((60, share), rel=0.03)
-
-
 def test_a_daily_cycle_in_entry_speeds_is_not_taken_for_wind():
     generator = np.random.default_rng(0)
     entry_s, track_rad = np.arange(0, 10 * 86400, 180.0), generator.uniform(0, 2 * np.pi, 4800)
@@ -258,13 +282,13 @@ def test_a_daily_cycle_in_entry_speeds_is_not_taken_for_wind():
     assert abs(wind.at(entry_s[200:-200]) - 20j).max() < 2
 
 
-@pytest.mark.parametrize(("speeds_mps", "is_calm"), [((77, 77), True), ((80, 240), False)])
-def test_odd_speeds_from_one_side_still_give_valid_weather(speeds_mps, is_calm):
+@pytest.mark.parametrize("speeds_mps", [(77, 77), (200, 200), (80, 240)])
+def test_entries_from_one_side_do_not_pass_for_a_steady_wind(speeds_mps):
     entry_s = np.arange(1000) * 180.0
     columns = {"speed_mps": np.repeat(speeds_mps, 500), "track_deg": 90.0, "altitude_m": 3700.0}
     wind = estimate_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
-    weather = Weather.model_validate(wind.weather_section(entry_s))
-    assert (weather.surface_wind.sd_mps == weather.surface_wind.speed_mps == 0) == is_calm
+    assert abs(wind.at(entry_s).mean()) < 2
+    Weather.model_validate(wind.weather_section(entry_s))
 
 
 def test_an_entry_that_cannot_land_is_refused_or_put_on_its_route(fly):

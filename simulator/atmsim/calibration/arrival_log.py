@@ -18,12 +18,16 @@ APPROACH_TIMES = {
 LANDING_S = pl.col("entry_s") + pl.col("flight_s")
 
 
-def read_arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
-    """The dataset's arrivals in order of entry. `flight_s` is the time from entry to landing."""
+def read_flights(dataset: Dataset) -> pl.LazyFrame:
+    """The dataset's flights, from one run for each date."""
     # Runs that share a date, as those of a sweep do, would look like one far busier day.
     one_run_a_date = {run["start"]: run["run"] for run in reversed(dataset.runs)}
-    stored = dataset.scan("flights").filter(pl.col("run").is_in(list(one_run_a_date.values())))
-    flights = stored.drop_nulls(["entry_time", "landing_time"]).collect()
+    return dataset.scan("flights").filter(pl.col("run").is_in(list(one_run_a_date.values())))
+
+
+def read_arrival_log(dataset: Dataset) -> pl.DataFrame:
+    """The dataset's arrivals in order of entry. `flight_s` is the time from entry to landing."""
+    flights = read_flights(dataset).drop_nulls(["entry_time", "landing_time"]).collect()
     if flights.is_empty():
         message = f"{dataset.folder}: has no arrivals from entry to landing"
         if dataset.recording and dataset.recording.skipped.get("approach"):
@@ -39,7 +43,6 @@ def read_arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
     )
     log = flights.join(state_at_entry, on="flight_id", how="left")
     log = log.sort("entry_time", "flight_id")
-    x_m, y_m = frame.to_local(log["latitude"].to_numpy(), log["longitude"].to_numpy())
     return log.select(
         "flight_id",
         "callsign",
@@ -50,37 +53,28 @@ def read_arrival_log(dataset: Dataset, frame: LocalFrame) -> pl.DataFrame:
         "latitude",
         "longitude",
         **APPROACH_TIMES,
-        x_m=pl.Series(x_m, nan_to_null=True),
-        y_m=pl.Series(y_m, nan_to_null=True),
         altitude_m=pl.col("altitude") * FT,
         speed_mps=pl.col("groundspeed") * KT,
         track_deg="track",
     )
 
 
-def approach_reports(tracks: pl.LazyFrame, log: pl.DataFrame, frame: LocalFrame) -> pl.DataFrame:
-    """The reports of the log's flights between entry and landing, in order of time."""
-    times = log.lazy().select("flight_id", "entry_s", "flight_s")
-    since_entry_s = pl.col("timestamp").dt.epoch("ms") / 1000 - pl.col("entry_s")
+def approach_spans(log: pl.DataFrame) -> pl.DataFrame:
+    """For each of the log's flights, the span of time from its entry to its landing."""
+    return log.select("flight_id", start_s="entry_s", end_s=LANDING_S)
+
+
+def reports_between(tracks: pl.LazyFrame, spans: pl.DataFrame, frame: LocalFrame) -> pl.DataFrame:
+    """Each flight's reports from its `start_s` to its `end_s` in `spans`, in order of time."""
+    time_s = pl.col("timestamp").dt.epoch("ms") / 1000
     reports = (
-        tracks.join(times, on="flight_id")
-        .filter(since_entry_s.is_between(0, pl.col("flight_s")))
+        tracks.join(spans.lazy().select("flight_id", "start_s", "end_s"), on="flight_id")
+        .filter(time_s.is_between("start_s", "end_s"))
         .sort("timestamp", "flight_id")
         .collect()
     )
     x_m, y_m = frame.to_local(reports["latitude"].to_numpy(), reports["longitude"].to_numpy())
     return reports.with_columns(x_m=x_m, y_m=y_m)
-
-
-def drop_without_position(log: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
-    """Leave out the arrivals that have no entry position. It is an error if most have none."""
-    if 2 * log["latitude"].count() < len(log):
-        raise InputError(
-            f"{dataset.folder}: most arrivals lack entry_latitude and entry_longitude. Add those "
-            "two columns to the log, with the position of each flight's entry fix as the airport's "
-            "AIP gives it, and import the log again"
-        )
-    return log.drop_nulls("latitude")
 
 
 def positions_m(rows: pl.DataFrame) -> Array:

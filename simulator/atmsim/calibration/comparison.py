@@ -8,6 +8,8 @@ import polars as pl
 from atmsim.calibration.arrival_log import APPROACH_TIMES, LANDING_S, number_inside
 from atmsim.compiled import Array
 
+_LONGEST_GAP_S = 400.0
+
 
 def landings(flights: pl.DataFrame) -> pl.DataFrame:
     """A short arrival log, with only the columns that are compared, from a `flights` table."""
@@ -27,10 +29,12 @@ def inside_at_entry(log: pl.DataFrame) -> Array:
 
 
 def arrival_statistics(log: pl.DataFrame, real: pl.DataFrame) -> dict[str, Any]:
-    """Figures that sum up `log`, with the distance of its flight times from the `real` ones."""
+    """Figures that sum up `log`, with the distances of its times and gaps from the `real` ones."""
     from scipy.stats import wasserstein_distance
 
     flight_s = log["flight_s"].to_numpy()
+    gaps_s = landing_gaps_s(log)
+    real_gaps_s = landing_gaps_s(real)
     inside = inside_at_entry(log)
     correlation = float(np.corrcoef(inside, flight_s)[0, 1]) if inside.std() else None
     return {
@@ -38,5 +42,13 @@ def arrival_statistics(log: pl.DataFrame, real: pl.DataFrame) -> dict[str, Any]:
         "flight_time_sd_s": float(flight_s.std()),
         "wasserstein_s": float(wasserstein_distance(flight_s, real["flight_s"].to_numpy())),
         "correlation_with_inside": correlation,
-        "median_gap_s": float(np.median(landing_gaps_s(log))),
+        "shortest_tenth_of_gaps_s": float(np.quantile(gaps_s, 0.1)),
+        "median_gap_s": float(np.median(gaps_s)),
+        "share_of_gaps_under_100_s": float((gaps_s < 100).mean()),
+        "gap_wasserstein_s": float(wasserstein_distance(_capped(gaps_s), _capped(real_gaps_s))),
     }
+
+
+def _capped(gaps_s: Array) -> Array:
+    """Long gaps count as equal, or the nights would outweigh all the others."""
+    return np.minimum(gaps_s, _LONGEST_GAP_S)

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from atmsim import noise
-from atmsim.calibration.arrival_log import drop_without_position, positions_m, read_arrival_log
+from atmsim.calibration.arrival_log import positions_m, read_arrival_log
+from atmsim.calibration.fixes import place_entries
 from atmsim.calibration.runway_use import configuration_by_flight
 from atmsim.calibration.wind import HourlyWind, entry_airspeeds_mps, estimate_wind
 from atmsim.datasets.replay import Dataset
@@ -26,6 +27,7 @@ from atmsim.world.airspace import Airspace
 _FARTHEST_ENTRY_M = 100 * KM
 _LOWEST_ENTRY_M = 900.0  # Above the field. A lower one is a fault of the record.
 _HIGHEST_ENTRY_M = 12_000
+_HOW_TO_PLACE_A_FIX = "--set 'airspace.fixes.{name}={{latitude_deg: LAT, longitude_deg: LON}}'"
 
 
 def with_real_demand(
@@ -36,9 +38,10 @@ def with_real_demand(
     `changed` are the keys that the user set. `start` and `duration_h` pick a part of the dataset.
     """
     scenario = loaded.scenario
-    log = read_arrival_log(dataset, scenario.airspace.frame())
-    log = drop_without_position(log, dataset)
-    wind = estimate_wind(log, scenario.airspace.ground_m())
+    airspace = scenario.airspace
+    log = read_arrival_log(dataset)
+    log = place_entries(log, dataset, airspace.frame(), airspace.fixes, _HOW_TO_PLACE_A_FIX)
+    wind = estimate_wind(log, airspace.ground_m())
 
     start_s = log["entry_s"][0] // HOUR * HOUR
     if "start" in changed:
@@ -94,7 +97,11 @@ def with_period_and_wind(scenario: Scenario, log: pl.DataFrame, wind: HourlyWind
 def supplied_flights(
     log: pl.DataFrame, streams: list[str], wind: HourlyWind, type_shares: Mapping[str, float]
 ) -> list[SuppliedFlight]:
-    """The log's entries as rows of `demand.flights`. A type outside the fleet is left to chance."""
+    """The log's entries as rows of `demand.flights`.
+
+    A type outside the fleet is left to chance. One that is known only by its fix enters where its
+    stream does.
+    """
     speeds_kt = np.clip(entry_airspeeds_mps(log, wind) / KT, 170, 340)
     flights = []
     for row, stream, speed_kt in zip(log.to_dicts(), streams, speeds_kt, strict=True):
@@ -109,8 +116,8 @@ def supplied_flights(
             typecode=row["typecode"] if row["typecode"] in type_shares else None,
             level_m=level_m,
             speed_kt=None if np.isnan(speed_kt) else round(speed_kt),
-            latitude_deg=row["latitude"],
-            longitude_deg=row["longitude"],
+            latitude_deg=row["latitude"] if row["has_own_position"] else None,
+            longitude_deg=row["longitude"] if row["has_own_position"] else None,
         )
         flights.append(flight)
     return flights

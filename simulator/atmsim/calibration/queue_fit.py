@@ -1,76 +1,74 @@
-"""Fit the queue model's parameters to real flight times, and correct them for the simulator."""
+"""Fit the slot rules to real flight times and landing gaps, and correct them for the simulator."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
 from atmsim.calibration.arrival_log import number_inside
-from atmsim.calibration.queue_model import (
-    DISTURBANCE,
-    DISTURBED_SHARE,
-    FIRST_HOUR,
-    LEAST_SPACING_S,
-    PRESSURE,
-    SPACING,
-    SPACING_SD,
-    WIND,
-    LandingQueue,
-)
+from atmsim.calibration.queue_model import LEAST_SPACING_S, LandingQueue
 from atmsim.compiled import Array
+from atmsim.control.slots import SlotRules, under_pressure_s
 from atmsim.units import DAY
 
+Step = Mapping[str, float | Array]
+"""What to add to some fields of `SlotRules`."""
+
 _BOUNDS = {
-    SPACING: (LEAST_SPACING_S, 400),
-    WIND: (0, 3),
-    PRESSURE: (0, 8),
-    DISTURBANCE: (0, 400),
-    SPACING_SD: (0, 18),
-    DISTURBED_SHARE: (0.15, 1),
+    "spacing_s": (LEAST_SPACING_S, 400),
+    "spacing_sd_s": (0, 50),
+    "spacing_skew": (0, 1),
+    "s_per_mps": (0, 3),
+    "s_per_arrival": (0, 8),
+    "disturbance_s": (0, 400),
+    "disturbed_share": (0.15, 1),
 }
 
-# The search's first step in each parameter.
-_SEARCH_STEPS = {
-    SPACING: 6.0,
-    WIND: 0.3,
-    PRESSURE: 0.6,
-    DISTURBANCE: 30.0,
-    SPACING_SD: 6.0,
-    DISTURBED_SHARE: 0.2,
-}
+_SEARCH_STEPS: list[Step] = [
+    {"spacing_s": 6.0},
+    {"s_per_mps": 0.3},
+    {"s_per_arrival": 0.6},
+    {"disturbance_s": 30.0},
+    {"spacing_sd_s": 6.0},
+    {"spacing_skew": 0.25},
+    {"disturbed_share": 0.2},
+    # Pressure holds a queue at a length that these others set, so they also move with it.
+    {"s_per_arrival": 0.6, "spacing_s": 3.0},
+    {"s_per_arrival": 0.6, "spacing_s": -3.0},
+    {"s_per_arrival": 0.6, "s_per_mps": 0.15},
+    {"s_per_arrival": 0.6, "s_per_mps": -0.15},
+    {"s_per_arrival": 0.6, "disturbance_s": 15.0},
+    {"s_per_arrival": 0.6, "disturbance_s": -15.0},
+]
 _OFFSET_STEP_S = 8.0
 _STEP_SCALES = np.geomspace(1, 0.15, 5)
 _SWEEPS = 2
 
 # One unit of change in each thing that a correction may move.
-_CORRECTION_UNITS = {SPACING: 6.0, PRESSURE: 0.3, DISTURBANCE: 30.0, DISTURBED_SHARE: 0.2}
+_CORRECTION_UNITS = {
+    "spacing_s": 6.0,
+    "spacing_sd_s": 4.0,
+    "s_per_arrival": 0.3,
+    "disturbance_s": 30.0,
+    "disturbed_share": 0.2,
+}
 _ROUTE_UNIT_S = 30.0
 _MOST_UNITS = 3
 
-_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
-_QUANTILE_TOLERANCES_S = (30, 25, 25, 30, 90)
+_TIME_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_TIME_TOLERANCES_S = (30, 25, 25, 30, 90)
+# Gaps beyond these are set by the demand, and not by the runway.
+_GAP_QUANTILES = (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
+_GAP_TOLERANCES = (0.05, 0.04, 0.03, 0.04, 0.02, 0.06, 0.1)  # As shares of the gap.
 
 
-class Congestion(NamedTuple):
-    """How busy a queue is, as its flight times show."""
-
-    correlation: float
-    """Of a flight's time with the number of others inside at its entry."""
-    short_gap_s: float
-    """The lower quartile of the gaps between landings."""
-    median_gap_s: float
-
-
-def measure_congestion(model: LandingQueue, flight_s: Array) -> Congestion:
-    """The congestion of the model's flights, if they take these times."""
+def gap_quantiles_s(model: LandingQueue, flight_s: Array, shares: Any = _GAP_QUANTILES) -> Array:
+    """Quantiles of the gaps between the model's landings, if its flights take these times."""
     landing_s = model.entry_s + flight_s
     gaps_s = [np.diff(np.sort(landing_s[model.queue == each])) for each in np.unique(model.queue)]
-    short_gap_s, median_gap_s = np.quantile(np.concatenate(gaps_s), (0.25, 0.5))
-    inside = number_inside(model.entry_s, flight_s)
-    correlation = 0.0
-    if inside.std() and flight_s.std():
-        correlation = np.corrcoef(inside, flight_s)[0, 1]
-    return Congestion(correlation, short_gap_s, median_gap_s)
+    return np.asarray(np.maximum(np.quantile(np.concatenate(gaps_s), shares), 1.0))
 
 
 def fit_statistics(model: LandingQueue, flight_s: Array) -> Array:
@@ -80,77 +78,98 @@ def fit_statistics(model: LandingQueue, flight_s: Array) -> Array:
     """
     rows = []
     for times_s in np.atleast_2d(flight_s):
-        congestion = measure_congestion(model, times_s)
-        quantiles = np.quantile(times_s, _QUANTILES) / _QUANTILE_TOLERANCES_S
-        others = [
-            times_s.mean() / 15,
-            congestion.correlation / 0.025,
-            np.log(congestion.median_gap_s) / 0.015,
-        ]
-        rows.append(np.append(quantiles, others))
+        times = np.quantile(times_s, _TIME_QUANTILES) / _TIME_TOLERANCES_S
+        gaps = np.log(gap_quantiles_s(model, times_s)) / _GAP_TOLERANCES
+        others = [times_s.mean() / 15, _correlation_with_inside(model, times_s) / 0.025]
+        rows.append(np.concatenate([times, gaps, others]))
     return np.asarray(np.mean(rows, axis=0))
 
 
-def fit_parameters(
-    model: LandingQueue, real_s: Array, routes: Array, parameters: Array, free: list[int]
-) -> Array:
-    """The parameters under which the model best gives the flight times `real_s`.
+def fit_rules(
+    model: LandingQueue, real_s: Array, routes: Array, rules: SlotRules, with_offsets: bool
+) -> SlotRules:
+    """The rules under which the model best gives the flight times `real_s`, from a first guess.
 
-    Only those at the indices `free` are searched. `routes` numbers each flight's route, and the
-    model's undelayed times are moved, route by route, to take up the error that remains.
+    `routes` numbers each flight's route, and the model's undelayed times are moved, route by route,
+    to take up the error that remains. The offsets are those by hour and by configuration.
     """
     misfit = _Misfit(model, real_s)
-    directions = _search_directions(len(parameters), free)
-    best = parameters.copy()
+    steps = _SEARCH_STEPS + _offset_steps(model, rules) if with_offsets else _SEARCH_STEPS
     # A pattern search with shrinking steps, because the misfit is too rough for gradients.
     for scale in _STEP_SCALES:
-        least = misfit(best)
-        for direction in directions * _SWEEPS:
+        least = misfit(rules)
+        for step in steps * _SWEEPS:
             for sign in (1, -1):
                 while True:
-                    trial = _clip_to_bounds(best + sign * scale * direction)
+                    trial = _moved(rules, step, sign * scale)
                     trial_misfit = misfit(trial)
                     if not trial_misfit < least:
                         break
-                    best = trial
+                    rules = trial
                     least = trial_misfit
-        errors_s = real_s - model.flight_times_s(best).mean(axis=0)
+        errors_s = real_s - model.flight_times_s(rules).mean(axis=0)
         _shift_undelayed_times(model, errors_s, routes)
-    return best
+    return rules
 
 
-def correct_parameters(
-    model: LandingQueue, parameters: Array, wanted_change: Array, may_shorten_routes: bool
-) -> tuple[Array, float]:
-    """A cautious step that changes the simulator's `fit_statistics` by `wanted_change`.
+def centre_rules(model: LandingQueue, rules: SlotRules) -> SlotRules:
+    """The same rules, with `spacing_s` the mean spacing of the flights that queue."""
+    times_s, ahead = model.simulate(rules, repeats=1)
+    queued = times_s[0] > model.undelayed_s + rules.disturbance_s
+    if not queued.any():  # At a quiet airport all flights count.
+        queued[:] = True
 
-    The queue model gives the slopes. Returns the new parameters, and the seconds to add to routes.
+    usual_ahead = float(ahead[0, queued].mean())
+    usual_mps = float(model.wind_mps[queued].mean())
+    hour_s = rules.by_hour_s[model.hour[queued]].mean()
+    configuration_s = rules.by_configuration_s[model.configuration[queued]].mean()
+    spacing_s = rules.spacing_s + hour_s + configuration_s
+    spacing_s += rules.s_per_mps * (usual_mps - rules.usual_mps)
+    spacing_s = under_pressure_s(spacing_s, usual_ahead, rules.s_per_arrival, rules.usual_ahead)
+    has_flights = np.isin(np.arange(24), model.hour)
+    return replace(
+        rules,
+        spacing_s=spacing_s,
+        by_hour_s=np.where(has_flights, rules.by_hour_s - hour_s, 0.0),
+        by_configuration_s=rules.by_configuration_s - configuration_s,
+        usual_mps=usual_mps,
+        usual_ahead=usual_ahead,
+    )
+
+
+def correct_rules(
+    model: LandingQueue,
+    rules: SlotRules,
+    wanted_change: Array,
+    may_shorten_routes: bool,
+    share: float,
+) -> tuple[SlotRules, float]:
+    """Take `share` of a cautious step that moves the simulator's `fit_statistics` as wanted.
+
+    The queue model gives the slopes. Returns the new rules, and the seconds to add to routes.
     """
 
-    def slope(change: Array, longer_s: float) -> Array:
-        more_s = model.flight_times_s(_clip_to_bounds(parameters + change)) + longer_s
-        less_s = model.flight_times_s(_clip_to_bounds(parameters - change)) - longer_s
+    def slope(step: Step, longer_s: float) -> Array:
+        more_s = model.flight_times_s(_moved(rules, step, 1)) + longer_s
+        less_s = model.flight_times_s(_moved(rules, step, -1)) - longer_s
         return np.asarray((fit_statistics(model, more_s) - fit_statistics(model, less_s)) / 2)
 
-    # There is an unknown for each parameter that may move, and a last one for the routes' length.
-    unknowns = len(_CORRECTION_UNITS) + 1
-    changes = np.zeros((unknowns, len(parameters)))
-    longer_s = np.zeros(unknowns)
-    limits = np.zeros((2, unknowns))
-    for unknown, (index, unit) in enumerate(_CORRECTION_UNITS.items()):
-        changes[unknown, index] = unit
-        room = (np.array(_BOUNDS[index]) - parameters[index]) / unit
-        limits[:, unknown] = np.clip(room, -_MOST_UNITS, _MOST_UNITS)
-    longer_s[-1] = _ROUTE_UNIT_S
-    limits[0, -1] = -_MOST_UNITS if may_shorten_routes else 0
-    limits[1, -1] = _MOST_UNITS
+    # There is an unknown for each field that may move, and a last one for the routes' length.
+    slopes = []
+    limits = []
+    for name, unit in _CORRECTION_UNITS.items():
+        slopes.append(slope({name: unit}, 0.0))
+        room = (np.array(_BOUNDS[name]) - getattr(rules, name)) / unit
+        limits.append(np.clip(room, -_MOST_UNITS, _MOST_UNITS))
+    slopes.append(slope({}, _ROUTE_UNIT_S))
+    limits.append(np.array([-_MOST_UNITS if may_shorten_routes else 0, _MOST_UNITS]))
 
-    slopes = np.column_stack([slope(changes[each], longer_s[each]) for each in range(unknowns)])
     # The added rows are a ridge penalty, which keeps the step short.
-    matrix = np.vstack([slopes, np.eye(unknowns)])
-    targets = np.append(wanted_change, np.zeros(unknowns))
-    steps = lsq_linear(matrix, targets, limits).x
-    return _clip_to_bounds(parameters + steps @ changes), float(steps @ longer_s)
+    matrix = np.vstack([np.column_stack(slopes), np.eye(len(slopes))])
+    targets = np.append(wanted_change, np.zeros(len(slopes)))
+    units = lsq_linear(matrix, targets, np.transpose(limits)).x
+    step = {name: unit * units[row] for row, (name, unit) in enumerate(_CORRECTION_UNITS.items())}
+    return _moved(rules, step, share), float(share * units[-1] * _ROUTE_UNIT_S)
 
 
 class _Misfit:
@@ -160,13 +179,14 @@ class _Misfit:
         self._model = model
         self._real_s = real_s
         self._sorted_real_s = np.sort(real_s)
-        self._real_congestion = measure_congestion(model, real_s)
+        self._real_correlation = _correlation_with_inside(model, real_s)
+        self._real_gaps_s = gap_quantiles_s(model, real_s)
         self._by_hour_and_load = _TimesByHourAndLoad(model, real_s)
         self._days = ((model.entry_s - model.entry_s[0]) // DAY).astype(int)
 
-    def __call__(self, parameters: Array) -> float:
+    def __call__(self, rules: SlotRules) -> float:
         real_s = self._real_s
-        times_s = self._model.flight_times_s(parameters)
+        times_s = self._model.flight_times_s(rules)
         times_s += (real_s - times_s).mean()  # Longer or shorter routes will make this good.
         first_s, second_s = times_s
 
@@ -176,24 +196,24 @@ class _Misfit:
         hourly_error_s = sum(self._by_hour_and_load.error_s(each) for each in times_s)
         wasserstein_s = abs(np.sort(first_s) - self._sorted_real_s).mean()
 
-        real = self._real_congestion
-        own = measure_congestion(self._model, first_s)
-        short_gap_error = abs(own.short_gap_s - real.short_gap_s) / real.short_gap_s
-        median_gap_error = abs(own.median_gap_s - real.median_gap_s) / real.median_gap_s
+        correlation = _correlation_with_inside(self._model, first_s)
+        gap_errors = abs(np.log(gap_quantiles_s(self._model, first_s) / self._real_gaps_s))
+        gap_error = np.average(gap_errors, weights=np.reciprocal(_GAP_TOLERANCES))
 
         # With little traffic these are hardly seen, and the penalty keeps them near 0.
         penalty = (
-            (parameters[FIRST_HOUR:] ** 2).sum()
-            + 50 * parameters[PRESSURE] ** 2
-            + 500 * parameters[WIND] ** 2
+            (rules.by_hour_s**2).sum()
+            + (rules.by_configuration_s**2).sum()
+            + 50 * rules.s_per_arrival**2
+            + 500 * rules.s_per_mps**2
         )
         return float(
             energy_score_s
             + abs(daily_errors_s).sum() / len(real_s)
             + hourly_error_s
             + wasserstein_s
-            + 150 * abs(own.correlation - real.correlation)
-            + 100 * (short_gap_error / 2 + median_gap_error)
+            + 150 * abs(correlation - self._real_correlation)
+            + 300 * gap_error
             + penalty / len(real_s)
         )
 
@@ -225,16 +245,20 @@ class _TimesByHourAndLoad:
         return sums_s / (counts + 10), counts  # The mean of a few flights is shrunk toward 0.
 
 
-def _search_directions(parameter_count: int, free: list[int]) -> list[Array]:
-    sizes = [_SEARCH_STEPS.get(index, _OFFSET_STEP_S) for index in range(parameter_count)]
-    steps = np.diag(sizes)
-    directions = [steps[index] for index in free]
-    # Pressure holds a queue at a length that these others set, so they also move with it.
-    for index in (SPACING, WIND, DISTURBANCE):
-        if index in free:
-            directions.append(steps[PRESSURE] + steps[index] / 2)
-            directions.append(steps[PRESSURE] - steps[index] / 2)
-    return directions
+def _correlation_with_inside(model: LandingQueue, flight_s: Array) -> float:
+    """Of a flight's time with the number of others inside at its entry."""
+    inside = number_inside(model.entry_s, flight_s)
+    if not (inside.std() and flight_s.std()):
+        return 0.0
+    return float(np.corrcoef(inside, flight_s)[0, 1])
+
+
+def _offset_steps(model: LandingQueue, rules: SlotRules) -> list[Step]:
+    """A step in the offset of each hour that has flights, and in that of each configuration."""
+    by_hour_s = _OFFSET_STEP_S * np.eye(24)[np.unique(model.hour)]
+    by_configuration_s = _OFFSET_STEP_S * np.eye(len(rules.by_configuration_s))
+    steps: list[Step] = [{"by_hour_s": step_s} for step_s in by_hour_s]
+    return steps + [{"by_configuration_s": step_s} for step_s in by_configuration_s]
 
 
 def _shift_undelayed_times(model: LandingQueue, errors_s: Array, routes: Array) -> None:
@@ -246,8 +270,12 @@ def _shift_undelayed_times(model: LandingQueue, errors_s: Array, routes: Array) 
         model.undelayed_s[on_route] += 0.8 * own_errors_s.sum() / (on_route.sum() + 3)
 
 
-def _clip_to_bounds(parameters: Array) -> Array:
-    """This changes `parameters` in place, and returns them."""
-    for index, (lowest, highest) in _BOUNDS.items():
-        parameters[index] = np.clip(parameters[index], lowest, highest)
-    return parameters
+def _moved(rules: SlotRules, step: Step, scale: float) -> SlotRules:
+    """The rules after a multiple of a step, within their bounds."""
+    values = {}
+    for name, change in step.items():
+        values[name] = getattr(rules, name) + scale * change
+        if name in _BOUNDS:
+            lowest, highest = _BOUNDS[name]
+            values[name] = float(min(max(values[name], lowest), highest))
+    return replace(rules, **values)

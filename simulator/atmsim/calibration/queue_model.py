@@ -1,25 +1,15 @@
-"""A model of the simulator's landing queue without its aircraft, fast enough to fit by search.
+"""Recorded entries landed by the controllers' slot rules alone, without flying them.
 
-Flights land in the order in which they are due, each at least a working spacing after the last.
-The model's parameters are one vector, which the constants below index. They become the keys of a
-scenario's `control` section that are named beside them.
+This is fast enough to fit the rules by search. What the flying adds is stood in for by a least
+spacing, and by a little time lost at each landing.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from atmsim.compiled import Array, kernel
-from atmsim.control.waits import after_curfews, disturbance_s
-
-SPACING = 0  # spacing_s
-WIND = 1  # wind_spacing.s_per_mps
-PRESSURE = 2  # pressure.s_per_arrival
-DISTURBANCE = 3  # disturbance_s
-SPACING_SD = 4  # spacing_sd_s
-DISTURBED_SHARE = 5  # disturbed_share
-FIRST_HOUR = 6  # spacing_by_hour_s
-FIRST_CONFIGURATION = FIRST_HOUR + 24  # Each runway configuration's spacing_offset_s.
+from atmsim.control.slots import SlotRules, under_pressure_s
 
 LEAST_SPACING_S = 66.0  # The radar minimum and the planner stretch any shorter spacing to this.
 _REPEATS = 2
@@ -28,7 +18,7 @@ _BLOCKED_SHARE = 0.08
 
 @dataclass
 class LandingQueue:
-    """The flights of the queue model, in order of entry, and the random draws that they meet."""
+    """Arrivals in order of entry, and the random draws that they meet."""
 
     entry_s: Array
     undelayed_s: Array
@@ -37,15 +27,12 @@ class LandingQueue:
     """The number of the queue that each joins. Runways that are used together have one each."""
     hour: Array
     configuration: Array
-    extra_wind_mps: Array
-    """The wind's speed beyond the usual."""
-    local_midnight_s: float
-    usual_ahead: float = 0.0
-    """With this many flights ahead, pressure takes nothing off the spacing."""
-    curfews: list[tuple[int, int]] = field(default_factory=list)
+    wind_mps: Array
+    is_alone: Array
+    """Whether each found no other arrival inside when it entered."""
 
     def __post_init__(self) -> None:
-        # Every trial meets the same draws, so that only the parameters make a difference.
+        # Every trial meets the same draws, so that only the rules make a difference.
         generator = np.random.default_rng(0)
         shape = (_REPEATS, len(self.entry_s))
         self._normals = generator.standard_normal(shape)
@@ -65,36 +52,36 @@ class LandingQueue:
             queue=self.queue[rows],
             hour=self.hour[rows],
             configuration=self.configuration[rows],
-            extra_wind_mps=self.extra_wind_mps[rows],
+            wind_mps=self.wind_mps[rows],
+            is_alone=self.is_alone[rows],
         )
 
-    def flight_times_s(self, parameters: Array, repeats: int = _REPEATS) -> Array:
+    def flight_times_s(self, rules: SlotRules, repeats: int = _REPEATS) -> Array:
         """The times from entry to landing, with a row for each repeat."""
-        return self.simulate(parameters, repeats)[0]
+        return self.simulate(rules, repeats)[0]
 
-    def simulate(self, parameters: Array, repeats: int) -> tuple[Array, Array]:
+    def simulate(self, rules: SlotRules, repeats: int) -> tuple[Array, Array]:
         """The flight times, and how many were ahead of each flight; a row for each repeat."""
-        mean_spacing_s = (
-            parameters[SPACING]
-            + parameters[WIND] * self.extra_wind_mps
-            + parameters[PRESSURE] * self.usual_ahead
-            + parameters[FIRST_HOUR + self.hour]
-            + parameters[FIRST_CONFIGURATION + self.configuration]
+        undelayed_s = self.entry_s + self.undelayed_s
+        due_s = rules.due_s(undelayed_s, self._exponentials[:repeats], self.is_alone)
+        spacing_s = rules.working_spacing_s(
+            self._normals[:repeats], self.wind_mps, self.hour, self.configuration
         )
-        variation_s = parameters[SPACING_SD] * self._normals[:repeats]
-        spacing_s = mean_spacing_s + variation_s + self._lost_s[:repeats]
-        waits_s = disturbance_s(
-            self._exponentials[:repeats], parameters[DISTURBANCE], parameters[DISTURBED_SHARE]
+        spacing_s += self._lost_s[:repeats]
+        landing_s, ahead = _land(
+            self.entry_s, due_s, spacing_s, self.queue, rules.s_per_arrival, rules.usual_ahead
         )
-        due_s = self.entry_s + self.undelayed_s + waits_s
-        due_s = after_curfews(due_s, self.curfews, self.local_midnight_s)
-        landing_s, ahead = _land(self.entry_s, due_s, spacing_s, self.queue, parameters[PRESSURE])
         return landing_s - self.entry_s, ahead
 
 
 @kernel
 def _land(
-    entry_s: Array, due_s: Array, spacing_s: Array, queues: Array, pressure_s: float
+    entry_s: Array,
+    due_s: Array,
+    spacing_s: Array,
+    queues: Array,
+    s_per_arrival: float,
+    usual_ahead: float,
 ) -> tuple[Array, Array]:
     """Each flight's landing time, and how many of those before it had yet to land at its entry."""
     landing_s = np.empty_like(due_s)
@@ -117,7 +104,9 @@ def _land(
                 ):
                     latest_before_entry += 1
                 ahead[repeat, flight] = latest - latest_before_entry
-                gap_s = spacing_s[repeat, flight] - pressure_s * ahead[repeat, flight]
+                gap_s = under_pressure_s(
+                    spacing_s[repeat, flight], ahead[repeat, flight], s_per_arrival, usual_ahead
+                )
                 turn_s = landed_s[latest] + max(gap_s, LEAST_SPACING_S)
                 landing_s[repeat, flight] = max(due_s[repeat, flight], turn_s)
                 latest += 1

@@ -1,27 +1,30 @@
-"""Draw a twin's arrival routes: along a recorded track if there is one, and else constructed.
+"""Draw a twin's routes: along a recorded track if there is one, and else constructed.
 
-Positions are complex numbers, north + i east. A route's `stretch` chooses its length, from 0 for
-the shortest to 1 for the longest.
+Positions are complex numbers, north + i east. An arrival route's `stretch` chooses its length, from
+0 for the shortest to 1 for the longest.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 
+from atmsim.calibration.levels import LevelSystem
+from atmsim.calibration.tracks import Track, central_track, runway_axis
+from atmsim.calibration.vectors import Approach, vectoring_keys
 from atmsim.compiled import Array
 from atmsim.geometry import LocalFrame
 from atmsim.scenario.airspace import Runway
+from atmsim.scenario.vectoring import Vectoring
 from atmsim.units import NM
 
 _ENTRY_TO_STACK_M = 12 * NM
-_LEVEL_STEP_M = 300
 _SHORTEST_FINAL_M = 5 * NM
 _MOST_ADDED_M = 14 * NM
-_TRACK_TOLERANCE_M = 1200.0
 _LONGEST_TRACK_QUANTILE = 0.6  # Longer tracks are mostly those of flights that were delayed.
+_FINAL_FACTORS = (0.8, 1.3)  # On the recorded length of the final, at the two ends of the stretch.
+_CONSTRUCTED_FINAL_LOG_SD = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Stream:
     entry_m: complex
     speed_kt: float
     speed_sd_kt: float
+    spread_nm: float
+    descending_share: float
 
 
 @dataclass(frozen=True)
@@ -44,52 +49,103 @@ class ArrivalRoute:
     """Of the stream's flights, while this runway is in use."""
     levels_m: list[float]
     """The levels at entry, which are higher for a runway that is further to go."""
-    tracks_m: Sequence[Array] = ()
-    """Recorded tracks, shortest first. With none, the route is constructed."""
+    tracks: Sequence[Track] = ()
+    """Recorded tracks as seen from the runway, shortest first. With none, it is constructed."""
+    approaches: Sequence[Approach] = ()
+    """What those tracks show of vectoring."""
 
     @property
     def name(self) -> str:
         name = f"{self.stream.name} to {self.runway}"
-        return name if self.tracks_m else f"{name} (constructed)"
+        return name if self.tracks else f"{name} (constructed)"
 
 
-def draw_routes(
-    frame: LocalFrame,
-    runways: Mapping[str, Runway],
-    arrival_routes: Sequence[ArrivalRoute],
-    stretches: Array,
-) -> dict[str, Any]:
-    """The `routes`, `holds` and `fixes` of a scenario's `airspace` section."""
-    routes = {}
-    holds = {}
-    fixes_m: dict[str, complex] = {}
-    for route, stretch in zip(arrival_routes, stretches, strict=True):
+@dataclass(frozen=True)
+class DepartureRoute:
+    """The way from one runway to one exit."""
+
+    stream: str
+    runway: str
+    share: float
+    """Its weight among the stream's routes that are in use."""
+    points_m: list[complex]
+    top_levels_m: Array
+    """The highest altitudes at which the stream's flights were seen."""
+
+
+class _Way(NamedTuple):
+    """A route from its stack to its final approach, as seen from its runway."""
+
+    points_m: list[complex]
+    vectoring: dict[str, Any]
+
+
+class RouteDrawing:
+    """Gathers the `routes`, `holds` and `fixes` of a scenario's `airspace` section."""
+
+    def __init__(
+        self, frame: LocalFrame, runways: Mapping[str, Runway], levels: LevelSystem
+    ) -> None:
+        self._frame = frame
+        self._runways = runways
+        self._levels = levels
+        self._routes: dict[str, Any] = {}
+        self._holds: dict[str, Any] = {}
+        self._fixes_m: dict[str, complex] = {}
+
+    def sections(self) -> dict[str, Any]:
+        fixes = _geographic_fixes(self._frame, self._fixes_m)
+        return {"routes": self._routes, "holds": self._holds, "fixes": fixes}
+
+    def add_arrival(self, route: ArrivalRoute, stretch: float, usual: dict[str, Any]) -> None:
+        """`usual` is the whole airport's `vectoring`, for what the route's tracks leave open."""
         stream = route.stream
-        runway = runways[route.runway]
-        points_m = _route_points_m(route, runway, frame, stretch)
+        runway = self._runways[route.runway]
+        threshold_m, direction = runway_axis(runway, self._frame)
+        if route.tracks:
+            way = _recorded_way(route, stretch, usual)
+        else:
+            stack_m = stream.entry_m * max(1 - _ENTRY_TO_STACK_M / abs(stream.entry_m), 0.65)
+            way = _constructed_way((stack_m - threshold_m) / direction, stretch)
+        points_m = [threshold_m + point_m * direction for point_m in way.points_m]
         # The constructed routes of a stream share their stack.
-        stack = f"{route.name if route.tracks_m else stream.name} stack"
+        stack = f"{route.name if route.tracks else stream.name} stack"
         turns = [f"{stream.name} {route.runway}-{number}" for number in range(1, len(points_m))]
         names = [stream.name, stack, *turns]
-        fixes_m.update(zip(names, [stream.entry_m, *points_m], strict=True))
+        self._fixes_m.update(zip(names, [stream.entry_m, *points_m], strict=True))
 
-        lowest_m = _LEVEL_STEP_M * round((runway.elevation_m + 1500) / _LEVEL_STEP_M)
-        holds[stack] = {
-            "speed_kt": 220,
-            "lowest_m": lowest_m,
-            "highest_m": min(lowest_m + 9000, 15_000),
-        }
+        heights_m = runway.elevation_m + np.array([1500, 10_500])
+        lowest_m, highest_m = self._levels.listed_m(heights_m, runway.elevation_m)
+        self._holds[stack] = {"speed_kt": 220, "lowest_m": lowest_m, "highest_m": highest_m}
         section: dict[str, Any] = {"stream": stream.name, "lands": route.runway}
         if route.share < 1:
             section["share"] = route.share
-        routes[route.name] = section | {
+        self._routes[route.name] = section | {
             "levels_m": route.levels_m,
+            "descending_share": stream.descending_share,
+            "level_sd_m": round(self._levels.step_m / 2),
+            "entry_spread_nm": stream.spread_nm,
             "speed_kt": stream.speed_kt,
             "speed_sd_kt": stream.speed_sd_kt,
             "fixes": names,
             "holds": [stack],
+            "vectoring": way.vectoring,
         }
-    return {"routes": routes, "holds": holds, "fixes": _geographic_fixes(frame, fixes_m)}
+
+    def add_departure(self, route: DepartureRoute) -> None:
+        name = f"{route.runway} to {route.stream}"
+        names = [f"{name}-{number + 1}" for number in range(len(route.points_m))]
+        self._fixes_m.update(zip(names, route.points_m, strict=True))
+        elevation_m = self._runways[route.runway].elevation_m
+        seen_m = route.top_levels_m if len(route.top_levels_m) else [elevation_m + 6000]
+        quintiles_m = np.quantile(seen_m, np.linspace(0.1, 0.9, 5))
+        self._routes[name] = {
+            "stream": route.stream,
+            "departs": route.runway,
+            "share": route.share,
+            "levels_m": self._levels.listed_m(quintiles_m, elevation_m),
+            "fixes": names,
+        }
 
 
 def _geographic_fixes(frame: LocalFrame, fixes_m: dict[str, complex]) -> dict[str, Any]:
@@ -101,35 +157,36 @@ def _geographic_fixes(frame: LocalFrame, fixes_m: dict[str, complex]) -> dict[st
     }
 
 
-def _route_points_m(
-    route: ArrivalRoute, runway: Runway, frame: LocalFrame, stretch: float
-) -> list[complex]:
-    """The route's stack, and the points after it as far as the start of the final approach."""
-    x_m, y_m = runway.in_frame(frame)
-    threshold_m = complex(y_m, x_m)
-    direction = np.exp(1j * np.radians(runway.heading_deg))
-    # The points are worked out from the threshold, with the runway along the real axis.
-    if route.tracks_m:
-        chosen = round(stretch * (len(route.tracks_m) - 1) * _LONGEST_TRACK_QUANTILE)
-        points_m = _corners_of_track_m((route.tracks_m[chosen] - threshold_m) / direction)
+def _recorded_way(route: ArrivalRoute, stretch: float, usual: dict[str, Any]) -> _Way:
+    """Where most flights are vectored, the stretch moves the base turn. Else it picks a track."""
+    vectoring = usual | vectoring_keys(route.approaches)
+    final_nm = vectoring.get("final_nm", Vectoring().final_nm)
+    final_nm *= np.interp(stretch, (0, 1), _FINAL_FACTORS)
+    vectoring["final_nm"] = round(float(np.clip(final_nm, 5, 25)), 1)
+    if vectoring["share"] > 0.5:
+        track = central_track(route.tracks)
     else:
-        entry_m = route.stream.entry_m
-        stack_m = entry_m * max(1 - _ENTRY_TO_STACK_M / abs(entry_m), 0.65)
-        points_m = _constructed_points_m((stack_m - threshold_m) / direction, stretch)
-    return [threshold_m + point_m * direction for point_m in points_m]
+        track = route.tracks[round(stretch * (len(route.tracks) - 1) * _LONGEST_TRACK_QUANTILE)]
+
+    to_stack_m = min(_ENTRY_TO_STACK_M, 0.3 * track.length_m)
+    corners_m = track.corners_m(to_stack_m, track.length_m - _SHORTEST_FINAL_M)
+    final_fix_m = complex(-_SHORTEST_FINAL_M)
+    points_m = [corner_m for corner_m in corners_m[:-1] if abs(corner_m - final_fix_m) > NM]
+    return _Way([*points_m, final_fix_m], vectoring)
 
 
-def _constructed_points_m(stack_m: complex, stretch: float) -> list[complex]:
-    """A circuit from the stack to the final approach, with the runway along the real axis."""
+def _constructed_way(stack_m: complex, stretch: float) -> _Way:
+    """A circuit from the stack to the final approach, and vectors that are about as long."""
     side = np.copysign(1, stack_m.imag)
     off_centreline_m = abs(stack_m.imag)
     added_m = stretch * _MOST_ADDED_M
     if stack_m.real < -2 * _SHORTEST_FINAL_M and off_centreline_m < -1.5 * stack_m.real:
         # It is nearly straight in, so only a wider approach to the base leg makes it longer.
         final_m = _SHORTEST_FINAL_M + 3 * NM * stretch
-        aside_m = min(off_centreline_m / 6, 3 * NM) + 1.6 * added_m
+        aside_m = min(off_centreline_m / 6, 3 * NM) + 2 * added_m
         base_m = complex(-final_m - 3 * NM * (1 - stretch), side * aside_m)
-        return [stack_m, base_m, complex(-final_m)]
+        vectoring = _made_up_vectoring([0.7, 0.9], final_m + 2 * NM, 5 * NM)
+        return _Way([stack_m, base_m, complex(-final_m)], vectoring)
 
     final_m = _SHORTEST_FINAL_M + added_m
     aside_m = 4 * NM + added_m / 4
@@ -138,18 +195,14 @@ def _constructed_points_m(stack_m: complex, stretch: float) -> list[complex]:
         points_m.append(complex(min(stack_m.real / 3, 3 * NM), side * aside_m))
     points_m.append(complex(-final_m - NM, side * aside_m))
     points_m.append(complex(-final_m))
-    return points_m
+    return _Way(points_m, _made_up_vectoring([0.2, 0.7], final_m, aside_m))
 
 
-def _corners_of_track_m(track_m: Array) -> list[complex]:
-    """A track's corners from its stack to its final approach. The runway is along the real axis."""
-    line = shapely.LineString(np.column_stack([track_m.real, track_m.imag]))
-    to_stack_m = min(_ENTRY_TO_STACK_M, 0.3 * line.length)
-    along_m = np.linspace(to_stack_m, line.length - _SHORTEST_FINAL_M, 200)
-    middle_part = shapely.LineString(shapely.line_interpolate_point(line, along_m))
-    coordinates_m = shapely.get_coordinates(middle_part.simplify(_TRACK_TOLERANCE_M))
-    corners_m = coordinates_m[:, 0] + 1j * coordinates_m[:, 1]
-    final_fix_m = complex(-_SHORTEST_FINAL_M)
-    points_m = [corner_m for corner_m in corners_m[:-1] if abs(corner_m - final_fix_m) > NM]
-    points_m.append(final_fix_m)
-    return points_m
+def _made_up_vectoring(leave_share: list[float], final_m: float, aside_m: float) -> dict[str, Any]:
+    return {
+        "share": 1,
+        "leave_share": leave_share,
+        "final_nm": round(float(final_m) / NM, 1),
+        "final_log_sd": _CONSTRUCTED_FINAL_LOG_SD,
+        "downwind_nm": [round(float(aside_m) / NM + more_nm, 1) for more_nm in (-0.5, 1.5)],
+    }

@@ -76,7 +76,10 @@ def configuration_by_flight(
 
 
 def fit_runway_use(
-    used: pl.Series, local_s: Array, surface_wind_mps: Array, headings_deg: Mapping[str, float]
+    used: pl.Series,
+    local_s: Array,
+    surface_wind_mps: Array,
+    headings_deg: Mapping[str, Sequence[float]],
 ) -> dict[str, Any]:
     """A scenario's `runway_use`: the hourly preferences and tailwind limit that explain the most.
 
@@ -84,15 +87,16 @@ def fit_runway_use(
         used: Each flight's configuration.
         local_s: Each flight's entry, in local time.
         surface_wind_mps: The wind that each flight met, as north + i east.
-        headings_deg: The landing direction of each configuration.
+        headings_deg: The directions of the runways of each configuration, first one for landing.
     """
     names = sorted(headings_deg, key=lambda name: -(used == name).sum())
-    headings = [headings_deg[name] for name in names]
+    headings = [headings_deg[name][0] for name in names]
     numbers = np.array([names.index(name) for name in used])
     numbers, alternating_pairs = _undo_alternation(numbers, local_s, headings)
 
-    directions = np.exp(1j * np.radians(headings))
-    tailwinds_mps = (surface_wind_mps[:, None] * directions.conj()).real
+    tailwinds_mps = np.column_stack(
+        [_strongest_tailwind_mps(surface_wind_mps, headings_deg[name]) for name in names]
+    )
     orders = _orders_of_preference(len(names))
     hours = hour_of_day(local_s)
     candidates = [
@@ -155,6 +159,11 @@ def _flights_in_a_year(scenario: Scenario, local_s: Array) -> Array:
         hour = int(clock.local_day(time_s)[1] // HOUR)
         flights[names.index(operations.configuration or "")] += flights_by_hour[hour]
     return flights
+
+
+def _strongest_tailwind_mps(wind_mps: Array, headings_deg: Sequence[float]) -> Array:
+    directions = np.exp(1j * np.radians(headings_deg))
+    return np.asarray((wind_mps[:, None] * directions.conj()).real.max(axis=1))
 
 
 def _are_parallel(one_deg: float, other_deg: float) -> bool:

@@ -3,32 +3,36 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from atmsim.calibration.arrival_log import (
-    LANDING_S,
-    drop_without_position,
-    positions_m,
-    read_arrival_log,
-)
+from atmsim.calibration.arrival_log import LANDING_S, approach_spans, positions_m, read_arrival_log
+from atmsim.calibration.departures import Departures, find_departures
+from atmsim.calibration.fixes import parse_fixes, place_entries
+from atmsim.calibration.levels import LevelSystem, find_level_system
 from atmsim.calibration.routes import ArrivalRoute
 from atmsim.calibration.runway_use import configuration_by_flight, find_configurations
+from atmsim.calibration.sensor import fit_sensors, fit_temperature
 from atmsim.calibration.streams import find_arrival_routes, stream_by_flight
+from atmsim.calibration.style import level_altitudes_m
 from atmsim.calibration.timetable import covered_days
+from atmsim.calibration.tracks import Track, read_tracks
 from atmsim.calibration.wind import HourlyWind, entry_airspeeds_mps, estimate_wind
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
 from atmsim.importing.airports import Airport, find_airport, recorded_airport
 from atmsim.importing.scenario_runways import listed_runways, parse_runways
-from atmsim.scenario.airspace import Runway
+from atmsim.scenario.airspace import Position, Runway
 from atmsim.units import HOUR, KT, NM
 from atmsim.world.aircraft import known_types
 
 FEWEST_ARRIVALS = 60
 FEWEST_DAYS = 2
+LATEST_TRACKS = 400
+_TRACKS_OF_A_ROUTE = 40
 _MOST_TYPES = 12
 
 
@@ -45,6 +49,15 @@ class Survey:
     configurations: dict[str, list[str]]
     """The landing runways of each configuration."""
     arrival_routes: list[ArrivalRoute]
+    given_fixes: dict[str, Position]
+    tracks: dict[str, Track]
+    """Of some arrivals, by flight id, each seen from its runway. A log has none."""
+    levels: LevelSystem
+    departures: Departures | None
+    sensors: dict[str, Any]
+    """A scenario's `sensors` section."""
+    temperature: dict[str, float]
+    """Keys of its `weather` section."""
     wind: HourlyWind
     type_shares: dict[str, float]
 
@@ -53,19 +66,23 @@ def survey_airport(
     dataset: Dataset,
     airport_name: str | None,
     given_runways: Mapping[str, Sequence[float]],
+    given_fixes: Mapping[str, Sequence[float]],
     until_s: float,
 ) -> Survey:
     """Survey the arrivals that land before `until_s`.
 
-    `airport_name` and `given_runways` are what the user gave as `--airport` and `--runway`.
+    The three arguments before that are what the user gave as `--airport`, `--runway` and `--fix`.
     """
     scenario = dataset.loaded.scenario
     airport = _airport(dataset, airport_name)
     known_runways = scenario.airspace.runways | listed_runways(airport)
     known_runways |= parse_runways(given_runways, airport)
 
-    log = drop_without_position(read_arrival_log(dataset, airport.frame), dataset)
+    log = read_arrival_log(dataset)
+    given_places = parse_fixes(given_fixes, log, airport.frame)
     log = log.filter(LANDING_S.lt(until_s))
+    fixes = scenario.airspace.fixes | given_places
+    log = place_entries(log, dataset, airport.frame, fixes, "--fix {name}=LAT,LON")
     utc_offset_h = _utc_offset_h(dataset, airport)
     _check_enough_arrivals(dataset, log, utc_offset_h)
 
@@ -86,10 +103,16 @@ def survey_airport(
         cas_kt=pl.Series(entry_airspeeds_mps(log, wind) / KT, nan_to_null=True),
     )
     log = log.with_columns(lands=_runway_in_twin(log, configurations))
-    routes = find_arrival_routes(dataset, airport.frame, log, configurations, elevation_m)
+    tracks = _sample_tracks(dataset, airport.frame, log, runways)
+    levels = _level_system(log, tracks)
+    routes = find_arrival_routes(log, tracks, configurations, levels, elevation_m)
     indices = {(route.stream.name, route.runway): index for index, route in enumerate(routes)}
     route_by_flight = [indices[pair] for pair in log.select("stream", "lands").rows()]
     log = log.with_columns(route=pl.Series(route_by_flight))
+
+    departures = find_departures(dataset, airport.frame, log, known_runways, configurations)
+    if departures:
+        runways |= {route.runway: known_runways[route.runway] for route in departures.routes}
 
     typecodes = log["typecode"].filter(log["typecode"].is_in(known_types()))
     return Survey(
@@ -100,6 +123,12 @@ def survey_airport(
         runways=runways,
         configurations=configurations,
         arrival_routes=routes,
+        given_fixes=given_places,
+        tracks=tracks,
+        levels=levels,
+        departures=departures,
+        sensors=fit_sensors(dataset),
+        temperature=fit_temperature(dataset),
         wind=wind,
         type_shares=percent_shares(typecodes, _MOST_TYPES) or {"A320": 1},
     )
@@ -119,6 +148,29 @@ def _airport(dataset: Dataset, name: str | None) -> Airport:
     if own and (not named or named.name == own.name):
         return own
     return named or Airport("", dataset.loaded.scenario.airspace.frame())
+
+
+def _sample_tracks(
+    dataset: Dataset, frame: LocalFrame, log: pl.DataFrame, runways: Mapping[str, Runway]
+) -> dict[str, Track]:
+    """The tracks of the latest arrivals, and of the latest of each stream and runway."""
+    from_the_end = pl.int_range(pl.len()).reverse()
+    is_latest = from_the_end < LATEST_TRACKS
+    is_latest_of_route = from_the_end.over("stream", "runway") < _TRACKS_OF_A_ROUTE
+    sample = log.filter(is_latest | is_latest_of_route, pl.col("runway").is_in(list(runways)))
+    tracks = read_tracks(dataset.scan("tracks"), approach_spans(sample), frame)
+    return {
+        flight_id: tracks[flight_id].seen_from(runways[runway], frame)
+        for flight_id, runway in sample.select("flight_id", "runway").rows()
+        if flight_id in tracks
+    }
+
+
+def _level_system(log: pl.DataFrame, tracks: Mapping[str, Track]) -> LevelSystem:
+    """Without tracks, the altitudes at entry have to show it."""
+    if not tracks:
+        return find_level_system(log["altitude_m"].drop_nulls().to_numpy())
+    return find_level_system(np.concatenate([level_altitudes_m(each) for each in tracks.values()]))
 
 
 def _utc_offset_h(dataset: Dataset, airport: Airport) -> float:

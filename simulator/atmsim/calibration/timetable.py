@@ -19,13 +19,13 @@ def covered_days(local_s: Array) -> Array:
 
 
 class Timetable:
-    """The mean number of entries in each slot of the day, from their local times.
+    """The mean number of flights in each slot of the day, from their local times.
 
-    A slot is a quarter of an hour, or an hour if there are few flights.
+    A slot is a quarter of an hour, or an hour if there are few flights. Only `days` are counted.
     """
 
-    def __init__(self, local_s: Array) -> None:
-        self.days = covered_days(local_s)
+    def __init__(self, local_s: Array, days: Array) -> None:
+        self.days = days
         local_s = local_s[np.isin(local_s // DAY, self.days)]
         self._slot_count = 96 if len(local_s) >= _FLIGHTS_FOR_QUARTER_HOURS else 24
         slots = (local_s % DAY * self._slot_count // DAY).astype(int)

@@ -1,32 +1,37 @@
 """Fit a twin, so that its flights take as long as the real ones and for the same causes.
 
-1. The queue model is fitted to the real flight times. That gives the spacing, and the undelayed
-   time that each route should take.
+1. The slot rules are fitted to the real flight times and landing gaps, in a model of the queue.
+   That also gives the undelayed time that each route should take.
 2. The routes' lengths, and if need be the speeds, are chosen to take those times.
 3. Real days are flown in the simulator, and the parameters are corrected for what it does
    differently from the queue model.
+
+If there are tracks, the style of flying is fitted to them before the first step and after it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from atmsim.calibration import queue_model
-from atmsim.calibration.arrival_log import hour_of_day, number_inside
+from atmsim.calibration.arrival_log import approach_spans, hour_of_day, number_inside
 from atmsim.calibration.comparison import landings
 from atmsim.calibration.curfews import fit_curfews
 from atmsim.calibration.entries import supplied_flights, with_entries, with_period_and_wind
-from atmsim.calibration.parameters import FIRST_STRETCH, SPEED_PROFILES, TwinParameters
+from atmsim.calibration.parameters import TwinParameters
 from atmsim.calibration.queue_fit import (
-    correct_parameters,
-    fit_parameters,
+    centre_rules,
+    correct_rules,
+    fit_rules,
     fit_statistics,
-    measure_congestion,
+    gap_quantiles_s,
 )
 from atmsim.calibration.queue_model import LandingQueue
 from atmsim.calibration.runway_use import fit_day_shares
-from atmsim.calibration.survey import Survey
+from atmsim.calibration.survey import LATEST_TRACKS, Survey
+from atmsim.calibration.tracks import read_tracks
 from atmsim.compiled import Array
 from atmsim.control.undelayed import undelayed_times_s
 from atmsim.errors import InputError
@@ -41,6 +46,8 @@ _FLIGHTS_TO_TIME_A_ROUTE = 40
 _FLIGHTS_TO_FIT = 15_000
 _FLIGHTS_TO_FLY = 4500
 _CORRECTIONS = 5
+_FIRST_STYLE_CORRECTIONS = 3
+_LATER_STYLE_CORRECTIONS = 2
 _MOST_UNREACHABLE_S = 3.0
 _GAP_WEIGHT_S = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
 
@@ -50,12 +57,21 @@ def fit_twin(survey: Survey, report_progress: Callable[[float], object]) -> Twin
     return _TwinFitter(survey).fit(report_progress)
 
 
-def flown_flights(scenario: Scenario) -> pl.DataFrame:
-    """Simulate the scenario, and return only its `flights` table."""
+class Flown(NamedTuple):
+    """The tables of a simulated run."""
+
+    flights: pl.DataFrame
+    tracks: pl.DataFrame
+
+
+def fly(scenario: Scenario, with_tracks: bool = False) -> Flown:
+    """Simulate the scenario. Its tracks are empty unless they are asked for."""
     simulation = Simulation(LoadedScenario("twin", scenario, Document("the twin")), 0)
-    for _ in simulation.slices((), with_flights=False, is_live=False):
-        pass
-    return simulation.whole("flights")
+    tables = ["tracks"] if with_tracks else []
+    parts: list[pl.DataFrame] = []
+    for latest in simulation.slices(tables, with_flights=False, is_live=False):
+        parts += latest.tables.values()
+    return Flown(simulation.whole("flights"), pl.concat(parts) if parts else pl.DataFrame())
 
 
 class _TwinFitter:
@@ -69,8 +85,8 @@ class _TwinFitter:
         self.local_s = self.parameters.local_s[-_FLIGHTS_TO_FIT:]
         self.real_s = self.log["flight_s"].to_numpy()
         self.routes = self.log["route"].to_numpy()
+        self._fit_style(_FIRST_STYLE_CORRECTIONS)
         self.route_times_s = self._time_routes_at_each_stretch()
-        self.parameters.stretches[:] = FIRST_STRETCH
         self.model = self._new_queue_model()
 
     def fit(self, report_progress: Callable[[float], object]) -> TwinParameters:
@@ -81,11 +97,14 @@ class _TwinFitter:
         self._fit_queue()
 
         wanted_s = self._route_times_plus(self.model.undelayed_s - first_undelayed_s, self.routes)
+        if parameters.style:  # The delays that were just fitted slow the flights, and level them.
+            self._fit_style(_LATER_STYLE_CORRECTIONS)
+            self.route_times_s = self._time_routes_at_each_stretch()
         self._fit_speed_profile(wanted_s)
         self._stretch_routes_to(wanted_s)
         self._fit_punctuality()
 
-        model_s = self.model.flight_times_s(parameters.queue)
+        model_s = self.model.flight_times_s(parameters.slots)
         model_error = fit_statistics(self.model, self.real_s) - fit_statistics(self.model, model_s)
         for attempt in range(_CORRECTIONS):
             report_progress(0.25 + 0.75 * attempt / _CORRECTIONS)
@@ -95,6 +114,20 @@ class _TwinFitter:
             parameters.scenario(), self.survey.log["configuration"], parameters.local_s
         )
         return parameters
+
+    def _fit_style(self, corrections: int) -> None:
+        """Fly the latest real entries, and correct the style for how their tracks come out."""
+        survey = self.survey
+        parameters = self.parameters
+        log = survey.log.tail(LATEST_TRACKS)
+        real = [survey.tracks[each] for each in log["flight_id"] if each in survey.tracks]
+        if not (parameters.style and real):
+            return
+        for _ in range(corrections):
+            scenario = with_entries(parameters.scenario(), log, survey.wind)
+            flights, reports = fly(scenario, with_tracks=True)
+            flown = read_tracks(reports.lazy(), approach_spans(landings(flights)), survey.frame)
+            parameters.style = parameters.style.corrected(real, list(flown.values()))
 
     def _undelayed_times_s(self, log: pl.DataFrame) -> Array:
         """How long each flight takes alone on its present route; NaN if it cannot land."""
@@ -115,6 +148,7 @@ class _TwinFitter:
             samples.append(rows[:: 1 + len(rows) // _FLIGHTS_TO_TIME_A_ROUTE])
         sample = self.survey.log[np.sort(np.concatenate(samples))]
 
+        present = self.parameters.stretches.copy()
         times_s = np.zeros((route_count, len(_STRETCHES)))
         for column, stretch in enumerate(_STRETCHES):
             self.parameters.stretches[:] = stretch
@@ -122,6 +156,7 @@ class _TwinFitter:
             medians = timed.group_by("route").agg(pl.col("time_s").median()).drop_nulls()
             for route, time_s in medians.rows():
                 times_s[route, column] = time_s
+        self.parameters.stretches = present
         # Each row is made to rise strictly, so that a time gives one stretch.
         return np.asarray(np.maximum.accumulate(times_s, axis=1) + _STRETCHES)
 
@@ -139,16 +174,14 @@ class _TwinFitter:
             has_own_queue = len(survey.configurations[configuration]) > 1
             queues.append(1 + runways.index(runway) if has_own_queue else 0)
         names = list(survey.configurations)
-        wind_mps = abs(survey.wind.at(entry_s))
-        self.parameters.usual_wind_mps = float(wind_mps.mean())
         return LandingQueue(
             entry_s=entry_s,
             undelayed_s=np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
             queue=np.array(queues),
             hour=hour_of_day(self.local_s),
             configuration=np.array([names.index(name) for name in self.log["configuration"]]),
-            extra_wind_mps=wind_mps - wind_mps.mean(),
-            local_midnight_s=-survey.utc_offset_h * HOUR,
+            wind_mps=abs(survey.wind.at(entry_s)),
+            is_alone=number_inside(entry_s, self.real_s) == 0,
         )
 
     def _guess_queue(self) -> None:
@@ -161,52 +194,20 @@ class _TwinFitter:
             on_route = self.routes == route
             model.undelayed_s[on_route] += np.quantile(excess_s[on_route], 0.1)
 
-        model.curfews = fit_curfews(self.local_s + model.undelayed_s, self.local_s + self.real_s)
-        parameters.curfews = model.curfews
-        model.usual_ahead = float(number_inside(model.entry_s, self.real_s).mean())
-        parameters.usual_ahead = model.usual_ahead
-        short_gap_s = measure_congestion(model, self.real_s).short_gap_s
-        parameters.queue[queue_model.SPACING] = np.clip(short_gap_s, 60, 150)
-        parameters.queue[queue_model.PRESSURE] = 2
+        short_gap_s = gap_quantiles_s(model, self.real_s, 0.25)
+        parameters.slots = replace(
+            parameters.slots,
+            curfews=fit_curfews(self.local_s + model.undelayed_s, self.local_s + self.real_s),
+            usual_ahead=float(number_inside(model.entry_s, self.real_s).mean()),
+            spacing_s=float(np.clip(short_gap_s, 60, 150)),
+        )
 
     def _fit_queue(self) -> None:
-        """Search the main parameters alone, and then with the offsets by hour and configuration."""
+        """Search the main rules alone, and then with the offsets by hour and configuration."""
         parameters = self.parameters
-        main = list(range(queue_model.FIRST_HOUR))
-        hours = (queue_model.FIRST_HOUR + np.unique(self.model.hour)).tolist()
-        configurations = list(range(queue_model.FIRST_CONFIGURATION, len(parameters.queue)))
-        for free in (main, main + hours + configurations):
-            parameters.queue = fit_parameters(
-                self.model, self.real_s, self.routes, parameters.queue, free
-            )
-            self._centre_offsets()
-
-    def _centre_offsets(self) -> None:
-        """Make `spacing_s` the mean spacing of the flights that queued, and all else offsets."""
-        model = self.model
-        parameters = self.parameters
-        values = parameters.queue
-        times_s, ahead = model.simulate(values, repeats=1)
-        queued = times_s[0] > model.undelayed_s + values[queue_model.DISTURBANCE]
-        if not queued.any():  # At a quiet airport all flights count.
-            queued[:] = True
-
-        more_ahead = ahead[0, queued].mean() - model.usual_ahead
-        more_wind_mps = model.extra_wind_mps[queued].mean()
-        wind_effect_s = values[queue_model.WIND] * more_wind_mps
-        pressure_effect_s = values[queue_model.PRESSURE] * more_ahead
-        values[queue_model.SPACING] += wind_effect_s - pressure_effect_s
-        model.extra_wind_mps -= more_wind_mps
-        parameters.usual_wind_mps += float(more_wind_mps)
-        model.usual_ahead = float(model.usual_ahead + more_ahead)
-        parameters.usual_ahead = model.usual_ahead
-
-        hour_offsets = queue_model.FIRST_HOUR + model.hour
-        configuration_offsets = queue_model.FIRST_CONFIGURATION + model.configuration
-        for index_by_flight in (hour_offsets, configuration_offsets):
-            mean_s = values[index_by_flight[queued]].mean()
-            values[np.unique(index_by_flight)] -= mean_s
-            values[queue_model.SPACING] += mean_s
+        for with_offsets in (False, True):
+            rules = fit_rules(self.model, self.real_s, self.routes, parameters.slots, with_offsets)
+            parameters.slots = centre_rules(self.model, rules)
 
     def _route_times_plus(self, extra_s: Array, routes: Array) -> Array:
         """Each route's present time plus the mean `extra_s` of its flights, which fly `routes`."""
@@ -231,7 +232,7 @@ class _TwinFitter:
                 parameters.speed_profile -= 1
                 self.route_times_s = self._time_routes_at_each_stretch()
         else:
-            fastest = len(SPEED_PROFILES) - 1
+            fastest = len(parameters.speed_profiles()) - 1
             while mean_shortfall_s() < -_MOST_UNREACHABLE_S and parameters.speed_profile < fastest:
                 parameters.speed_profile += 1
                 self.route_times_s = self._time_routes_at_each_stretch()
@@ -256,8 +257,8 @@ class _TwinFitter:
 
     def _wait_and_gap(self, model: LandingQueue, repeats: int) -> Array:
         """The mean wait, and the median landing gap on a scale that compares with it."""
-        times_s = model.flight_times_s(self.parameters.queue, repeats)
-        gap_s = measure_congestion(model, times_s[0]).median_gap_s
+        times_s = model.flight_times_s(self.parameters.slots, repeats)
+        gap_s = gap_quantiles_s(model, times_s[0], 0.5)
         return np.array([(times_s - model.undelayed_s).mean(), _GAP_WEIGHT_S * np.log(gap_s)])
 
     def _model_with_drawn_entries(self, punctuality_sd_min: float, seed: int) -> LandingQueue:
@@ -284,14 +285,15 @@ class _TwinFitter:
         aim_s = model_s[:, rows]
 
         scenario = with_entries(parameters.scenario(), self.log[rows], self.survey.wind)
-        flown_s = landings(flown_flights(scenario))["flight_s"].to_numpy()
+        flown_s = landings(fly(scenario).flights)["flight_s"].to_numpy()
         wanted_change = fit_statistics(model, aim_s) + model_error - fit_statistics(model, flown_s)
         may_shorten = parameters.stretches[routes].mean() > 0.05
-        queue, longer_s = correct_parameters(model, parameters.queue, wanted_change, may_shorten)
-
         step_share = min(2 / (attempt + 1), 1)  # Later steps are shorter, to average out the noise.
-        parameters.queue += step_share * (queue - parameters.queue)
+        parameters.slots, longer_s = correct_rules(
+            model, parameters.slots, wanted_change, may_shorten, step_share
+        )
+
         errors_s = aim_s.mean(axis=0) - flown_s
         own_errors_s = np.clip(errors_s - errors_s.mean(), -300, 300)
-        extra_s = step_share * (longer_s + 0.7 * own_errors_s)
+        extra_s = longer_s + 0.7 * step_share * own_errors_s
         self._stretch_routes_to(self._route_times_plus(extra_s, routes))

@@ -21,6 +21,8 @@ from atmsim.world.kernels.air import speed_ratio
 _FEWEST_ENTRIES = 20
 _DEFAULT_HEIGHT_M = 3000
 _USUAL_CAS_MPS = 135.0
+_CALM_WEIGHT_A_FLIGHT = 0.25
+_HOURLY_PRIOR_WEIGHTS = np.diag([1.0, 1.0, 10.0]) / 3
 _LEAST_SMOOTHING_H = 2.0
 _MOST_SMOOTHING_H = 8
 _DAYS_TO_SEE_A_CYCLE = 7
@@ -87,16 +89,18 @@ def estimate_wind(log: pl.DataFrame, field_elevation_m: float) -> HourlyWind:
     last_hour = log["entry_s"][-1] // HOUR + 1
     hours_s = np.arange(first_hour, last_hour + 1) * HOUR
     known = log.drop_nulls(["speed_mps", "track_deg", "altitude_m"])
-    calm = HourlyWind(_DEFAULT_HEIGHT_M, hours_s, np.zeros(len(hours_s), complex))
     if len(known) < _FEWEST_ENTRIES:
-        return calm
+        return HourlyWind(_DEFAULT_HEIGHT_M, hours_s, np.zeros(len(hours_s), complex))
 
     # A ground speed is linear in three unknowns: the wind to the north, to the east, and the
     # calibrated airspeed. First they are fitted to the whole period.
     track_rad = np.radians(known["track_deg"].to_numpy())
     speeds_mps = known["speed_mps"].to_numpy()
     design = np.column_stack([np.cos(track_rad), np.sin(track_rad), _airspeed_ratios(known)])
-    prior_weights = np.diag([1.0, 1.0, 10.0])  # The prior counts as this many flights.
+    # The prior counts as this many flights. However many enter from one side, they cannot tell
+    # their airspeed from a steady wind, so the prior of no wind grows with them.
+    calm_weight = 1 + _CALM_WEIGHT_A_FLIGHT * len(known)
+    prior_weights = np.diag([calm_weight, calm_weight, 1.0])
     overall = np.linalg.solve(
         design.T @ design + prior_weights,
         design.T @ speeds_mps + prior_weights @ [0, 0, _USUAL_CAS_MPS],
@@ -111,16 +115,12 @@ def estimate_wind(log: pl.DataFrame, field_elevation_m: float) -> HourlyWind:
     # With little traffic it takes longer to see the wind from enough sides.
     sd_h = float(np.clip(8 * len(hours_s) / len(known), _LEAST_SMOOTHING_H, _MOST_SMOOTHING_H))
     sums = gaussian_filter1d(sums, sd_h, axis=0, mode="constant") * sd_h * np.sqrt(2 * np.pi)
-    departures = np.linalg.solve(sums[..., :3] + prior_weights / 3, sums[..., 3:])[..., 0]
+    departures = np.linalg.solve(sums[..., :3] + _HOURLY_PRIOR_WEIGHTS, sums[..., 3:])[..., 0]
     north_mps, east_mps, _ = (overall + departures).T
 
     height_m = np.clip(np.median(known["altitude_m"]) - field_elevation_m, 1000, 9000)
     velocity_mps = _remove_daily_cycle(north_mps + 1j * east_mps, hours)
-    wind = HourlyWind(round(float(height_m), -2), hours_s, velocity_mps)
-    # No steady wind is so strong. Slow entries that all come from one side only look like one.
-    if abs(wind.at(log["entry_s"].to_numpy()).mean()) > _STRONGEST_MPS:
-        return calm
-    return wind
+    return HourlyWind(round(float(height_m), -2), hours_s, velocity_mps)
 
 
 def entry_airspeeds_mps(log: pl.DataFrame, wind: HourlyWind) -> Array:

@@ -84,14 +84,14 @@ def sweeps(given: list[str] | None) -> dict[str, list[Any]]:
     return {key: _read_yaml(f"--sweep {key}", f"[{text}]") for key, text in texts.items()}
 
 
-def runways(given: list[str] | None) -> dict[str, list[float]]:
-    """Read `--runway`, whose values are numbers with commas between them."""
+def coordinates(option: str, given: list[str] | None, example: str) -> dict[str, list[float]]:
+    """Read a repeated option whose values are numbers with commas between them."""
     found = {}
-    for name, text in assignments("--runway", given).items():
+    for name, text in assignments(option, given).items():
         try:
             found[name] = [float(part) for part in text.split(",")]
         except ValueError:
-            raise InputError("--runway: write it as 27L=51.465,-0.434,270,77") from None
+            raise InputError(f"{option}: write it as {example}") from None
     return found
 
 

@@ -224,6 +224,10 @@ def calibrate(
         list[str] | None,
         Option(metavar="NAME=LAT,LON,HEADING,ELEVATION_FT", help="A threshold; repeatable."),
     ] = None,
+    fix: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=LAT,LON", help="An entry fix that the log names; repeatable."),
+    ] = None,
     test_from: Annotated[
         str | None, Option(metavar="DATE", help="Fit only to what comes before.")
     ] = None,
@@ -240,7 +244,8 @@ def calibrate(
             dataset,
             out=out,
             airport=airport,
-            runways=arguments.runways(runway),
+            runways=arguments.coordinates("--runway", runway, "27L=51.465,-0.434,270,77"),
+            fixes=arguments.coordinates("--fix", fix, "BIG=51.331,0.035"),
             test_from=test_from,
             overwrite=overwrite,
             report=report,

@@ -20,8 +20,10 @@ from atmsim.control.kernels.records import (
 from atmsim.control.operations import Operations
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Sequencer, TowerControl
+from atmsim.control.slots import SlotRules, under_pressure_s
 from atmsim.control.strips import Strip
 from atmsim.errors import SimulationError
+from atmsim.units import HOUR
 from atmsim.world import clearances, waypoints
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.flight_plans import FlightPlan
@@ -53,6 +55,7 @@ class Approach:
         self._detours = detours
         self._sequencer = sequencer
         self._tower = tower
+        self._slots = SlotRules.of(world.scenario, world.clock.midnight_s)
 
     def accept(self, strip: Strip, route: PublishedRoute) -> int:
         """Start the flight now if it can be given a plan. Return the planner's outcome."""
@@ -63,7 +66,7 @@ class Approach:
         plans.reserve(strip)
         is_quiet = self._offers_shortcut(strip)
         points = self._set_unhurried_route(strip, filed, is_quiet)
-        due_s = self._operations.due_s(strip)
+        due_s = self._due_s(strip)
         strip.spacing_s = self._spacing_s(strip, due_s)
         not_before_s = self._tower.vacated_s(route.lands) + _AFTER_VACATED_S
         if due_s > strip.undelayed_s:
@@ -192,22 +195,26 @@ class Approach:
         name = airspace.runway_names[strip.lands]
         raise SimulationError(f"restricted areas leave no room for a go-around to runway {name}")
 
+    def _due_s(self, strip: Strip) -> float:
+        """When an arrival could land if no other simulated flight wanted the runway."""
+        exponential = -math.log1p(-strip.disturbance_draw)
+        is_alone = not self._sequencer.queue(strip.lands)
+        return float(self._slots.due_s(strip.undelayed_s, exponential, is_alone, strip.wait_s))
+
     def _spacing_s(self, strip: Strip, due_s: float) -> float:
         """The interval that the controller wants in front of a flight that is due to land then."""
-        weather = self._world.weather
-        control = self._world.scenario.control
-        now_s = self._world.time_s
-        spacing_s = control.spacing_s + self._operations.spacing_offset_s(now_s)
-        spacing_s += control.spacing_sd_s * strip.spacing_normal
-        spacing_s += weather.extra_spacing_s(now_s)
-        if control.wind_spacing.s_per_mps:
-            wind_mps = wind_at(weather.wind, now_s, float(control.wind_spacing.height_m))
-            excess_mps = math.hypot(*wind_mps) - control.wind_spacing.usual_mps
-            spacing_s += control.wind_spacing.s_per_mps * excess_mps
-        if control.pressure.s_per_arrival:
-            queue = self._sequencer.queue(strip.lands)
-            ahead = len(queue) - sum(other.rank_s > due_s for other in queue)
-            spacing_s -= control.pressure.s_per_arrival * (ahead - control.pressure.usual_ahead)
+        world = self._world
+        slots = self._slots
+        now_s = world.time_s
+        height_m = float(world.scenario.control.wind_spacing.height_m)
+        wind_mps = math.hypot(*wind_at(world.weather.wind, now_s, height_m))
+        hour = int(world.clock.local_day(now_s)[1] // HOUR)
+        name = self._operations.configuration
+        configuration = list(world.scenario.airspace.configurations).index(name) if name else 0
+        spacing_s = slots.working_spacing_s(strip.spacing_normal, wind_mps, hour, configuration)
+        spacing_s += self._operations.crew.spacing_offset_s + world.weather.extra_spacing_s(now_s)
+        ahead = float(sum(other.rank_s <= due_s for other in self._sequencer.queue(strip.lands)))
+        spacing_s = under_pressure_s(spacing_s, ahead, slots.s_per_arrival, slots.usual_ahead)
         return max(spacing_s, self._tower.least_spacing_s(strip.lands))
 
     def _offers_shortcut(self, strip: Strip) -> bool:

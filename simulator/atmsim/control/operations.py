@@ -1,12 +1,10 @@
-"""What is in force: the runway configuration, the controller crew, curfews and restricted areas."""
+"""What is in force: the runway configuration, the controller crew and restricted areas."""
 
 import math
 from bisect import bisect_right
 
 from atmsim import noise
 from atmsim.control.restrictions import Restrictions
-from atmsim.control.strips import Strip
-from atmsim.control.waits import after_curfews, disturbance_s
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import seconds_of_day
 from atmsim.scenario.operation import Crew
@@ -33,7 +31,6 @@ class Operations:
             (seconds_of_day(row.start) % DAY, row.preference) for row in use.timetable
         )
         self._changes = sorted((clock.at(row.time), row.configuration) for row in use.changes)
-        self._curfews = [curfew.span_s() for curfew in scenario.control.curfews]
         self._shift_s = round(scenario.control.shift_h * HOUR)
         self._first_crew = int(noise.key_of(scenario.seed, "crews")) % len(scenario.control.crews)
         self._preference: list[str | None] = []
@@ -46,26 +43,6 @@ class Operations:
     def crew(self) -> Crew:
         """The crew on duty."""
         return self._scenario.control.crews[self.crew_name]
-
-    def spacing_offset_s(self, time_s: float) -> float:
-        """What the crew, the hour and the configuration add to the working spacing."""
-        scenario = self._scenario
-        hour = int(self._clock.local_day(time_s)[1] // HOUR)
-        offset_s = self.crew.spacing_offset_s + scenario.control.spacing_by_hour_s[hour]
-        if self.configuration:
-            offset_s += scenario.airspace.configurations[self.configuration].spacing_offset_s
-        return offset_s
-
-    def due_s(self, strip: Strip) -> float:
-        """When an arrival could land if no other simulated flight wanted the runway."""
-        control = self._scenario.control
-        exponential = -math.log1p(-strip.disturbance_draw)
-        wait_s = disturbance_s(exponential, control.disturbance_s, control.disturbed_share)
-        # The wait outside counts, or a flight with nowhere to hold would never start.
-        wait_s = max(wait_s - strip.wait_s, 0.0)
-        return float(
-            after_curfews(strip.undelayed_s + wait_s, self._curfews, self._clock.midnight_s)
-        )
 
     def route_for(self, flight: Flight) -> PublishedRoute:
         """The route that a flight would be given now."""

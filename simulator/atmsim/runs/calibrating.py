@@ -12,7 +12,7 @@ import polars as pl
 import yaml
 
 from atmsim import formatting
-from atmsim.calibration.arrival_log import approach_reports
+from atmsim.calibration.arrival_log import approach_spans, reports_between
 from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.datasets.files import write_atomically
 from atmsim.datasets.replay import Dataset
@@ -52,6 +52,7 @@ def calibrate(
     out: str | PathLike[str],
     airport: str | None = None,
     runways: Mapping[str, Sequence[float]] | None = None,
+    fixes: Mapping[str, Sequence[float]] | None = None,
     test_from: str | datetime | None = None,
     overwrite: bool = False,
     report: bool = True,
@@ -63,6 +64,7 @@ def calibrate(
         airport: Its code or position, if the dataset does not say.
         runways: By name, a threshold's latitude and longitude, the true heading, and the elevation
             in feet. They add to the listed ones, or replace them.
+        fixes: By name, the latitude and longitude of the entry fixes of a log without positions.
         test_from: Use only the flights that land before this time.
         overwrite: Replace the scenario and its report, if they exist.
         report: Also write `NAME.report.html` beside `out`.
@@ -79,7 +81,8 @@ def calibrate(
         page = file.with_suffix(".report.html")
         file_destination(page, overwrite)
     source = Dataset(Path(dataset))
-    survey = survey_airport(source, airport, runways or {}, parse_test_from(test_from) or math.inf)
+    until_s = parse_test_from(test_from) or math.inf
+    survey = survey_airport(source, airport, runways or {}, fixes or {}, until_s)
     twin = fit_twin(survey, lambda share: report_stage("Fitting", share))
     text = yaml.safe_dump(
         twin.scenario_data(),
@@ -112,7 +115,7 @@ def _write_report(
     from atmsim.reporting.traffic_figures import twin_figures
 
     reports = {
-        name: approach_reports(tracks[name], log.head(_FLIGHTS_WITH_TRACKS), frame)
+        name: reports_between(tracks[name], approach_spans(log.head(_FLIGHTS_WITH_TRACKS)), frame)
         for name, log in logs.items()
     }
     write_page(

@@ -120,6 +120,8 @@ class Control(Section):
     """The working spacing: the interval between landings, unless a minimum lengthens it."""
     spacing_sd_s: float = Field(10, ge=0, le=60)
     """Controllers' variation from one interval to the next."""
+    spacing_skew: float = Field(0, ge=0, le=1.5)
+    """At 0 that variation is normal. Above, it is log-normal, and this is the s.d. of its log."""
     spacing_by_hour_s: list[Annotated[float, Field(ge=-300, le=600)]] = Field(
         [0] * 24, min_length=24, max_length=24
     )
