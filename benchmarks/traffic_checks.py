@@ -4,6 +4,7 @@
 """
 
 import json
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -252,3 +253,64 @@ class Traffic:
             "seconds in an active area": active_s,
             "seconds in an idle area": idle_s,
         }
+
+
+def approaches(traffic):
+    """Each arrival's path inside its entry, each 4 s, in its runway's frame.
+
+    The columns are metres before the threshold, metres to its right, feet above it, metres to go
+    along the path, and degrees between its track and the runway.
+    """
+    for flight in traffic.arrivals.filter(go_arounds=0).iter_rows(named=True):
+        runway = traffic.scenario.airspace.runways[flight["runway"]]
+        start = (runway.longitude_deg, runway.latitude_deg)
+        threshold = complex(*traffic.project(*start))
+        end = complex(*traffic.project(*GEOD.fwd(*start, runway.heading_deg, 1000)[:2]))
+        track = traffic.track(flight["n"])
+        track = track.filter(pl.col("t").is_between(flight["entry"], flight["landing"]))[::4]
+        places = track["x"].to_numpy() + 1j * track["y"].to_numpy()
+        places = (threshold - places) / (end - threshold) * abs(end - threshold)
+        steps = np.diff(places, append=0)
+        yield pl.DataFrame(
+            {
+                "out": places.real,
+                "right": places.imag,
+                "height": track["altitude"] - runway.elevation_m / FT,
+                "to_go": np.cumsum(abs(steps)[::-1])[::-1],
+                "angle": abs(np.degrees(np.angle(-steps))),
+            }
+        )
+
+
+def spreads(traffic, most=200):
+    """How far arrivals differ from each other, and how they meet the centreline.
+
+    The lateral spread is the median distance from a track, 10 to 35 NM out, to the nearest of four
+    others that enter within 10 km of it.
+    """
+    paths = list(islice(approaches(traffic), most))
+    places = [path.select("out", "right").to_numpy() for path in paths]
+    lines = [shapely.LineString(each) for each in places]
+    entries = np.array([each[0] for each in places])
+    generator = np.random.default_rng(0)
+    apart_m = []
+    for number, path in enumerate(paths):
+        (alike,) = np.nonzero(np.hypot(*(entries - entries[number]).T) < 10_000)
+        alike = alike[alike != number]
+        if len(alike) >= 4:
+            others = shapely.union_all([lines[each] for each in generator.choice(alike, 4, False)])
+            is_measured = path["to_go"].is_between(10 * NM, 35 * NM).to_numpy()
+            points = shapely.points(places[number][is_measured])
+            apart_m.append(np.median(shapely.distance(points, others)))
+    heights_ft = [np.interp(-20 * NM, -path["to_go"], path["height"]) for path in paths]
+    # Where it is last half a mile from the centreline, it has not begun to turn onto it.
+    joins = [path.filter(pl.col("right").abs() > NM / 2).tail(1) for path in paths]
+    joins = pl.concat(joins)
+    return {
+        "lateral spread, m": np.median(apart_m),
+        "altitude at 20 NM, interquartile range, ft": np.ptp(np.percentile(heights_ft, [25, 75])),
+        "intercept angle p50, deg": joins["angle"].median(),
+        "intercept angle p90, deg": joins["angle"].quantile(0.9),
+        "intercept distance p10, NM": joins["out"].quantile(0.1) / NM,
+        "intercept distance p90, NM": joins["out"].quantile(0.9) / NM,
+    }

@@ -6,7 +6,7 @@ import tempfile
 import pandas as pd
 
 import atmsim
-from traffic_checks import Traffic
+from traffic_checks import Traffic, spreads
 
 CASES = {
     "east": ("eastflow", 1),
@@ -37,7 +37,7 @@ def main():
                 tables="flights,truth,operations",
             )
             traffic = Traffic(folder)
-            figures[case] = traffic.figures()
+            figures[case] = traffic.figures() | spreads(traffic)
             if scale == 1:
                 profiles[case] = traffic.profile().T
             del traffic

@@ -12,6 +12,7 @@ from test_invariants import assert_safe
 from traffic_checks import Traffic
 
 NOON = {"start": "2019-03-01T11:00+08:00"}
+ON_ROUTES = {"control.vectoring": None}
 
 
 def bunch(*flights):
@@ -35,7 +36,8 @@ def gaps_s(result):
 def test_delay_is_flown_by_speed_then_vectors_then_holding(fly):
     result = fly(bunch(*((70 * number, {}) for number in range(9))))
     assert result.flights["landing_time"].is_sorted()
-    assert gaps_s(result) == pytest.approx(130, abs=18)
+    # A flight lands up to 20 s late, rather than hold for less than a lap.
+    assert gaps_s(result) == pytest.approx(130, abs=22)
     clearances, means = result.table("clearances"), []
     for flight in result.flights.iter_rows(named=True):
         kinds = set(clearances.filter(flight_id=flight["flight_id"])["kind"])
@@ -177,7 +179,7 @@ def test_an_area_that_never_opens_the_final_ends_the_run_with_its_cause(fly, tmp
         ({"weather.visibility_km": 30}, {"weather.visibility_km": 0.5}),
         ({"fleet.airlines.CES.speed_factor": 1.1}, {"fleet.airlines.CES.speed_factor": 0.9}),
         ({"fleet.types.A320.approach_speed_kt": 160}, {"fleet.types.A320.approach_speed_kt": 110}),
-        ({"airspace.areas.EXERCISE": None}, {"airspace.areas.EXERCISE.active": "[{start: '0:00', end: '24:00'}]"}),
+        (ON_ROUTES | {"airspace.areas.EXERCISE": None}, ON_ROUTES | {"airspace.areas.EXERCISE.active": "[{start: '0:00', end: '24:00'}]"}),
         ({"control.quiet_arrivals": 99}, {"control.quiet_arrivals": 0}),
         ({"control.crews": "{A: {spacing_offset_s: -15}}"}, {"control.crews": "{A: {spacing_offset_s: 15}}"}),
     ],

@@ -184,7 +184,9 @@ class Approach:
         )
         sides = (LEFT, RIGHT) if others_right_m > 500 else (RIGHT, LEFT)
         for ignored_steps in IGNORED_STEPS:
-            for side, turns_early in product(sides, (False, True)):
+            # Where it cannot keep clear, it at least turns away at once.
+            turns = (True, False) if ignored_steps else (False, True)
+            for side, turns_early in product(sides, turns):
                 points = circuit(missed, runway, here, side, level_m, turns_early)
                 plans.withdraw(strip, 0)
                 plans.set_route(strip, points)

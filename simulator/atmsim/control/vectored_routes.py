@@ -19,6 +19,7 @@ from atmsim.world.kernels.records import ALONG_ROUTE, BY_DIRECT, BY_ROUTE, BY_VE
 _SHORTEST_FINAL_M = 4.5 * NM
 _LONGEST_FINAL_M = 30 * NM
 _INTERCEPT_LEG_M = (2.0 * NM, 3.8 * NM)
+_LEAST_INTERCEPT_ASIDE_M = 1.35 * NM  # Nearer, the turn from base would run into the capture.
 _SHORTEST_BASE_LEG_M = 2.6 * NM  # Room for the turns at its two ends.
 _ABEAM_M = (-3 * NM, 5 * NM)  # Where a downwind leg is joined, before the threshold.
 _SHORTEST_LEG_M = 2.5 * NM
@@ -168,6 +169,7 @@ def _pattern(
         return [_Corner(final_m + further * (leave.out_m - final_m), 0.0)]
 
     leg_m = _between(_INTERCEPT_LEG_M, draws.intercept_leg)
+    leg_m = max(leg_m, _LEAST_INTERCEPT_ASIDE_M / math.sin(intercept_rad))
     base_out_m = final_m + leg_m * math.cos(intercept_rad)
     intercept_aside_m = leg_m * math.sin(intercept_rad)
     width_m = _between(settings.downwind_nm, draws.downwind) * NM

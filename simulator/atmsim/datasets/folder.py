@@ -141,7 +141,7 @@ class DatasetFolder:
         manifest = {**self._header, **entries, "complete": True}
         manifest["hash_algorithm"] = HASH_ALGORITHM
         manifest["hashes"] = dict(sorted(self._hashes.items()))
-        manifest["content_hash"] = content_hash(json.loads(_as_json(manifest)))
+        manifest["content_hash"] = content_hash(manifest)
         names = list(self._hashes)
         if manifest["tables"]:
             write_then_rename(self.target / CARD, dataset_card(manifest).encode())
@@ -199,7 +199,7 @@ class DatasetFolder:
         if (self.path / MANIFEST).exists():
             self.target = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=self.path))
         else:
-            write_atomically(self.path / MANIFEST, _as_json(self._header))
+            write_atomically(self.path / MANIFEST, json.dumps(self._header).encode())
 
     def _remove_left_overs(self) -> None:
         """Remove the hidden files and folders that killed commands left here."""

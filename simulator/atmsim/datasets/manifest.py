@@ -46,7 +46,8 @@ def content_hash(manifest: Mapping[str, Any]) -> str:
     content = {key: manifest.get(key) for key in _DECIDE_THE_SCORES}
     hashes = manifest.get("hashes", {})
     content["hashes"] = {name: value for name, value in hashes.items() if name != SCORES}
-    return hash_bytes(json.dumps(content, sort_keys=True).encode())
+    as_stored = json.loads(json.dumps(content))  # Keys that are numbers become text.
+    return hash_bytes(json.dumps(as_stored, sort_keys=True).encode())
 
 
 def describe_runs(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

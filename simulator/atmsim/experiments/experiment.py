@@ -101,7 +101,7 @@ class Experiment:
         entries = []
         flights = []
         for position, (run, selection) in enumerate(self.test.selections.items()):
-            feed = runs.feed(run)
+            feed = self.test.open_feed(run)
             evaluator = scorer.start_run(feed, tables, selection, days.index(runs.days[run]))
             parts = PartWriter(run, tables, store_file or _discard)
             with step_of(stage, position, len(self.test.selections)):
@@ -235,7 +235,7 @@ def _gather(training_sets: Sequence[TrainingSet], training: Split) -> None:
     if not training_sets:
         return
     for position, (run, selection) in enumerate(training.selections.items()):
-        feed = training.runs.feed(run)
+        feed = training.open_feed(run)
         with step_of("Gathering training data", position, len(training.selections)):
             for share_done in fill_training_sets(training_sets, feed, selection):
                 report_progress(share_done)

@@ -1,12 +1,13 @@
 """Which questions of a source train, and which test."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import polars as pl
 
+from atmsim.datasets.feed import Source
 from atmsim.datasets.splits import (
     DRAW_RANGES,
     GAP_S,
@@ -45,11 +46,18 @@ class Split:
     """By the run's number."""
     caveats: tuple[str, ...] = ()
     """Whole sentences about what limits a score on it."""
+    _unread_feeds: dict[int, Source] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def capabilities(self) -> SourceCapabilities:
         """The tasks and columns that its source can give."""
-        return SourceCapabilities(self.runs.feed(next(iter(self.selections), 0)))
+        first = next(iter(self.selections), 0)
+        self._unread_feeds[first] = self.runs.feed(first)
+        return SourceCapabilities(self._unread_feeds[first])
+
+    def open_feed(self, run: int) -> Source:
+        """The run's traffic. The feed that `capabilities` looked at is not set up a second time."""
+        return self._unread_feeds.pop(run, None) or self.runs.feed(run)
 
 
 def all_of(runs: Runs) -> Split:

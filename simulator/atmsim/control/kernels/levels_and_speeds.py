@@ -99,7 +99,8 @@ def give_level(
     elif aircraft.phase == DESCENT:
         level_m = floor_m
         is_first = time_s == model.trial.start * STEP_S
-        if is_first and slope < _TOO_LOW_SLOPE_SHARE * model.flight.descent_slope:
+        is_inside = is_past_entry(aircraft, path[model.trial.leg])
+        if is_first and is_inside and slope < _TOO_LOW_SLOPE_SHARE * model.flight.descent_slope:
             # Its path has become longer, so it should stop its descent.
             level_m = max(level_m, paths.level_at_or_below(_level_off_m(aircraft), step_m))
         is_due = level_m > aircraft.cleared_m + 1

@@ -41,6 +41,7 @@ _UNAVOIDABLE_STEPS = 5
 _SHORTEST_HOLD_S = 60.0
 _SLACK_BEFORE_HOLDING_S = 80.0  # It lands this much later, rather than hold for a short time.
 _SHORT_HOLD_S = 200.0
+_USUAL_LAP_S = 300.0
 # A flight that is higher, or further from landing, is passing by and not following.
 _FOLLOWING_BELOW_M = 1150.0
 _FOLLOWING_WITHIN_S = 420.0
@@ -154,8 +155,7 @@ def _search(job: _Job) -> int:
         has_other_slack = slack_s < min(_SLACK_BEFORE_HOLDING_S, request.slack_s - 40)
         if lost_s < _SHORT_HOLD_S and has_other_slack:
             continue
-        slower_mps = _MOST_SLOWER_MPS if aim_s >= slowest_s else 0.0
-        if _lose_time_in_a_hold(job, slower_mps, lost_s, aim_s, latest_s):
+        if _lose_time_in_a_hold(job, fastest_s, slowest_s, aim_s, latest_s):
             return PLANNED
     return NO_PLAN
 
@@ -308,10 +308,14 @@ def _try_vectors(
 
 @large_subroutine
 def _lose_time_in_a_hold(
-    job: _Job, slower_mps: float, lost_s: float, aim_s: float, latest_s: float
+    job: _Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
 ) -> bool:
     """Try each hold from the last: with standard laps and then vectors, or else with timed legs."""
     trial = job.trial
+    # A lap cannot be cut very short, so a flight that needs less than one is not slowed as well.
+    is_slowed = aim_s - slowest_s > _USUAL_LAP_S
+    slower_mps = _MOST_SLOWER_MPS if is_slowed else 0.0
+    lost_s = aim_s - (slowest_s if is_slowed else fastest_s)
     # A flight that is already in the air has nowhere else to wait.
     is_too_long = job.request.kind == NEW and lost_s > job.arrays.rules[0].longest_hold_s
     if lost_s <= _SHORTEST_HOLD_S or is_too_long:
@@ -391,10 +395,12 @@ def _adjust(trial: Record, early_s: float, rules: Record) -> bool:
         return bool(trial.slower_mps < _MOST_SLOWER_MPS + 1)
     speed_mps = _HOLDING_MPS if trial.method == STACK else _VECTORED_MPS
     trial.extra_m += (early_s + _ON_TIME_S / 2) * speed_mps
-    if trial.hold_laps and trial.extra_m < -_ON_TIME_S * speed_mps:  # It holds a lap too many.
-        trial.hold_laps -= 1
-        trial.extra_m += trial.lap_m * _VECTORED_MPS / _HOLDING_MPS
-        if not trial.hold_laps:
+    if trial.hold_laps:
+        lap_m = trial.lap_m * _VECTORED_MPS / _HOLDING_MPS
+        more_laps = math.floor((trial.extra_m + _ON_TIME_S * speed_mps) / lap_m)
+        trial.hold_laps += more_laps
+        trial.extra_m -= more_laps * lap_m
+        if not 0 < trial.hold_laps <= MOST_LAPS:
             return False
     trial.extra_m = max(trial.extra_m, 100.0)
     return bool(trial.method == STACK or trial.extra_m <= rules.longest_vector_m)
