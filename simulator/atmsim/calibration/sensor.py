@@ -79,8 +79,8 @@ def fit_temperature(dataset: Dataset) -> dict[str, float]:
 
 def _arrival_reports(dataset: Dataset) -> pl.DataFrame:
     """Reports from entry to landing, by flight. `step_s` is the time since the one before."""
-    arrivals = dataset.scan("flights").drop_nulls(["entry_time", "landing_time"])
-    arrivals = arrivals.select("flight_id", "entry_time", "landing_time").collect()
+    flights = dataset.scan("flights").drop_nulls(["entry_time", "landing_time"])
+    arrivals = flights.select("flight_id", "entry_time", "landing_time").collect()
     arrivals = arrivals.gather_every(len(arrivals) // _MOST_FLIGHTS + 1)
     reports = (
         dataset.scan("tracks")

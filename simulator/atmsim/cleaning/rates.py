@@ -29,7 +29,7 @@ class Chords(NamedTuple):
 
 def find_chords(flights: Array, times_ms: Array) -> Chords:
     """The chords of rows that are, for each flight, in order of time."""
-    start_row = _chord_starts(_from_zero(flights), np.require(times_ms, np.int64, "CW"))
+    start_row = _chord_starts(_from_zero(flights), np.require(times_ms, np.int64, ("C", "W")))
     duration_s = np.divide(times_ms - times_ms[start_row], 1000, dtype=np.float32)
     duration_s[duration_s < _SHORTEST_CHORD_S] = np.nan
     return Chords(start_row, duration_s)

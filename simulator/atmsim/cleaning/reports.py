@@ -34,7 +34,8 @@ class Reports(NamedTuple):
     def from_columns(cls, columns: Mapping[str, Any]) -> "Reports":
         """From arrays or series, in the precision in which `tracks` stores them."""
         return cls._make(
-            np.require(columns[name], _TYPES.get(name, np.float32), "CW") for name in cls._fields
+            np.require(columns[name], _TYPES.get(name, np.float32), ("C", "W"))
+            for name in cls._fields
         )
 
     @classmethod
@@ -48,4 +49,4 @@ class Reports(NamedTuple):
 
     def kept(self, is_kept: Array) -> "Reports":
         """The rows in a mask."""
-        return self if is_kept.all() else self._make(column[is_kept] for column in self)
+        return self if is_kept.all() else Reports._make(column[is_kept] for column in self)

@@ -65,7 +65,8 @@ def usable_levels_m(
 
 
 def _levels_for(system: str, by_direction: bool, direction: int) -> Array:
-    return _LEVELS_M[system][direction::2] if by_direction else _LEVELS_M[system]
+    levels_m: Array = _LEVELS_M[system]
+    return levels_m[direction::2] if by_direction else levels_m
 
 
 def _nearest(levels_m: Array, level_m: float) -> float:
