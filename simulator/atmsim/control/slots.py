@@ -91,7 +91,7 @@ class SlotRules:
 
         `normal` is the arrival's standard normal draw, and `hour` the local hour of its start.
         """
-        variation = normal
+        variation: Any = normal
         if self.spacing_skew:  # A log-normal variation, with the same mean and spread.
             log_sd = self.spacing_skew
             variation = np.expm1(log_sd * normal - log_sd**2 / 2) / math.sqrt(math.expm1(log_sd**2))
