@@ -20,7 +20,7 @@ from atmsim.scenario.vectoring import Vectoring
 from atmsim.units import NM
 
 _ENTRY_TO_STACK_M = 12 * NM
-_SHORTEST_FINAL_M = 5 * NM
+_SHORTEST_FINAL_M = 7 * NM  # After a right-angled turn, a shorter one leaves no time to settle.
 _MOST_ADDED_M = 14 * NM
 _LONGEST_TRACK_QUANTILE = 0.6  # Longer tracks are mostly those of flights that were delayed.
 _FINAL_FACTORS = (0.8, 1.3)  # On the recorded length of the final, at the two ends of the stretch.
@@ -170,9 +170,13 @@ def _recorded_way(route: ArrivalRoute, stretch: float, usual: dict[str, Any]) ->
 
     to_stack_m = min(_ENTRY_TO_STACK_M, 0.3 * track.length_m)
     corners_m = track.corners_m(to_stack_m, track.length_m - _SHORTEST_FINAL_M)
-    final_fix_m = complex(-_SHORTEST_FINAL_M)
-    points_m = [corner_m for corner_m in corners_m[:-1] if abs(corner_m - final_fix_m) > NM]
-    return _Way([*points_m, final_fix_m], vectoring)
+    points_m = [corner_m for corner_m in corners_m[:-1] if _leaves_room_for_final(corner_m)]
+    return _Way([*points_m, complex(-_SHORTEST_FINAL_M)], vectoring)
+
+
+def _leaves_room_for_final(corner_m: complex) -> bool:
+    is_before_final = corner_m.real < -_SHORTEST_FINAL_M - NM
+    return is_before_final or corner_m.real > 0 or abs(corner_m.imag) > 3 * NM
 
 
 def _constructed_way(stack_m: complex, stretch: float) -> _Way:
@@ -180,12 +184,12 @@ def _constructed_way(stack_m: complex, stretch: float) -> _Way:
     side = np.copysign(1, stack_m.imag)
     off_centreline_m = abs(stack_m.imag)
     added_m = stretch * _MOST_ADDED_M
-    if stack_m.real < -2 * _SHORTEST_FINAL_M and off_centreline_m < -1.5 * stack_m.real:
+    if stack_m.real < -10 * NM and off_centreline_m < -1.5 * stack_m.real:
         # It is nearly straight in, so only a wider approach to the base leg makes it longer.
         final_m = _SHORTEST_FINAL_M + 3 * NM * stretch
         aside_m = min(off_centreline_m / 6, 3 * NM) + 2 * added_m
         base_m = complex(-final_m - 3 * NM * (1 - stretch), side * aside_m)
-        vectoring = _made_up_vectoring([0.7, 0.9], final_m + 2 * NM, 5 * NM)
+        vectoring = _made_up_vectoring([0.7, 0.9], final_m, 5 * NM)
         return _Way([stack_m, base_m, complex(-final_m)], vectoring)
 
     final_m = _SHORTEST_FINAL_M + added_m
@@ -195,7 +199,7 @@ def _constructed_way(stack_m: complex, stretch: float) -> _Way:
         points_m.append(complex(min(stack_m.real / 3, 3 * NM), side * aside_m))
     points_m.append(complex(-final_m - NM, side * aside_m))
     points_m.append(complex(-final_m))
-    return _Way(points_m, _made_up_vectoring([0.2, 0.7], final_m, aside_m))
+    return _Way(points_m, _made_up_vectoring([0.2, 0.7], final_m - 1.5 * NM, aside_m))
 
 
 def _made_up_vectoring(leave_share: list[float], final_m: float, aside_m: float) -> dict[str, Any]:

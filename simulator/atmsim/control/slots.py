@@ -75,7 +75,7 @@ class SlotRules:
         to hold would never start.
         """
         share = self.disturbed_share
-        wait_s = self.disturbance_s / share * (exponential + math.log(share))
+        wait_s: Any = self.disturbance_s / share * (exponential + math.log(share))
         wait_s = np.minimum(wait_s, np.where(is_alone, _LONGEST_WAIT_ALONE_S, np.inf))
         due_s: Any = undelayed_s + np.maximum(wait_s - waited_s, 0.0)
         for start_s, end_s in sorted(self.curfews):
