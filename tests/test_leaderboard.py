@@ -6,7 +6,6 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import atmsim
-from atmsim import InputError
 from atmsim.api import SCORED_PHASES, Answers, Context, Questions
 from atmsim.scenario import bundled_scenarios
 from atmsim_predictors.trajectory.route import Route
@@ -151,9 +150,9 @@ def test_a_phase_question_holds_nothing_from_the_plan(fly):
     assert result.table("samples/trajectory")["kind"].n_unique() == 3
 
 
-def test_free_flights_alone_have_no_phase_task(fly):
-    with pytest.raises(InputError, match="vertical rate gives the phase away"):
-        fly("freeflight", predictors="phase.rules")
+def test_a_phase_score_on_free_flights_alone_is_said_to_measure_little(fly):
+    result = fly("freeflight", predictors="phase.rules", duration="5min")
+    assert "gives the phase away" in result.scores_json["leaderboard"][0]["limits"][0]
 
 
 def test_following_the_route_is_the_baseline_where_there_are_routes(fly):

@@ -294,7 +294,7 @@ def test_a_tactical_controller_keeps_free_flights_apart_from_their_reports(tmp_p
     for make_controllers in (default_controllers, with_it):
         simulation = Simulation(loaded, 0, make_controllers)
         slices = list(simulation.slices(["clearances", "tracks"], False, is_live=True))
-        losses[make_controllers] = len(simulation.whole("separation"))
+        losses[make_controllers] = len(simulation.read_table("separation"))
     assert losses == {default_controllers: 1, with_it: 0}
     issued = pl.concat(each.tables["clearances"] for each in slices)
     assert issued.select("kind", "heading_deg").rows() == [("heading", 120)]

@@ -71,7 +71,7 @@ def fly(scenario: Scenario, with_tracks: bool = False) -> Flown:
     parts: list[pl.DataFrame] = []
     for latest in simulation.slices(tables, with_flights=False, is_live=False):
         parts += latest.tables.values()
-    return Flown(simulation.whole("flights"), pl.concat(parts) if parts else pl.DataFrame())
+    return Flown(simulation.read_table("flights"), pl.concat(parts) if parts else pl.DataFrame())
 
 
 class _TwinFitter:

@@ -74,7 +74,7 @@ class Source(Protocol):
         What comes before `from_s` is not wanted, and may be left out.
         """
 
-    def whole(self, table: str) -> pl.DataFrame:
+    def read_table(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` and `separation` after the last slice."""
 
     def share_done(self) -> float:

@@ -67,7 +67,7 @@ class RecordedReplay(Replay):
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = -np.inf
     ) -> Iterator[Slice]:
-        flights = self.whole("flights").sort("start_time")
+        flights = self.read_table("flights").sort("start_time")
         if self.recording.kind == "tracks":
             # That a flight is an arrival was found by looking ahead.
             has_left = pl.col("takeoff_time").is_not_null()

@@ -73,7 +73,7 @@ class Replay:
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
     ) -> Iterator[Slice]:
-        flights = self.whole("flights")
+        flights = self.read_table("flights")
         is_sparse = slice_length_s(self.scenario, self._last_s) == LONGEST_SLICE_S
         read_s = DAY if is_sparse else LONGEST_SLICE_S  # Each read fits in memory.
         for first_s in range(self._first_s, self._last_s, read_s):
@@ -90,7 +90,7 @@ class Replay:
                 rows = {name: table.filter(is_in_slice) for name, table in read.items()}
                 yield Slice(start_s, self._until_s, rows, under_way)
 
-    def whole(self, table: str) -> pl.DataFrame:
+    def read_table(self, table: str) -> pl.DataFrame:
         if table not in self.tables():
             return SCHEMAS[table].to_frame()
         return self._scan(table).collect()

@@ -52,7 +52,7 @@ class RunEvaluator:
         memory_s = stale_s + max((each.task.delay_s for each in self._open), default=0)
         frame = capabilities.context.frame
         needs = _history_needs(all_inputs)
-        self._store = TrackStore(frame, feed.whole("routes"), stale_s, memory_s, needs)
+        self._store = TrackStore(frame, feed.read_table("routes"), stale_s, memory_s, needs)
         self._truth_readers = [each.task for each in self._open if each.reads_truth]
         keeps_states = any(task.needs_true_states for task in self._truth_readers)
         self._truth = Truth(keeps_states, memory_s, feed.scenario.sensors.pressure_altitude)

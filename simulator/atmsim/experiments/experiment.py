@@ -109,7 +109,7 @@ class Experiment:
                     feed, evaluator, parts, SampleSplitter(TEST_ONLY), scorer.running
                 )
             entries.append(describe_run(runs, feed, written))
-            flights.append(feed.whole("flights"))
+            flights.append(feed.read_table("flights"))
         return Outcome(
             records=scorer.records(),
             leaderboard=leaderboard(scorer),

@@ -40,7 +40,7 @@ def record_training(
         "supplied": sorted(_supplied_flights(feed.scenario, -math.inf, until_s)),
     }
     if runs.dataset:
-        flights = feed.whole("flights").filter(pl.col("flight_id").is_in(record["flights"]))
+        flights = feed.read_table("flights").filter(pl.col("flight_id").is_in(record["flights"]))
         record["fingerprints"] = take_fingerprints(runs.dataset, flights)
     return record
 

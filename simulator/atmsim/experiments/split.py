@@ -149,7 +149,7 @@ def finished_flights(runs: Runs, run: int) -> pl.DataFrame:
     if not runs.dataset:
         for _ in feed.slices([], with_flights=False, is_live=False):
             pass
-    return feed.whole("flights")
+    return feed.read_table("flights")
 
 
 def division_of(runs: Runs) -> Division:

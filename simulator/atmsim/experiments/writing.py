@@ -71,7 +71,7 @@ def write_run(
             report_progress(feed.share_done(), running_scores())
             reported_s = time.monotonic()
     for table in at_the_end:
-        parts.add(table, feed.whole(table))
+        parts.add(table, feed.read_table(table))
     return parts.close()
 
 
@@ -90,5 +90,5 @@ def describe_run(runs: Runs, feed: Source, tables: dict[str, Any]) -> dict[str, 
 
 def _flown_s(feed: Source) -> float | None:
     """From the run's start until its last flight ends. None if it has no flights."""
-    last_end = feed.whole("flights").select(pl.col("end_time").max()).item()
+    last_end = feed.read_table("flights").select(pl.col("end_time").max()).item()
     return (last_end - feed.scenario.start).total_seconds() if last_end else None

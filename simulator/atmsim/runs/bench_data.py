@@ -69,7 +69,7 @@ def leaving_one_flight_out(runs: Runs) -> tuple[Split, Split]:
     """All of a small dataset both trains and tests, since each flight gets a model of its own."""
     if not runs.dataset or len(runs) > 1:
         raise InputError("--leave-one-flight-out needs a dataset of one run, such as an import")
-    flights = len(runs.feed(0).whole("flights"))
+    flights = len(runs.feed(0).read_table("flights"))
     if not 2 <= flights <= MOST_FOLDS:
         raise InputError(
             f"--leave-one-flight-out trains once for each flight, and takes 2 to {MOST_FOLDS}; "

@@ -139,7 +139,7 @@ def _fly_twin(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
         tables = ["tracks"] if flown < _FLIGHTS_WITH_TRACKS else []
         for latest in feed.slices(tables, with_flights=False, is_live=False):
             tracks += latest.tables.values()
-        flights.append(feed.whole("flights"))
+        flights.append(feed.read_table("flights"))
         flown += len(flights[-1])
         if flown >= _FLIGHTS_TO_COMPARE:
             break

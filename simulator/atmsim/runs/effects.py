@@ -90,8 +90,8 @@ def fly_alike(one: Runs, other: Runs) -> bool:
 def _all_tables(feed: Source) -> Iterator[pl.DataFrame]:
     for latest in feed.slices(feed.tables(), with_flights=False, is_live=False):
         yield from latest.tables.values()
-    yield feed.whole("flights")
-    yield feed.whole("routes")
+    yield feed.read_table("flights")
+    yield feed.read_table("routes")
 
 
 def _keys_without_effect(scenario: Scenario) -> dict[str, str]:

@@ -239,6 +239,6 @@ def _write_samples(runs: Runs, folder: DatasetFolder) -> dict[str, Any]:
     capabilities = SourceCapabilities(feed)
     tables = [samples_table(task) for task in capabilities.task_names]
     evaluator = Scorer(capabilities, []).start_run(feed, tables)
-    splitter = SampleSplitter(division_of(runs), flights=feed.whole("flights"))
+    splitter = SampleSplitter(division_of(runs), flights=feed.read_table("flights"))
     with step_of("Writing samples"):
         return write_run(feed, evaluator, PartWriter(0, tables, folder.store_file), splitter)

@@ -76,7 +76,7 @@ class Simulation:
                 start_s = until_s
         self._traffic.close()
 
-    def whole(self, table: str) -> pl.DataFrame:
+    def read_table(self, table: str) -> pl.DataFrame:
         """`routes` at any time, and `flights` and `separation` after the last slice."""
         if table == "routes":
             return self._builder.routes()
@@ -96,7 +96,9 @@ class Simulation:
     def facts(self) -> dict[str, Any]:
         """For the manifest, after the last slice."""
         epoch_s = self._world.clock.epoch_unix_s
-        traffic = summarise(self.whole("flights")) | summarise_separation(self.whole("separation"))
+        traffic = summarise(self.read_table("flights")) | summarise_separation(
+            self.whole("separation")
+        )
         facts = {"aircraft_seconds": self._aircraft_seconds, "traffic": traffic}
         return span(epoch_s, epoch_s + self._world.time_s) | facts
 

@@ -80,7 +80,7 @@ class Encounters:
             rows = self._rows(numbers[is_due], times_s[is_due])
             yield Slice(start_s, self._until_s, {"encounters": rows}, None)
 
-    def whole(self, table: str) -> pl.DataFrame:
+    def read_table(self, table: str) -> pl.DataFrame:
         """It has no flights or routes, so these tables are empty."""
         return SCHEMAS[table].to_frame()
 

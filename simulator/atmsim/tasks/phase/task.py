@@ -1,13 +1,15 @@
 """Flight phase: what is the flight doing now?"""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from atmsim.api import PHASES, SCORED_PHASES
+from atmsim.api import PHASES, SCORED_PHASES, Context
 from atmsim.compiled import Array
+from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
 from atmsim.tasks.columns import Table, take
@@ -52,11 +54,16 @@ class Phase(Task):
     needs_true_states = True
     expected = "one of " + ", ".join(SCORED_PHASES)
 
-    @classmethod
-    def why_not_asked(cls, scenario: Scenario) -> str | None:
-        if not scenario.airspace.routes and not scenario.encounters:
-            return "in a scenario with only free flights, the vertical rate gives the phase away"
-        return super().why_not_asked(scenario)
+    def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
+        super().__init__(scenario, context, recording)
+        self._has_only_free_flights = not recording and not scenario.airspace.routes
+
+    def limits(self, values: Mapping[str, float | None]) -> list[str]:
+        if self._has_only_free_flights:
+            return [
+                "In free flight the vertical rate gives the phase away, so this measures little."
+            ]
+        return []
 
     def ask(self, store: TrackStore) -> Table:
         seen = store.snapshots(store.instants(self.settings.phase.period_s))
