@@ -97,7 +97,7 @@ class Simulation:
         """For the manifest, after the last slice."""
         epoch_s = self._world.clock.epoch_unix_s
         traffic = summarise(self.read_table("flights")) | summarise_separation(
-            self.whole("separation")
+            self.read_table("separation")
         )
         facts = {"aircraft_seconds": self._aircraft_seconds, "traffic": traffic}
         return span(epoch_s, epoch_s + self._world.time_s) | facts
