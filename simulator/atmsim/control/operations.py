@@ -88,13 +88,29 @@ class Operations:
     def _first_usable(self, preference: list[str | None], time_s: float) -> str | None:
         """The first configuration within the tailwind limit, or else the one nearest to it."""
         tailwinds_mps = {name: self._tailwind_mps(name, time_s) for name in preference}
+        usable = []
         for name, tailwind_mps in tailwinds_mps.items():
             limit_mps = self._scenario.runway_use.tailwind_limit_mps
             if name != self.configuration and preference == self._preference:
                 limit_mps /= 2  # Going back takes a clear improvement, or it would flap.
             if tailwind_mps <= limit_mps:
+                usable.append(name)
+        for name in usable:
+            if self._is_within_crosswind_limit(name, time_s):
                 return name
         return min(preference, key=lambda name: tailwinds_mps[name])
+
+    def _is_within_crosswind_limit(self, configuration: str | None, time_s: float) -> bool:
+        limit_mps = self._scenario.runway_use.crosswind_limit_mps
+        if limit_mps is None or configuration is None:
+            return True
+        in_use = self._scenario.airspace.configurations[configuration]
+        for name in in_use.land + in_use.depart:
+            runway = self._airspace.runways[self._airspace.runway_names.index(name)]
+            across_mps = self._weather.tailwind_mps(time_s, runway["north"], -runway["east"])
+            if abs(across_mps) > limit_mps:
+                return False
+        return True
 
     def _preference_at(self, time_s: float) -> list[str | None]:
         scenario = self._scenario

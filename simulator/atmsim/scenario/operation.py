@@ -207,6 +207,8 @@ class RunwayUse(Section):
     reroutes: bool = True
     """At a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)
+    crosswind_limit_mps: float | None = Field(None, gt=0, le=30)
+    """If given, a configuration with more crosswind is used only when all others have too."""
     shortest_stay_min: float = Field(90, ge=0, le=1440)
     """The wind changes the configuration at most this often."""
     changeover_s: Seconds = 300
