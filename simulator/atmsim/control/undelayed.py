@@ -60,7 +60,7 @@ def check_flyable(
     still = windy._replace(
         wind=np.zeros_like(windy.wind), wind_field=np.zeros_like(windy.wind_field)
     )
-    for key, flight, route in _hardest_cases(world, operations):
+    for key, flight, route in hardest_cases(world, operations):
         strip = replace(strips[flight.number], flight=flight)
         if not math.isnan(_flight_time_s(world, plans, strip, route)):
             continue
@@ -102,7 +102,7 @@ def _rows_of_supplied(scenario: Scenario) -> dict[int, int]:
     return {id(given): row for row, given in enumerate(scenario.demand.flights)}
 
 
-def _hardest_cases(
+def hardest_cases(
     world: World, operations: Operations
 ) -> Iterator[tuple[Key, Flight, PublishedRoute]]:
     """Each route's fastest flight at its highest level, and flights with a state of their own."""

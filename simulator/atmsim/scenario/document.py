@@ -4,6 +4,7 @@ Scalars stay text until the schema gives them a type. YAML's own guesses would t
 into 7, heading `070` into 56, fix `NO` into false and `12:30` into 750.
 """
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +43,8 @@ class Document:
     """The name of the file or option, for messages."""
     data: Any = None
     locations: dict[Key, str] = field(default_factory=dict)
+    warned: set[Key] = field(default_factory=set)
+    """The keys that have had their warning. Documents that are made from this one share it."""
 
     def location(self, key: Key) -> str:
         """The file and line of `key`, or of the nearest key above it that was written."""
@@ -53,6 +56,12 @@ class Document:
         """An error that names the file, the line and the key."""
         parts = (self.location(key), dotted(key), problem)
         return InputError(": ".join(part for part in parts if part))
+
+    def warn(self, key: Key, problem: str) -> None:
+        """Log a warning in the form of an error, once for each key however many runs find it."""
+        if key not in self.warned:
+            self.warned.add(key)
+            logging.getLogger("atmsim").warning("%s", self.error(key, problem))
 
     def extend(self, change: "Document") -> None:
         """Lay `change` over this document: mappings merge, null removes, all else replaces."""

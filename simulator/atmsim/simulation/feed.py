@@ -37,6 +37,8 @@ class Simulation:
             self._traffic = Traffic(self.scenario, make_controllers)
         except BadValueError as error:
             raise loaded.document.error(error.key, str(error)) from None
+        for key, problem in self._traffic.warnings.items():
+            loaded.document.warn(key, problem)
         self._world = self._traffic.world
         self._builder = TableBuilder(self._world, self._traffic.strips, run)
         self._separation = SeparationMonitor(self.scenario, len(self._world.flights))

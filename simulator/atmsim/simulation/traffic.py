@@ -10,6 +10,7 @@ from atmsim.compiled import Array
 from atmsim.control.defaults import default_controllers
 from atmsim.control.entry_queues import EntryQueues, Process, next_look_s, until
 from atmsim.control.kernels.records import GONE, LANDED, OFF_PLAN, SHORT_FINAL, STEP_S
+from atmsim.control.missed_fixes import missed_fixes
 from atmsim.control.operations import Operations
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
@@ -53,6 +54,8 @@ class Traffic:
         self._operations = Operations(scenario, world.clock, world.airspace, world.weather)
         self._plans = Plans(world, self._operations.restrictions)
         check_flyable(world, self._plans, self._operations, self.strips)
+        self.warnings = missed_fixes(world, self._plans, self._operations, self.strips)
+        """What can be flown, but not as it is written, by the scenario's key."""
         self._queues = EntryQueues(self._env, world, self._operations)
         self._controllers = make_controllers(world, self._plans, self._operations, self._queues)
         self._next_alerts: dict[int, simpy.Event] = {}
