@@ -19,7 +19,15 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["benchmarking.md", "datasets.md", "real-data.md", "report.md", "tutorial.md", "twins.md"],
+    [
+        "airports.md",
+        "benchmarking.md",
+        "datasets.md",
+        "real-data.md",
+        "report.md",
+        "tutorial.md",
+        "twins.md",
+    ],
 )
 def test_commands(command, page):
     lines = "".join(blocks(page, "sh")).splitlines()

@@ -75,6 +75,8 @@ def extent(manifest: Mapping[str, Any]) -> str:
 
 def _has_demand_over_time(scenario: Mapping[str, Any]) -> bool:
     """Whether flights keep coming for the scenario's duration, and are not all there at first."""
+    if scenario.get("random_airport"):
+        return True
     free = scenario["free_flight"]
     if free and (free["per_hour"] or free["encounters_per_hour"]):
         return True

@@ -50,6 +50,13 @@ Demand = Annotated[
     Path | None,
     Option(metavar="DATASET", help="Fly this dataset's real entries, runways and wind."),
 ]
+Thresholds = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=LAT,LON,HEADING,ELEVATION_FT", help="A threshold; repeatable."),
+]
+RunwayFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A current runways.csv from OurAirports.")
+]
 Verbose = Annotated[bool, Option("--verbose", help="Print every metric, and the time taken.")]
 Report = Annotated[bool, Option(help="Write an offline report.")]
 TestFrom = Annotated[

@@ -220,10 +220,7 @@ def calibrate(
     airport: Annotated[
         str | None, Option(metavar="ICAO", help="If the dataset does not say.")
     ] = None,
-    runway: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=LAT,LON,HEADING,ELEVATION_FT", help="A threshold; repeatable."),
-    ] = None,
+    runway: arguments.Thresholds = None,
     fix: Annotated[
         list[str] | None,
         Option(metavar="NAME=LAT,LON", help="An entry fix that the log names; repeatable."),
@@ -279,14 +276,29 @@ def check(predictor: arguments.Predictor, params: arguments.Params = None) -> No
 
 @app.command()
 def new(
-    task: Annotated[str, Argument(help="approach, trajectory, phase or conflict.")],
-    name: Annotated[str, Argument(help="As in my-model.")],
-    out: Annotated[Path | None, Option(metavar="DIR", help="[default: NAME]")] = None,
+    task: Annotated[str, Argument(help="approach, trajectory, phase or conflict; or airport.")],
+    name: Annotated[str, Argument(help="As in my-model; or an airport's code, as in EGKK.")],
+    out: Annotated[
+        Path | None, Option(metavar="PATH", help="[default: the folder NAME, or NAME.yaml]")
+    ] = None,
+    runway: arguments.Thresholds = None,
+    runways: arguments.RunwayFile = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the scenario.")] = False,
 ) -> None:
-    """Write a working plug-in package, with a test."""
+    """Write a working plug-in package, or a scenario for any airport."""
     with working():
-        folder = atmsim.new(task, name, out=out)
-    print(f"Written. Next: pip install -e {folder.absolute()} && atmsim check {task}.{name}")
+        path = atmsim.new(
+            task,
+            name,
+            out=out,
+            runways=arguments.runways(runway),
+            runway_file=runways,
+            overwrite=overwrite,
+        )
+    if task == "airport":
+        print(f"Written. Next: atmsim run {path}")
+    else:
+        print(f"Written. Next: pip install -e {path.absolute()} && atmsim check {task}.{name}")
 
 
 @app.command("list")

@@ -25,9 +25,7 @@ def import_(
         float | None,
         Option(metavar="NM", help="Where approach time starts in tracks; 40 by default."),
     ] = None,
-    runways: Annotated[
-        Path | None, Option(metavar="FILE", help="A current runways.csv from OurAirports.")
-    ] = None,
+    runways: arguments.RunwayFile = None,
     column: Annotated[
         list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
     ] = None,

@@ -41,10 +41,14 @@ def _simulated_origin(manifest: Mapping[str, Any]) -> str:
     runs = manifest["runs"]
     varied = ", ".join(map(_as_text, runs[0]["values"]))
     values = f" and its values of {varied}" if varied else ""
+    drawn = ""
+    if manifest["scenario"].get("random_airport"):
+        drawn = " Each run is at a made-up airport of its own, whose scenario is in `scenarios/`."
     return (
         f"Synthetic traffic from atmsim {manifest['versions']['atmsim']}: {len(runs):,} run(s), "
         f"{manifest['aircraft_seconds']:,} aircraft-seconds. It is not real traffic, and not for "
         f"operational use. `manifest.json` holds the scenario, and each run's seed{values}."
+        f"{drawn}"
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from atmsim.datasets import run_scenarios
 from atmsim.datasets.files import check_hashes, unfinished_pattern
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
@@ -101,6 +102,7 @@ def find_parts(folder: Path, unfinished: bool = False) -> list[Path]:
     """The parts of the dataset in `folder`, or those that killed writes left unfinished.
 
     Parts of another dataset, which a user keeps in a folder inside this one, are not among them.
+    The scenarios of runs that drew their airports are.
     """
     found: list[Path] = []
     for place, suffix in ((folder, "parquet"), (folder / "csv", "csv")):
@@ -109,7 +111,10 @@ def find_parts(folder: Path, unfinished: bool = False) -> list[Path]:
             pattern = unfinished_pattern(pattern)
         for table in (*SCHEMAS, "samples/*"):
             found += place.glob(f"{table}/{pattern}")
-    return found
+    pattern = run_scenarios.FILE_PATTERN
+    if unfinished:
+        pattern = unfinished_pattern(pattern)
+    return [*found, *(folder / run_scenarios.FOLDER).glob(pattern)]
 
 
 def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame:

@@ -12,6 +12,7 @@ from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, slice_length_s
 from atmsim.datasets.manifest import MANIFEST, content_hash, read_complete_manifest
 from atmsim.datasets.parts import check_table, scan_table
 from atmsim.datasets.recorded import Recording
+from atmsim.datasets.run_scenarios import read_run_scenario
 from atmsim.datasets.splits import Division
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
@@ -44,6 +45,7 @@ class Dataset:
             raise InputError(f"{folder / MANIFEST}: is damaged: {error}") from None
         name = f"{folder.resolve().name}-replay"
         self.loaded = LoadedScenario(name, scenario, Document(str(folder)))
+        self._manifest = manifest
         self.content_hash = content_hash(manifest)
         for table in self.tables:
             check_table(folder, manifest, table)
@@ -51,6 +53,18 @@ class Dataset:
     def scan(self, table: str) -> pl.LazyFrame:
         """The rows of a table, of all runs."""
         return scan_table(self.folder, table)
+
+    def run_scenario(self, run: int) -> Scenario:
+        """The scenario of one run, in a dataset whose runs drew their airports."""
+        return read_run_scenario(self.folder, self._manifest, run)
+
+    def check_has_one_airport(self) -> None:
+        """Raise InputError if each run is at another airport."""
+        if self.loaded.scenario.random_airport:
+            raise InputError(
+                f"{self.folder}: each of its runs drew an airport of its own. For the traffic of "
+                f"one, give its file in {self.folder.name}/scenarios to `atmsim generate`"
+            )
 
 
 class Replay:

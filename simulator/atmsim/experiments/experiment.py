@@ -22,7 +22,7 @@ from atmsim.experiments.leakage import check_unseen, record_training
 from atmsim.experiments.model_cache import load_cached, store_in_cache
 from atmsim.experiments.split import Split, all_of
 from atmsim.experiments.warm_up import WarmUp
-from atmsim.experiments.writing import describe_run, write_run
+from atmsim.experiments.writing import describe_run, keep_drawn_scenario, write_run
 from atmsim.progress import report_progress, step_of
 from atmsim.tasks import TASKS
 
@@ -108,6 +108,7 @@ class Experiment:
                 written = write_run(
                     feed, evaluator, parts, SampleSplitter(TEST_ONLY), scorer.running
                 )
+            keep_drawn_scenario(runs, feed, store_file or _discard)
             entries.append(describe_run(runs, feed, written))
             flights.append(feed.read_table("flights"))
         return Outcome(

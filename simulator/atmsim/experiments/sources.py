@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum
 from functools import cached_property
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from atmsim import noise
+from atmsim.airports.drawing import draw_airport
 from atmsim.datasets.feed import Source
 from atmsim.datasets.recorded import Recording
 from atmsim.datasets.recorded_replay import RecordedReplay
@@ -18,6 +19,7 @@ from atmsim.datasets.replay import Dataset, Replay
 from atmsim.errors import InputError
 from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
 from atmsim.simulation.feed import Simulation
+from atmsim.units import FT
 from atmsim.world.encounters import Encounters
 
 WARM_UP_SEED = 2**63
@@ -73,6 +75,11 @@ class Runs:
         """The dataset's folder. None for a scenario."""
         return self.dataset.folder if self.dataset else None
 
+    @property
+    def draws_airports(self) -> bool:
+        """Whether each run is at an airport of its own."""
+        return self.loaded.scenario.random_airport is not None
+
     @cached_property
     def days(self) -> list[int]:
         """The number of each run's day. Runs of one day have the same seed and date."""
@@ -92,7 +99,10 @@ class Runs:
         return Simulation(loaded, run)
 
     def scenario_of(self, run: int) -> LoadedScenario:
-        """The scenario with this run's values, seed and date."""
+        """The scenario with this run's values, seed and date, and its airport if that is drawn."""
+        if self.dataset and self.draws_airports:
+            stored = replace(self.loaded, scenario=self.dataset.run_scenario(run))
+            return self._with_own_tasks(stored)
         loaded = self.loaded.changed(self.values[run])
         if self.dataset:
             facts = self.dataset.runs[run]
@@ -103,7 +113,18 @@ class Runs:
         start = scenario.start
         if not scenario.demand.flights:  # Supplied flights have dates, which every run keeps.
             start += timedelta(days=day * math.ceil(self.loaded.scenario.duration_h / 24))
-        return loaded.unchecked(seed=self.purpose.seed(scenario.seed, day), start=start)
+        seed = self.purpose.seed(scenario.seed, day)
+        if scenario.random_airport:
+            drawn = loaded.at_airport(draw_airport(scenario.random_airport, seed, start))
+            return self._with_own_tasks(drawn.unchecked(seed=seed))
+        return loaded.unchecked(seed=seed, start=start)
+
+    def _with_own_tasks(self, drawn: LoadedScenario) -> LoadedScenario:
+        """At an airport that was drawn, the floor of conflict questions counts from the ground."""
+        tasks = self.loaded.scenario.tasks
+        above_ft = round(tasks.conflict.above_ft + drawn.scenario.airspace.ground_m() / FT)
+        conflict = tasks.conflict.model_copy(update={"above_ft": float(above_ft)})
+        return drawn.unchecked(tasks=tasks.model_copy(update={"conflict": conflict}))
 
 
 def day_of_each_run(runs: int, runs_per_day: int) -> list[int]:

@@ -24,6 +24,10 @@ class WarmUp:
         """
         training = self.loaded.scenario.training
         source = self._source()
+        draws_airports = source.scenario.random_airport is not None
+        if draws_airports:  # Its own `demand` is empty until an airport is drawn.
+            scale = Runs(source).scenario_of(0).scenario.demand.scale
+            source = source.changed({"demand.scale": max(scale, 1)})
         warm_up = source.unchecked(
             seed=0,  # Warm-up seeds do not depend on it, and so nor should the cache.
             duration_h=training.duration_h,
@@ -33,7 +37,8 @@ class WarmUp:
             encounters={"pairs": training.pairs, "paths": 0},
         )
         scenario = warm_up.scenario
-        if not (scenario.demand.flows or scenario.free_aircraft() or scenario.encounters):
+        has_flows = draws_airports or scenario.demand.flows
+        if not (has_flows or scenario.free_aircraft() or scenario.encounters):
             raise self.loaded.document.error(
                 ("training",),
                 "no generated traffic to train on; name a scenario that has some in `scenario`",

@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from atmsim.datasets.feed import Source
-from atmsim.datasets.parts import PartWriter
+from atmsim.datasets.parts import PartWriter, StoreFile
+from atmsim.datasets.run_scenarios import run_scenario_file, run_scenario_name
 from atmsim.datasets.splits import SampleSplitter
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.open_questions import samples_table
@@ -73,6 +74,12 @@ def write_run(
     for table in at_the_end:
         parts.add(table, feed.read_table(table))
     return parts.close()
+
+
+def keep_drawn_scenario(runs: Runs, feed: Source, store_file: StoreFile) -> None:
+    """Store a drawn airport whole, since a later version may draw another from the same seed."""
+    if runs.draws_airports:
+        store_file(run_scenario_name(feed.run), run_scenario_file(feed.scenario))
 
 
 def describe_run(runs: Runs, feed: Source, tables: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,7 @@ _POSITION = re.compile(r"([-+]?\d+\.?\d*)\s*[, ]\s*([-+]?\d+\.?\d*)")
 _CODES = ("ident", "gps_code", "iata_code")
 _AIRPORT_COLUMNS = (*_CODES, "type", "latitude_deg", "longitude_deg", "elevation_ft")
 _RUNWAY_NAMES = ("airport_ident", "le_ident", "he_ident")
+_RUNWAY_ELEVATION = "le_elevation_ft"  # A user's file may lack it.
 _RUNWAY_NUMBERS = (
     "closed",
     "le_latitude_deg",
@@ -116,6 +117,17 @@ def codes_of(airport: Airport) -> list[str]:
     return [code for row in rows for code in row if code]
 
 
+def listed_lengths_m(airport: Airport) -> dict[str, float]:
+    """The lengths of a listed airport's runways, by name, also of those without coordinates."""
+    strips = _packaged_table("runways", [*_RUNWAY_NAMES, "length_ft"])
+    own = strips.filter(airport_ident=airport.name).drop_nulls("length_ft")
+    lengths_m = {}
+    for end in ("le", "he"):
+        for name, length_ft in own.select(f"{end}_ident", "length_ft").drop_nulls().rows():
+            lengths_m[_runway_name(name)] = length_ft * FT
+    return lengths_m
+
+
 def to_record(airport: Airport) -> RecordedAirport:
     """The airport as a manifest keeps it."""
     runways = []
@@ -182,11 +194,19 @@ def _amid_runways(code: str, strips: pl.DataFrame) -> Airport:
         pl.mean_horizontal("le_latitude_deg", "he_latitude_deg").mean(),
         pl.mean_horizontal("le_longitude_deg", "he_longitude_deg").mean(),
     ).row(0)
-    return Airport(code, LocalFrame(latitude, longitude))
+    elevation_ft = None
+    if _RUNWAY_ELEVATION in own.columns:
+        elevation_ft = own.select(pl.mean(_RUNWAY_ELEVATION)).item()
+    return Airport(code, LocalFrame(latitude, longitude), _elevation_m(elevation_ft))
 
 
 def _elevation_m(elevation_ft: float | None) -> float | None:
     return None if elevation_ft is None else elevation_ft * FT
+
+
+def _runway_name(listed: str) -> str:
+    """Some are listed without their leading zero, as in 9L."""
+    return re.sub(r"^(\d[LCR]?)$", r"0\1", listed)
 
 
 def _with_runways(airport: Airport, strips: pl.DataFrame) -> Airport:
@@ -204,7 +224,7 @@ def _with_runways(airport: Airport, strips: pl.DataFrame) -> Airport:
         ):
             if not name:
                 continue
-            name = re.sub(r"^(\d[LCR]?)$", r"0\1", name)
+            name = _runway_name(name)
             if np.isfinite([start_m, end_m]).all() and start_m != end_m:
                 length_m = abs(end_m - start_m)
                 direction = (end_m - start_m) / length_m
@@ -216,12 +236,15 @@ def _with_runways(airport: Airport, strips: pl.DataFrame) -> Airport:
 
 
 def _read_runway_file(path: Path) -> pl.DataFrame:
-    wanted = (*_RUNWAY_NAMES, *_RUNWAY_NUMBERS)
     if not path.is_file():
         raise InputError(f"--runways {path}: there is no such file")
     with naming_file(path):
         table = open_tables(path, "utf-8", lambda row: "airport_ident" in map(plain, row))[0]
         headers = [plain(header) for header in table.headers]
+        numbers = list(_RUNWAY_NUMBERS)
+        if _RUNWAY_ELEVATION in headers:
+            numbers.append(_RUNWAY_ELEVATION)
+        wanted = (*_RUNWAY_NAMES, *numbers)
         lacking = [name for name in wanted if name not in headers]
         if lacking:
             raise InputError(f"is no runways.csv of OurAirports: it lacks {', '.join(lacking)}")
@@ -234,7 +257,7 @@ def _read_runway_file(path: Path) -> pl.DataFrame:
         for name in _RUNWAY_NAMES:
             strips = strips.with_columns(cells.names(strips[name]).cast(pl.String))
         decimal = cells.decimal_mark({"latitude": strips["le_latitude_deg"]}) or "."
-        for name in _RUNWAY_NUMBERS:
+        for name in numbers:
             try:
                 strips = strips.with_columns(cells.numbers(strips[name], decimal))
             except cells.BadCellError as error:

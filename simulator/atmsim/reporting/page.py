@@ -35,7 +35,7 @@ def write_dataset_page(data: ReportData, out: Path) -> None:
     replay = radar(data)
     if data.flights.is_empty() and not data.scenario.encounters:
         data.notes.append(_why_no_traffic(manifest))
-    facts = {"What": data.scenario.description, "Extent": formatting.extent(manifest)}
+    facts = {"What": data.description, "Extent": formatting.extent(manifest)}
     facts |= formatting.traffic(manifest)
     leaderboards = {"": scores.get("leaderboard", []), **scores.get("shifts", {})}
     write_page(

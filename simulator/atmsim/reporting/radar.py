@@ -77,7 +77,7 @@ def _busiest_stretch(data: ReportData) -> _Stretch | None:
     """It lies around the moment at which most of the scored flights are under way."""
     if data.manifest.get("import", {}).get("kind", "tracks") != "tracks":
         return None
-    candidates = data.flights
+    candidates = data.mapped_flights
     scored = data.table("answers").select("flight_id").unique().collect()["flight_id"]
     if len(scored):
         candidates = candidates.filter(pl.col("flight_id").is_in(scored.implode()))
@@ -146,7 +146,7 @@ def _thinned_tracks(data: ReportData, stretch: _Stretch) -> pl.DataFrame:
 
 
 def _note_what_is_left_out(data: ReportData, stretch: _Stretch) -> None:
-    flights = data.flights
+    flights = data.mapped_flights
     whole_s = unix_seconds(flights["end_time"]).max() - unix_seconds(flights["start_time"]).min()
     if len(stretch.flights) == len(flights) and stretch.last_s - stretch.first_s >= whole_s:
         return

@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import ValidationError
 
 from atmsim.datasets.results import StoredResults
+from atmsim.datasets.run_scenarios import read_run_scenario
 from atmsim.errors import InputError
 from atmsim.plots import COLOURS, GREY
 from atmsim.scenario import Scenario
@@ -22,6 +23,8 @@ class ReportData:
     """A folder of results, as the parts of its report read it.
 
     Attributes:
+        shown_run: If each run drew its own airport, the run that is mapped, and else None.
+            `scenario` and `frame` are then that run's.
         records: Each predictor's entry in `scores.json`.
         notes: Sentences about what the page samples or leaves out, which its parts add to.
     """
@@ -35,9 +38,25 @@ class ReportData:
             self.scenario = Scenario.model_validate(self.manifest["scenario"])
         except (KeyError, ValidationError) as error:
             raise InputError(f"{self.folder}: is damaged: {error}") from None
-        self.frame = self.scenario.airspace.frame()
+        self.description = self.scenario.description
         self.records: list[dict[str, Any]] = self.scores.get("scores", [])
         self.notes: list[str] = []
+        self.shown_run: int | None = None
+        if self.scenario.random_airport:
+            self._show_first_airport()
+        self.frame = self.scenario.airspace.frame()
+
+    def _show_first_airport(self) -> None:
+        first, *others = (each["run"] for each in self.manifest["runs"])
+        self.shown_run = first
+        self.scenario = read_run_scenario(self.folder, self.manifest, first)
+        if others:
+            self.notes.append(
+                "Each run is at another airport. The map, the profiles, the figures by hour and "
+                f"the replay show run {first}."
+            )
+        else:
+            self.description = self.scenario.description
 
     def table(self, name: str) -> pl.LazyFrame:
         """A table of the folder, or of the dataset that it replayed. A missing table is empty."""
@@ -46,6 +65,13 @@ class ReportData:
     @cached_property
     def flights(self) -> pl.DataFrame:
         return self.table("flights").collect()
+
+    @cached_property
+    def mapped_flights(self) -> pl.DataFrame:
+        """The flights that can share a map and a local time."""
+        if self.shown_run is None:
+            return self.flights
+        return self.flights.filter(run=self.shown_run)
 
     def with_local_xy(self, rows: pl.DataFrame, prefix: str = "") -> pl.DataFrame:
         """Add `x_m` and `y_m` from `latitude` and `longitude`. All four names take the `prefix`."""

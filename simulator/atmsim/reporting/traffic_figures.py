@@ -48,7 +48,7 @@ def twin_figures(
 
 def _sample_reports(data: ReportData) -> pl.DataFrame:
     """The reports of a sample of the flights, by flight and then by time."""
-    flights = data.flights
+    flights = data.mapped_flights
     in_first_runs = pl.col("run").is_in(flights["run"].unique().sort().head(_MOST_RUNS).to_list())
     sample = flights.filter(in_first_runs).select("flight_id", "kind", "landing_time")
     sample = sample.sample(min(len(sample), _MOST_FLIGHTS), seed=0)
@@ -182,7 +182,8 @@ def _figures_by_hour(data: ReportData) -> Iterator[Figure]:
     if not offset_h:
         offset = data.scenario.start.utcoffset()
         offset_h = offset.total_seconds() / HOUR if offset else 0
-    flights = data.flights.with_columns(local_h=epoch_seconds("start_time") // HOUR + offset_h)
+    local_h = epoch_seconds("start_time") // HOUR + offset_h
+    flights = data.mapped_flights.with_columns(local_h=local_h)
     flights = flights.with_columns(hour=pl.col("local_h").floor() % 24)
     if flights["hour"].n_unique() == 1:
         return

@@ -81,6 +81,7 @@ def calibrate(
         page = file.with_suffix(".report.html")
         file_destination(page, overwrite)
     source = Dataset(Path(dataset))
+    source.check_has_one_airport()
     until_s = parse_test_from(test_from) or math.inf
     survey = survey_airport(source, airport, runways or {}, fixes or {}, until_s)
     twin = fit_twin(survey, lambda share: report_stage("Fitting", share))

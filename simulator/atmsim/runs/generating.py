@@ -28,6 +28,7 @@ from atmsim.experiments.writing import (
     describe_run,
     describe_source,
     has_samples,
+    keep_drawn_scenario,
     library_versions,
     manifest_header,
     writable_tables,
@@ -182,6 +183,7 @@ def _fly_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
     evaluator = Scorer(SourceCapabilities(feed), []).start_run(feed, job.tables)
     parts = PartWriter(job.run, job.tables, keep, job.csv)
     written = write_run(feed, evaluator, parts, job.splitter)
+    keep_drawn_scenario(job.plan, feed, keep)
     return describe_run(job.plan, feed, written), files
 
 

@@ -58,9 +58,13 @@ def with_real_entries(
         return runs
     if runs.dataset:
         raise InputError("--demand needs a scenario to fly the entries in, not a dataset")
+    if runs.draws_airports:
+        raise InputError("--demand needs a scenario of one airport, and this one draws many")
     from atmsim.calibration.entries import with_real_demand
 
-    return replace(runs, loaded=with_real_demand(runs.loaded, Dataset(Path(demand)), changes))
+    entries = Dataset(Path(demand))
+    entries.check_has_one_airport()
+    return replace(runs, loaded=with_real_demand(runs.loaded, entries, changes))
 
 
 def parse_test_from(test_from: str | datetime | None) -> float | None:

@@ -15,6 +15,7 @@ from atmsim.scenario.demand_table import read_demand
 from atmsim.scenario.document import Document, read_file, read_value
 from atmsim.scenario.fields import BadValueError
 from atmsim.scenario.messages import explain
+from atmsim.scenario.random_airport import gather_fixed_values, restore_fixed_values
 from atmsim.scenario.references import check_references
 from atmsim.scenario.schema import LONGEST_RUN_H, Scenario
 
@@ -32,16 +33,28 @@ class LoadedScenario:
         """A validated copy with some values overridden, as in `load_scenario`."""
         if not overrides:
             return self
-        data = self.scenario.model_dump(mode="json")
-        del data["extends"]
-        # Only what was written, so that a changed preset can act.
-        data["sensors"] = self.scenario.sensors.model_dump(mode="json", exclude_unset=True)
-        document = Document(self.document.origin, data, dict(self.document.locations))
-        return _validate(self.name, document, overrides)
+        return _validate(self.name, self._as_document(), overrides)
+
+    def at_airport(self, drawn: dict[str, Any]) -> "LoadedScenario":
+        """A scenario that has `random_airport`, at one airport that was drawn for it."""
+        own = self._as_document()
+        for key in ("random_airport", "description", "start"):
+            del own.data[key]
+        document = Document(own.origin, drawn, warned=own.warned)
+        document.extend(own)
+        return _validate(self.name, document, {})
 
     def unchecked(self, **values: object) -> "LoadedScenario":
         """A copy with other values, which are not validated. See `Scenario.with_values`."""
         return replace(self, scenario=self.scenario.with_values(**values))
+
+    def _as_document(self) -> Document:
+        data = self.scenario.model_dump(mode="json")
+        del data["extends"]
+        # Only what was written, so that a changed preset can act.
+        data["sensors"] = self.scenario.sensors.model_dump(mode="json", exclude_unset=True)
+        restore_fixed_values(data)
+        return replace(self.document, data=data, locations=dict(self.document.locations))
 
 
 def bundled_scenarios(subfolder: str = "") -> dict[str, Path]:
@@ -71,8 +84,9 @@ def _validate(
         document.assign(key, read_value(text, f"option {name}={text}", key))
     if "extends" in document.data:
         raise document.error(("extends",), "can be set only in a file")
-    _read_demand_table(document)
     try:
+        gather_fixed_values(document.data)
+        _read_demand_table(document)
         scenario = Scenario.model_validate(document.data)
         scenario = _cover_supplied_flights(scenario)
         check_references(scenario)

@@ -11,6 +11,7 @@ from atmsim.scenario.environment import Motion, Weather
 from atmsim.scenario.fields import Section
 from atmsim.scenario.free_flight import Encounters, FreeFlight
 from atmsim.scenario.operation import Control, RunwayUse, Separation
+from atmsim.scenario.random_airport import RandomAirport
 from atmsim.scenario.scoring import ListedPredictor, Tasks, Training
 from atmsim.scenario.sensors import Sensors
 from atmsim.scenario.traffic import Demand, Fleet
@@ -36,6 +37,8 @@ class Scenario(Section):
     duration_h: float = Field(24, gt=0, le=LONGEST_RUN_H)
     """How long demand lasts; left out, it covers any supplied flights. Traffic then drains."""
     seed: int = Field(1, ge=0, lt=2**63)
+    random_airport: RandomAirport | None = None
+    """If given, each run draws an airport, and other sections change only what they name."""
     airspace: Airspace
     demand: Demand = Demand()
     free_flight: FreeFlight | None = None
@@ -108,14 +111,14 @@ class Scenario(Section):
 
 
 def json_schema() -> dict[str, Any]:
-    """The schema of one file. A file that extends another may leave any key out or null."""
+    """The schema of one file. One that extends another, or draws airports, may leave keys out."""
     complete = Scenario.model_json_schema()
     definitions = complete.pop("$defs")
     partial = {f"Partial{name}": _as_partial(part) for name, part in definitions.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "atmsim scenario",
-        "if": {"required": ["extends"]},
+        "if": {"anyOf": [{"required": ["extends"]}, {"required": ["random_airport"]}]},
         "then": _as_partial(complete),
         "else": complete,
         "$defs": definitions | partial,
