@@ -148,10 +148,8 @@ def test_warm_up_traffic_is_not_the_runs_own(fly):
             return np.zeros(len(questions))
 
     predictor = Remembers()
-    assert (
-        fly("eastflow", {"training.duration_h": 2}, predictors=predictor, duration="2h").failures
-        == {}
-    )
+    changes = {"training.duration_h": 2, "sensors.position_step_m": 0}  # On a grid, places recur.
+    assert fly("eastflow", changes, predictors=predictor, duration="2h").failures == {}
     assert len(predictor.seen) > 300
     with pytest.raises(InputError, match="seed: should be less than"):
         fly("eastflow", seed=WARM_UP_SEED)

@@ -75,7 +75,7 @@ def test_trajectory(day, horizon_s):
         "horizontal_m": miss_m,
         "along_m": miss_m * np.cos(off),
         "cross_m": miss_m * np.sin(off),
-        "vertical_m": (rows["answer_altitude"] - rows["altitude"]).to_numpy() * FT,
+        "vertical_m": (rows["answer_altitude"] - rows["pressure_altitude"]).to_numpy() * FT,
     }
     for name, errors in expected.items():
         assert scores(day, "trajectory")[f"{name}@{horizon_s}s"] == pytest.approx(
@@ -135,11 +135,14 @@ def test_conflict_labels_against_brute_force(day):
         times = np.arange(row["t"], min(row["t"] + 300, own["t"][-1], other["t"][-1]) + 0.01, 0.1)
         x, y, z = (
             np.interp(times, own["t"], own[axis]) - np.interp(times, other["t"], other[axis])
-            for axis in ("x", "y", "altitude")
+            for axis in ("x", "y", "pressure_altitude")
         )
         distance = np.sqrt((x**2 + y**2) / (5 * NM) ** 2 + (z / 2000) ** 2)
         assert distance[0] > 0.95
-        assert min(np.interp(row["t"], each["t"], each["altitude"]) for each in (own, other)) > 1800
+        assert (
+            min(np.interp(row["t"], each["t"], each["pressure_altitude"]) for each in (own, other))
+            > 1800
+        )
         if abs(distance.min() - 1) > 1e-3:
             assert row["label"] == (distance.min() < 1)
             checked[int(row["label"])] += 1
