@@ -75,10 +75,9 @@ def place_on_route(
             step_m = environment.rules[0].level_step_m
             aircraft.cleared_m = step_m * math.floor((level_m - _CLEARED_BELOW_ENTRY_M) / step_m)
         aircraft.cas_mps = min(speed_mps, top_speed_mps(aircraft, flight, 0.0))
-        _start_in_steady_flight(aircraft, flight, environment, time_s)
         aircraft.descends_steadily = descends
-        aircraft.climb_mps = -flight.descent_slope * aircraft.ground_mps if descends else 0.0
-        aircraft.intended_climb_mps = aircraft.climb_mps
+        gradient = -flight.descent_slope if descends else 0.0
+        _start_in_steady_flight(aircraft, flight, environment, gradient, time_s)
     _note_entry_line(flight, points)
 
 
@@ -115,12 +114,12 @@ def place_free(aircraft: Record, flight: Record, environment: Environment, start
         aircraft.cas_mps = start.tas_mps / speed_ratio(aircraft.z_m, aircraft.cas_mps)
     aircraft.own_mps = aircraft.cas_mps
     aircraft.assigned_mps = math.inf
-    _start_in_steady_flight(aircraft, flight, environment, int(start.start_s))
+    _start_in_steady_flight(aircraft, flight, environment, 0.0, int(start.start_s))
 
 
 @subroutine
 def _start_in_steady_flight(
-    aircraft: Record, flight: Record, environment: Environment, time_s: int
+    aircraft: Record, flight: Record, environment: Environment, gradient: float, time_s: int
 ) -> None:
     aircraft.stage = FLYING
     wind_mps = physics.forecast_wind(aircraft, environment, time_s)
@@ -128,5 +127,6 @@ def _start_in_steady_flight(
     aircraft.ground_mps = ground_speed_mps(
         aircraft.tas_mps, aircraft.east, aircraft.north, wind_mps
     )
+    aircraft.climb_mps = aircraft.intended_climb_mps = gradient * aircraft.ground_mps
     aircraft.pitch_rad = physics.steady_pitch_rad(aircraft, flight)
     aircraft.axial_g = math.sin(aircraft.pitch_rad)
