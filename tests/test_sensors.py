@@ -65,7 +65,10 @@ def test_a_written_key_outlasts_a_change_of_preset():
 
 def test_adsb_errs_along_the_track_and_has_gaps_near_the_ground(fly):
     sensors = {"preset": "adsb", "late_share": 0, "low_dropout_share": 0.3, "dropout_share": 0}
-    result = fly(arrivals(sensors))
+    scenario = arrivals(sensors)
+    scenario["airspace"]["runways"]["36"]["heading_deg"] = 10  # Not along a line of the grid.
+    scenario["airspace"]["fixes"]["GATE"]["longitude_deg"] = 7.8
+    result = fly(scenario)
     rows = beside_truth(result, "tracks").filter(~pl.col("onground"))
     errors_m = rows["north_m"].to_numpy() + 1j * rows["east_m"].to_numpy()
     errors_m *= np.exp(-1j * np.radians(rows["track_true"].to_numpy()))

@@ -25,7 +25,7 @@ _LONGEST_PERIOD_FOR_NOISE_S = 15  # Between rarer reports, manoeuvres drown the 
 _FINAL_DESCENT_FPS = 12
 _COVERAGE_HEIGHTS_FT = (500, 1000, 1500, 2000, 3000)
 _TURNING_DEG_A_S = 1
-_ON_GLIDE_PATH_S = (20, 150)  # Before the threshold.
+_ON_GLIDE_PATH_S = (10, 100)  # Before the threshold. Earlier, some are still level.
 _FEWEST_FINALS = 10
 _POSITION_COLUMNS = ("x_m", "y_m", "altitude")
 
