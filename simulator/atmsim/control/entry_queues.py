@@ -106,7 +106,8 @@ class EntryQueues:
                 for other_group, since_s in self._waiting_for_room.values()
             )
             outcome = NO_PLAN if is_out_of_turn else controllers.approach.accept(strip, route)
-            if outcome == NO_PLAN:
+            # With nobody ahead of it, a flight does not lack room, and must not shut others out.
+            if outcome == NO_PLAN and controllers.sequencer.queue(route.lands):
                 self._waiting_for_room[strip] = (group, ready_s)
         if outcome == PLANNED and route.departs != NONE:
             controllers.tower.clear_for_takeoff(strip, route.departs)

@@ -73,8 +73,10 @@ class FirstComeFirstServed:
         for _ in range(_PLACES_TRIED_AFTER_GO_AROUND if strip.go_arounds else _PLACES_TRIED):
             if place == len(queue):
                 break
-            outcome, obstacle = self._insert(strip, request, queue[:place], queue[place:])
-            if outcome != NO_PLAN:
+            room_s = self._room_s(strip, queue, place)
+            outcome, obstacle = self._insert(strip, request, queue[:place], queue[place:], room_s)
+            # Behind a flight that is still far away, it would wait longer than it does outside.
+            if outcome != NO_PLAN or (is_new and room_s > _LONG_QUEUE_S):
                 return outcome
             place += obstacle + 1
         outcome = self._plan(strip, request, queue)
@@ -86,7 +88,7 @@ class FirstComeFirstServed:
         """Plan a flight again for the place that it has, and return the planner's outcome."""
         queue = self.queue(strip.lands)
         place = queue.index(strip)
-        return self._insert(strip, request, queue[:place], queue[place + 1 :])[0]
+        return self._insert(strip, request, queue[:place], queue[place + 1 :], 0.0)[0]
 
     def move(self, strips: Sequence[Strip], old_runways: Sequence[int]) -> bool:
         """Send flights along the routes just set to other queues. If not, nothing changes here."""
@@ -112,15 +114,29 @@ class FirstComeFirstServed:
         other_s = self._plans.end_s(other) if strip.go_arounds else other.rank_s
         return other_s > strip.rank_s and not self._plans.first_changeable(other)["frozen"]
 
+    def _room_s(self, strip: Strip, queue: list[Strip], place: int) -> float:
+        """How much later than its turn a flight could land at this place, and delay nobody."""
+        turn_s = strip.rank_s
+        if place:
+            turn_s = max(turn_s, self._plans.end_s(queue[place - 1]) + strip.spacing_s)
+        follower = queue[place]
+        return self._plans.end_s(follower) - follower.spacing_s - turn_s
+
     def _insert(
-        self, strip: Strip, request: Request, ahead: list[Strip], followers: list[Strip]
+        self,
+        strip: Strip,
+        request: Request,
+        ahead: list[Strip],
+        followers: list[Strip],
+        room_s: float,
     ) -> tuple[int, int]:
         """Try one place in the queue. On failure, also return which follower could not give way."""
         plans = self._plans
         saved = [plans.save(each) for each in (strip, *followers)]
         for follower in followers:
             plans.withdraw(follower, _COMMITTED_S)
-        outcome = self._plan(strip, request._replace(slack_s=_SLACK_AHEAD_S), ahead)
+        slack_s = max(room_s, _SLACK_AHEAD_S)
+        outcome = self._plan(strip, request._replace(slack_s=slack_s), ahead)
         obstacle = 0
         order = [*ahead, strip]
         if outcome == PLANNED:

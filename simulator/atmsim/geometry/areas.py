@@ -19,7 +19,6 @@ def way_around(
     """
     if not shapely.LineString([start, end]).intersects(obstacle):
         return np.empty((0, 2))
-    from scipy.sparse.csgraph import dijkstra
 
     shapely.prepare(obstacle)
     hulls = shapely.convex_hull(shapely.get_parts(obstacle))
@@ -35,14 +34,31 @@ def way_around(
     ends = [_START, _END]
     is_blocked[ends] = shapely.intersects(obstacle, edges[ends])
     is_blocked[:, ends] = is_blocked[ends].T
-    lengths_m = np.where(is_blocked, 0.0, shapely.length(edges))  # For SciPy, 0 is no edge.
-    to_end_m, next_nodes = dijkstra(lengths_m, indices=_END, return_predecessors=True)
+    turns = _shortest_path(np.where(is_blocked, np.inf, shapely.length(edges)))
+    return None if turns is None else np.asarray(nodes[turns])
+
+
+def _shortest_path(lengths_m: Floats) -> list[int] | None:
+    """The nodes between the start and the end, given the length of each edge. None if cut off.
+
+    This is Bellman and Ford's method. Importing SciPy's would add a third to a simulated day.
+    """
+    lengths_m = np.where(lengths_m > 0, lengths_m, np.inf)
+    to_end_m = np.full(len(lengths_m), np.inf)
+    to_end_m[_END] = 0.0
+    while True:
+        by_each_node_m = lengths_m + to_end_m
+        shorter_m = np.minimum(to_end_m, by_each_node_m.min(axis=1))
+        if np.array_equal(shorter_m, to_end_m):
+            break
+        to_end_m = shorter_m
     if np.isinf(to_end_m[_START]):
         return None
 
+    next_nodes = by_each_node_m.argmin(axis=1)
     turns = []
     node = next_nodes[_START]
     while node != _END:
-        turns.append(node)
+        turns.append(int(node))
         node = next_nodes[node]
-    return np.asarray(nodes[turns])
+    return turns

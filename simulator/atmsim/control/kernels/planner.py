@@ -136,6 +136,8 @@ def _search(job: _Job) -> int:
         return PLANNED if _refine(job, 0.0, math.inf) else NO_PLAN
     fastest_s = trial.end_s
     if not trial.size:  # It is too high or too fast for the way that is left, and needs more.
+        fastest_s = trial.unstable_end_s
+    if math.isnan(fastest_s):
         fastest_s = trial.step * STEP_S + job.draft.path[0].to_go_m / _VECTORED_MPS
     turn_s = max(fastest_s, _earliest_landing_s(job, samples, trial.step, fastest_s))
     if turn_s == fastest_s and _refine(job, 0.0, math.inf):
@@ -145,6 +147,7 @@ def _search(job: _Job) -> int:
     _fly_trial(job)
     slowest_s = trial.end_s if trial.size else fastest_s
     latest_s = turn_s + request.slack_s
+    trial.full_at_slower_mps = math.nan
     for slack_s in _SLACKS_S:
         if slack_s > request.slack_s:
             break
@@ -185,7 +188,7 @@ def _fly_trial(job: _Job) -> None:
     rules = job.arrays.rules[0]
     trial.is_flown = True
     trial.size = 0
-    trial.end_s = math.nan
+    trial.end_s = trial.unstable_end_s = math.nan
     points = paths.lay_path(
         draft.path, job.route, draft.aircraft[0], job.flight, trial, rules.vertical_m
     )
@@ -318,8 +321,10 @@ def _lose_time_in_a_hold(
     lost_s = aim_s - (slowest_s if is_slowed else fastest_s)
     # A flight that is already in the air has nowhere else to wait.
     is_too_long = job.request.kind == NEW and lost_s > job.arrays.rules[0].longest_hold_s
-    if lost_s <= _SHORTEST_HOLD_S or is_too_long:
+    # A longer wait makes no room in a stack that was full for a shorter one.
+    if lost_s <= _SHORTEST_HOLD_S or is_too_long or slower_mps == trial.full_at_slower_mps:
         return False
+    all_are_full = True
     for index in range(len(job.route) - 1, trial.first_index - 1, -1):
         waypoint = job.route[index]
         if waypoint.hold_turn == 0:
@@ -338,6 +343,9 @@ def _lose_time_in_a_hold(
         trial.hold_index = index
         if _refine(job, aim_s, latest_s):
             return True
+        all_are_full &= trial.is_stack_full
+    if all_are_full:
+        trial.full_at_slower_mps = slower_mps
     return False
 
 

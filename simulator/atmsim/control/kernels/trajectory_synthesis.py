@@ -152,6 +152,7 @@ def fly_path(
                 _finish(model, index, out_m / aircraft.ground_mps)
                 return
             if out_m < _STABLE_FROM_M and not _is_stable(aircraft, runway, out_m):
+                trial.unstable_end_s = trial.step * STEP_S + time_s + out_m / aircraft.ground_mps
                 return
         if aircraft.stage == ENDED:
             _finish(model, index, 0.0)
