@@ -115,11 +115,11 @@ def test_a_turn_goes_the_way_that_is_named(turn, side):
     assert track_deg(reports)[-1] == pytest.approx(60, abs=0.1)
 
 
-def test_a_level_is_reached_at_the_crews_gradient_or_within_the_distance_given():
-    for within_m, expected_m in ((math.nan, 1200 / math.tan(math.radians(2.4))), (15_000, 15_000)):
-        reports = started().step(300, [clearances.level(0, 1800, within_m)])
-        descending = reports[(reports["z_m"] < 2995) & (reports["z_m"] > 1830)]
-        assert np.ptp(descending["y_m"]) == pytest.approx(expected_m, rel=0.06)
+def test_a_level_is_reached_at_the_crews_gradient_or_at_that_of_the_distance_given():
+    for over_m, gradient in ((math.nan, math.tan(math.radians(2.4))), (15_000, 1200 / 15_000)):
+        reports = started().step(300, [clearances.level(0, 1800, over_m)])
+        steepest = max(-reports["climb_mps"] / reports["north_mps"])
+        assert steepest == pytest.approx(gradient, rel=0.02)
         assert reports["z_m"].min() == pytest.approx(1800, abs=0.1)
     assert started().step(200, [clearances.level(0, 3600)])["z_m"][-1] == pytest.approx(3600)
 

@@ -102,6 +102,11 @@ def coordinates(option: str, given: list[str] | None, example: str) -> dict[str,
     return found
 
 
+def runways(given: list[str] | None) -> dict[str, list[float]]:
+    """Read the repeated `--runway` option."""
+    return coordinates("--runway", given, "27L=51.465,-0.434,270,77")
+
+
 def ranges(given: list[str] | None) -> dict[str, tuple[float, float]]:
     """Read `--draw`, whose values are `LOW..HIGH`."""
     found = {}

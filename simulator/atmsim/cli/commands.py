@@ -241,7 +241,7 @@ def calibrate(
             dataset,
             out=out,
             airport=airport,
-            runways=arguments.coordinates("--runway", runway, "27L=51.465,-0.434,270,77"),
+            runways=arguments.runways(runway),
             fixes=arguments.coordinates("--fix", fix, "BIG=51.331,0.035"),
             test_from=test_from,
             overwrite=overwrite,

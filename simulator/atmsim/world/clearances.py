@@ -30,9 +30,13 @@ def takeoff(flight: int) -> Clearance:
     return Clearance(flight, records.TO_TAKE_OFF)
 
 
-def level(flight: int, level_m: float, within_m: float = math.nan) -> Clearance:
-    """Climb or descend to a level. A descent that is to end after a distance is flown to suit."""
-    return Clearance(flight, records.TO_LEVEL, level_m=level_m, distance_m=within_m)
+def level(flight: int, level_m: float, over_m: float = math.nan) -> Clearance:
+    """Climb or descend to a level.
+
+    With `over_m`, a descent has the gradient that loses the height over that distance. Easing into
+    it and levelling off add about 2 km.
+    """
+    return Clearance(flight, records.TO_LEVEL, level_m=level_m, distance_m=over_m)
 
 
 def speed(flight: int, speed_mps: float = math.inf) -> Clearance:

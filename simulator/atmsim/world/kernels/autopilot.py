@@ -90,7 +90,7 @@ def accept(
 
 
 @subroutine
-def _set_level(aircraft: Record, flight: Record, level_m: float, within_m: float) -> None:
+def _set_level(aircraft: Record, flight: Record, level_m: float, over_m: float) -> None:
     aircraft.cleared_m = aircraft.next_level_m = level_m
     aircraft.corrects_altitude = True
     aircraft.is_on_glide_path = False
@@ -98,8 +98,8 @@ def _set_level(aircraft: Record, flight: Record, level_m: float, within_m: float
         aircraft.may_follow_glide_path = False
     aircraft.descent_slope = flight.descent_slope
     aircraft.above_mean_m = 0.0
-    if within_m > 0:
-        needed_slope = (aircraft.intended_m - level_m) / within_m
+    if over_m > 0:
+        needed_slope = (aircraft.intended_m - level_m) / over_m
         aircraft.descent_slope = clamp(
             needed_slope, profile.SHALLOWEST_DESCENT, profile.STEEPEST_DESCENT
         )
