@@ -4,7 +4,7 @@
 # A value that is given here or with --set, such as control.vectoring.share, holds at all of them.
 description: Another made-up airport in each run, for training models that work anywhere
 start: 2025-01-01T00:00:00Z
-duration_h: 3
+duration_h: 5
 
 predictors: [approach.nominal, trajectory.route, phase.rules, conflict.cpa]
 training: {runs: 24, duration_h: 3}
@@ -12,6 +12,6 @@ training: {runs: 24, duration_h: 3}
 random_airport:
   latitude_deg: [-50, 65]
   elevation_m: [0, 2600]  # most lie near the low end
-  load: [0.2, 0.85]  # the peak hour's share of what the runways can take
+  load: [0.45, 0.9]  # the peak hour's share of what the runways can take
   whole_flights_per_hour: 3
   whole_flight_nm: [140, 490]

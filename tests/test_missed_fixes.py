@@ -22,7 +22,7 @@ def with_a_step_aside(aside_nm, along_nm):
 
 
 def test_the_warning_names_the_route_the_fix_and_the_miss_that_is_flown(fly, caplog):
-    scenario = with_a_step_aside(aside_nm=3.5, along_nm=0.3)
+    scenario = with_a_step_aside(aside_nm=2.5, along_nm=2)
     folder = fly(scenario, tables="truth").folder
     (message,) = caplog.messages
     assert re.match(r".*scenario.yaml:\d+: airspace.routes.SOUTH: type A320 misses", message)
@@ -37,7 +37,7 @@ def test_the_warning_names_the_route_the_fix_and_the_miss_that_is_flown(fly, cap
 
 
 def test_it_is_given_once_for_many_runs(tmp_path, caplog):
-    file = save(tmp_path, with_a_step_aside(aside_nm=3.5, along_nm=0.3))
+    file = save(tmp_path, with_a_step_aside(aside_nm=2.5, along_nm=2))
     atmsim.generate(
         file, out="out", jobs=1, tables="flights", sweep={"control.spacing_s": [90, 120]}
     )

@@ -14,7 +14,15 @@ from atmsim.airports.places import (
     position_data,
     toward,
 )
-from atmsim.airports.procedures import Fixes, Shape, Stream, Terminal, exit_bearings_deg
+from atmsim.airports.procedures import (
+    BASE,
+    INTERCEPT,
+    Fixes,
+    Shape,
+    Stream,
+    Terminal,
+    exit_bearings_deg,
+)
 from atmsim.geometry import LocalFrame
 from atmsim.units import FT, NM
 
@@ -28,6 +36,9 @@ _HIGHEST_CLIMB_OUT_M = 10_000
 _CRUISE_GAIN_M_PER_NM = 34  # A flight of 150 NM cruises near FL220, and one of 300 NM at the top.
 _CRUISE_BASE_M = 2200
 _SHORTEST_EN_ROUTE_LEG_M = 25 * NM
+_GLIDE_SLOPE = math.tan(math.radians(3))
+_PLATFORM_MARGIN_M = 100
+_BASE_TURN_KT = 210
 _SLOWED_KT = 250
 _PARTNER_RUNWAY_M = 3200
 
@@ -173,6 +184,15 @@ class _AirspaceWriter:
         self._routes[f"{stream}-{runway.name}"] = route
         return route
 
+    def _listed(self, fix: str, lands: PlacedRunway) -> str | Data:
+        """A fix as a route lists it. Arrivals turn base slowly, and meet the glide path level."""
+        if fix.startswith(BASE):
+            return {"fix": fix, "speed_kt": _BASE_TURN_KT}
+        if fix.startswith(INTERCEPT):
+            glide_path_m = lands.elevation_m + self._layout.shape.final_nm * NM * _GLIDE_SLOPE
+            return {"fix": fix, "level_m": self._layout.level_m(glide_path_m - _PLATFORM_MARGIN_M)}
+        return fix
+
     def _add_arrival(self, name: str, stream: Stream, configuration: Configuration) -> None:
         entries = self._layout.entries
         runway = self._nearest(configuration.land, stream.bearing_deg + stream.bend_deg)
@@ -185,7 +205,8 @@ class _AirspaceWriter:
             "level_sd_m": entries.level_sd_m,
             "descending_share": entries.descending_share,
         }
-        self._add_route(name, runway, fixes, values)
+        route = self._add_route(name, runway, fixes, values)
+        route["fixes"] = [self._listed(fix, runway) for fix in fixes]
 
     def _entry_levels_m(self, fixes: Fixes, runway: PlacedRunway) -> list[float]:
         """Three levels, from which even a flight that is sent direct gets down in time."""
@@ -265,6 +286,7 @@ class _AirspaceWriter:
         values |= self._landing_values(terminal, arrival, lands)
         own = lands if partner.is_origin else departs
         route = self._add_route(partner.stream, own, fixes, values)
+        route["fixes"] = [self._listed(fix, lands) for fix in fixes]
         # Without this, a crew that descends steeply from its cruise has no room left to slow down.
         hold = route["holds"][0]
         height_m = _direct_m(arrival[hold], arrival, lands) * _LOWEST_HOLD_SLOPE

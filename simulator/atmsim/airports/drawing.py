@@ -24,6 +24,10 @@ _LEAST_STREAM_GAP_DEG = 48  # So that each stream and each exit has its own poin
 _FIRST_START_H = 6
 _LAST_START_H = 19
 _PARTNERS = 4
+_HIGHLAND_SHARE = 0.15
+_LOWLAND_M = 400
+_SCATTER = 0.15
+_SHORTEST_PUBLISHED_FINAL_NM = 8.5
 
 # How often each layout is drawn, and how far each of its parallels lies to the right of the first.
 _LAYOUTS = {
@@ -49,6 +53,11 @@ class _Dice:
         """A value in a range. The higher the power, the rarer the high ones."""
         return round(low + (high - low) * math.pow(self._generator.random(), power), 2)
 
+    def along(self, share: float, first: float, last: float) -> float:
+        """A value near the one that lies this share of the way from `first` to `last`."""
+        share = min(max(share + self._generator.normal(0, _SCATTER), 0), 1)
+        return round(first + (last - first) * float(share), 2)
+
     def pick(self, options: Sequence[Option], weights: Sequence[float] | None = None) -> Option:
         """One of the options, by their weights if they have any."""
         chances = np.divide(weights, sum(weights)) if weights else None
@@ -69,20 +78,27 @@ def draw_airport(ranges: RandomAirport, seed: int, earliest: datetime) -> Data:
     """
     dice = _Dice(seed, "place")
     frame = LocalFrame(dice.between(*ranges.latitude_deg), dice.between(-180, 180))
-    elevation_m = round(dice.mostly_low(*ranges.elevation_m, power=6))
+    lowest_m, highest_m = ranges.elevation_m
+    if dice.between(0, 1) > _HIGHLAND_SHARE:
+        highest_m = min(highest_m, lowest_m + _LOWLAND_M)
+    elevation_m = round(dice.mostly_low(lowest_m, highest_m))
     offset_h = round(frame.longitude / 15)
     local = earliest.astimezone(timezone(timedelta(hours=offset_h)))
     wait_h = (dice.pick(range(_FIRST_START_H, _LAST_START_H + 1)) - local.hour) % 24
     kind = dice.pick(list(_LAYOUTS), [weight for weight, _ in _LAYOUTS.values()])
-    layout = _layout(ranges, seed, frame, _runways(_Dice(seed, "runways"), kind, elevation_m))
+    # Busy airports have long finals, fixed routes, stepped descents and early speed control.
+    busyness = dice.mostly_low(0, 1, power=1.3)
+    final_nm = dice.along(busyness, 6.5, 15)
+    runways = _runways(_Dice(seed, "runways"), kind, elevation_m)
+    layout = _layout(ranges, seed, frame, runways, final_nm)
     return {
         "description": f"A made-up airport at {elevation_m:,} m. Its runways: {kind}",
         "start": (local + timedelta(hours=wait_h)).isoformat(),
         "airspace": {"utc_offset_h": offset_h} | airspace_data(layout),
-        "demand": _demand(_Dice(seed, "demand"), ranges, layout),
+        "demand": _demand(_Dice(seed, "demand"), ranges, layout, busyness),
         "fleet": _fleet(_Dice(seed, "fleet"), layout),
         "separation": typical.separation_data(layout),
-        "control": _control(_Dice(seed, "control"), layout),
+        "control": _control(_Dice(seed, "control"), layout, busyness, final_nm),
         "runway_use": typical.runway_use_data(layout),
         "weather": _weather(_Dice(seed, "weather"), layout),
         "sensors": _sensors(_Dice(seed, "sensors"), ranges),
@@ -119,7 +135,11 @@ def _number(heading_deg: float) -> str:
 
 
 def _layout(
-    ranges: RandomAirport, seed: int, frame: LocalFrame, runways: Sequence[PlacedRunway]
+    ranges: RandomAirport,
+    seed: int,
+    frame: LocalFrame,
+    runways: Sequence[PlacedRunway],
+    final_nm: float,
 ) -> Layout:
     dice = _Dice(seed, "airspace")
     level_system = dice.pick(["feet", "metric"], [0.8, 0.2])
@@ -129,13 +149,13 @@ def _layout(
     shape = Shape(
         entry_nm=dice.between(44, 58),
         hold_nm=dice.between(22, 34),
-        final_nm=dice.between(7.5, 15),
-        downwind_nm=dice.between(4.5, 8),
+        final_nm=max(final_nm, _SHORTEST_PUBLISHED_FINAL_NM),
+        downwind_nm=dice.between(4.5, 7),
     )
     entries = Entries(
-        slope_deg=dice.between(2.1, 2.8),
+        slope_deg=dice.between(2.2, 2.8),
         speed_kt=round(dice.between(255, 295)),
-        spread_nm=dice.between(0.3, 4),
+        spread_nm=dice.between(1, 7),
         level_sd_m=round(dice.between(100, 450)),
         descending_share=dice.between(0.6, 1),
     )
@@ -146,8 +166,8 @@ def _layout(
 
 
 def _streams(dice: _Dice) -> list[Stream]:
-    """Three to six streams, with uneven gaps between them."""
-    count = dice.pick(range(3, 7))
+    """Four to six streams, with uneven gaps between them."""
+    count = dice.pick(range(4, 7))
     weights = [dice.between(0.3, 1) for _ in range(count)]
     spare_deg = 360 - count * _LEAST_STREAM_GAP_DEG
     stream_deg = dice.between(0, 360)
@@ -180,8 +200,8 @@ def _partners(
     return partners
 
 
-def _demand(dice: _Dice, ranges: RandomAirport, layout: Layout) -> Data:
-    peak_per_hour = dice.between(*ranges.load) * layout.main.landings_per_hour()
+def _demand(dice: _Dice, ranges: RandomAirport, layout: Layout, busyness: float) -> Data:
+    peak_per_hour = dice.along(busyness, *ranges.load) * layout.main.landings_per_hour()
     arrivals = dice.shares(layout.arrival_streams(), evenness=3)
     departures = dice.shares(layout.departure_streams(), evenness=3)
     flows = traffic.flows_data(peak_per_hour, arrivals, departures)
@@ -200,25 +220,25 @@ def _fleet(dice: _Dice, layout: Layout) -> Data:
     return {
         "type_shares": {name: round(usual[name] * factors[name], 2) for name in usual},
         "airline_shares": dice.shares(airlines, evenness=1),
-        "technique_sd": dice.between(0.02, 0.04),
+        "technique_sd": dice.between(0.015, 0.03),
         "reaction_s": dice.between(5, 11),
     }
 
 
-def _control(dice: _Dice, layout: Layout) -> Data:
+def _control(dice: _Dice, layout: Layout, busyness: float, final_nm: float) -> Data:
     """From strict routes to free vectoring, and from continuous descents to stepped ones."""
-    style = dice.pick(["strict", "mixed", "free"], [0.1, 0.3, 0.6])
-    share = {"strict": 0.0, "mixed": dice.between(0.3, 0.9), "free": 1.0}[style]
-    earliest_leave = dice.mostly_low(0, 0.5)
+    style = dice.pick(["strict", "mixed", "free"], [0.03 + 0.1 * busyness, 0.2, 0.75])
+    share = {"strict": 0.0, "mixed": dice.between(0.4, 0.9), "free": 1.0}[style]
+    earliest_leave = max(dice.along(busyness, -0.5, 0.4), 0)
     vectoring = typical.vectoring_data(layout, share) | {
-        "leave_share": [earliest_leave, round(earliest_leave + dice.between(0.1, 0.45), 2)],
-        "final_log_sd": dice.between(0.12, 0.28),
+        "leave_share": [earliest_leave, round(earliest_leave + dice.between(0.1, 0.35), 2)],
+        "final_nm": final_nm,
+        "final_log_sd": dice.between(0.1, 0.22),
         "intercept_deg": [round(dice.between(15, 25)), round(dice.between(30, 45))],
     }
-    final_nm = layout.shape.final_nm
     schedule = [
-        (final_nm + dice.between(5, 14), dice.pick([210, 220, 220, 230])),
-        (0.5 * final_nm + dice.between(5, 9), dice.pick([180, 180, 190, 200])),
+        (final_nm + dice.along(busyness, 8, 14), dice.pick([210, 220, 220, 230])),
+        (dice.along(busyness, 9, 16), dice.pick([180, 180, 190, 200])),
         (dice.between(5.5, 8.5), dice.pick([160, 160, 170])),
     ]
     return {
@@ -228,10 +248,12 @@ def _control(dice: _Dice, layout: Layout) -> Data:
             {"to_go_nm": round(to_go_nm, 1), "speed_kt": speed_kt}
             for to_go_nm, speed_kt in schedule
         ],
+        "quiet_arrivals": round(dice.along(busyness, 12, 4)),
+        "crews": {"A": {"shortcut_share": dice.along(busyness, 0.95, 0.4)}},
         "longest_vector_nm": typical.LONGEST_VECTOR_NM,
         "descent_deg": dice.between(2.1, 2.8),
-        "descent_variation": dice.between(0.6, 1.4),
-        "stepped_share": dice.between(0.05, 0.85),
+        "descent_variation": dice.between(0.7, 1.3),
+        "stepped_share": dice.along(busyness, 0.05, 0.9),
         "vectoring": vectoring,
     }
 
@@ -239,7 +261,7 @@ def _control(dice: _Dice, layout: Layout) -> Data:
 def _weather(dice: _Dice, layout: Layout) -> Data:
     """The wind is mostly along the main runway, which is why it was built that way."""
     from_deg = bearing_deg(layout.main.direction) + dice.between(-70, 70)
-    wind = climate.wind_data(layout.frame.latitude, from_deg, dice.mostly_low(1, 9))
+    wind = climate.wind_data(layout.frame.latitude, from_deg, dice.between(1.5, 9))
     return wind | {
         "wind_area_sd_mps": dice.between(0.8, 2.2),
         "temperature_offset_k": round(dice.between(-15, 15)),
@@ -256,7 +278,7 @@ def _sensors(dice: _Dice, ranges: RandomAirport) -> Data:
     common = {"transition_altitude_m": round(dice.between(900, 5500), -2), "recorder": {}}
     if ranges.fixed_value("sensors", "preset"):
         return common
-    if dice.pick(["adsb", "radar"], [0.85, 0.15]) == "radar":
+    if dice.pick(["adsb", "radar"], [0.9, 0.1]) == "radar":
         return {"preset": "radar"} | common
     return common | {
         "preset": "adsb",

@@ -13,6 +13,10 @@ from atmsim.units import NM
 Fixes = dict[str, complex]
 """Places by name, in the order in which they are flown."""
 
+# The names of the fixes at which these legs begin start so.
+BASE = "BASE"
+INTERCEPT = "INTERCEPT"
+
 _INTERCEPT_DEG = 30
 _INTERCEPT_LEG_M = 3 * NM
 _SHORTEST_BASE_LEG_M = 3.5 * NM
@@ -91,7 +95,7 @@ class Terminal:
             f"{self.prefix}{stream.name}-ENTRY": entry_m,
             f"{self.prefix}{stream.name}-HOLD": hold_m,
         }
-        return fixes | self._pattern(hold_m, runway)
+        return fixes | self._pattern(stream, hold_m, runway)
 
     def departure(self, exit_deg: float, runway: PlacedRunway) -> Fixes:
         """Straight ahead, then outside the arrivals' pattern, and out between two holds."""
@@ -116,7 +120,7 @@ class Terminal:
         least_m = _INTERCEPT_LEG_M * math.sin(math.radians(_INTERCEPT_DEG)) + _SHORTEST_BASE_LEG_M
         return self.turn_scale * max(self.shape.downwind_nm * NM, least_m)
 
-    def _pattern(self, start_m: complex, runway: PlacedRunway) -> Fixes:
+    def _pattern(self, stream: Stream, start_m: complex, runway: PlacedRunway) -> Fixes:
         """The fixes of the pattern that an arrival from this place needs."""
         side, side_name = _side(runway, start_m)
         final_m = runway.place_m(-self.shape.final_nm * NM, 0)
@@ -129,12 +133,15 @@ class Terminal:
             return angle_deg(fix_m - start_m, runway.direction)
 
         fixes = {}
-        if off_centreline_deg(final_m) > _TO_FINAL_DEG:
+        if off_centreline_deg(final_m) <= _TO_FINAL_DEG:
+            outward = (start_m - final_m) / abs(start_m - final_m)
+            fixes[f"{INTERCEPT}-{runway.name}-{stream.name}"] = final_m + abs(leg_m) * outward
+        else:
             if off_centreline_deg(base_m) > _TO_BASE_DEG:
                 fixes[f"DOWNWIND-{runway.name}-{side_name}"] = downwind_m
             if off_centreline_deg(intercept_m) > _TO_INTERCEPT_DEG:
-                fixes[f"BASE-{runway.name}-{side_name}"] = base_m
-            fixes[f"INTERCEPT-{runway.name}-{side_name}"] = intercept_m
+                fixes[f"{BASE}-{runway.name}-{side_name}"] = base_m
+            fixes[f"{INTERCEPT}-{runway.name}-{side_name}"] = intercept_m
         fixes[f"FINAL-{runway.name}"] = final_m
         return fixes
 

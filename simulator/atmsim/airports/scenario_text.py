@@ -75,7 +75,7 @@ def _entry(path: tuple[str, ...], value: Any) -> Iterator[str]:
         yield f"{indent}{key}:"
         for name, part in value.items():
             yield from _entry((*path, name), part)
-    elif isinstance(value, list) and not fits and isinstance(value[0], dict):
+    elif isinstance(value, list) and not fits and any(isinstance(row, dict) for row in value):
         yield f"{indent}{key}:"
         for row in value:
             yield f"{indent}  - {_inline(row)}"

@@ -98,7 +98,7 @@ def vectoring_data(layout: Layout, share: float) -> Data:
     return {
         "share": share,
         "final_nm": layout.shape.final_nm,
-        "downwind_nm": [round(0.8 * downwind_nm, 1), round(1.45 * downwind_nm, 1)],
+        "downwind_nm": [round(0.7 * downwind_nm, 1), round(1.35 * downwind_nm, 1)],
         "departure_direct_share": round(0.7 * share, 2),
     }
 

@@ -26,7 +26,7 @@ class RandomAirport(Section):
     latitude_deg: Range[Annotated[float, Field(ge=-75, le=75)]] = (-50, 65)
     elevation_m: Range[Annotated[float, Field(ge=0, le=4300)]] = (0, 2600)
     """Most airports lie near the low end."""
-    load: Range[Annotated[float, Field(ge=0, le=2)]] = (0.2, 0.85)
+    load: Range[Annotated[float, Field(ge=0, le=2)]] = (0.45, 0.9)
     """The demand of the peak hour, as a share of what the runways can take."""
     whole_flights_per_hour: float = Field(3, ge=0, le=20)
     """Flights from runway to runway, between the airport and four others."""
