@@ -120,8 +120,8 @@ def _share_out(parallels: Sequence[PlacedRunway]) -> Configuration:
         ]
         if free:
             return Configuration((left, right), (free[0],))
-    departs = max(left, right, key=lambda runway: runway.length_m)
-    return Configuration((right if departs is left else left,), (departs,))
+    farthest = max(left, right, key=lambda runway: abs(right_m(runway)))
+    return Configuration((farthest,), (longest,))
 
 
 def _ties_together(main: Configuration, configurations: Sequence[Configuration]) -> bool:

@@ -17,6 +17,7 @@ _REMEDY = "--runway NAME=LAT,LON,HEADING,ELEVATION_FT, or a current runways.csv 
 _NUMBERED = re.compile(r"(0[1-9]|[12]\d|3[0-6])[LCR]?")
 _SHORTEST_M = 800
 _LONGEST_M = 6000
+_HIGHEST_M = 4500
 _UNKNOWN_LENGTH_M = 1500
 
 
@@ -35,6 +36,8 @@ def find_runways(
 ) -> RealRunways:
     """The open runways of an airport. The `given` ones add to the listed ones, or replace them."""
     airport = _find_airport(code.strip().upper(), given, runway_file)
+    if (airport.elevation_m or 0) > _HIGHEST_M:
+        raise InputError(f"{airport.name}: lies above {_HIGHEST_M:,} m, the limit for a runway")
     listed = listed_runways(airport)
     stated = parse_runways(given, airport)
     for name in stated.keys() & listed.keys():
