@@ -223,7 +223,7 @@ airspace:
       holds: [NJ115]
       shortcuts: [{leave: NJ115, rejoin: NJ208}]
     # Departures end where they leave the terminal area; the westbound ones go on to HFE.
-    OF61X: {stream: to-north, departs: "06", levels_m: [4800, 5400], fixes: [NJ411, NJ412, MLJ, NJ212, NJ213, NJ214, OF]}
+    OF61X: {stream: to-north, departs: "06", levels_m: [4800, 5400], fixes: [NJ411, NJ412, MLJ, NJ213, NJ214, OF]}
     HFE61X: {stream: to-west, departs: "06", levels_m: [5400, 6000], fixes: [NJ411, NJ412, MLJ, VEMEX, SUNBO]}
     TES61X: {stream: to-south-east, departs: "06", levels_m: [5700, 6000], fixes: [NJ501, SNQ, NJ406, TESIG]}
     ESB61X: {stream: to-east, departs: "06", levels_m: [3900], fixes: [NJ501, NJ407, ESBAG]}

@@ -146,6 +146,11 @@ def test_changed_settings_scores_and_models_are_refused_too(days, fly):
         atmsim.report("replay")
 
     model = atmsim.train("approach.median", days, out="model")
+    description = (model / "model.json").read_text()
+    (model / "model.json").write_text(description.replace(" seed ", " seed 1"))
+    with pytest.raises(InputError, match=r"model\.json has changed"):
+        fly("eastflow", predictors=str(model))
+    (model / "model.json").write_text(description)
     flip_bit(next(file for file in model.iterdir() if file.name != "model.json"))
     with pytest.raises(InputError, match="is damaged"):
         fly("eastflow", predictors=str(model))

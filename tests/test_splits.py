@@ -188,6 +188,8 @@ def arrival_log(count, seed=0, rounded_s=1):
         lambda log: log.drop("flight_id"),
         lambda log: log.drop("flight_id", "entry_latitude", "entry_longitude"),
         lambda log: log.with_columns(pl.col("flight_id").reverse(), pl.col("^.*_time$").dt.round("1m")),
+        lambda log: log.with_columns(pl.col("^.*_time$") - pl.duration(hours=1)),
+        lambda log: log.with_columns(pl.col("entry_time") + pl.duration(minutes=4)),
         lambda log: pl.concat([log.tail(2), arrival_log(500, seed=1)]).drop("flight_id"),
     ],
 )  # fmt: skip
@@ -208,7 +210,41 @@ def test_other_flights_of_the_same_hours_and_names_are_not_refused(load, rounded
     if rounded_s == 60:
         halves = [half.drop("^entry_l.*$") for half in halves]
     one, other = (load(half, airport="EGLL").folder for half in halves)
-    assert atmsim.bench(one, test=other, predictors=Mean(), report=False).records[0]["answered"]
+    result = atmsim.bench(one, test=other, predictors=Mean(), report=False)
+    assert result.records[0]["answered"]
+    assert "cover the same hours" in result.scores_json["notes"][0]
+
+
+def test_a_simulated_dataset_is_known_again_in_its_own_import(load):
+    days = atmsim.generate("eastflow", out="days", duration="2h", jobs=1, overrides=NOON)
+    imported = load(days.folder / "tracks", airport="ZSNJ").folder
+    with pytest.raises(InputError, match="of these flights"):
+        atmsim.bench(days.folder, test=imported, predictors=Mean())
+
+
+def test_a_saved_model_meets_the_baseline_of_one_that_is_trained_on_the_spot(load):
+    log = load(arrival_log(500), airport="EGLL").folder
+    # Its folder has the name of the baseline, which must not push either off the leaderboard.
+    saved = atmsim.train("approach.ridge", log, out="approach.median")
+    boards = [
+        atmsim.bench(log, predictors=each, report=False).leaderboard
+        for each in ("approach.ridge", saved)
+    ]
+    assert boards[0].height == 2
+    assert boards[0]["value"].to_list() == boards[1]["value"].to_list()
+    assert set(boards[1]["predictor"]) == {"approach.median", "approach.median (built in)"}
+
+
+def test_options_that_contradict_each_other_or_a_log_are_refused(load):
+    with pytest.raises(InputError, match="--seed and --set seed differ"):
+        atmsim.run("eastflow", seed=3, overrides={"seed": 4})
+    with pytest.raises(InputError, match="also swept or drawn"):
+        atmsim.generate(
+            "eastflow", out="out", overrides={"demand.scale": 2}, draw={"demand.scale": (1, 2)}
+        )
+    log = load(arrival_log(50), airport="EGLL").folder
+    with pytest.raises(InputError, match="asked only at entry"):
+        atmsim.bench(log, predictors=Mean(), overrides={"tasks.approach.period_s": 10})
 
 
 def test_a_track_is_known_again_when_it_is_renamed_cut_and_thinned(fly, load):

@@ -115,11 +115,13 @@ def test_a_turn_goes_the_way_that_is_named(turn, side):
     assert track_deg(reports)[-1] == pytest.approx(60, abs=0.1)
 
 
-def test_a_level_is_reached_at_the_crews_gradient_or_at_that_of_the_distance_given():
-    for over_m, gradient in ((math.nan, math.tan(math.radians(2.4))), (15_000, 1200 / 15_000)):
+def test_a_level_is_reached_at_the_crews_gradient_or_over_the_distance_given():
+    easing_m = 2000
+    usual_m = 1200 / math.tan(math.radians(2.4))
+    for over_m, expected_m in ((math.nan, usual_m), (15_000, 15_000 + easing_m)):
         reports = started().step(300, [clearances.level(0, 1800, over_m)])
-        steepest = max(-reports["climb_mps"] / reports["north_mps"])
-        assert steepest == pytest.approx(gradient, rel=0.02)
+        descending = reports[(reports["z_m"] < 2995) & (reports["z_m"] > 1830)]
+        assert np.ptp(descending["y_m"]) == pytest.approx(expected_m, rel=0.06)
         assert reports["z_m"].min() == pytest.approx(1800, abs=0.1)
     assert started().step(200, [clearances.level(0, 3600)])["z_m"][-1] == pytest.approx(3600)
 

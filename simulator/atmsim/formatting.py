@@ -134,14 +134,15 @@ def _simulated_lines(summary: Mapping[str, Any]) -> dict[str, str]:
     if summary["runway_wait_mean_s"] is not None:
         lines["Wait for take-off"] = f"mean {minutes('runway_wait_mean_s')}"
     pairs = len(summary["separation_losses"])
+    counted = "1 pair" if pairs == 1 else f"{pairs:,} pairs"
     controlled = summary.get("controlled_separation_losses")
     if controlled is not None:
         lines["Losses of separation"] = (
-            f"{pairs:,} pairs: {controlled:,} of controlled flights, "
+            f"{counted}: {controlled:,} of controlled flights, "
             f"{pairs - controlled:,} with a free flight"
         )
     elif summary["arrivals"] or summary["departures"]:  # Stored by 0.1.0.
-        lines["Losses of separation"] = f"{pairs:,} pairs of controlled flights; others not counted"
+        lines["Losses of separation"] = f"{counted} of controlled flights; others not counted"
     return lines
 
 

@@ -141,4 +141,4 @@ def check_table(folder: Path, manifest: Mapping[str, Any], table: str) -> None:
         raise InputError(f"{folder / table}: is damaged: {error}") from None
     expected = manifest["tables"][table]["rows"]
     if found != expected:
-        raise InputError(f"{folder / table}: has {found:,} of its {expected:,} rows")
+        raise InputError(f"{folder / table}: has {found:,} rows, and should have {expected:,}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from atmsim.api import Storable
-from atmsim.datasets.files import check_hashes, hash_file, sync_to_disk
+from atmsim.datasets.files import check_hashes, hash_bytes, hash_file, sync_to_disk
 from atmsim.errors import InputError
 from atmsim.evaluation.registry import PlugIn, describe_error, load
 
@@ -51,6 +51,7 @@ def save_model(plug_in: PlugIn, folder: Path) -> None:
         files = sorted(path for path in new.rglob("*") if path.is_file())
         hashes = {file.relative_to(new).as_posix(): hash_file(file) for file in files}
         description = _describe(plug_in) | {"hashes": hashes}
+        description["own_hash"] = _own_hash(description)
         (new / MODEL_FILE).write_text(json.dumps(description), encoding="utf-8")
         sync_to_disk([*files, new / MODEL_FILE, new])
         if folder.is_dir():
@@ -69,6 +70,8 @@ def load_model(folder: Path, label: str | None = None) -> PlugIn:
             raise InputError("has a newer format than this atmsim reads; upgrade atmsim")
         _check_source_file(folder, description)
         check_hashes(folder, description.get("hashes", {}))
+        if description.get("own_hash") not in (None, _own_hash(description)):
+            raise InputError(f"{MODEL_FILE} has changed since it was written")
         source = description["predictor"]
         label = label or folder.resolve().name
         plug_in = load(source, description["params"], label, only_classes=True)
@@ -101,6 +104,12 @@ def _describe(plug_in: PlugIn) -> dict[str, Any]:
         "training_s": plug_in.training_s,
         "trained_on": plug_in.trained_on,
     }
+
+
+def _own_hash(description: Mapping[str, Any]) -> str:
+    """Of how the model was trained. Where its code lies is left out, so that it can be moved."""
+    training = [description.get(key) for key in ("params", "label_definition", "trained_on")]
+    return hash_bytes(json.dumps(training).encode())
 
 
 def _check_source_file(folder: Path, description: Mapping[str, Any]) -> None:

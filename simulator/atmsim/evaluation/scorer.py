@@ -1,6 +1,7 @@
 """Score plug-ins on the feeds of one or more runs."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -164,6 +165,8 @@ class Scorer:
             is_same_predictor = each.plug_in.source == baseline.source and not each.plug_in.params
             if is_same_predictor and each.plug_in.trained_on == baseline.trained_on:
                 return each
+        if any(each.plug_in.label == baseline.label for each in self.listed):
+            baseline = replace(baseline, label=f"{baseline.label} (built in)")
         return self._new_totals(baseline)
 
     def _blocks_of_run(

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -72,6 +72,10 @@ class Experiment:
         if self.test:
             self._check_against(self.test)
         if not any(plug_in.needs_training for plug_in in self.predictors):
+            # A saved model must meet the same baseline as one that is trained here.
+            if isinstance(self.training, Split) and self._learned_baselines(self.training):
+                with suppress(InputError):  # With nothing to learn from, the usual one serves.
+                    self._train_on_split(self.training)
             return
         if isinstance(self.training, WarmUp):
             self._train_on_warm_up(self.training)
@@ -185,7 +189,7 @@ class Experiment:
         """Recorded traffic has no routes to follow, so some baselines have to learn from it."""
         if not (training.runs.recording and self.test and self.test.runs.recording):
             return []
-        tasks = {each.task for each in self.predictors if each.needs_training}
+        tasks = {each.task for each in self.predictors}
         names = [TASKS[task].learned_baseline for task in sorted(tasks)]
         return [load(name, {}) for name in names if name]
 

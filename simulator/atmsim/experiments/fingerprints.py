@@ -18,7 +18,7 @@ import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.replay import Dataset
-from atmsim.units import EARTH_RADIUS_M, MINUTE
+from atmsim.units import EARTH_RADIUS_M, HOUR, MINUTE
 
 Fingerprints = Mapping[str, list[list[Any]]]
 """Rows of numbers, by the name of their part, as JSON can hold them."""
@@ -34,7 +34,10 @@ _SAME_ALTITUDE_FT = 200
 _SAME_TIME_S = 2
 
 # One source gives a time again to the second; two sources agree to within half a minute.
-_ARRIVAL_TOLERANCES_S = (2.0, 30.0)
+# Of sources that put the entry in different places, only the landings can be compared.
+_ARRIVAL_TOLERANCES_S = ((2.0, 2.0), (30.0, 30.0), (HOUR, 4.0))
+_ZONE_OFFSETS_S = sorted(range(-14 * 3600, 14 * 3600 + 1, 900), key=abs)
+_ARRIVALS_TRIED_IN_EACH_ZONE = 200
 _PROFILE_TOLERANCES = (2.0, 10.0)  # Seconds of duration, and feet of mean altitude.
 _CHANCE_SHIFTS_S = MINUTE * np.array([*range(-12, -2), *range(3, 13)])
 
@@ -59,10 +62,7 @@ def count_shared_flights(
 
     counts = [0]
     if rows_of("arrivals"):
-        for tolerance_s in _ARRIVAL_TOLERANCES_S:
-            known_times = np.array(rows_of("arrivals")) / tolerance_s
-            shifts = np.outer(_CHANCE_SHIFTS_S, (1, 1)) / tolerance_s
-            counts.append(_count_alike(known_times, _arrival_times(flights) / tolerance_s, shifts))
+        counts.append(_count_same_arrivals(np.array(rows_of("arrivals")), _arrival_times(flights)))
     if rows_of("profiles") and "recorder" in dataset.tables:
         known_profiles = np.array(rows_of("profiles")) / _PROFILE_TOLERANCES
         profiles = _profiles(dataset, flights) / _PROFILE_TOLERANCES
@@ -81,6 +81,27 @@ def _seconds(column: str) -> pl.Expr:
 def _arrival_times(flights: pl.DataFrame) -> Array:
     times = flights.select(_seconds("entry_time"), _seconds("landing_time"))
     return times.drop_nulls().to_numpy()
+
+
+def _count_same_arrivals(known_s: Array, tested_s: Array) -> int:
+    """How many tested arrivals are known. Each row has the times of entry and landing."""
+    tested_s = tested_s + _clock_offset_s(known_s, tested_s)
+    counts = []
+    for tolerances_s in _ARRIVAL_TOLERANCES_S:
+        shifts = np.outer(_CHANCE_SHIFTS_S, (1, 1)) / tolerances_s
+        counts.append(_count_alike(known_s / tolerances_s, tested_s / tolerances_s, shifts))
+    return max(counts)
+
+
+def _clock_offset_s(known_s: Array, tested_s: Array) -> float:
+    """What to add to the tested times, if most are known ones that were read in another zone."""
+    known = set(map(tuple, known_s.round().tolist()))
+    sample_s = tested_s[:: len(tested_s) // _ARRIVALS_TRIED_IN_EACH_ZONE + 1].round()
+    for offset_s in _ZONE_OFFSETS_S:
+        matches = known.intersection(map(tuple, (sample_s + offset_s).tolist()))
+        if len(matches) > max(len(sample_s) / 2, 5):
+            return offset_s
+    return 0.0
 
 
 def _profiles(dataset: Dataset, flights: pl.DataFrame) -> Array:

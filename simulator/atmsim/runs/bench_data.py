@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 from os import PathLike
 from typing import Any
 
@@ -19,6 +20,11 @@ from atmsim.runs.effects import (
 from atmsim.runs.variation import check_variable
 
 _OF_THE_TEST_RUNS = ("seed", "duration_h")
+_NOTABLE_OVERLAP = timedelta(hours=1)
+_SAME_HOURS = (
+    "The training and the test cover the same hours at one airport. Their flights may have shared "
+    "queues and weather, which flatters a learned predictor."
+)
 
 
 def within_one_source(
@@ -57,12 +63,24 @@ def across_two_sources(
     tested = open_source(test, of_test, run_count)
     check_changes_can_act(tested, of_test)
     if training.dataset:
-        return all_of(training), all_of(tested)
+        caveats = (_SAME_HOURS,) if _share_hours_and_place(training, tested) else ()
+        return all_of(training), replace(all_of(tested), caveats=caveats)
     if not tested.dataset:  # Both scenarios are then flown for as long, on the same seed.
         scenario = training.loaded.scenario
         shared = {"seed": scenario.seed, "duration_h": scenario.duration_h} | of_runs
         tested = replace(tested, loaded=tested.loaded.changed(shared))
     return WarmUp(training.loaded), all_of(tested)
+
+
+def _share_hours_and_place(one: Runs, other: Runs) -> bool:
+    """Whether two recordings overlap in time at one airport."""
+    if not all(runs.recording and runs.recording.is_dated for runs in (one, other)):
+        return False
+    scenarios = (one.loaded.scenario, other.loaded.scenario)
+    later_start = max(each.start for each in scenarios)
+    earlier_end = min(each.start + timedelta(hours=each.duration_h) for each in scenarios)
+    is_same_place = scenarios[0].airspace.reference == scenarios[1].airspace.reference
+    return is_same_place and earlier_end - later_start > _NOTABLE_OVERLAP
 
 
 def leaving_one_flight_out(runs: Runs) -> tuple[Split, Split]:

@@ -33,10 +33,13 @@ _NOT_FOR_ENCOUNTERS = (
 
 
 def check_changes_can_act(runs: Runs, keys: Iterable[str]) -> None:
-    """Raise InputError for a dotted key that a scenario of this kind never reads."""
-    if runs.dataset:
-        return
-    reasons = _keys_without_effect(runs.scenario_of(0).scenario)
+    """Raise InputError for a dotted key that a source of this kind never reads."""
+    if not runs.dataset:
+        reasons = _keys_without_effect(runs.scenario_of(0).scenario)
+    elif not runs.recording or runs.recording.kind != "arrivals":
+        reasons = {}
+    else:
+        reasons = {"tasks.approach.period_s": "without tracks, a flight is asked only at entry"}
     for key in keys:
         for unread, reason in reasons.items():
             if is_within(key, unread):

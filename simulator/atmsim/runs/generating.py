@@ -113,6 +113,8 @@ def generate(
         raise InputError("--jobs should be 1 or more")
     destination = dataset_destination(out, overwrite, [demand], may_resume=True)
     changes = scenario_changes(overrides, seed, duration)
+    for key in changes.keys() & {*(sweep or ()), *(draw or ())}:
+        raise InputError(f"--set {key} has no effect, because that value is also swept or drawn")
     plan = plan_runs(load_scenario(scenario, changes), runs, sweep or {}, draw or {})
     if demand and any(key.startswith(_FIXED_BY_REAL_DEMAND) for key in plan.values[0]):
         raise InputError(

@@ -43,10 +43,10 @@ def scenario_changes(
 ) -> dict[str, Any]:
     """`--set`, `--seed` and `--duration` together, as values by their dotted scenario keys."""
     changes = dict(overrides or {})
-    if seed is not None:
-        changes["seed"] = seed
-    if duration is not None:
-        changes["duration_h"] = parse_hours(duration)
+    hours = None if duration is None else parse_hours(duration)
+    for option, key, value in (("--seed", "seed", seed), ("--duration", "duration_h", hours)):
+        if value is not None and changes.setdefault(key, value) != value:
+            raise InputError(f"{option} and --set {key} differ; give only one of them")
     return changes
 
 
