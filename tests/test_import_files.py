@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 
 import atmsim
 from atmsim import InputError
+from made_up_flights import arrival_log
 
 START = datetime(2024, 3, 5, 13, 7, 11, tzinfo=UTC)
 HEADER = "timestamp,icao24,callsign,latitude,longitude,altitude,groundspeed,track,vertical_rate"
@@ -213,3 +214,63 @@ def test_damage_is_refused_or_imported(load, text, edits):
         assert len(load(write(text)).flights)
     except InputError as error:
         assert str(error)  # noqa: PT017
+
+
+LOCAL_TIMES = lines(lambda t: f"{t + timedelta(hours=8):%Y-%m-%d %H:%M:%S}")
+
+
+@pytest.mark.parametrize("header", [
+    "time (UTC+8)", "Time (UTC+08:00)", "time UTC-5", "utc+0530", "time +8h UTC", "local time (not UTC)",
+])  # fmt: skip
+def test_a_header_that_names_another_zone_than_utc(load, header):
+    name = write(table(LOCAL_TIMES, HEADER.replace("timestamp", header)))
+    with pytest.raises(InputError, match="has no time zone"):
+        load(name, columns={"timestamp": header})
+    for zone in ("Asia/Shanghai", "Etc/GMT-8"):
+        result = load(name, columns={"timestamp": header}, timezone=zone)
+        assert result.tracks["timestamp"].min() == START
+
+
+@pytest.mark.parametrize("header", ["time (UTC)", "time (UTC+00:00)"])
+def test_a_header_that_names_utc(load, header):
+    name = write(table(LOCAL_TIMES, HEADER.replace("timestamp", header)))
+    result = load(name, columns={"timestamp": header})
+    assert result.tracks["timestamp"].min() == START + timedelta(hours=8)
+
+
+@pytest.mark.parametrize("zone", ["UTC+2", "CEST", "+02:00", "Asia/Beijing"])
+def test_no_other_zone_is_offered_for_an_unknown_one(load, zone):
+    with pytest.raises(InputError, match=r"such as Europe/Paris.* UTC\+2 is Etc/GMT-2") as error:
+        load(write(CLEAN), timezone=zone)
+    assert "did you mean" not in str(error.value)
+
+
+def test_dates_with_as_many_digits_as_a_unix_time(load):
+    log = arrival_log()
+    times = pl.from_epoch(pl.col("entry_time", "landing_time"))
+    with pytest.raises(InputError, match="column entry_time: '2406011220' seems to be written as"):
+        load(log.with_columns(times.dt.strftime("%y%m%d%H%M")))
+    # These Unix times read as dates too, for their first minute.
+    for count in (12, 30):
+        rows = lines(lambda t: 1701011200 + (t - START).seconds, count)
+        assert load(write(table(rows))).tracks["timestamp"].min().timestamp() == 1701011200
+
+
+@pytest.mark.parametrize("table_name", ["tracks", "csv/tracks"])
+def test_a_dataset_is_checked_against_its_manifest(load, table_name):
+    atmsim.generate("six-aircraft", runs=2, tables=["tracks"], csv=True, jobs=1, out="simulated")
+    folder = Path("simulated", table_name)
+    first, *_, last = sorted(folder.iterdir())
+    content = bytearray(last.read_bytes())
+    content[len(content) // 2] ^= 1
+    last.write_bytes(content)
+    for source in (folder, last):
+        with pytest.raises(InputError, match=f"{last.name}: is damaged"):
+            load(source)
+    last.unlink()
+    with pytest.raises(InputError, match=f"{last.name}: is missing"):
+        load(folder)
+    assert len(load(first).flights) == 6
+    write(json.dumps({"format_version": 1, "complete": False}), "simulated/manifest.json")
+    with pytest.raises(InputError, match="simulated: is incomplete"):
+        load(folder)

@@ -207,6 +207,22 @@ def test_an_archive_of_traces_beside_other_files(load):
         load("day")
 
 
+def test_empty_and_damaged_traces_are_named_and_many_are_refused(load):
+    whole = json.dumps(trace())
+    save(whole, "traces/trace_full_0.json")
+    save("", "traces/trace_full_1.json")
+    save(whole[:-30], "traces/trace_full_2.json")
+    save(gzip.compress(whole.encode())[:-30], "traces/trace_full_3.json")
+    result = load("traces")
+    assert len(result.tracks) == len(ROWS)
+    names = "trace_full_1.json, trace_full_2.json, trace_full_3.json"
+    assert result.manifest["import"]["notes"][0].endswith(f"aircraft are missing: {names}")
+    for number in (4, 5, 6):
+        save("", f"traces/trace_full_{number}.json")
+    with pytest.raises(InputError, match="6 of 7 files are traces that are empty or damaged"):
+        load("traces")
+
+
 def test_a_folder_passes_over_what_is_no_traffic_but_not_a_faulty_table(load):
     save(cruise(1).write_csv(), "folder/a/1.csv")
     save(cruise(2).write_csv(), "folder/b/2.csv")
@@ -298,6 +314,7 @@ def archive(kind):
     ("a.parquet", b"PAR1 and no more", "cannot be read"),
     ("a.json", {"type": "FeatureCollection", "features": []}, "is GeoJSON"),
     ("a.json", {"meta": {"a": 1}, "result": {"b": []}}, "nested JSON object with the keys meta, result"),
+    ("a.json", "{}", "a.json: is empty"),
     ("a.json", [[1, 2], [3, 4]], "JSON whose values have no names"),
     ("a.json", json.dumps(trace())[:-30], "JSON that is damaged or cut short, at line 1"),
     ("a.json", json.dumps(ROWS)[:-30], "JSON that is damaged or cut short, at line 1"),

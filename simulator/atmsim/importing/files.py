@@ -3,7 +3,8 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,6 +14,8 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 
+from atmsim.datasets.files import check_hashes
+from atmsim.datasets.manifest import MANIFEST, read_complete_manifest
 from atmsim.errors import InputError
 from atmsim.importing.delimited import MOST_TITLE_ROWS, HeaderTest, Row, find_header, open_delimited
 from atmsim.importing.formats import basestation, readsb
@@ -24,6 +27,7 @@ _JSON = (".json", ".jsonl", ".ndjson", ".geojson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITED = (".csv", ".tsv", ".txt", ".sbs", ".bst")
 _SUFFIXES = (".parquet", ".pq", *_JSON, *_WORKBOOKS, *_DELIMITED)
+_DATASET_PART = re.compile(r"part-\d{5}-\d+\.(parquet|csv)")
 _GZIP_MAGIC = b"\x1f\x8b"
 _HEAD_BYTES = 2048
 _LONGEST_LINE = 100_000
@@ -69,13 +73,13 @@ def list_files(sources: Sequence[str | PathLike[str]]) -> dict[Path, bool]:
 def _files_in(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
-        if "manifest.json" in names and "flights" in folders and Path(parent) != folder:
+        if MANIFEST in names and "flights" in folders and Path(parent) != folder:
             folders.clear()  # It is a dataset, such as the output of an earlier import.
             continue
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         # Excel's lock files start with ~$.
         found += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
-    traces = [path for path in found if path.name.startswith(readsb.TRACE_PREFIXES)]
+    traces = [path for path in found if is_trace(path)]
     tables = traces or [path for path in found if suffix_of(path) in _SUFFIXES]
     if not tables:
         example = f", such as {found[0].name}" if found else ""
@@ -83,6 +87,32 @@ def _files_in(folder: Path) -> list[Path]:
             f"{folder}: holds no CSV, Parquet, JSON or Excel file. Name any others{example}"
         )
     return tables
+
+
+def check_dataset_parts(files: Mapping[Path, bool]) -> None:
+    """Refuse parts of an atmsim dataset that is incomplete, or whose manifest shows them damaged.
+
+    `files` comes from `list_files`. A table that was named as a folder must have all its parts.
+    """
+    prefixes_by_dataset = defaultdict(set)
+    for path, is_named in files.items():
+        if _DATASET_PART.fullmatch(path.name):
+            table = path.parent.resolve()
+            dataset = table.parent.parent if table.parent.name == "csv" else table.parent
+            name = path.name if is_named else ""
+            prefixes_by_dataset[dataset].add(f"{table.relative_to(dataset).as_posix()}/{name}")
+    for dataset, prefixes in prefixes_by_dataset.items():
+        if (dataset / MANIFEST).exists():
+            hashes = read_complete_manifest(dataset).get("hashes", {})
+            wanted = tuple(prefixes)
+            check_hashes(
+                dataset, {name: hashes[name] for name in hashes if name.startswith(wanted)}
+            )
+
+
+def is_trace(path: Path) -> bool:
+    """Whether the file has the name of a readsb trace."""
+    return path.name.startswith(readsb.TRACE_PREFIXES)
 
 
 def suffix_of(path: Path) -> str:

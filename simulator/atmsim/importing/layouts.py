@@ -59,6 +59,8 @@ def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
 
 def recognise(headers: Sequence[str], known: Format | None, options: ReadOptions) -> Layout:
     """The layout of a table. `known` is its format, if its reader could tell."""
+    if not headers:
+        raise NotTrafficError("is empty")
     names = [plain(header) for header in headers]
     known = known or _format_of(names)
     for name, header in options.columns.items():

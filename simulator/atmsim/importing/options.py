@@ -38,8 +38,12 @@ class ReadOptions:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal {self.decimal}: write . or ,")
         if self.timezone and self.timezone not in available_timezones():
-            problem = unknown("time zone", self.timezone, available_timezones())
-            raise InputError(f"--timezone takes a name such as UTC or Asia/Shanghai: {problem}")
+            # No name is offered, because one that is spelt alike has other times.
+            raise InputError(
+                f"--timezone: unknown time zone {self.timezone!r}. Write UTC, or the place's name "
+                "in the tz database, such as Europe/Paris or Asia/Shanghai. An offset that holds "
+                "all year has its sign reversed there: UTC+2 is Etc/GMT-2, and UTC-5 is Etc/GMT+5"
+            )
         try:
             codecs.lookup(self.encoding)
         except LookupError:

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 
 from atmsim.errors import InputError
-from atmsim.importing.files import open_tables, suffix_of
+from atmsim.importing.files import check_dataset_parts, is_trace, open_tables, suffix_of
 from atmsim.importing.findings import Findings
 from atmsim.importing.layouts import is_header, recognise
 from atmsim.importing.options import ReadOptions
@@ -20,6 +20,7 @@ from atmsim.importing.positions import at_position_times, unswap_coordinates
 from atmsim.importing.sources import CellError, Source
 from atmsim.importing.tables import MOST_ROWS, TOO_MANY_ROWS, NotTrafficError
 
+_FEW_TRACES = 5
 _LIBRARY_ERRORS = (OSError, UnicodeError, csv.Error, pa.ArrowException, pl.exceptions.PolarsError)
 
 
@@ -45,6 +46,7 @@ def read_files(
     files: Mapping[Path, bool], options: ReadOptions, report: Callable[[float], object]
 ) -> ReadFiles:
     """Read the files that `list_files` gave. `report` hears the share that is done."""
+    check_dataset_parts(files)
     try:
         return _read(files, options, report, joins_tables=True)
     except CellError:
@@ -77,13 +79,25 @@ def _read(
 ) -> ReadFiles:
     sources: dict[Hashable, Source] = {}
     others: dict[Path, NotTrafficError] = {}
+    damaged_traces: dict[Path, InputError] = {}
     header_test = cache(partial(is_header, options=options))
     row_count = 0
     for number, (path, is_named) in enumerate(files.items()):
         report(number / len(files))
         try:
             with naming_file(path):
-                for table in open_tables(path, options.encoding, header_test):
+                tables = open_tables(path, options.encoding, header_test)
+        except InputError as error:
+            if is_trace(path) and not is_named:
+                damaged_traces[path] = error
+            elif isinstance(error, NotTrafficError) and not is_named:
+                others[path] = error
+            else:
+                raise
+            continue
+        try:
+            with naming_file(path):
+                for table in tables:
                     key = (table.headers, table.decimal, table.format, table.is_text)
                     own_key = key if joins_tables else len(sources)
                     if own_key not in sources:
@@ -101,8 +115,23 @@ def _read(
                 raise
             others[path] = error
     findings = Findings()
+    _pass_over_traces(damaged_traces, len(files), findings)
     _pass_over(others, list(sources.values()), findings)
     return _finish(list(sources.values()), options, findings)
+
+
+def _pass_over_traces(
+    damaged: Mapping[Path, InputError], file_count: int, findings: Findings
+) -> None:
+    """Name each of a folder's traces that cannot be read. Refuse a folder that has many."""
+    if not damaged:
+        return
+    problem = f"{len(damaged):,} of {file_count:,} files are traces that are empty or damaged"
+    if len(damaged) == file_count or len(damaged) > max(_FEW_TRACES, file_count / 100):
+        first_error = next(iter(damaged.values()))
+        raise InputError(f"{problem}; unpack or download them again. The first is {first_error}")
+    names = ", ".join(path.name for path in damaged)
+    findings.note(f"{problem}, so their aircraft are missing: {names}")
 
 
 def _pass_over(

@@ -1,5 +1,6 @@
 """Turn the cells of tables with one layout into rows with our names, types and units."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from atmsim.units import MINUTE
 UNREAD_PREFIX = "unread "
 """Of a log's columns that hold no field, which are kept to be searched for airports' codes."""
 _ROWS_AT_ONCE = 150_000
+_OTHER_THAN_UTC = re.compile(r"0*[1-9]\d*(h|hrs?|hours?)?|no[nt]?|local|lt|offset|plus|minus")
+"""The words that make a header such as `time (UTC+8)` name another zone than UTC."""
 
 
 class CellError(InputError):
@@ -246,7 +249,8 @@ class Source:
 
 
 def _says_utc(header: str) -> bool:
-    return "utc" in plain(header).split("_")
+    words = plain(header).split("_")
+    return "utc" in words and not any(_OTHER_THAN_UTC.fullmatch(word) for word in words)
 
 
 def _has_zone(column: _TimeColumn) -> bool:

@@ -21,6 +21,7 @@ _WRITTEN = (
 )
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p")
 _MOST_DATES = 5000
+_SAMPLED_TIMES = 1000
 
 
 def is_numeric(column: pl.Series) -> bool:
@@ -108,6 +109,9 @@ class TimeReader:
                 "is no Unix time; write times as 2019-03-01T08:10:00Z, or as seconds since 1970"
             )
             require(values.is_null(), column, problem)
+        if _are_dates_in_digits(values):
+            problem = "seems to be written as yymmddHHMM; write times as 2019-03-01T08:10:00Z"
+            require(values.is_null(), column, problem)
         # Each value has its own unit, because files that are read together may differ.
         value = pl.col("value")
         milliseconds = value * 1000
@@ -161,6 +165,19 @@ class TimeReader:
             problem = f"may have its day or its month first; add {options}"
             require(~written.is_in(ambiguous), shown, problem)
         return dates
+
+
+def _are_dates_in_digits(values: pl.Series) -> bool:
+    """Whether these all read as yymmddHHMM, which has as many digits as a Unix time.
+
+    Unix times do so only for a minute on end, or by a chance that a few values rule out.
+    """
+    sample = values.gather_every(len(values) // _SAMPLED_TIMES + 1).drop_nulls().unique()
+    if len(sample) < 10 or not sample.is_between(1e9, 1e10, "left").all():
+        return False
+    digits = sample.cast(pl.Int64)
+    dates = digits.cast(pl.String).str.to_datetime("%y%m%d%H%M", strict=False)
+    return not dates.has_nulls() and (digits // 100).n_unique() > 1
 
 
 def _offsets_min(zones: pl.Series) -> pl.Series:
