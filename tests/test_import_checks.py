@@ -177,11 +177,71 @@ def test_two_arrivals_with_the_same_times_are_two(load):
     lambda rows: rows.with_columns(flight_id=pl.col("icao24") + "x"),
     lambda rows: rows.drop("icao24", "callsign"),
     lambda rows: arrival(first_s=-1075).drop("icao24"),
-], ids=["no ids", "other ids", "no names", "other reports and no address"])  # fmt: skip
+    lambda rows: arrival(first_s=-1075).with_columns(flight_id=pl.lit("two")),
+    lambda rows: arrival(first_s=-1075).drop("icao24").with_columns(flight_id=pl.lit("two")),
+    lambda rows: arrival(period_s=5).drop("icao24", "callsign").with_columns(flight_id=pl.lit("two")),
+], ids=[
+    "no ids", "other ids", "no names", "other reports and no address", "other reports and ids",
+    "other reports, other ids and no address", "more reports and only other ids",
+])  # fmt: skip
 def test_the_same_flight_in_two_files_of_tracks_counts_once(load, copy):
     arrival().with_columns(flight_id=pl.lit("one")).write_csv("a.csv")
     copy(arrival()).write_csv("b.csv")
     assert load(["a.csv", "b.csv"]).flights["flight_id"].to_list() == ["one"]
+
+
+def test_copies_of_aircraft_at_one_latitude_count_once(load):
+    beside = arrival(2).with_columns(pl.col("longitude") + 1)
+    rows = pl.concat([arrival(1), beside])
+    rows.with_columns(flight_id="callsign").write_csv("a.csv")
+    rows.with_columns(flight_id="icao24").write_csv("b.csv")
+    result = load(["a.csv", "b.csv"])
+    assert sorted(result.flights["flight_id"]) == ["TST101", "TST102"]
+    assert result.manifest["import"]["dropped"] == {"repeated report": len(rows)}
+
+
+def numbered(flights, dropped=()):
+    """One table of these flights, with ids from 0."""
+    return pl.concat(rows.with_columns(flight_id=number) for number, rows in enumerate(flights)).drop(dropped)  # fmt: skip
+
+
+def report_counts(result):
+    return result.tracks["flight_id"].value_counts()["count"].to_list()
+
+
+@pytest.mark.parametrize("dropped", [[], ["icao24"], ["icao24", "callsign"]], ids=str)
+def test_files_that_each_number_their_flights(load, dropped):
+    numbered([cruise(1), cruise(2), cruise(3)], dropped).write_csv("a.csv")
+    numbered([cruise(11), cruise(12, late_s=300), cruise(13, late_s=7200)], dropped).write_csv("b.csv")  # fmt: skip
+    result = load(["a.csv", "b.csv"])
+    assert report_counts(result) == [60] * 6
+    assert result.manifest["import"]["dropped"] == {}
+
+
+def test_an_id_of_two_aircraft_in_one_file(load):
+    together = pl.concat([cruise(1), cruise(11)]).with_columns(flight_id=1)
+    assert report_counts(load(together)) == [60, 60]
+    with pytest.raises(InputError, match="such as '1', are in two places at once"):
+        load(together.drop("icao24"))
+    assert report_counts(load(together.drop("icao24"), columns={"flight_id": ""})) == [60, 60]
+    in_turn = pl.concat([cruise(1), cruise(11, late_s=7200)]).with_columns(flight_id=1)
+    assert report_counts(load(in_turn.drop("icao24"))) == [60, 60]
+
+
+@pytest.mark.parametrize("dropped", [[], ["icao24", "callsign"]], ids=str)
+@pytest.mark.parametrize("is_first", [pl.row_index() % 60 < 30, pl.row_index() % 2 == 0], ids=["halves", "in turn"])  # fmt: skip
+def test_flights_that_go_on_in_another_file_stay_whole(load, dropped, is_first):
+    rows = numbered([cruise(1), cruise(2)], dropped)
+    rows.filter(is_first).write_csv("a.csv")
+    rows.filter(~is_first).write_csv("b.csv")
+    assert report_counts(load(["a.csv", "b.csv"])) == [60, 60]
+
+
+def test_two_legs_of_one_aircraft_in_two_files_stay_two(load):
+    rows = cruise()
+    rows[:33].with_columns(flight_id=1).write_csv("a.csv")
+    rows[33:].with_columns(flight_id=2).write_csv("b.csv")
+    assert sorted(report_counts(load(["a.csv", "b.csv"]))) == [27, 33]
 
 
 @pytest.mark.parametrize("wrong_rows", [[0], [50], [0, 1, 2, 3]])

@@ -7,7 +7,11 @@ import polars as pl
 
 from atmsim.importing.findings import Findings
 from atmsim.importing.times import EARLIEST_S, LATEST_S
+from atmsim.units import EARTH_RADIUS_M, MINUTE
 
+SILENCE_S = 10 * MINUTE
+"""A longer silence ends a flight that has no id."""
+TIME_S = pl.col("timestamp").dt.epoch("ms") / 1000
 POSSIBLE = {
     "altitude": (-2000, 70_000),
     "groundspeed": (0, 1000),
@@ -45,3 +49,12 @@ def usual_period_s(rows: pl.DataFrame) -> float:
     steps_s = pl.col("timestamp").dt.epoch("ms").diff() / 1000
     within_flights_s = steps_s.filter(pl.col("flight").diff() == 0)
     return float(rows.select(within_flights_s.quantile(0.8)).item() or 1)
+
+
+def step_m() -> pl.Expr:
+    """The distance from the row before, along a great circle."""
+    north = pl.col("latitude").radians()
+    east = pl.col("longitude").radians()
+    across = north.cos() * north.shift().cos() * (east.diff() / 2).sin() ** 2
+    haversine = (north.diff() / 2).sin() ** 2 + across
+    return 2 * EARTH_RADIUS_M * haversine.clip(0, 1).sqrt().arcsin()
