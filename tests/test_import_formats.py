@@ -207,20 +207,16 @@ def test_an_archive_of_traces_beside_other_files(load):
         load("day")
 
 
-def test_empty_and_damaged_traces_are_named_and_many_are_refused(load):
+def test_empty_and_damaged_traces_are_all_named_at_once(load):
     whole = json.dumps(trace())
     save(whole, "traces/trace_full_0.json")
     save("", "traces/trace_full_1.json")
     save(whole[:-30], "traces/trace_full_2.json")
     save(gzip.compress(whole.encode())[:-30], "traces/trace_full_3.json")
-    result = load("traces")
-    assert len(result.tracks) == len(ROWS)
-    names = "trace_full_1.json, trace_full_2.json, trace_full_3.json"
-    assert result.manifest["import"]["notes"][0].endswith(f"aircraft are missing: {names}")
-    for number in (4, 5, 6):
-        save("", f"traces/trace_full_{number}.json")
-    with pytest.raises(InputError, match="6 of 7 files are traces that are empty or damaged"):
+    with pytest.raises(InputError, match=r"^3 trace\(s\) are empty or damaged") as error:
         load("traces")
+    named = [line.partition(":")[0] for line in str(error.value).splitlines()[1:]]
+    assert named == [f"traces/trace_full_{number}.json" for number in (1, 2, 3)]
 
 
 def test_a_folder_passes_over_what_is_no_traffic_but_not_a_faulty_table(load):

@@ -20,7 +20,7 @@ from atmsim.importing.positions import at_position_times, unswap_coordinates
 from atmsim.importing.sources import CellError, Source
 from atmsim.importing.tables import MOST_ROWS, TOO_MANY_ROWS, NotTrafficError
 
-_FEW_TRACES = 5
+_MOST_NAMED_TRACES = 50
 _LIBRARY_ERRORS = (OSError, UnicodeError, csv.Error, pa.ArrowException, pl.exceptions.PolarsError)
 
 
@@ -114,24 +114,22 @@ def _read(
             if is_named:
                 raise
             others[path] = error
+    _refuse_damaged_traces(damaged_traces)
     findings = Findings()
-    _pass_over_traces(damaged_traces, len(files), findings)
     _pass_over(others, list(sources.values()), findings)
     return _finish(list(sources.values()), options, findings)
 
 
-def _pass_over_traces(
-    damaged: Mapping[Path, InputError], file_count: int, findings: Findings
-) -> None:
-    """Name each of a folder's traces that cannot be read. Refuse a folder that has many."""
+def _refuse_damaged_traces(damaged: Mapping[Path, InputError]) -> None:
+    """Name in one error the traces that cannot be read, since each holds an aircraft's day."""
     if not damaged:
         return
-    problem = f"{len(damaged):,} of {file_count:,} files are traces that are empty or damaged"
-    if len(damaged) == file_count or len(damaged) > max(_FEW_TRACES, file_count / 100):
-        first_error = next(iter(damaged.values()))
-        raise InputError(f"{problem}; unpack or download them again. The first is {first_error}")
-    names = ", ".join(path.name for path in damaged)
-    findings.note(f"{problem}, so their aircraft are missing: {names}")
+    lines = [
+        f"{len(damaged):,} trace(s) are empty or damaged. Unpack or download them again, or move "
+        "them out of the folder to import the rest:"
+    ]
+    lines += [str(error) for error in list(damaged.values())[:_MOST_NAMED_TRACES]]
+    raise InputError("\n".join(lines))
 
 
 def _pass_over(
