@@ -72,3 +72,5 @@ class Motion(Section):
     vertical_m_per_sqrt_s: float = Field(0.3, ge=0, le=2)
     wind_error_sd_mps: float = Field(1.5, ge=0, le=4)
     wind_error_time_s: float = Field(120, ge=10, le=3600)
+    eddy_sd_mps: float = Field(0, ge=0, le=2)
+    """Of the eddies that lift and sway controlled flights near the ground. About 1 is real."""

@@ -163,6 +163,8 @@ class Control(Section):
     """The mean descent gradient before the final approach."""
     descent_variation: float = Field(1, ge=0, le=2)
     """Scales how much steeper or shallower than its mean each part of a descent is. 0 is even."""
+    early_descent_nm: float = Field(2.5, ge=0, le=15)
+    """How far before the final approach crews aim to be down, on average, to slow there."""
     stepped_share: Fraction = 0.3
     """The share of arrivals that descend in steep steps, and fly level between them."""
     vectoring: Vectoring = Vectoring()

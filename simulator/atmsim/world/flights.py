@@ -104,6 +104,7 @@ def flight_records(
     # Some flights meet smooth air, and some rough.
     roughness = np.clip(noise.normals(demand.keys, noise.TRAIT, _ENTRY_TRAITS)[2], -2, 1.5)
     flights["gust_sd_mps"] = scenario.motion.wind_error_sd_mps * np.exp(_GUST_LOG_SD * roughness)
+    flights["eddy_sd_mps"] = scenario.motion.eddy_sd_mps * np.exp(_GUST_LOG_SD * roughness)
     if scenario.free_flight:
         free = demand.free_starts["flight"]
         along, across, vertical = scenario.free_flight.sigma.m_per_sqrt_s()

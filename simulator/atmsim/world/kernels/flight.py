@@ -127,6 +127,8 @@ def _fly_with_noise(
     autopilot.fly_one_second(aircraft, flight, environment, wind_mps, time_s)
     if is_flying:
         physics.add_position_noise(aircraft, flight, bits, wind_mps, is_clear_of_ground)
+        if is_clear_of_ground and not flight.is_free:
+            physics.add_eddies(aircraft, flight, environment.rules[0], bits)
     forward_mps2 = aircraft.ground_mps - ground_mps
     physics.update_instruments(aircraft, flight, forward_mps2, aircraft.climb_mps - climb_mps)
 

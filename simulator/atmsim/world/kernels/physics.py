@@ -8,10 +8,17 @@ from atmsim import noise
 from atmsim.compiled import Record, subroutine
 from atmsim.units import G
 from atmsim.world.kernels.air import Vector, clamp, local_wind_mps, turned_right, wind_at
-from atmsim.world.kernels.records import CLIMB, Environment
+from atmsim.world.kernels.records import CLIMB, HEADING, Environment
 
 _FASTEST_PITCH_RPS = math.radians(2.5)
 _INERTIA_S = 15.0  # An aircraft's ground speed takes this long to follow a gust.
+# These give the weave of real tracks on straight legs and on final.
+_BENDING_ON_A_HEADING = 1.5
+_BENDING_ON_A_TRACK = 1.0
+_EDDY_TIME_S = 15.0
+_SIDEWAYS_SHARE = 0.4  # Of the eddies' upward speed.
+_TURBULENCE_FADES_BY_M = 3500.0
+_TURBULENCE_ALOFT = 0.3
 
 
 @subroutine
@@ -24,6 +31,14 @@ def forecast_wind(aircraft: Record, environment: Environment, time_s: int) -> Ve
         return east_mps, north_mps
     local = local_wind_mps(environment.wind_field, time_s, aircraft.x_m, aircraft.y_m, height_m)
     return east_mps + local[0], north_mps + local[1]
+
+
+@subroutine
+def _turbulence(aircraft: Record, rules: Record) -> float:
+    """How rough the air is, as a share of what it is near the ground."""
+    share = (aircraft.z_m - rules.ground_m) * (1 / _TURBULENCE_FADES_BY_M)
+    turbulence: float = max(1 - (1 - _TURBULENCE_ALOFT) * share * share, _TURBULENCE_ALOFT)
+    return turbulence
 
 
 @subroutine
@@ -44,6 +59,8 @@ def add_gusts(
         # A gust from the side bends the track, until the autopilot has turned into it.
         rightward_mps = east_mps * aircraft.north - north_mps * aircraft.east
         angle_rad = rightward_mps / aircraft.ground_mps
+        angle_rad *= _BENDING_ON_A_HEADING if aircraft.mode == HEADING else _BENDING_ON_A_TRACK
+        angle_rad *= _turbulence(aircraft, rules)
         aircraft.east, aircraft.north = turned_right(aircraft.east, aircraft.north, angle_rad)
     return wind_mps[0] + aircraft.drift_east_mps, wind_mps[1] + aircraft.drift_north_mps
 
@@ -62,6 +79,20 @@ def add_position_noise(
     aircraft.y_m += along_m * nose_north - across_m * nose_east
     if is_clear_of_ground:
         aircraft.z_m += flight.vertical_noise * noise.normal(bits, 4)
+
+
+@subroutine
+def add_eddies(aircraft: Record, flight: Record, rules: Record, bits: np.uint64) -> None:
+    """Carry the aircraft a few metres sideways and up, smoothly."""
+    decay = 1 / _EDDY_TIME_S
+    kick_mps = _turbulence(aircraft, rules) ** 2 * flight.eddy_sd_mps * math.sqrt(2 * decay)
+    aircraft.sway_mps *= 1 - decay
+    aircraft.sway_mps += _SIDEWAYS_SHARE * kick_mps * noise.normal(bits, 3)
+    aircraft.heave_mps *= 1 - decay
+    aircraft.heave_mps += kick_mps * noise.normal(bits, 4)
+    aircraft.x_m += aircraft.sway_mps * aircraft.north
+    aircraft.y_m -= aircraft.sway_mps * aircraft.east
+    aircraft.z_m += aircraft.heave_mps
 
 
 @subroutine

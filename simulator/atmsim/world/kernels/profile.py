@@ -166,7 +166,10 @@ def change_altitude(
         most_down_mps = aircraft.ground_mps * aircraft.descent_slope
         if is_descending:
             if not aircraft.descends_steadily:
-                most_down_mps = _varied_descent_mps(aircraft, flight, lost_climb_mps, step_s)
+                ground_m = environment.rules[0].ground_m
+                most_down_mps = _varied_descent_mps(
+                    aircraft, flight, ground_m, lost_climb_mps, step_s
+                )
             to_level_m = max(to_level_m, _to_speed_limit_m(aircraft, flight, environment.rules[0]))
         most_down_mps = min(most_down_mps, _FASTEST_DESCENT_MPS)
     # A longer step has to look further ahead, to level off as steps of 1 s do.
@@ -202,7 +205,7 @@ def change_altitude(
 
 @subroutine
 def _varied_descent_mps(
-    aircraft: Record, flight: Record, lost_climb_mps: float, step_s: float
+    aircraft: Record, flight: Record, ground_m: float, lost_climb_mps: float, step_s: float
 ) -> float:
     """The rate at which a crew descends now: at idle, shallowly, or flattened to slow down.
 
@@ -217,7 +220,9 @@ def _varied_descent_mps(
     if blend > 0:
         below = noise.normal(noise.draw(flight.key, noise.DESCENT, band + 99), 0)
         normal += blend * (below - normal)
-    log_sd = flight.descent_variation
+    # High up the flight computer keeps a steady path. Lower down, crews fly what they are given.
+    height_m = altitude_m - ground_m
+    log_sd = flight.descent_variation * clamp(2.6 - height_m * (1 / 1500), 0.45, 1.3)
     slope = aircraft.descent_slope * math.exp(log_sd * (normal + log_sd / 2))
     slope += aircraft.above_mean_m * (1 / _REJOIN_MEAN_DESCENT_M)
     steepest = clamp(1.15 * aircraft.descent_slope, _IDLE_SLOPE, STEEPEST_DESCENT)

@@ -109,6 +109,7 @@ FLIGHT = record_type(
     across_noise=float,
     vertical_noise=float,
     gust_sd_mps=float,
+    eddy_sd_mps=float,
     approach_mps=float,  # Speeds are calibrated airspeeds.
     bank_tangent=float,
     is_free=bool,
@@ -159,6 +160,8 @@ AIRCRAFT = record_type(
     gust_north_mps=float,
     drift_east_mps=float,  # As much of it as has moved the aircraft yet.
     drift_north_mps=float,
+    sway_mps=float,  # How fast eddies carry it to the right,
+    heave_mps=float,  # and upward.
     # The autopilot's altitude channel.
     cleared_m=float,
     intended_m=float,  # The altitude that it would have without noise.
