@@ -21,7 +21,7 @@ def rules_with(**control):
 
 def queue_of(entry_s):
     zeros = np.zeros(len(entry_s), int)
-    return LandingQueue(entry_s, zeros + 700.0, zeros, zeros, zeros, zeros * 0.0, zeros > 0)
+    return LandingQueue(entry_s, zeros + 700.0, zeros, zeros, zeros, zeros, zeros * 0.0, zeros > 0)
 
 
 @pytest.mark.parametrize("share", [1, 0.3])

@@ -288,7 +288,7 @@ def test_entries_from_one_side_do_not_pass_for_a_steady_wind(speeds_mps):
     columns = {"speed_mps": np.repeat(speeds_mps, 500), "track_deg": 90.0, "altitude_m": 3700.0}
     wind = estimate_wind(pl.DataFrame({"entry_s": entry_s} | columns), 0)
     assert abs(wind.at(entry_s).mean()) < 2
-    Weather.model_validate(wind.weather_section(entry_s))
+    Weather.model_validate(wind.weather_section(entry_s, sets_capacity=True))
 
 
 def test_an_entry_that_cannot_land_is_refused_or_put_on_its_route(fly):

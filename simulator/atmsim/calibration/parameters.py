@@ -26,6 +26,9 @@ from atmsim.units import DAY, HOUR
 
 _FEWEST_TRACKS_FOR_A_STYLE = 30
 FIRST_STRETCH = 0.3
+_WIND_MATTERS_FROM_S_PER_MPS = 0.1
+_STAND_IN_TYPE = "A320"
+_MIXED_FLEET_TECHNIQUE_SD = 0.035
 _MOST_AIRLINES = 15
 
 # The fitted spacing includes the effect of all minima and buffers, so these are only floors.
@@ -61,7 +64,6 @@ class TwinParameters:
         self.local_s = entry_s + survey.utc_offset_h * HOUR
         self.timetable = Timetable(self.local_s, covered_days(self.local_s))
         self.punctuality_sd_min = 0
-        self.weather = survey.wind.weather_section(entry_s) | survey.temperature
         self.stretches = np.full(len(survey.arrival_routes), FIRST_STRETCH)
         self.speed_profile = len(PROFILES_WITHOUT_TRACKS) // 2
         self.style = Style() if len(survey.tracks) >= _FEWEST_TRACKS_FOR_A_STYLE else None
@@ -76,7 +78,7 @@ class TwinParameters:
             usual_mps=float(abs(survey.wind.at(entry_s)).mean()),
             s_per_arrival=2.0,
             usual_ahead=0.0,
-            disturbance_s=60.0,
+            disturbance_s=0.0,
             disturbed_share=0.6,
             curfews=[],
             midnight_s=-survey.utc_offset_h * HOUR,
@@ -105,7 +107,6 @@ class TwinParameters:
         survey = self.survey
         zone = timezone(timedelta(hours=survey.utc_offset_h))
         first_midnight = datetime.fromtimestamp(self.timetable.days[0] * DAY, UTC)
-        airline_shares = percent_shares(survey.log["airline"], _MOST_AIRLINES)
         data = {
             "description": survey.description,
             "start": first_midnight.replace(tzinfo=zone).isoformat(),
@@ -116,12 +117,8 @@ class TwinParameters:
                 "day_to_day_sd": self.timetable.day_to_day_sd,
                 "flows": self._flows(),
             },
-            "fleet": {
-                "type_shares": survey.type_shares,
-                "airline_shares": airline_shares or {"SIM": 1},
-                "airline_habit_sd": 0,
-            },
-            "weather": self.weather,
+            "fleet": self._fleet_section(),
+            "weather": self._weather_section(),
             "runway_use": self.runway_use,
             "control": self._spacing_keys() | self._flying_keys() | _FIXED_CONTROL,
             "separation": self._separation_section(),
@@ -146,6 +143,24 @@ class TwinParameters:
             departures["stream_shares"] = percent_shares(survey.departures.streams)
             flows["departures"] = departures
         return flows
+
+    def _fleet_section(self) -> dict[str, Any]:
+        survey = self.survey
+        section: dict[str, Any] = {
+            "type_shares": survey.type_shares or {_STAND_IN_TYPE: 1},
+            "airline_shares": percent_shares(survey.log["airline"], _MOST_AIRLINES) or {"SIM": 1},
+            "airline_habit_sd": 0,
+        }
+        if self.style and not survey.type_shares:  # One type then has to stand for all of them.
+            section["types"] = {_STAND_IN_TYPE: self.style.keys("unknown type")}
+            section["technique_sd"] = _MIXED_FLEET_TECHNIQUE_SD
+        return section
+
+    def _weather_section(self) -> dict[str, Any]:
+        survey = self.survey
+        sets_capacity = self.slots.s_per_mps > _WIND_MATTERS_FROM_S_PER_MPS
+        section = survey.wind.weather_section(survey.log["entry_s"].to_numpy(), sets_capacity)
+        return section | survey.temperature
 
     def _separation_section(self) -> dict[str, Any]:
         """Runways that are used in turn keep one queue, unless that would tie up departures."""

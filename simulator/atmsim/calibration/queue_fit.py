@@ -15,8 +15,9 @@ from atmsim.units import DAY
 
 Step = Mapping[str, float | Array]
 """What to add to some fields of `SlotRules`."""
+Bounds = Mapping[str, tuple[float, float]]
 
-_BOUNDS = {
+BOUNDS: Bounds = {
     "spacing_s": (LEAST_SPACING_S, 400),
     "spacing_sd_s": (0, 50),
     "spacing_skew": (0, 1),
@@ -25,6 +26,8 @@ _BOUNDS = {
     "disturbance_s": (0, 400),
     "disturbed_share": (0.15, 1),
 }
+# A disturbed flight is slowed from its entry on. If most were, none would fly the recorded speeds.
+BOUNDS_WITH_TRACKS: Bounds = {**BOUNDS, "disturbance_s": (0, 30), "disturbed_share": (0.1, 0.2)}
 
 _SEARCH_STEPS: list[Step] = [
     {"spacing_s": 6.0},
@@ -86,7 +89,12 @@ def fit_statistics(model: LandingQueue, flight_s: Array) -> Array:
 
 
 def fit_rules(
-    model: LandingQueue, real_s: Array, routes: Array, rules: SlotRules, with_offsets: bool
+    model: LandingQueue,
+    real_s: Array,
+    routes: Array,
+    rules: SlotRules,
+    bounds: Bounds,
+    with_offsets: bool,
 ) -> SlotRules:
     """The rules under which the model best gives the flight times `real_s`, from a first guess.
 
@@ -95,13 +103,14 @@ def fit_rules(
     """
     misfit = _Misfit(model, real_s)
     steps = _SEARCH_STEPS + _offset_steps(model, rules) if with_offsets else _SEARCH_STEPS
+    rules = _moved(rules, dict.fromkeys(bounds, 0.0), 0, bounds)
     # A pattern search with shrinking steps, because the misfit is too rough for gradients.
     for scale in _STEP_SCALES:
         least = misfit(rules)
         for step in steps * _SWEEPS:
             for sign in (1, -1):
                 while True:
-                    trial = _moved(rules, step, sign * scale)
+                    trial = _moved(rules, step, sign * scale, bounds)
                     trial_misfit = misfit(trial)
                     if not trial_misfit < least:
                         break
@@ -140,6 +149,7 @@ def centre_rules(model: LandingQueue, rules: SlotRules) -> SlotRules:
 def correct_rules(
     model: LandingQueue,
     rules: SlotRules,
+    bounds: Bounds,
     wanted_change: Array,
     may_shorten_routes: bool,
     share: float,
@@ -150,8 +160,8 @@ def correct_rules(
     """
 
     def slope(step: Step, longer_s: float) -> Array:
-        more_s = model.flight_times_s(_moved(rules, step, 1)) + longer_s
-        less_s = model.flight_times_s(_moved(rules, step, -1)) - longer_s
+        more_s = model.flight_times_s(_moved(rules, step, 1, bounds)) + longer_s
+        less_s = model.flight_times_s(_moved(rules, step, -1, bounds)) - longer_s
         return np.asarray((fit_statistics(model, more_s) - fit_statistics(model, less_s)) / 2)
 
     # There is an unknown for each field that may move, and a last one for the routes' length.
@@ -159,7 +169,7 @@ def correct_rules(
     limits = []
     for name, unit in _CORRECTION_UNITS.items():
         slopes.append(slope({name: unit}, 0.0))
-        room = (np.array(_BOUNDS[name]) - getattr(rules, name)) / unit
+        room = (np.array(bounds[name]) - getattr(rules, name)) / unit
         limits.append(np.clip(room, -_MOST_UNITS, _MOST_UNITS))
     slopes.append(slope({}, _ROUTE_UNIT_S))
     limits.append(np.array([-_MOST_UNITS if may_shorten_routes else 0, _MOST_UNITS]))
@@ -169,7 +179,7 @@ def correct_rules(
     targets = np.append(wanted_change, np.zeros(len(slopes)))
     units = lsq_linear(matrix, targets, np.transpose(limits)).x
     step = {name: unit * units[row] for row, (name, unit) in enumerate(_CORRECTION_UNITS.items())}
-    return _moved(rules, step, share), float(share * units[-1] * _ROUTE_UNIT_S)
+    return _moved(rules, step, share, bounds), float(share * units[-1] * _ROUTE_UNIT_S)
 
 
 class _Misfit:
@@ -270,12 +280,12 @@ def _shift_undelayed_times(model: LandingQueue, errors_s: Array, routes: Array) 
         model.undelayed_s[on_route] += 0.8 * own_errors_s.sum() / (on_route.sum() + 3)
 
 
-def _moved(rules: SlotRules, step: Step, scale: float) -> SlotRules:
+def _moved(rules: SlotRules, step: Step, scale: float, bounds: Bounds) -> SlotRules:
     """The rules after a multiple of a step, within their bounds."""
     values = {}
     for name, change in step.items():
         values[name] = getattr(rules, name) + scale * change
-        if name in _BOUNDS:
-            lowest, highest = _BOUNDS[name]
+        if name in bounds:
+            lowest, highest = bounds[name]
             values[name] = float(min(max(values[name], lowest), highest))
     return replace(rules, **values)

@@ -11,9 +11,9 @@ import numpy as np
 from atmsim.compiled import Array, kernel
 from atmsim.control.slots import SlotRules, under_pressure_s
 
-LEAST_SPACING_S = 66.0  # The radar minimum and the planner stretch any shorter spacing to this.
+LEAST_SPACING_S = 54.0  # The radar minimum and the planner stretch any shorter spacing to this.
 _REPEATS = 2
-_BLOCKED_SHARE = 0.08
+_BLOCKED_SHARE = 0.17
 
 
 @dataclass
@@ -23,6 +23,8 @@ class LandingQueue:
     entry_s: Array
     undelayed_s: Array
     """The time from entry to landing with no other traffic."""
+    by_chance_s: Array
+    """What the luck of its vectors adds to that in the first repeat, and takes off in the second."""
     queue: Array
     """The number of the queue that each joins. Runways that are used together have one each."""
     hour: Array
@@ -39,8 +41,8 @@ class LandingQueue:
         self._exponentials = generator.exponential(size=shape)
         # The planner lands a flight just after its turn, and now and then finds no way so soon.
         is_blocked = generator.random(shape) < _BLOCKED_SHARE
-        slack_s = generator.normal(4, 5, shape)
-        blocked_s = generator.exponential(50, shape)
+        slack_s = generator.normal(5, 5, shape)
+        blocked_s = generator.exponential(55, shape)
         self._lost_s = slack_s + np.where(is_blocked, blocked_s, 0)
 
     def subset(self, rows: Array, entry_s: Array | None = None) -> "LandingQueue":
@@ -49,6 +51,7 @@ class LandingQueue:
             self,
             entry_s=self.entry_s[rows] if entry_s is None else entry_s,
             undelayed_s=self.undelayed_s[rows],
+            by_chance_s=self.by_chance_s[rows],
             queue=self.queue[rows],
             hour=self.hour[rows],
             configuration=self.configuration[rows],
@@ -62,14 +65,21 @@ class LandingQueue:
 
     def simulate(self, rules: SlotRules, repeats: int) -> tuple[Array, Array]:
         """The flight times, and how many were ahead of each flight; a row for each repeat."""
-        undelayed_s = self.entry_s + self.undelayed_s
+        undelayed_s = (
+            self.entry_s + self.undelayed_s + np.outer([1, -1], self.by_chance_s)[:repeats]
+        )
         due_s = rules.due_s(undelayed_s, self._exponentials[:repeats], self.is_alone)
         spacing_s = rules.working_spacing_s(
             self._normals[:repeats], self.wind_mps, self.hour, self.configuration
         )
-        spacing_s += self._lost_s[:repeats]
         landing_s, ahead = _land(
-            self.entry_s, due_s, spacing_s, self.queue, rules.s_per_arrival, rules.usual_ahead
+            self.entry_s,
+            due_s,
+            spacing_s,
+            self._lost_s,
+            self.queue,
+            rules.s_per_arrival,
+            rules.usual_ahead,
         )
         return landing_s - self.entry_s, ahead
 
@@ -79,6 +89,7 @@ def _land(
     entry_s: Array,
     due_s: Array,
     spacing_s: Array,
+    lost_s: Array,
     queues: Array,
     s_per_arrival: float,
     usual_ahead: float,
@@ -107,7 +118,7 @@ def _land(
                 gap_s = under_pressure_s(
                     spacing_s[repeat, flight], ahead[repeat, flight], s_per_arrival, usual_ahead
                 )
-                turn_s = landed_s[latest] + max(gap_s, LEAST_SPACING_S)
+                turn_s = landed_s[latest] + max(gap_s, LEAST_SPACING_S) + lost_s[repeat, flight]
                 landing_s[repeat, flight] = max(due_s[repeat, flight], turn_s)
                 latest += 1
                 landed_s[latest] = landing_s[repeat, flight]

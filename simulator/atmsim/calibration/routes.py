@@ -168,7 +168,7 @@ def _recorded_way(route: ArrivalRoute, stretch: float, usual: dict[str, Any]) ->
     else:
         track = route.tracks[round(stretch * (len(route.tracks) - 1) * _LONGEST_TRACK_QUANTILE)]
 
-    to_stack_m = min(_ENTRY_TO_STACK_M, 0.3 * track.length_m)
+    to_stack_m = min(_ENTRY_TO_STACK_M + route.stream.spread_nm * NM, 0.4 * track.length_m)
     corners_m = track.corners_m(to_stack_m, track.length_m - _SHORTEST_FINAL_M)
     points_m = [corner_m for corner_m in corners_m[:-1] if _leaves_room_for_final(corner_m)]
     return _Way([*points_m, complex(-_SHORTEST_FINAL_M)], vectoring)

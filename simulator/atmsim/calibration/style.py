@@ -18,6 +18,9 @@ from atmsim.compiled import Array
 from atmsim.units import KT, MINUTE, NM
 
 _FINAL_M = 10 * NM
+_SLOWING_FROM_M = 16 * NM
+_STEEP_GRADIENT = 0.07
+_HIGH_ABOVE_M = 1500.0
 _LEVEL_FLIGHT_MPS = 1.0
 _SHORTEST_LEVEL_OFF_S = 20.0
 _WINDOW_POINTS = int(2 * MINUTE / STEP_S)
@@ -45,42 +48,60 @@ def _descent(track: Track) -> Track:
 
 
 def _gradient(track: Track) -> float:
+    """Its typical gradient while it descends. That of the whole way depends only on the entry."""
     descent = _descent(track)
-    return float((descent.altitude_m[0] - descent.altitude_m[-1]) / max(descent.length_m, 1))
+    is_descending = descent.climb_mps < -_LEVEL_FLIGHT_MPS
+    if not is_descending.any():
+        return np.nan
+    return -float(np.median(_gradients(descent)[is_descending]))
+
+
+def _gradients(track: Track) -> Array:
+    return np.asarray(track.climb_mps / np.maximum(abs(track.velocity_mps), 1))
 
 
 def _gradient_variation(track: Track) -> float:
     """The typical spread of its gradient within two minutes of descent."""
-    descent = _descent(track)
-    gradients = descent.climb_mps / np.maximum(abs(descent.velocity_mps), 1)
+    gradients = _gradients(_descent(track))
     if len(gradients) < _WINDOW_POINTS:
         return np.nan
     windows = np.lib.stride_tricks.sliding_window_view(gradients, _WINDOW_POINTS)
     return float(np.median(windows.std(axis=1)))
 
 
+def _lowness(track: Track) -> float:
+    """How far it is under a steep descent, where flights level off to slow down."""
+    altitude_m = np.interp(track.length_m - _SLOWING_FROM_M, track.flown_m, track.altitude_m)
+    return float(track.altitude_m[-1] + _STEEP_GRADIENT * _SLOWING_FROM_M - altitude_m)
+
+
 def _levels_off(track: Track) -> float:
-    """1 if it flies level during its descent, and else 0."""
-    level_s = STEP_S * (abs(_descent(track).climb_mps) < _LEVEL_FLIGHT_MPS).sum()
+    """1 if it flies level during its descent, while it is still high, and else 0."""
+    descent = _descent(track)
+    is_high = descent.altitude_m > track.altitude_m[-1] + _HIGH_ABOVE_M
+    level_s = STEP_S * (is_high & (abs(descent.climb_mps) < _LEVEL_FLIGHT_MPS)).sum()
     return float(level_s >= _SHORTEST_LEVEL_OFF_S)
 
 
-def _roughness(values: Array) -> float:
-    """How far a value typically lies from the line between those 10 s before and after it."""
-    return float(np.median(abs(np.diff(values[::2], 2))))
+def _wander(values: Array, apart_s: float) -> float:
+    """How far a value typically lies from the line between those this long before and after."""
+    lag = int(apart_s / STEP_S)
+    if len(values) <= 2 * lag:
+        return np.nan
+    return float(np.median(abs(values[: -2 * lag] - 2 * values[lag:-lag] + values[2 * lag :])))
 
 
-def _speed_roughness(track: Track) -> float:
-    return _roughness(abs(track.velocity_mps))
+def _speed_wander(track: Track) -> float:
+    return _wander(abs(track.velocity_mps), 25)
 
 
-def _climb_roughness(track: Track) -> float:
-    return _roughness(track.climb_mps)
+def _wander_on_final(track: Track) -> float:
+    is_on_final = (track.to_go_m < 7 * NM) & (track.to_go_m > 1.5 * NM)
+    return _wander(track.climb_mps[is_on_final], 10)
 
 
-def _weaving(track: Track) -> float:
-    """Its typical rate of turn, which is that on straight legs."""
-    return float(np.median(abs(np.diff(np.unwrap(np.angle(track.velocity_mps))))))
+def _landing_speed(track: Track) -> float:
+    return float(np.interp(track.length_m - 2 * NM, track.flown_m, abs(track.velocity_mps)))
 
 
 class Setting(NamedTuple):
@@ -92,15 +113,18 @@ class Setting(NamedTuple):
     first: float
     lowest: float
     highest: float
+    power: float = 1.0
+    """The key is multiplied by this power of the ratio of the real measure to the twin's."""
 
 
 SETTINGS = (
-    Setting("control", "descent_deg", _gradient, 2.5, 1.5, 3.5),
+    Setting("control", "descent_deg", _gradient, 2.5, 1.8, 3.3),
     Setting("control", "descent_variation", _gradient_variation, 1.0, 0.1, 2.0),
+    Setting("control", "early_descent_nm", _lowness, 3.0, 0.5, 8.0, power=3.0),
     Setting("control", "stepped_share", _levels_off, 0.3, 0.01, 1.0),
-    Setting("motion", "wind_error_sd_mps", _speed_roughness, 1.5, 0.2, 4.0),
-    Setting("motion", "across_m_per_sqrt_s", _weaving, 2.0, 0.1, 10.0),
-    Setting("motion", "vertical_m_per_sqrt_s", _climb_roughness, 0.5, 0.05, 2.0),
+    Setting("motion", "wind_error_sd_mps", _speed_wander, 1.5, 0.2, 4.0, power=1.5),
+    Setting("motion", "eddy_sd_mps", _wander_on_final, 1.0, 0.05, 2.0),
+    Setting("unknown type", "approach_speed_kt", _landing_speed, 138.0, 110.0, 160.0),
 )
 
 
@@ -129,7 +153,7 @@ class Style:
         """A style that is nearer to the real tracks than this one, which gave the flown ones."""
         values = []
         for setting, value in zip(SETTINGS, self.values, strict=True):
-            ratio = _mean_measure(setting, real) / _mean_measure(setting, flown)
+            ratio = (_mean_measure(setting, real) / _mean_measure(setting, flown)) ** setting.power
             ratio = np.clip(
                 np.nan_to_num(ratio, nan=1), 1 / _LARGEST_CORRECTION, _LARGEST_CORRECTION
             )

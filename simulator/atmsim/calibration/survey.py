@@ -60,6 +60,7 @@ class Survey:
     """Keys of its `weather` section."""
     wind: HourlyWind
     type_shares: dict[str, float]
+    """Empty if the data names no type."""
 
 
 def survey_airport(
@@ -130,7 +131,7 @@ def survey_airport(
         sensors=fit_sensors(dataset),
         temperature=fit_temperature(dataset),
         wind=wind,
-        type_shares=percent_shares(typecodes, _MOST_TYPES) or {"A320": 1},
+        type_shares=percent_shares(typecodes, _MOST_TYPES),
     )
 
 

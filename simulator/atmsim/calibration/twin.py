@@ -129,12 +129,12 @@ class _TwinFitter:
             flown = read_tracks(reports.lazy(), approach_spans(landings(flights)), survey.frame)
             parameters.style = parameters.style.corrected(real, list(flown.values()))
 
-    def _undelayed_times_s(self, log: pl.DataFrame) -> Array:
+    def _undelayed_times_s(self, log: pl.DataFrame, seed: int = 0) -> Array:
         """How long each flight takes alone on its present route; NaN if it cannot land."""
         survey = self.survey
         flights = supplied_flights(log, log["stream"].to_list(), survey.wind, survey.type_shares)
         scenario = with_period_and_wind(self.parameters.scenario(), log, survey.wind)
-        scenario = scenario.with_values(demand={"flows": {}, "flights": flights})
+        scenario = scenario.with_values(demand={"flows": {}, "flights": flights}, seed=seed)
         route_names = [survey.arrival_routes[route].name for route in log["route"]]
         return undelayed_times_s(scenario, route_names)
 
@@ -163,7 +163,8 @@ class _TwinFitter:
     def _new_queue_model(self) -> LandingQueue:
         survey = self.survey
         entry_s = self.log["entry_s"].to_numpy(writable=True)
-        undelayed_s = self._undelayed_times_s(self.log)
+        one_s, other_s = (self._undelayed_times_s(self.log, seed) for seed in (0, 1))
+        undelayed_s = (one_s + other_s) / 2
         if np.isnan(undelayed_s).mean() > 0.5:
             raise InputError(
                 "most entries are too high or too near to reach the runway; check their units"
@@ -177,6 +178,7 @@ class _TwinFitter:
         return LandingQueue(
             entry_s=entry_s,
             undelayed_s=np.nan_to_num(undelayed_s, nan=np.nanmedian(undelayed_s)),
+            by_chance_s=np.nan_to_num(one_s - undelayed_s),
             queue=np.array(queues),
             hour=hour_of_day(self.local_s),
             configuration=np.array([names.index(name) for name in self.log["configuration"]]),
@@ -199,7 +201,8 @@ class _TwinFitter:
             parameters.slots,
             curfews=fit_curfews(self.local_s + model.undelayed_s, self.local_s + self.real_s),
             usual_ahead=float(number_inside(model.entry_s, self.real_s).mean()),
-            spacing_s=float(np.clip(short_gap_s, 60, 150)),
+            spacing_s=float(np.clip(short_gap_s - 10, 60, 150)),
+            disturbance_s=60.0,
         )
 
     def _fit_queue(self) -> None:

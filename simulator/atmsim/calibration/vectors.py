@@ -56,7 +56,10 @@ def vectoring_keys(approaches: Sequence[Approach]) -> dict[str, Any]:
     # The central track cannot leave itself, so it is no evidence.
     keys: dict[str, Any] = {"share": round(min(len(leave_share) / (len(approaches) - 1), 1), 2)}
     if len(leave_share) >= _FEWEST_CASES:
-        keys["leave_share"] = _usual_range(leave_share, 0, 0.9, digits=2)
+        # Many leave at once, and a range up to the latest would keep the others on for too long.
+        earliest, latest = _usual_range(leave_share, 0, 0.9, digits=2)
+        with_same_mean = round(2 * float(leave_share.mean()) - earliest, 2)
+        keys["leave_share"] = [earliest, max(min(latest, with_same_mean), earliest)]
     if len(final_nm) >= _FEWEST_CASES:
         low, median, high = np.quantile(np.log(final_nm), (0.16, 0.5, 0.84))
         keys["final_nm"] = round(float(np.clip(np.exp(median), 5, 20)), 1)

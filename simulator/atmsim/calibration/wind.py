@@ -56,8 +56,11 @@ class HourlyWind:
             for time_s, velocity_mps in zip(self.hours_s, self.velocity_mps, strict=True)
         ]
 
-    def weather_section(self, entry_s: Array) -> dict[str, Any]:
-        """A scenario's `weather`, with the mean, spread and persistence that these entries met."""
+    def weather_section(self, entry_s: Array, sets_capacity: bool) -> dict[str, Any]:
+        """A scenario's `weather`, with the mean, spread and persistence that these entries met.
+
+        If the wind aloft `sets_capacity`, those of its speed are matched, and not of its velocity.
+        """
         wind_mps = self.at(entry_s)
         mean_mps = wind_mps.mean()
         variance = max(wind_mps.var(), 1e-6)
@@ -71,9 +74,11 @@ class HourlyWind:
         surface_sd_mps = SURFACE_SHARE * float(np.sqrt(variance / 2))
         surface["sd_mps"] = round(min(surface_sd_mps, _LARGEST_SURFACE_SD_MPS), 1)
 
-        # Capacity goes by the wind's speed, so it is the mean and spread of that which must match.
-        speeds_mps = abs(wind_mps)
-        steady_mps, sd_mps = _fit_rice(float(speeds_mps.mean()), float(speeds_mps.std()))
+        steady_mps = abs(mean_mps)
+        sd_mps = min(float(np.sqrt(variance / 2)), _LARGEST_SD_MPS)
+        if sets_capacity:
+            speeds_mps = abs(wind_mps)
+            steady_mps, sd_mps = _fit_rice(float(speeds_mps.mean()), float(speeds_mps.std()))
         aloft = _direction_and_speed(steady_mps * np.exp(1j * np.angle(mean_mps)))
         aloft["sd_mps"] = round(sd_mps, 1)
         return {
