@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import skew
 
 from airspaces import straight_in
-from atmsim.calibration.queue_fit import fit_rules, gap_quantiles_s
+from atmsim.calibration.queue_fit import BOUNDS, fit_rules, gap_quantiles_s
 from atmsim.calibration.queue_model import LandingQueue
 from atmsim.control.slots import SlotRules
 from atmsim.scenario import Scenario
@@ -60,7 +60,7 @@ def test_the_whole_distribution_of_gaps_is_fitted():
     real_s = queue_of(entry_s).flight_times_s(true)[1]
     model = queue_of(entry_s)
     first_guess = replace(true, spacing_sd_s=10.0, spacing_skew=0.25)
-    fitted = fit_rules(model, real_s, model.queue, first_guess, with_offsets=False)
+    fitted = fit_rules(model, real_s, model.queue, first_guess, BOUNDS, with_offsets=False)
     gaps_s = gap_quantiles_s(model, model.flight_times_s(fitted)[0])
     assert gaps_s == pytest.approx(gap_quantiles_s(model, real_s), rel=0.05)
 

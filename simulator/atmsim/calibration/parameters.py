@@ -224,9 +224,8 @@ class TwinParameters:
             "configurations": configurations,
         }
         drawing = RouteDrawing(survey.frame, survey.runways, survey.levels)
-        usual = vectoring_keys(
-            [each for route in survey.arrival_routes for each in route.approaches]
-        )
+        families = [family for route in survey.arrival_routes for family in route.families]
+        usual = vectoring_keys([each for family in families for each in family.approaches])
         for route, stretch in zip(survey.arrival_routes, self.stretches, strict=True):
             drawing.add_arrival(route, stretch, usual)
         for departure in survey.departures.routes if survey.departures else ():

@@ -24,7 +24,7 @@ class LandingQueue:
     undelayed_s: Array
     """The time from entry to landing with no other traffic."""
     by_chance_s: Array
-    """What the luck of its vectors adds to that in the first repeat, and takes off in the second."""
+    """What the luck of its vectors adds to that in one repeat, and takes off in the other."""
     queue: Array
     """The number of the queue that each joins. Runways that are used together have one each."""
     hour: Array

@@ -39,6 +39,14 @@ class Stream:
     descending_share: float
 
 
+class Family(NamedTuple):
+    """Recorded tracks that go much the same way, and what they show of vectoring."""
+
+    tracks: Sequence[Track]
+    """As seen from their runway, shortest first."""
+    approaches: Sequence[Approach]
+
+
 @dataclass(frozen=True)
 class ArrivalRoute:
     """What the data shows of the flights from one stream to one runway."""
@@ -49,15 +57,24 @@ class ArrivalRoute:
     """Of the stream's flights, while this runway is in use."""
     levels_m: list[float]
     """The levels at entry, which are higher for a runway that is further to go."""
-    tracks: Sequence[Track] = ()
-    """Recorded tracks as seen from the runway, shortest first. With none, it is constructed."""
-    approaches: Sequence[Approach] = ()
-    """What those tracks show of vectoring."""
+    families: Sequence[Family]
+    """Each becomes a route of the scenario. With none, one route is constructed."""
 
-    @property
-    def name(self) -> str:
+    def shares_by_name(self) -> dict[str, float]:
+        """The scenario's routes that stand for this one, with their shares of its flights."""
         name = f"{self.stream.name} to {self.runway}"
-        return name if self.tracks else f"{name} (constructed)"
+        if not self.families:
+            return {f"{name} (constructed)": 1.0}
+        total = sum(len(family.tracks) for family in self.families)
+        return {
+            f"{name} ({number + 1})" if number else name: len(family.tracks) / total
+            for number, family in enumerate(self.families)
+        }
+
+    def choose_name(self, draw: float) -> str:
+        """One of those routes, by a uniform random number."""
+        shares = self.shares_by_name()
+        return list(shares)[int(np.searchsorted(np.cumsum(list(shares.values()))[:-1], draw))]
 
 
 @dataclass(frozen=True)
@@ -100,17 +117,25 @@ class RouteDrawing:
     def add_arrival(self, route: ArrivalRoute, stretch: float, usual: dict[str, Any]) -> None:
         """`usual` is the whole airport's `vectoring`, for what the route's tracks leave open."""
         stream = route.stream
+        shares = route.shares_by_name()
+        if route.families:
+            for (name, share), family in zip(shares.items(), route.families, strict=True):
+                way = _recorded_way(family, stream, stretch, usual)
+                self._add_way(route, name, share, way, stack=f"{name} stack")
+            return
+        threshold_m, direction = runway_axis(self._runways[route.runway], self._frame)
+        stack_m = stream.entry_m * max(1 - _ENTRY_TO_STACK_M / abs(stream.entry_m), 0.65)
+        way = _constructed_way((stack_m - threshold_m) / direction, stretch)
+        # The constructed routes of a stream share their stack.
+        self._add_way(route, next(iter(shares)), 1.0, way, stack=f"{stream.name} stack")
+
+    def _add_way(self, route: ArrivalRoute, name: str, share: float, way: _Way, stack: str) -> None:
+        stream = route.stream
         runway = self._runways[route.runway]
         threshold_m, direction = runway_axis(runway, self._frame)
-        if route.tracks:
-            way = _recorded_way(route, stretch, usual)
-        else:
-            stack_m = stream.entry_m * max(1 - _ENTRY_TO_STACK_M / abs(stream.entry_m), 0.65)
-            way = _constructed_way((stack_m - threshold_m) / direction, stretch)
         points_m = [threshold_m + point_m * direction for point_m in way.points_m]
-        # The constructed routes of a stream share their stack.
-        stack = f"{route.name if route.tracks else stream.name} stack"
-        turns = [f"{stream.name} {route.runway}-{number}" for number in range(1, len(points_m))]
+        prefix = name.removesuffix(" (constructed)")
+        turns = [f"{prefix}-{number}" for number in range(1, len(points_m))]
         names = [stream.name, stack, *turns]
         self._fixes_m.update(zip(names, [stream.entry_m, *points_m], strict=True))
 
@@ -118,9 +143,9 @@ class RouteDrawing:
         lowest_m, highest_m = self._levels.listed_m(heights_m, runway.elevation_m)
         self._holds[stack] = {"speed_kt": 220, "lowest_m": lowest_m, "highest_m": highest_m}
         section: dict[str, Any] = {"stream": stream.name, "lands": route.runway}
-        if route.share < 1:
-            section["share"] = route.share
-        self._routes[route.name] = section | {
+        if route.share * share < 1:
+            section["share"] = max(round(route.share * share, 3), 0.001)
+        self._routes[name] = section | {
             "levels_m": route.levels_m,
             "descending_share": stream.descending_share,
             "level_sd_m": round(self._levels.step_m / 2),
@@ -157,18 +182,18 @@ def _geographic_fixes(frame: LocalFrame, fixes_m: dict[str, complex]) -> dict[st
     }
 
 
-def _recorded_way(route: ArrivalRoute, stretch: float, usual: dict[str, Any]) -> _Way:
+def _recorded_way(family: Family, stream: Stream, stretch: float, usual: dict[str, Any]) -> _Way:
     """Where most flights are vectored, the stretch moves the base turn. Else it picks a track."""
-    vectoring = usual | vectoring_keys(route.approaches)
+    vectoring = usual | vectoring_keys(family.approaches)
     final_nm = vectoring.get("final_nm", Vectoring().final_nm)
     final_nm *= np.interp(stretch, (0, 1), _FINAL_FACTORS)
     vectoring["final_nm"] = round(float(np.clip(final_nm, 5, 25)), 1)
     if vectoring["share"] > 0.5:
-        track = central_track(route.tracks)
+        track = central_track(family.tracks)
     else:
-        track = route.tracks[round(stretch * (len(route.tracks) - 1) * _LONGEST_TRACK_QUANTILE)]
+        track = family.tracks[round(stretch * (len(family.tracks) - 1) * _LONGEST_TRACK_QUANTILE)]
 
-    to_stack_m = min(_ENTRY_TO_STACK_M + route.stream.spread_nm * NM, 0.4 * track.length_m)
+    to_stack_m = min(_ENTRY_TO_STACK_M + stream.spread_nm * NM, 0.4 * track.length_m)
     corners_m = track.corners_m(to_stack_m, track.length_m - _SHORTEST_FINAL_M)
     points_m = [corner_m for corner_m in corners_m[:-1] if _leaves_room_for_final(corner_m)]
     return _Way([*points_m, complex(-_SHORTEST_FINAL_M)], vectoring)

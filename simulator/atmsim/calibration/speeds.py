@@ -28,4 +28,4 @@ PROFILES_WITHOUT_TRACKS = (
     SpeedProfile(265, ((16, 220), (9, 180), (6, 160))),
     SpeedProfile(280, ((13, 220), (8, 180), (5.5, 160))),
 )
-FACTORS_ON_RECORDED_SPEEDS = (0.96, 0.98, 1.0, 1.02, 1.04)
+FACTORS_ON_RECORDED_SPEEDS = (0.98, 0.99, 1.0, 1.01, 1.02)

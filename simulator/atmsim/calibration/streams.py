@@ -1,17 +1,16 @@
 """Group recorded arrivals into streams by where they enter, and into routes by where they land."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from atmsim.calibration.arrival_log import positions_m
+from atmsim.calibration.arrival_log import number_inside, positions_m
 from atmsim.calibration.fixes import LONGEST_FIX_NAME
 from atmsim.calibration.levels import LevelSystem
-from atmsim.calibration.routes import ArrivalRoute, Stream
+from atmsim.calibration.routes import ArrivalRoute, Family, Stream
 from atmsim.calibration.style import enters_descending
-from atmsim.calibration.tracks import Track
+from atmsim.calibration.tracks import Track, group_alike
 from atmsim.calibration.vectors import measure_approaches
 from atmsim.compiled import Array
 from atmsim.importing.airports import sector
@@ -19,6 +18,8 @@ from atmsim.units import NM
 
 _RAREST_STREAM_SHARE = 0.01
 _FEWEST_TRACKS = 3
+_TRACKS_A_FAMILY = 12
+_MOST_FAMILIES = 5
 _FEWEST_LEVELS = 15
 _DEFAULT_SPEED_KT = 260.0
 _USUAL_DESCENDING_SHARE = 0.7
@@ -54,6 +55,8 @@ def find_arrival_routes(
 
     The log needs `stream`, `lands` and `cas_kt`. Each of `tracks` is seen from its own runway.
     """
+    inside = number_inside(log["entry_s"].to_numpy(), log["flight_s"].to_numpy())
+    log = log.with_columns(is_quiet=pl.Series(inside <= max(np.median(inside), 1)))
     routes = []
     for name in log["stream"].unique().sort():
         flights = log.filter(stream=name)
@@ -62,19 +65,28 @@ def find_arrival_routes(
             # Half a flight more keeps a route open that no recorded flight took.
             counts = np.array([(flights["lands"] == runway).sum() for runway in runways]) + 0.5
             for runway, share in zip(runways, counts / counts.sum(), strict=True):
-                own_tracks = _tracks_of(flights.filter(runway=runway), tracks)
-                own_tracks.sort(key=lambda track: track.length_m)
                 route = ArrivalRoute(
                     stream=stream,
                     runway=runway,
                     share=round(float(share), 3),
                     levels_m=_entry_levels_m(flights, runway, levels, field_elevation_m),
+                    families=_find_families(flights.filter(runway=runway), tracks),
                 )
-                if len(own_tracks) >= _FEWEST_TRACKS:
-                    approaches = measure_approaches(own_tracks)
-                    route = replace(route, tracks=own_tracks, approaches=approaches)
                 routes.append(route)
     return routes
+
+
+def _find_families(flights: pl.DataFrame, tracks: Mapping[str, Track]) -> list[Family]:
+    """The ways in which flights go when it is quiet. Delay is for the twin's controllers to add."""
+    quiet = _tracks_of(flights.filter("is_quiet"), tracks)
+    candidates = quiet if len(quiet) >= _TRACKS_A_FAMILY else _tracks_of(flights, tracks)
+    undelayed = [track for track in candidates if not track.has_loop]
+    families = []
+    for group in group_alike(undelayed, min(len(undelayed) // _TRACKS_A_FAMILY, _MOST_FAMILIES)):
+        if len(group) >= _FEWEST_TRACKS:
+            group.sort(key=lambda track: track.length_m)
+            families.append(Family(group, measure_approaches(group)))
+    return families
 
 
 def _tracks_of(flights: pl.DataFrame, tracks: Mapping[str, Track]) -> list[Track]:

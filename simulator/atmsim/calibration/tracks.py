@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 import shapely
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.ndimage import gaussian_filter1d
 
 from atmsim.calibration.arrival_log import positions_m, reports_between
@@ -55,6 +56,11 @@ class Track:
     @property
     def climb_mps(self) -> Array:
         return np.asarray(np.gradient(self.altitude_m, STEP_S))
+
+    @property
+    def has_loop(self) -> bool:
+        """Whether it turns through a whole circle, as in a hold or after a go-around."""
+        return bool(np.ptp(np.unwrap(np.angle(self.velocity_mps))) > 1.8 * np.pi)
 
     def at(self, flown_m: Array) -> Array:
         """Its positions at these distances from its start."""
@@ -110,10 +116,28 @@ def read_tracks(table: pl.LazyFrame, spans: pl.DataFrame, frame: LocalFrame) -> 
 def central_track(tracks: Sequence[Track]) -> Track:
     """The track that lies nearest to the others, and so is the likeliest to follow a route."""
     tracks = tracks[:: 1 + len(tracks) // _MOST_TO_COMPARE]
-    shares = np.linspace(0, 1, _POINTS_TO_COMPARE)
-    places_m = np.array([track.at(shares * track.length_m) for track in tracks])
+    places_m = _comparable_places_m(tracks)
     apart_m = abs(places_m[:, None] - places_m).mean(axis=2)
     return tracks[int(np.sqrt(apart_m).sum(axis=1).argmin())]
+
+
+def group_alike(tracks: Sequence[Track], count: int) -> list[list[Track]]:
+    """The tracks in at most this many groups that each go much the same way, largest first."""
+    if count < 2:
+        return [list(tracks)]
+    places_m = _comparable_places_m(tracks)
+    tree = linkage(np.hstack([places_m.real, places_m.imag]), method="ward")
+    labels = fcluster(tree, count, criterion="maxclust")
+    groups = [
+        [tracks[row] for row in np.flatnonzero(labels == label)] for label in np.unique(labels)
+    ]
+    return sorted(groups, key=len, reverse=True)
+
+
+def _comparable_places_m(tracks: Sequence[Track]) -> Array:
+    """A row for each track, with its positions at the same shares of the way."""
+    shares = np.linspace(0, 1, _POINTS_TO_COMPARE)
+    return np.array([track.at(shares * track.length_m) for track in tracks])
 
 
 def _smoothed(each_second: Array) -> Array:

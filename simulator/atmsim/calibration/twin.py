@@ -22,6 +22,8 @@ from atmsim.calibration.curfews import fit_curfews
 from atmsim.calibration.entries import supplied_flights, with_entries, with_period_and_wind
 from atmsim.calibration.parameters import TwinParameters
 from atmsim.calibration.queue_fit import (
+    BOUNDS,
+    BOUNDS_WITH_TRACKS,
     centre_rules,
     correct_rules,
     fit_rules,
@@ -80,6 +82,7 @@ class _TwinFitter:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.parameters = TwinParameters(survey)
+        self.bounds = BOUNDS_WITH_TRACKS if self.parameters.style else BOUNDS
         # The queue is fitted to the latest flights.
         self.log = survey.log.tail(_FLIGHTS_TO_FIT)
         self.local_s = self.parameters.local_s[-_FLIGHTS_TO_FIT:]
@@ -135,7 +138,11 @@ class _TwinFitter:
         flights = supplied_flights(log, log["stream"].to_list(), survey.wind, survey.type_shares)
         scenario = with_period_and_wind(self.parameters.scenario(), log, survey.wind)
         scenario = scenario.with_values(demand={"flows": {}, "flights": flights}, seed=seed)
-        route_names = [survey.arrival_routes[route].name for route in log["route"]]
+        draws = np.random.default_rng(seed).random(len(log))
+        route_names = [
+            survey.arrival_routes[route].choose_name(draw)
+            for route, draw in zip(log["route"], draws, strict=True)
+        ]
         return undelayed_times_s(scenario, route_names)
 
     def _time_routes_at_each_stretch(self) -> Array:
@@ -209,7 +216,9 @@ class _TwinFitter:
         """Search the main rules alone, and then with the offsets by hour and configuration."""
         parameters = self.parameters
         for with_offsets in (False, True):
-            rules = fit_rules(self.model, self.real_s, self.routes, parameters.slots, with_offsets)
+            rules = fit_rules(
+                self.model, self.real_s, self.routes, parameters.slots, self.bounds, with_offsets
+            )
             parameters.slots = centre_rules(self.model, rules)
 
     def _route_times_plus(self, extra_s: Array, routes: Array) -> Array:
@@ -293,7 +302,7 @@ class _TwinFitter:
         may_shorten = parameters.stretches[routes].mean() > 0.05
         step_share = min(2 / (attempt + 1), 1)  # Later steps are shorter, to average out the noise.
         parameters.slots, longer_s = correct_rules(
-            model, parameters.slots, wanted_change, may_shorten, step_share
+            model, parameters.slots, self.bounds, wanted_change, may_shorten, step_share
         )
 
         errors_s = aim_s.mean(axis=0) - flown_s
