@@ -26,9 +26,10 @@ _SHORTEST_LEVEL_OFF_S = 20.0
 _WINDOW_POINTS = int(2 * MINUTE / STEP_S)
 _LARGEST_CORRECTION = 1.8
 
-_SLOWING_AT_NM = np.array([36, 27, 21, 17, 14, 11, 8.5, 6.5])
-_FIRST_SPEEDS_KT = (260, 250, 240, 220, 200, 185, 170, 160)
-_SLOWING_TAKES_NM = 1.5
+# Crews slow in a few large steps, and flatten their descent for each.
+_SLOWING_AT_NM = np.array([34, 19, 12.5, 7.5])
+_SLOWED_BY_NM = np.array([25, 14.5, 9, 5])
+_FIRST_SPEEDS_KT = (250, 215, 180, 160)
 
 
 def level_altitudes_m(track: Track) -> Array:
@@ -147,7 +148,7 @@ class Style:
         """Its speeds, times a factor."""
         speeds_kt = [round(factor * speed_kt) for speed_kt in self.speeds_kt]
         schedule = tuple(zip(_SLOWING_AT_NM.tolist(), speeds_kt, strict=True))
-        return SpeedProfile(max(speeds_kt[1], 250), schedule)
+        return SpeedProfile(max(speeds_kt[0], 250), schedule)
 
     def corrected(self, real: Sequence[Track], flown: Sequence[Track]) -> "Style":
         """A style that is nearer to the real tracks than this one, which gave the flown ones."""
@@ -175,7 +176,7 @@ def _mean_measure(setting: Setting, tracks: Sequence[Track]) -> float:
 
 def _ground_speeds_kt(tracks: Sequence[Track]) -> Array:
     """The median ground speed after each slowing of the schedule. NaN if that is before entry."""
-    to_go_m = (_SLOWING_AT_NM - _SLOWING_TAKES_NM) * NM
+    to_go_m = _SLOWED_BY_NM * NM
     speeds_mps = [
         np.interp(track.length_m - to_go_m, track.flown_m, abs(track.velocity_mps), left=np.nan)
         for track in tracks
