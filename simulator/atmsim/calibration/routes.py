@@ -212,10 +212,13 @@ def _constructed_way(stack_m: complex, stretch: float) -> _Way:
     if stack_m.real < -10 * NM and off_centreline_m < -1.5 * stack_m.real:
         # It is nearly straight in, so only a wider approach to the base leg makes it longer.
         final_m = _SHORTEST_FINAL_M + 3 * NM * stretch
-        aside_m = min(off_centreline_m / 6, 3 * NM) + 2 * added_m
+        aside_m = min(off_centreline_m / 6, 3 * NM) + 1.5 * added_m
         base_m = complex(-final_m - 3 * NM * (1 - stretch), side * aside_m)
-        vectoring = _made_up_vectoring([0.7, 0.9], final_m, 5 * NM)
-        return _Way([stack_m, base_m, complex(-final_m)], vectoring)
+        points_m = [stack_m, base_m, complex(-final_m)]
+        is_wide = aside_m > off_centreline_m + 3 * NM
+        if is_wide and stack_m.real < base_m.real - 10 * NM:  # One turn would be too sharp.
+            points_m.insert(1, complex(base_m.real - 6 * NM, base_m.imag))
+        return _Way(points_m, _made_up_vectoring([0.7, 0.9], final_m, 5 * NM))
 
     final_m = _SHORTEST_FINAL_M + added_m
     aside_m = 4 * NM + added_m / 4
