@@ -11,7 +11,15 @@ from atmsim.importing.airports import find_airport
 from atmsim.units import FPM, FT, KT, G
 from made_up_flights import NOWHERE, arrival, arrival_log, cruise, reports
 
-FACTORS = {"m": FT, "fl": 0.01, "km/h": 1.852, "mph": 1.15078, "rad": np.pi / 180, "m/s2": G}
+FACTORS = {
+    "m": FT,
+    "fl": 0.01,
+    "km/h": 1.852,
+    "mph": 1.15078,
+    "m/min": FT,
+    "rad": np.pi / 180,
+    "m/s2": G,
+}
 LEVELS = pl.concat([cruise(1, 35_000), cruise(2, 36_000)])
 POSITIONS = ("timestamp", "icao24", "latitude", "longitude", "altitude")
 SECONDS = np.arange(300)
@@ -35,6 +43,7 @@ def asked_units(error):
 @pytest.mark.parametrize(("rows", "units"), [
     (arrival(), {"altitude": "m", "groundspeed": "m/s", "vertical_rate": "m/s"}),
     (arrival(), {"altitude": "m"}),
+    (arrival(), {"altitude": "m", "vertical_rate": "m/min"}),
     (arrival().drop("vertical_rate"), {"altitude": "m"}),
     (arrival(), {"altitude": "fl"}),
     (arrival(), {"groundspeed": "mph"}),
@@ -98,6 +107,58 @@ def test_a_given_unit_stands_with_a_note(load):
 def test_swapped_coordinates_below_90_degrees(load):
     with pytest.raises(InputError, match="--column latitude=longitude"):
         load(cruise().rename({"latitude": "longitude", "longitude": "latitude"}))
+
+
+SLANTED = arrival(runway=NOWHERE)
+
+
+@pytest.mark.parametrize(("name", "values", "message"), [
+    ("groundspeed", 0.0, "groundspeed is 0 while"),
+    ("track", 0.0, "track is 0 whichever"),
+    ("track", (90 - pl.col("track")) % 360, "anticlockwise from east"),
+    ("track", pl.col("track") + 100, "track is about 100° off"),
+    ("vertical_rate", pl.col("vertical_rate").abs(), "positive where the altitudes fall"),
+    ("vertical_rate", 0.0, "vertical_rate is 0 while"),
+], ids=lambda value: value if isinstance(value, str) else "")  # fmt: skip
+def test_values_that_the_positions_contradict(load, name, values, message):
+    rows = SLANTED.with_columns(**{name: values})
+    with pytest.raises(InputError, match=f"{message}.* --column {name}= "):
+        load(rows)
+    derived = load(rows, columns={name: ""}).tracks[name]
+    assert derived.median() == pytest.approx(SLANTED[name].median(), rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["latitude", "longitude"])
+def test_a_coordinate_that_has_lost_its_sign(load, name):
+    with pytest.raises(InputError, match=f"as if {name} had lost its sign"):
+        load(SLANTED.with_columns(pl.col(name).abs()))
+
+
+def test_a_heading_and_noisy_altitudes_are_no_contradiction(load):
+    noise_ft = 25 * np.random.default_rng(0).integers(-8, 9, 60)
+    rows = cruise().with_columns(pl.col("track") + 25, pl.col("altitude") + noise_ft)
+    assert len(load(rows).tracks) == 60
+
+
+@pytest.mark.parametrize(("hours", "message"), [
+    (1, "a median of 75 minutes"), (-1, "20 of 20 arrivals land before"), (8, "or over 6 h after"),
+])  # fmt: skip
+def test_a_log_whose_two_times_are_in_different_zones(load, hours, message):
+    with pytest.raises(InputError, match=f"{message}.* different time zones"):
+        load(arrival_log().with_columns(pl.col("landing_time") + 3600 * hours))
+
+
+def test_a_log_of_a_day_with_long_holding(load):
+    log = arrival_log().with_columns(pl.col("landing_time") + 200 * pl.row_index())
+    assert len(load(log).flights) == 20
+
+
+def test_a_log_whose_ring_lies_around_another_airport(load):
+    log = arrival_log().drop("airport")
+    with pytest.raises(InputError, match="a ring around LSZH, 42 NM away"):
+        load(log, airport="LFSB")
+    assert len(load(log, airport="LSZH").flights) == 20
+    assert len(load(log.with_columns(airport=pl.lit("LFSB")), airport="LFSB").flights) == 20
 
 
 def hovering_helicopter():

@@ -111,6 +111,16 @@ def airport_with_code(code: str) -> Airport | None:
     return Airport(row["ident"], frame, _elevation_m(row["elevation_ft"]))
 
 
+def scheduled_airport_near(centre: Airport, place_m: complex) -> str | None:
+    """The code of the airport with scheduled flights at this place in `centre`'s frame."""
+    near = _listed_airports().filter(
+        "is_scheduled", (pl.col("latitude_deg") - centre.frame.latitude).abs() < 6
+    )
+    away_m = abs(centre.places_m(near["latitude_deg"], near["longitude_deg"]) - place_m)
+    codes = near["ident"].filter(away_m < _SAME_AIRPORT_M)
+    return codes[0] if len(codes) else None
+
+
 def codes_of(airport: Airport) -> list[str]:
     """The codes that a listed airport goes by."""
     rows = _listed_airports().filter(ident=airport.name).select(_CODES).rows()

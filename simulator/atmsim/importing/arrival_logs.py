@@ -12,7 +12,11 @@ from atmsim.importing.fields import DESCRIPTION
 from atmsim.importing.findings import Findings
 from atmsim.importing.flights import flights_table
 from atmsim.importing.imported import Imported, middle_of
-from atmsim.importing.log_airports import drop_far_entries, select_airport
+from atmsim.importing.log_airports import (
+    drop_far_entries,
+    refuse_ring_of_another_airport,
+    select_airport,
+)
 from atmsim.importing.positions import is_nowhere
 from atmsim.importing.reading import ReadFiles
 from atmsim.importing.rows import blank_impossible, drop_untimed, with_missing_columns
@@ -21,6 +25,7 @@ from atmsim.importing.unit_evidence import Sample
 from atmsim.units import FT, HOUR, KT
 
 _LONGEST_APPROACH_S = 6 * HOUR
+_FEW_ARRIVALS = 5
 _STATE = ("latitude", "longitude", "altitude", "groundspeed", "track")
 _NEED_TRACKS = ("trajectory", "phase", "conflict")
 _NEIGHBOURS = 8  # Rows before and after, in order of time, among which a row's copy is sought.
@@ -34,14 +39,15 @@ def import_log(files: ReadFiles, airport: Airport | None, runway_file: Path | No
     rows, airport = select_airport(rows, airport, runway_file, findings)
     if runway_file and not airport:
         raise InputError("--runways can have no effect: no airport is named; add --airport")
-    rows = findings.drop(rows, "landing not after entry", APPROACH_S <= 0)
-    rows = findings.drop(rows, "over 6 h from entry to landing", APPROACH_S > _LONGEST_APPROACH_S)
+    rows = _without_impossible_durations(rows, findings)
     findings.require_rows(rows)
     rows = findings.blank(rows, "latitude", "impossible position", is_nowhere())
     position = pl.col("latitude", "longitude")
     rows = rows.with_columns(pl.when(pl.all_horizontal(position.is_not_null())).then(position))
     centre = airport or middle_of(rows["latitude"], rows["longitude"])
     rows = drop_far_entries(rows, centre, findings)
+    if airport and not rows["airport"].count():
+        refuse_ring_of_another_airport(rows, airport)
     check_entry_units(rows, _measure_entries(rows, airport), files.sources, findings)
     rows = blank_impossible(_without_duplicates(rows, findings), findings)
 
@@ -78,6 +84,20 @@ def _with_usual_columns(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _without_impossible_durations(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    """Drop the odd arrival that lands before its entry or long after. Refuse a log of such."""
+    kept = findings.drop(rows, "landing not after entry", APPROACH_S <= 0)
+    kept = findings.drop(kept, "over 6 h from entry to landing", APPROACH_S > _LONGEST_APPROACH_S)
+    dropped_count = len(rows) - len(kept)
+    if dropped_count > max(len(kept), _FEW_ARRIVALS):
+        raise InputError(
+            f"{dropped_count:,} of {len(rows):,} arrivals land before their entry, or over 6 h "
+            "after it. entry_time and landing_time seem to be swapped, or in different time zones; "
+            "name each with --column, or write both in one zone"
+        )
+    return kept
+
+
 def _measure_entries(rows: pl.DataFrame, airport: Airport | None) -> Sample:
     """How each entry lies to the airport; NaN without one."""
     place_m = np.full(len(rows), complex(np.nan, np.nan))
@@ -89,6 +109,7 @@ def _measure_entries(rows: pl.DataFrame, airport: Airport | None) -> Sample:
     flight_s = rows.select(APPROACH_S).to_series().to_numpy()
     return {
         "distance_m": abs(place_m),
+        "flight_s": flight_s,
         "inbound_deg": np.angle(-place_m, deg=True),
         "direct_kt": np.maximum(abs(place_m) / flight_s / KT, 1),
         "height_ft": rows["altitude"].to_numpy() - elevation_ft,

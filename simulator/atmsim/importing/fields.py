@@ -77,7 +77,7 @@ UNITS = {
     "track": ANGLE_UNITS,
     "entry_track": ANGLE_UNITS,
     "pitch": ANGLE_UNITS,
-    "vertical_rate": {"ft/min": 1.0, "m/s": 1 / FPM, "ft/s": 60.0},
+    "vertical_rate": {"ft/min": 1.0, "m/s": 1 / FPM, "ft/s": 60.0, "m/min": 1 / FT},
     "acceleration": {"g": 1.0, "m/s2": 1 / G},
 }
 """For each numeric field, what to multiply by to reach the stored unit, which comes first."""
@@ -92,6 +92,7 @@ UNIT_SPELLINGS = {
     "mph": "mph",
     "ft/min": "ft_min fpm",
     "ft/s": "ft_s",
+    "m/min": "m_min",
     "deg": "deg degrees",
     "rad": "rad",
     "g": "g",

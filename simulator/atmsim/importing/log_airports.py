@@ -8,7 +8,13 @@ import polars as pl
 from atmsim.compiled import Array
 from atmsim.datasets.tables import APPROACH_S
 from atmsim.errors import InputError
-from atmsim.importing.airports import Airport, airport_with_code, codes_of, find_airport
+from atmsim.importing.airports import (
+    Airport,
+    airport_with_code,
+    codes_of,
+    find_airport,
+    scheduled_airport_near,
+)
 from atmsim.importing.findings import Findings
 from atmsim.importing.positions import swap_remedy
 from atmsim.importing.sources import UNREAD_PREFIX
@@ -16,6 +22,7 @@ from atmsim.units import KM, KT, NM
 
 _SAME_AIRPORT_M = 4 * KM
 _MOST_CODES = 2000
+_FEWEST_BEARINGS = 8  # In steps of 10 degrees, from which entries must come to show a ring.
 _FARTHEST_ENTRY_M = 330 * NM  # A little beyond the largest ring.
 _FASTEST_MPS = 600 * KT
 _FAULTY_SHARE = 0.02  # More far entries than this are a mix of airports, and no stray faults.
@@ -98,6 +105,37 @@ def drop_far_entries(rows: pl.DataFrame, centre: Airport, findings: Findings) ->
         f"{centre.name or 'the middle of them all'}, at a median of "
         f"{np.median(distance_m[is_far]) / NM:,.0f} NM. {remedy}"
     )
+
+
+def refuse_ring_of_another_airport(rows: pl.DataFrame, airport: Airport) -> None:
+    """Refuse a log whose entries lie on a circle around another airport than this one."""
+    located = rows.drop_nulls("latitude")
+    centre_m = _ring_centre_m(airport.places_m(located["latitude"], located["longitude"]))
+    if centre_m is None or abs(centre_m) < 2 * _SAME_AIRPORT_M:
+        return
+    other = scheduled_airport_near(airport, centre_m)
+    if other:
+        raise InputError(
+            f"--airport {airport.name}: the entries lie on a ring around {other}, "
+            f"{abs(centre_m) / NM:.0f} NM away; write --airport {other}. If the flights did land "
+            f"at {airport.name}, give the log a column named airport that says so"
+        )
+
+
+def _ring_centre_m(places_m: Array) -> complex | None:
+    """The centre of the circle that nearly all these places lie on, if there is one."""
+    if len(places_m) < _FEWEST_BEARINGS:
+        return None
+    # On a circle around c, |p|² = 2 p·c + a constant, which is linear in c.
+    terms = np.column_stack([2 * places_m.real, 2 * places_m.imag, np.ones(len(places_m))])
+    north_m, east_m, _ = np.linalg.lstsq(terms, abs(places_m) ** 2, rcond=None)[0]
+    centre_m = complex(north_m, east_m)
+    radii_m = abs(places_m - centre_m)
+    radius_m = np.median(radii_m)
+    is_on_ring = abs(radii_m - radius_m) < 0.05 * radius_m
+    # Any three entry fixes lie on some circle.
+    bearings = np.unique(np.angle(places_m - centre_m, deg=True) // 10)
+    return centre_m if is_on_ring.mean() > 0.9 and len(bearings) >= _FEWEST_BEARINGS else None
 
 
 def _distances_m(centre: Airport, latitude: pl.Series, longitude: pl.Series) -> Array:

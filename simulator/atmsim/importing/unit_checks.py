@@ -1,4 +1,4 @@
-"""Ask, in one message, for every unit and time zone that the files leave in doubt."""
+"""Name, in one message, every doubtful unit and time zone, and every contradicted column."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,7 @@ from atmsim.cleaning.rates import find_chords, measure_chords
 from atmsim.cleaning.reports import FLYING_FROM_KT
 from atmsim.compiled import Array
 from atmsim.errors import InputError
-from atmsim.importing import unit_evidence
+from atmsim.importing import contradictions, unit_evidence
 from atmsim.importing.fields import ARRIVALS, RECORDER, UNITS
 from atmsim.importing.findings import Findings
 from atmsim.importing.formats import traffic
@@ -73,6 +73,13 @@ def _unit_questions(
         if evidence.are_coordinates_swapped:
             text = f"the positions follow the tracks only if swapped; add {swap_remedy()}"
             questions["position"] = (file, text)
+        for name, text in evidence.contradictions.items():
+            questions.setdefault(name, (file, text))
+        is_altitude_asked = "altitude" in evidence.against and (
+            layout.unit_bases.get("altitude") is not UnitBasis.GIVEN
+        )
+        if is_altitude_asked and evidence.do_rates_match_altitudes:
+            evidence.doubt("vertical_rate", "it agrees with altitudes whose unit is in doubt")
         for field, reason in evidence.against.items():
             name = prefix + field
             basis = layout.unit_bases.get(name)
@@ -121,12 +128,18 @@ def _weigh_files(sample: Sample, source: Source) -> Iterator[tuple[int, Evidence
 
 def _weigh(sample: Sample, source: Source, is_whole: bool) -> Evidence:
     if source.layout.kind == ARRIVALS:
-        return unit_evidence.weigh_arrivals(sample)
+        evidence = unit_evidence.weigh_arrivals(sample)
+        contradictions.check_arrivals(sample, evidence)
+        return evidence
     if source.layout.kind == RECORDER:
         return unit_evidence.weigh_frames(sample)
     # One flight among many may be fast and low, and so may all those of a scenario.
     is_simulated = source.layout.format is traffic.OWN_TRACKS
-    return unit_evidence.weigh_tracks(sample, expects_usual_flying=is_whole and not is_simulated)
+    evidence = unit_evidence.weigh_tracks(
+        sample, expects_usual_flying=is_whole and not is_simulated
+    )
+    contradictions.check_tracks(sample, evidence, is_whole)
+    return evidence
 
 
 def _take(sample: Sample, rows: Array) -> Sample:
@@ -161,6 +174,10 @@ def _flown_sample(rows: pl.DataFrame) -> Sample:
     before = _field_values(rows, starts)
     climb_ft = sample["altitude"] - before["altitude"]
     sample["climb_fpm"] = climb_ft / chords.duration_s[wanted] * MINUTE
+    earlier_climb_ft = (
+        before["altitude"] - _field_values(rows, chords.start_row[starts])["altitude"]
+    )
+    sample["earlier_climb_fpm"] = earlier_climb_ft / chords.duration_s[starts] * MINUTE
     mean_rate_fpm = (sample["vertical_rate"] + before["vertical_rate"]) / 2
     is_steady = abs(sample["vertical_rate"] - before["vertical_rate"]) <= abs(mean_rate_fpm)
     sample["mean_rate_fpm"] = np.where(is_steady, mean_rate_fpm, np.nan)

@@ -40,6 +40,10 @@ class Evidence:
     """For each field whose values contradict its unit, how they do."""
     confirmed: set[str] = field(default_factory=set)
     are_coordinates_swapped: bool = False
+    do_rates_match_altitudes: bool = False
+    """If so, the two share their unit of length, be it the right one or not."""
+    contradictions: dict[str, str] = field(default_factory=dict)
+    """For each field that is wrong in any unit, how it is, and what to do."""
 
     def doubt(self, name: str, reason: str) -> None:
         self.against.setdefault(name, reason)
@@ -137,6 +141,7 @@ def _check_climb(sample: Sample, evidence: Evidence) -> None:
     ratios = sample["climb_fpm"][is_usable] / sample["mean_rate_fpm"][is_usable]
     if _share_near(ratios, 1, 0.4) > 0.6:
         evidence.confirmed |= {"altitude", "vertical_rate"}
+        evidence.do_rates_match_altitudes = True
     for ratio, suspects in _CLIMB_RATIOS.items():
         if _share_near(ratios, ratio, 0.25) > 0.6:
             reason = f"the altitudes change {_median(ratios):.3g} times as fast as the rates say"
