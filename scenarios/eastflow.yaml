@@ -48,11 +48,14 @@ fleet:
   types:
     B752: {wake: H}  # [P] China counts a leading 757 as heavy
 
+motion: {wind_error_sd_mps: 2.5, eddy_sd_mps: 0.9}  # [E]
+
 control:
   spacing_s: 120  # [E]
   vectoring: {share: 0.9, final_nm: 10.5, departure_direct_share: 0.5}  # [E]
   longest_vector_nm: 20  # [E]
   stepped_share: 0.4  # [E]
+  early_descent_nm: 4.5  # [E]
   speed_schedule:  # [E]
     [{to_go_nm: 21, speed_kt: 220}, {to_go_nm: 13, speed_kt: 180}, {to_go_nm: 7, speed_kt: 160}]
   crews:  # [E]
