@@ -10,7 +10,7 @@ _LONG_ENOUGH_M = 2400
 _LEAST_SHARE_OF_LONGEST = 0.6
 _PARALLEL_DEG = 12
 _MOST_CONFIGURATIONS = 6
-_LEAST_APART_M = 210  # Closer parallels are not used at once (ICAO Annex 14, 3.1.11).
+_LEAST_APART_M = 210  # Closer parallels are not used at once.
 _TWO_FINALS_APART_M = 3000
 _DEPENDENT_M = Separation().dependent_runways_m
 

@@ -25,7 +25,7 @@ _CLASSES: tuple[tuple[float, float, dict[str, float]], ...] = (
     (2300, 0.8, {"A321": 6, "A21N": 4}),
     (2800, 1.0, {"A333": 3, "B789": 3, "A359": 2, "B77W": 3}),
 )
-_LONGER_PER_M = 0.07 / 300  # ICAO's correction for elevation (Aerodrome Design Manual, part 1).
+_LONGER_PER_M = 0.07 / 300  # In thinner air a runway needs 7 % more for each 300 m.
 
 
 def _classes(layout: Layout) -> list[tuple[float, float, dict[str, float]]]:
