@@ -20,6 +20,7 @@ from atmsim.world.world import World
 _DOGLEG_SHARE = 0.15  # Of controllers' first choices; the others extend the downwind leg.
 _STEP_DOWN_M = (600.0, 1500.0)
 _EARLY_SD_NM = 3.0
+_LATEST_NM = 2.0  # A crew that is later than this may never reach the glide path.
 _SCHEDULE_SD_TIMES = 10  # The speed schedule's distances vary this much more than technique.
 _APEX_SHIFTS = (-0.2, 0.55)
 _HABIT_TRAITS = 11
@@ -129,10 +130,11 @@ def _habits(world: World) -> list[Habits]:
     demand = world.demand
     control = world.scenario.control
     early, schedule, *_ = np.clip(noise.normals(demand.keys, noise.TRAIT, _HABIT_TRAITS), -2, 2)
+    early_nm = control.early_descent_nm + _EARLY_SD_NM * control.descent_variation * early
     columns = (
         demand.draws(Choice.STEPPED) < control.stepped_share,
         np.interp(demand.draws(Choice.STEP_SIZE), (0, 1), _STEP_DOWN_M),
-        (control.early_descent_nm + _EARLY_SD_NM * control.descent_variation * early) * NM,
+        np.maximum(early_nm, -_LATEST_NM) * NM,
         np.exp(_SCHEDULE_SD_TIMES * world.scenario.fleet.technique_sd * schedule),
         np.interp(demand.draws(Choice.APEX), (0, 1), _APEX_SHIFTS),
     )

@@ -185,8 +185,8 @@ def _pattern(
     if not has_base_leg:
         return corners
 
-    # From the side, the base leg is joined at a slant, and so begins nearer to the runway.
-    slant = 0.6 * draws.abeam * min(abs(leave.right_m) / (2 * width_m), 1.0)
+    # The base leg is flown at a slant, and so begins nearer to the runway.
+    slant = 0.2 + 0.8 * draws.abeam
     base = _Corner(base_out_m - slant * (width_m - intercept_aside_m), side * width_m, True)
     corners.insert(0, base)
     abeam = _Corner(_between(_ABEAM_M, draws.abeam), base.right_m)
