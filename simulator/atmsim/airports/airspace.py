@@ -16,6 +16,7 @@ from atmsim.airports.places import (
 )
 from atmsim.airports.procedures import (
     BASE,
+    DOWNWIND,
     INTERCEPT,
     Fixes,
     Shape,
@@ -38,7 +39,8 @@ _CRUISE_BASE_M = 2200
 _SHORTEST_EN_ROUTE_LEG_M = 25 * NM
 _GLIDE_SLOPE = math.tan(math.radians(3))
 _PLATFORM_MARGIN_M = 100
-_BASE_TURN_KT = 210
+_DOWNWIND_KT = 220
+_BASE_TURN_KT = 200
 _SLOWED_KT = 250
 _PARTNER_RUNWAY_M = 3200
 
@@ -186,6 +188,8 @@ class _AirspaceWriter:
 
     def _listed(self, fix: str, lands: PlacedRunway) -> str | Data:
         """A fix as a route lists it. Arrivals turn base slowly, and meet the glide path level."""
+        if fix.startswith(DOWNWIND):
+            return {"fix": fix, "speed_kt": _DOWNWIND_KT}
         if fix.startswith(BASE):
             return {"fix": fix, "speed_kt": _BASE_TURN_KT}
         if fix.startswith(INTERCEPT):

@@ -101,6 +101,7 @@ def draw_airport(ranges: RandomAirport, seed: int, earliest: datetime) -> Data:
         "control": _control(_Dice(seed, "control"), layout, busyness, final_nm),
         "runway_use": typical.runway_use_data(layout),
         "weather": _weather(_Dice(seed, "weather"), layout),
+        "motion": _motion(_Dice(seed, "motion")),
         "sensors": _sensors(_Dice(seed, "sensors"), ranges),
     }
 
@@ -253,6 +254,7 @@ def _control(dice: _Dice, layout: Layout, busyness: float, final_nm: float) -> D
         "longest_vector_nm": typical.LONGEST_VECTOR_NM,
         "descent_deg": dice.between(2.1, 2.8),
         "descent_variation": dice.between(0.7, 1.3),
+        "early_descent_nm": dice.between(1.5, 6),
         "stepped_share": dice.along(busyness, 0.05, 0.9),
         "vectoring": vectoring,
     }
@@ -271,6 +273,11 @@ def _weather(dice: _Dice, layout: Layout) -> Data:
         "visibility_log_sd": 0.6,
         "rain_share": dice.mostly_low(0, 0.35),
     }
+
+
+def _motion(dice: _Dice) -> Data:
+    """From calm air to gusty."""
+    return {"wind_error_sd_mps": dice.between(1.2, 3), "eddy_sd_mps": dice.between(0.5, 1.3)}
 
 
 def _sensors(dice: _Dice, ranges: RandomAirport) -> Data:

@@ -14,6 +14,7 @@ Fixes = dict[str, complex]
 """Places by name, in the order in which they are flown."""
 
 # The names of the fixes at which these legs begin start so.
+DOWNWIND = "DOWNWIND"
 BASE = "BASE"
 INTERCEPT = "INTERCEPT"
 
@@ -138,7 +139,7 @@ class Terminal:
             fixes[f"{INTERCEPT}-{runway.name}-{stream.name}"] = final_m + abs(leg_m) * outward
         else:
             if off_centreline_deg(base_m) > _TO_BASE_DEG:
-                fixes[f"DOWNWIND-{runway.name}-{side_name}"] = downwind_m
+                fixes[f"{DOWNWIND}-{runway.name}-{side_name}"] = downwind_m
             if off_centreline_deg(intercept_m) > _TO_INTERCEPT_DEG:
                 fixes[f"{BASE}-{runway.name}-{side_name}"] = base_m
             fixes[f"{INTERCEPT}-{runway.name}-{side_name}"] = intercept_m

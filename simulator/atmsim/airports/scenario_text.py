@@ -33,6 +33,7 @@ _COMMENTS = {
         "The first configuration whose tailwind and crosswind are within their limits is used."
     ),
     "weather": "The wind blows mostly down the main runway. Heights count from the ground.",
+    "motion": "The wind that no forecast has, and the eddies near the ground.",
     "sensors": "The reports resemble ADS-B, and each flight has a recorder.",
     "tasks": "Conflicts are asked about from 2,000 ft above the airport.",
     "airspace.runways": "Each direction is placed at its threshold, and has its true heading.",

@@ -72,6 +72,7 @@ def typical_scenario(name: str, frame: LocalFrame, runways: Sequence[PlacedRunwa
         # Runways are built along the prevailing wind.
         "weather": climate.wind_data(frame.latitude, main_deg, surface_mps=3)
         | {"qnh_sd_hpa": 6, "visibility_log_sd": 0.6, "rain_share": 0.1},
+        "motion": {"wind_error_sd_mps": 2.2, "eddy_sd_mps": 0.9},
         "sensors": {"preset": "adsb", "recorder": {}},
         "tasks": {"conflict": {"above_ft": int(above_ft)}},
         "airspace": {"utc_offset_h": offset.total_seconds() / HOUR} | airspace_data(layout),
