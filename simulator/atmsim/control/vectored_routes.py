@@ -186,7 +186,8 @@ def _pattern(
         return corners
 
     # The base leg is flown at a slant, and so begins nearer to the runway.
-    slant = 0.2 + 0.8 * draws.abeam
+    # The turn that ends it stays within a right angle, or the aircraft would overshoot.
+    slant = (0.5 + 0.5 * draws.abeam) * math.tan(intercept_rad)
     base = _Corner(base_out_m - slant * (width_m - intercept_aside_m), side * width_m, True)
     corners.insert(0, base)
     abeam = _Corner(_between(_ABEAM_M, draws.abeam), base.right_m)
