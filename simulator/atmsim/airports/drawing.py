@@ -235,7 +235,7 @@ def _control(dice: _Dice, layout: Layout, busyness: float, final_nm: float) -> D
         "leave_share": [earliest_leave, round(earliest_leave + dice.between(0.1, 0.35), 2)],
         "final_nm": final_nm,
         "final_log_sd": dice.between(0.1, 0.22),
-        "intercept_deg": [round(dice.between(15, 25)), round(dice.between(30, 45))],
+        "intercept_deg": [round(dice.between(20, 32)), round(dice.between(38, 45))],
     }
     schedule = [
         (final_nm + dice.along(busyness, 8, 14), dice.pick([210, 220, 220, 230])),
@@ -254,7 +254,7 @@ def _control(dice: _Dice, layout: Layout, busyness: float, final_nm: float) -> D
         "longest_vector_nm": typical.LONGEST_VECTOR_NM,
         "descent_deg": dice.between(2.1, 2.8),
         "descent_variation": dice.between(0.7, 1.3),
-        "early_descent_nm": dice.between(1.5, 6),
+        "early_descent_nm": dice.along(busyness, 0, 5),
         "stepped_share": dice.along(busyness, 0.05, 0.9),
         "vectoring": vectoring,
     }

@@ -16,7 +16,7 @@ from atmsim.airports.procedures import Stream
 from atmsim.geometry import LocalFrame
 from atmsim.units import FT, HOUR, NM
 
-LONGEST_VECTOR_NM = 20
+LONGEST_VECTOR_NM = 24
 
 _DAY = datetime(2025, 6, 2)
 _PEAK_LOAD = 0.85
