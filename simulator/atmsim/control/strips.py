@@ -20,7 +20,6 @@ from atmsim.world.world import World
 _DOGLEG_SHARE = 0.15  # Of controllers' first choices; the others extend the downwind leg.
 _STEP_DOWN_M = (600.0, 1500.0)
 _EARLY_SD_NM = 3.0
-_LATEST_NM = 2.0  # A crew that is later than this may never reach the glide path.
 _SCHEDULE_SD_TIMES = 10  # The speed schedule's distances vary this much more than technique.
 _APEX_SHIFTS = (-0.2, 0.55)
 _HABIT_TRAITS = 11
@@ -134,7 +133,7 @@ def _habits(world: World) -> list[Habits]:
     columns = (
         demand.draws(Choice.STEPPED) < control.stepped_share,
         np.interp(demand.draws(Choice.STEP_SIZE), (0, 1), _STEP_DOWN_M),
-        np.maximum(early_nm, -_LATEST_NM) * NM,
+        np.maximum(early_nm, 0) * NM,  # A crew that is late may never reach the glide path.
         np.exp(_SCHEDULE_SD_TIMES * world.scenario.fleet.technique_sd * schedule),
         np.interp(demand.draws(Choice.APEX), (0, 1), _APEX_SHIFTS),
     )
