@@ -83,7 +83,7 @@ def fit_statistics(model: LandingQueue, flight_s: Array) -> Array:
     for times_s in np.atleast_2d(flight_s):
         times = np.quantile(times_s, _TIME_QUANTILES) / _TIME_TOLERANCES_S
         gaps = np.log(gap_quantiles_s(model, times_s)) / _GAP_TOLERANCES
-        others = [times_s.mean() / 15, _correlation_with_inside(model, times_s) / 0.025]
+        others = [times_s.mean() / 15, correlation_with_inside(model, times_s) / 0.025]
         rows.append(np.concatenate([times, gaps, others]))
     return np.asarray(np.mean(rows, axis=0))
 
@@ -189,7 +189,7 @@ class _Misfit:
         self._model = model
         self._real_s = real_s
         self._sorted_real_s = np.sort(real_s)
-        self._real_correlation = _correlation_with_inside(model, real_s)
+        self._real_correlation = correlation_with_inside(model, real_s)
         self._real_gaps_s = gap_quantiles_s(model, real_s)
         self._by_hour_and_load = _TimesByHourAndLoad(model, real_s)
         self._days = ((model.entry_s - model.entry_s[0]) // DAY).astype(int)
@@ -206,7 +206,7 @@ class _Misfit:
         hourly_error_s = sum(self._by_hour_and_load.error_s(each) for each in times_s)
         wasserstein_s = abs(np.sort(first_s) - self._sorted_real_s).mean()
 
-        correlation = _correlation_with_inside(self._model, first_s)
+        correlation = correlation_with_inside(self._model, first_s)
         gap_errors = abs(np.log(gap_quantiles_s(self._model, first_s) / self._real_gaps_s))
         gap_error = np.average(gap_errors, weights=np.reciprocal(_GAP_TOLERANCES))
 
@@ -255,7 +255,7 @@ class _TimesByHourAndLoad:
         return sums_s / (counts + 10), counts  # The mean of a few flights is shrunk toward 0.
 
 
-def _correlation_with_inside(model: LandingQueue, flight_s: Array) -> float:
+def correlation_with_inside(model: LandingQueue, flight_s: Array) -> float:
     """Of a flight's time with the number of others inside at its entry."""
     inside = number_inside(model.entry_s, flight_s)
     if not (inside.std() and flight_s.std()):

@@ -26,6 +26,7 @@ from atmsim.calibration.queue_fit import (
     BOUNDS_WITH_TRACKS,
     centre_rules,
     correct_rules,
+    correlation_with_inside,
     fit_rules,
     fit_statistics,
     gap_quantiles_s,
@@ -52,6 +53,7 @@ _FIRST_STYLE_CORRECTIONS = 3
 _LATER_STYLE_CORRECTIONS = 2
 _MOST_UNREACHABLE_S = 3.0
 _GAP_WEIGHT_S = 300.0  # A median gap that is 5 % off is as bad as a mean wait that is 15 s off.
+_CORRELATION_S = 500.0  # And so is a correlation that is 0.03 off.
 
 
 def fit_twin(survey: Survey, report_progress: Callable[[float], object]) -> TwinParameters:
@@ -258,20 +260,24 @@ class _TwinFitter:
 
         Entries that are drawn from it should meet the same waits and landing gaps as the real ones.
         """
-        real = self._wait_and_gap(self.model, repeats=2)
+        real = self._congestion(self.model, repeats=2)
 
         def error_s(sd_min: float) -> float:
             drawn = [self._model_with_drawn_entries(sd_min, seed) for seed in range(4)]
-            found = np.mean([self._wait_and_gap(model, repeats=1) for model in drawn], axis=0)
+            found = np.mean([self._congestion(model, repeats=1) for model in drawn], axis=0)
             return float(abs(found - real).sum())
 
         self.parameters.punctuality_sd_min = min(_PUNCTUALITIES_MIN, key=error_s)
 
-    def _wait_and_gap(self, model: LandingQueue, repeats: int) -> Array:
-        """The mean wait, and the median landing gap on a scale that compares with it."""
+    def _congestion(self, model: LandingQueue, repeats: int) -> Array:
+        """The mean wait, the median gap and the correlation with traffic, on one scale."""
         times_s = model.flight_times_s(self.parameters.slots, repeats)
+        wait_s = (times_s - model.undelayed_s).mean()
         gap_s = gap_quantiles_s(model, times_s[0], 0.5)
-        return np.array([(times_s - model.undelayed_s).mean(), _GAP_WEIGHT_S * np.log(gap_s)])
+        correlation = correlation_with_inside(model, times_s[0])
+        return np.array(
+            [wait_s, _GAP_WEIGHT_S * np.log(gap_s), _CORRELATION_WEIGHT_S * correlation]
+        )
 
     def _model_with_drawn_entries(self, punctuality_sd_min: float, seed: int) -> LandingQueue:
         """Entries from the timetable, each with the route and wind of the next real entry."""
