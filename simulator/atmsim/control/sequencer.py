@@ -13,8 +13,9 @@ from atmsim.world.world import World
 
 _PLACES_TRIED = 3
 _PLACES_TRIED_AFTER_GO_AROUND = 10
-_SLACK_AHEAD_S = 50.0  # A flight ahead of others may waste this much of their time.
-_SLACK_MOVED_S = 210.0  # One that is moved back may need a whole lap of a hold.
+_SLACK_AHEAD_S = 20.0  # A flight ahead of others may waste this much of their time.
+_SLACK_MOVED_S = 20.0  # Rather than waste more of a flight that is moved back, a newcomer follows.
+_SLACK_MOVED_FOR_RETURN_S = 210.0  # For one that cannot wait, it may fly a whole lap more.
 _LONG_QUEUE_S = 600.0
 _COMMITTED_S = 56  # A new clearance hardly moves a flight within this time.
 
@@ -139,9 +140,10 @@ class FirstComeFirstServed:
         outcome = self._plan(strip, request._replace(slack_s=slack_s), ahead)
         obstacle = 0
         order = [*ahead, strip]
+        moved_slack_s = _SLACK_MOVED_S if request.kind == NEW else _SLACK_MOVED_FOR_RETURN_S
         if outcome == PLANNED:
             for index, follower in enumerate(followers):
-                amendment = Request(follower.slot, AMEND, slack_s=_SLACK_MOVED_S)
+                amendment = Request(follower.slot, AMEND, slack_s=moved_slack_s)
                 if self._plan(follower, amendment, order) != PLANNED:
                     outcome = NO_PLAN
                     obstacle = index
