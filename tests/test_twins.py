@@ -141,7 +141,7 @@ def test_a_log_of_named_fixes_needs_only_their_places(nanjing, load, command, fl
     fixes = load_scenario("eastflow").scenario.airspace.fixes
     options = {name: f"--fix={name}={fix.latitude_deg},{fix.longitude_deg}" for name, fix in fixes.items()}  # fmt: skip
 
-    assert "give the place of TAPEN, OF, as in --fix TAPEN=LAT,LON" in command(*calibrate).stderr
+    assert "give the place of OF, TAPEN, as in --fix OF=LAT,LON" in command(*calibrate).stderr
     assert "the place of OF, as" in command(*calibrate, options["TAPEN"]).stderr
     assert "did you mean 'TAPEN'" in command(*calibrate, "--fix=TAPN=31,119").stderr
     assert "check the order and the signs" in command(*calibrate, "--fix=OF=-32,118").stderr

@@ -81,8 +81,7 @@ def _has_position() -> pl.Expr:
 def _check_unplaced(their_fixes: pl.Series, total: int, dataset: Dataset, remedy: str) -> None:
     """To leave out a whole stream of traffic would silently shorten the queues."""
     if their_fixes.count() > _MOST_UNPLACED_SHARE * total:
-        counts = their_fixes.drop_nulls().value_counts().rows()
-        names = [name for name, _ in sorted(counts, key=lambda row: (-row[1], row[0]))]
+        names = sorted(their_fixes.drop_nulls().unique())
         listed = ", ".join(names[:_MOST_LISTED_FIXES])
         if len(names) > _MOST_LISTED_FIXES:
             listed += f" and {len(names) - _MOST_LISTED_FIXES} more"

@@ -275,9 +275,7 @@ class _TwinFitter:
         wait_s = (times_s - model.undelayed_s).mean()
         gap_s = gap_quantiles_s(model, times_s[0], 0.5)
         correlation = correlation_with_inside(model, times_s[0])
-        return np.array(
-            [wait_s, _GAP_WEIGHT_S * np.log(gap_s), _CORRELATION_WEIGHT_S * correlation]
-        )
+        return np.array([wait_s, _GAP_WEIGHT_S * np.log(gap_s), _CORRELATION_S * correlation])
 
     def _model_with_drawn_entries(self, punctuality_sd_min: float, seed: int) -> LandingQueue:
         """Entries from the timetable, each with the route and wind of the next real entry."""
