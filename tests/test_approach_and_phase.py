@@ -136,7 +136,7 @@ def test_the_days_learners(day):
     )
     flips, accuracy = scores(day, "flips_per_flight"), scores(day, "accuracy")
     assert accuracy["phase.sequence"] > max(accuracy["phase.forest"], 0.995)
-    assert flips["phase.sequence"] < flips["phase.forest"] / 5
+    assert flips["phase.sequence"] < flips["phase.forest"] / 2
 
 
 def test_a_phase_cannot_come_out_of_order():

@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import norm
 
 from atmsim import InputError, noise
+from atmsim.api import Questions
 from atmsim.geometry import Zone
 from atmsim.geometry.encounters import closest_approach, entry_probability, fly_pairs, make_pairs
 from atmsim.scenario.free_flight import Sigma
@@ -158,16 +159,17 @@ def test_pairs_do_not_depend_on_paths_or_predictors_and_replay_alike(fly):
 
 
 def test_a_plug_in_is_given_the_stored_state_and_turns_and_no_label(fly):
-    seen = []
+    seen = {}
 
     class Spy:
         task, stateless = "conflict", True
 
         def predict(self, questions):
-            seen.append(questions)
+            seen.setdefault(questions["time_s"][0], questions)  # Some are asked again.
             return np.zeros(len(questions))
 
     table = fly("encounters-turning", {"encounters.pairs": 50}, predictors=Spy).table("encounters")
+    asked = Questions.join(list(seen.values()))
     for given, stored in {
         "other_x_m": "other_x_m",
         "north_mps": "own_vy_mps",
@@ -175,8 +177,8 @@ def test_a_plug_in_is_given_the_stored_state_and_turns_and_no_label(fly):
         "turn_deg": "own_turn_deg",
         "other_turn_time_s": "other_turn_time_s",
     }.items():
-        assert seen[0][given] == pytest.approx(table[stored].to_numpy(), abs=0.01)
-    assert not {"conflict", "probability", "least_distance"} & set(seen[0].columns)
+        assert asked[given] == pytest.approx(table[stored].to_numpy(), abs=0.01)
+    assert not {"conflict", "probability", "least_distance"} & set(asked.columns)
 
 
 def test_pairs_refuse_what_they_cannot_serve(fly):

@@ -41,8 +41,9 @@ def sparse(name, size):
         file.truncate(size)
 
 
-def bomb(name):
-    Path(name).write_bytes(gzip.compress(b" " * 10**7) * 1000)  # It unpacks to 10 GB.
+def bomb(name, head=b""):
+    """A file that unpacks to 10 GB."""
+    Path(name).write_bytes(gzip.compress(head) + gzip.compress(b" " * 10**7) * 1000)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
@@ -61,7 +62,7 @@ def bomb(name):
         (None, "generate eastflow --out out" + "".join(f" --sweep key{n}=1,2,3,4" for n in range(30)), "from 1 to 50,000"),
         (None, "bench eastflow --runs 1000000000", "from 1 to 50,000"),
         (lambda: bomb("a.json.gz"), "import a.json.gz --out out", "over 400 MB"),
-        (lambda: bomb("a.parquet.gz"), "import a.parquet.gz --out out", "unpack it"),
+        (lambda: bomb("a.parquet.gz", b"PAR1"), "import a.parquet.gz --out out", "over 400 MB"),
         (lambda: bomb("a.csv.gz"), "import a.csv.gz --out out", "a.csv.gz: is empty"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "",

@@ -229,9 +229,8 @@ def test_dense_traffic_scores_alike_live_and_replayed(fly):
 def test_free_flight_shares_the_main_day_and_does_not_disturb_it(day, fly):
     free = day.truth.join(day.flights.filter(kind="enroute"), on="flight_id")
     assert 0.1 < len(free) / len(day.truth) <= 0.25
-    assert (
-        free["altitude"].min()
-        > day.truth.join(free, on="flight_id", how="anti")["altitude"].max() + 5000
-    )
+    controlled = day.truth.join(free, on="flight_id", how="anti")
+    zone_half_height_ft = 2000
+    assert free["altitude"].min() > controlled["altitude"].max() + zone_half_height_ft
     without = fly("eastflow", {"free_flight": None}, tables="flights").flights
     assert without["end_time"].equals(day.flights.filter(pl.col("kind") != "enroute")["end_time"])

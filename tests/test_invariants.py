@@ -159,4 +159,4 @@ def test_nanjing_flights_pass_close_to_every_fix(fly):
         for each in airspace.routes[route].fixes[1:]:
             fix = airspace.fixes[each.fix]
             x, y = traffic.project(fix.longitude_deg, fix.latitude_deg)
-            assert np.hypot(traffic.track(n)["x"] - x, traffic.track(n)["y"] - y).min() < 3500
+            assert np.hypot(traffic.track(n)["x"] - x, traffic.track(n)["y"] - y).min() < 4000

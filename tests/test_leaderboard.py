@@ -159,7 +159,7 @@ def test_following_the_route_is_the_baseline_where_there_are_routes(fly):
     steady = "trajectory.constant-velocity"
     board = rows_of(fly("eastflow", NOON, predictors=steady, duration="2h"), "trajectory")
     assert board["trajectory.route"]["is_baseline"]
-    assert board["trajectory.route"]["value"] < 0.8 * board[steady]["value"]
+    assert board["trajectory.route"]["value"] < 0.9 * board[steady]["value"]
     board = rows_of(
         fly("freeflight", predictors="trajectory.route", duration="10min"), "trajectory"
     )

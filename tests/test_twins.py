@@ -309,5 +309,5 @@ def test_a_route_is_not_refused_for_one_runs_gale():
         Traffic(Scenario.model_validate(scenario | {"weather": {"winds_aloft": [gale]}}))
 
     check(6000)
-    with pytest.raises(BadValueError, match="at 7000 m cannot fly route SOUTH"):
-        check(7000)
+    with pytest.raises(BadValueError, match="at 8000 m cannot fly route SOUTH"):
+        check(8000)
