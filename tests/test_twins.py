@@ -152,7 +152,7 @@ def test_a_log_of_named_fixes_needs_only_their_places(nanjing, load, command, fl
     assert sorted(flown.select("callsign", "stream").rows()) == sorted(log.select("callsign", "entry_fix").rows())  # fmt: skip
     real = landings(log.with_columns(flight_id="callsign"))
     assert arrival_statistics(landings(flown), real)["wasserstein_s"] < 50
-    with pytest.raises(InputError, match=r"--set 'airspace\.fixes\.TAPEN="):
+    with pytest.raises(InputError, match=r"--set 'airspace\.fixes\.OF="):
         fly("mianyang", demand=folder)
 
 
@@ -308,6 +308,6 @@ def test_a_route_is_not_refused_for_one_runs_gale():
         gale = {"height_m": 1500, "from_deg": 180, "speed_mps": 60, "sd_mps": 0}
         Traffic(Scenario.model_validate(scenario | {"weather": {"winds_aloft": [gale]}}))
 
-    check(6000)
+    check(7000)
     with pytest.raises(BadValueError, match="at 8000 m cannot fly route SOUTH"):
         check(8000)

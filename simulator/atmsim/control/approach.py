@@ -70,6 +70,7 @@ class Approach:
         strip.spacing_s = self._spacing_s(strip, due_s)
         not_before_s = self._tower.vacated_s(route.lands) + _AFTER_VACATED_S
         if due_s > strip.undelayed_s:
+            strip.held_until_s = due_s
             not_before_s = max(not_before_s, due_s)
         is_vectored = points is not filed.points
         shortcut = is_quiet and bool(points["skipped"].any())

@@ -158,6 +158,9 @@ class FirstComeFirstServed:
 
     def _plan(self, strip: Strip, request: Request, ahead: list[Strip]) -> int:
         """Plan a flight to land behind the last of those `ahead`."""
+        if request.kind == AMEND:  # A new plan is no reason to end its wait.
+            held_until_s = min(strip.held_until_s, self._plans.end_s(strip))
+            request = request._replace(not_before_s=max(request.not_before_s, held_until_s))
         group = self._airspace.runway_groups[strip.lands]
         leader = ahead[-1] if ahead else self._last_landed.get(group)
         scenario = self._scenario

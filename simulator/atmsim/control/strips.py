@@ -56,6 +56,8 @@ class Strip:
     """Outside its entry, or at the holding point."""
     undelayed_s: float = math.nan
     """When it would land or end with the sky to itself."""
+    held_until_s: float = -math.inf
+    """A curfew or a disturbance keeps it from landing sooner."""
     rank_s: float = math.nan
     """Its claim to a place in the landing sequence."""
     spacing_s: float = math.nan
