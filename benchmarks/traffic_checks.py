@@ -282,7 +282,7 @@ def approaches(traffic):
         )
 
 
-def spreads(traffic, most=200):
+def spreads(traffic, most=1500):
     """How far arrivals differ from each other, and how they meet the centreline.
 
     The lateral spread is the median distance from a track, 10 to 35 NM out, to the nearest of four

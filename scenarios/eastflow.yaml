@@ -56,6 +56,7 @@ control:
   longest_vector_nm: 20  # [E]
   stepped_share: 0.4  # [E]
   early_descent_nm: 4.5  # [E]
+  descent_variation: 1.7  # [E]
   speed_schedule:  # [E]
     [{to_go_nm: 21, speed_kt: 220}, {to_go_nm: 13, speed_kt: 180}, {to_go_nm: 7, speed_kt: 160}]
   crews:  # [E]

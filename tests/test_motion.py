@@ -123,3 +123,11 @@ def test_reports_are_noisy_quantised_samples_of_the_truth(fly):
     assert ((error_m * np.cos(off)).std(), (error_m * np.sin(off)).std()) == pytest.approx(
         (25, 5), rel=0.02
     )
+
+
+def test_eddies_show_in_the_vertical_rate_and_carry_no_arrival_into_the_ground(fly):
+    changes = {"motion.eddy_sd_mps": 2, "free_flight": None, "start": "2019-03-01T11:00+08:00"}
+    truth = fly("eastflow", changes, duration="4h", tables="flights,truth").truth
+    climbed_ft = pl.col("altitude").diff().over("flight_id")
+    assert truth.select((climbed_ft - pl.col("vertical_rate") / 60).abs().max()).item() < 15
+    assert truth["altitude"].min() >= truth.filter("onground")["altitude"].min() - 0.1

@@ -128,7 +128,9 @@ def _fly_with_noise(
     if is_flying:
         physics.add_position_noise(aircraft, flight, bits, wind_mps, is_clear_of_ground)
         if is_clear_of_ground and not flight.is_free:
-            physics.add_eddies(aircraft, flight, environment.rules[0], bits)
+            physics.add_eddies(aircraft, flight, environment, bits)
+    else:
+        aircraft.heave_mps = 0.0
     forward_mps2 = aircraft.ground_mps - ground_mps
     physics.update_instruments(aircraft, flight, forward_mps2, aircraft.climb_mps - climb_mps)
 
@@ -159,7 +161,7 @@ def _record(row: Record, aircraft: Record, time_s: int) -> None:
     row.z_m = aircraft.z_m
     row.east_mps = aircraft.east * ground_mps
     row.north_mps = aircraft.north * ground_mps
-    row.climb_mps = aircraft.climb_mps
+    row.climb_mps = aircraft.climb_mps + aircraft.heave_mps
     row.cas_mps = aircraft.cas_mps
     row.pitch_rad = aircraft.pitch_rad
     row.axial_g = aircraft.axial_g

@@ -8,7 +8,7 @@ from atmsim import noise
 from atmsim.compiled import Record, subroutine
 from atmsim.units import G
 from atmsim.world.kernels.air import Vector, clamp, local_wind_mps, turned_right, wind_at
-from atmsim.world.kernels.records import CLIMB, HEADING, Environment
+from atmsim.world.kernels.records import CLIMB, HEADING, NONE, Environment
 
 _FASTEST_PITCH_RPS = math.radians(2.5)
 _INERTIA_S = 15.0  # An aircraft's ground speed takes this long to follow a gust.
@@ -17,6 +17,7 @@ _BENDING_ON_A_HEADING = 1.5
 _BENDING_ON_A_TRACK = 1.0
 _EDDY_TIME_S = 15.0
 _SIDEWAYS_SHARE = 0.4  # Of the eddies' upward speed.
+_HEAVE_FADES_BELOW_M = 120.0  # So that no eddy carries an arrival into the ground.
 _TURBULENCE_FADES_BY_M = 3500.0
 _TURBULENCE_ALOFT = 0.3
 
@@ -82,14 +83,18 @@ def add_position_noise(
 
 
 @subroutine
-def add_eddies(aircraft: Record, flight: Record, rules: Record, bits: np.uint64) -> None:
+def add_eddies(aircraft: Record, flight: Record, environment: Environment, bits: np.uint64) -> None:
     """Carry the aircraft a few metres sideways and up, smoothly."""
+    rules = environment.rules[0]
     decay = 1 / _EDDY_TIME_S
     kick_mps = _turbulence(aircraft, rules) ** 2 * flight.eddy_sd_mps * math.sqrt(2 * decay)
     aircraft.sway_mps *= 1 - decay
     aircraft.sway_mps += _SIDEWAYS_SHARE * kick_mps * noise.normal(bits, 3)
     aircraft.heave_mps *= 1 - decay
     aircraft.heave_mps += kick_mps * noise.normal(bits, 4)
+    if aircraft.lands != NONE:
+        height_m = aircraft.z_m - environment.runways[aircraft.lands].elevation_m
+        aircraft.heave_mps *= clamp(height_m / _HEAVE_FADES_BELOW_M, 0.0, 1.0)
     aircraft.x_m += aircraft.sway_mps * aircraft.north
     aircraft.y_m -= aircraft.sway_mps * aircraft.east
     aircraft.z_m += aircraft.heave_mps
