@@ -4,9 +4,8 @@ Time is lost by speed, then by vectors, then in a hold.
 """
 
 import math
-from typing import NamedTuple
 
-from atmsim.compiled import Array, Record, kernel, large_subroutine, subroutine
+from atmsim.compiled import kernel, large_subroutine, subroutine
 from atmsim.control.kernels import conflict_probe, paths
 from atmsim.control.kernels.records import (
     AMEND,
@@ -24,44 +23,31 @@ from atmsim.control.kernels.records import (
     Draft,
     PlanArrays,
 )
-from atmsim.control.kernels.trajectory_synthesis import fly_committed_part, fly_path
+from atmsim.control.kernels.trajectory_synthesis import fly_committed_part
+from atmsim.control.kernels.trials import (
+    HOLDING_MPS,
+    MOST_SLOWER_MPS,
+    ON_TIME_S,
+    SPEED_STEP_MPS,
+    VECTORED_MPS,
+    Job,
+    choose,
+    confirm,
+    earliest_landing_s,
+    fly_trial,
+    refine,
+)
 from atmsim.control.kernels.vectoring import MOST_LAPS
-from atmsim.units import KT
-from atmsim.world.kernels.air import length
 from atmsim.world.kernels.autopilot import holding_leg_s
 from atmsim.world.kernels.navigation import is_bound_for
 from atmsim.world.kernels.records import FLYING, NONE, Environment, StateArrays
 
-_SPEED_STEP_MPS = 10 * KT
-_MOST_SLOWER_MPS = 40 * KT
-_ON_TIME_S = 6.0
-_MOST_TRIALS = 9
 _SLACKS_S = (0.0, 20.0, 45.0, 80.0, 130.0, 200.0, 300.0, 450.0, 700.0, 1000.0)
 _UNAVOIDABLE_STEPS = 5
 _SHORTEST_HOLD_S = 60.0
 _SLACK_BEFORE_HOLDING_S = 80.0  # It lands this much later, rather than hold for a short time.
 _SHORT_HOLD_S = 200.0
 _USUAL_LAP_S = 300.0
-# A flight that is higher, or further from landing, is passing by and not following.
-_FOLLOWING_BELOW_M = 1150.0
-_FOLLOWING_WITHIN_S = 420.0
-# Rough ground speeds, by which a time to lose becomes a length of track.
-_VECTORED_MPS = 105.0
-_HOLDING_MPS = 122.0
-
-
-class _Job(NamedTuple):
-    """All that the planning of one flight reads and writes."""
-
-    environment: Environment
-    arrays: PlanArrays
-    draft: Draft
-    request: Record
-    trial: Record
-    plan: Record
-    flight: Record
-    route: Array
-    lands: int
 
 
 @kernel
@@ -75,7 +61,7 @@ def plan_flight(
     flight = state.flights[plan.flight]
     route = arrays.routes[request.slot, : plan.route_size]
     lands = environment.routes[plan.route].lands
-    job = _Job(environment, arrays, draft, request, trial, plan, flight, route, lands)
+    job = Job(environment, arrays, draft, request, trial, plan, flight, route, lands)
     trial.step = step
     if request.kind == AMEND and not request.estimate_only and _still_works(job):
         return PLANNED
@@ -92,7 +78,7 @@ def plan_flight(
 
 
 @subroutine
-def _find_start(job: _Job) -> None:
+def _find_start(job: Job) -> None:
     """Work out which point of its route the flight is making for, and with what speed assigned."""
     trial = job.trial
     aircraft = job.draft.aircraft[0]
@@ -114,17 +100,17 @@ def _find_start(job: _Job) -> None:
 
 
 @large_subroutine
-def _search(job: _Job) -> int:
+def _search(job: Job) -> int:
     request = job.request
     trial = job.trial
     if request.shortcut:
-        _choose(job, SPEED_ONLY, 0.0, 0.0)
+        choose(job, SPEED_ONLY, 0.0, 0.0)
         trial.shortcut = True
-        if _refine(job, 0.0, math.inf):
+        if refine(job, 0.0, math.inf):
             return PLANNED
 
-    _choose(job, SPEED_ONLY, 0.0, 0.0)
-    _fly_trial(job)
+    choose(job, SPEED_ONLY, 0.0, 0.0)
+    fly_trial(job)
     if request.estimate_only:
         return NO_PLAN
     if trial.size and _is_blocked_at_once(job):
@@ -133,18 +119,18 @@ def _search(job: _Job) -> int:
     if request.kind != AMEND and conflict_probe.enters_area(job.arrays, samples, trial.step):
         return AREA_BLOCKED
     if job.lands == NONE:
-        return PLANNED if _refine(job, 0.0, math.inf) else NO_PLAN
+        return PLANNED if refine(job, 0.0, math.inf) else NO_PLAN
     fastest_s = trial.end_s
     if not trial.size:  # It is too high or too fast for the way that is left, and needs more.
         fastest_s = trial.unstable_end_s
     if math.isnan(fastest_s):
-        fastest_s = trial.step * STEP_S + job.draft.path[0].to_go_m / _VECTORED_MPS
-    turn_s = max(fastest_s, _earliest_landing_s(job, samples, trial.step, fastest_s))
-    if turn_s == fastest_s and _refine(job, 0.0, math.inf):
+        fastest_s = trial.step * STEP_S + job.draft.path[0].to_go_m / VECTORED_MPS
+    turn_s = max(fastest_s, earliest_landing_s(job, samples, trial.step, fastest_s))
+    if turn_s == fastest_s and refine(job, 0.0, math.inf):
         return PLANNED
 
-    _choose(job, SPEED_ONLY, _MOST_SLOWER_MPS, 0.0)
-    _fly_trial(job)
+    choose(job, SPEED_ONLY, MOST_SLOWER_MPS, 0.0)
+    fly_trial(job)
     slowest_s = trial.end_s if trial.size else fastest_s
     latest_s = turn_s + request.slack_s
     trial.full_at_slower_mps = math.nan
@@ -164,50 +150,7 @@ def _search(job: _Job) -> int:
 
 
 @subroutine
-def _choose(job: _Job, method: int, slower_mps: float, extra_m: float) -> None:
-    """Start on a manoeuvre, with no limits on its levels."""
-    trial = job.trial
-    trial.method = method
-    trial.slower_mps = slower_mps
-    trial.extra_m = extra_m
-    trial.hold_index = NONE
-    trial.hold_laps = 0
-    trial.is_stack_full = False
-    trial.shortcut = False
-    trial.is_flown = False
-    for index in range(len(job.draft.floor_m)):
-        job.draft.floor_m[index] = -math.inf
-        job.draft.ceiling_m[index] = math.inf
-
-
-@large_subroutine
-def _fly_trial(job: _Job) -> None:
-    """Lay out the chosen manoeuvre, and fly it."""
-    trial = job.trial
-    draft = job.draft
-    rules = job.arrays.rules[0]
-    trial.is_flown = True
-    trial.size = 0
-    trial.end_s = trial.unstable_end_s = math.nan
-    points = paths.lay_path(
-        draft.path, job.route, draft.aircraft[0], job.flight, trial, rules.vertical_m
-    )
-    if points:
-        path = draft.path[:points]
-        paths.measure_path(path, job.flight, job.environment, job.lands)
-        schedule = job.arrays.schedule
-        fly_path(job.environment, rules, schedule, draft, path, job.route, job.flight, job.plan)
-
-
-@subroutine
-def _first_checked(job: _Job) -> int:
-    """A flight that is under way cannot help the conflicts that come before it can react."""
-    first: int = job.request.ignored_steps
-    return first if job.request.kind == NEW else max(first, job.trial.start)
-
-
-@subroutine
-def _is_blocked_at_once(job: _Job) -> bool:
+def _is_blocked_at_once(job: Job) -> bool:
     """Whether a new flight meets another before its controller could do anything about it."""
     if job.request.kind != NEW or job.flight.departs != NONE:
         return False
@@ -220,14 +163,14 @@ def _is_blocked_at_once(job: _Job) -> bool:
 
 
 @subroutine
-def _still_works(job: _Job) -> bool:
+def _still_works(job: Job) -> bool:
     """Keep the flight's present plan, if it is late enough and clear."""
     plan = job.plan
     if plan.size == 0 or plan.is_off:
         return False
     samples = job.arrays.samples[job.request.slot, : plan.size]
     landing_s = job.arrays.end_s[plan.flight]
-    earliest_s = _earliest_landing_s(job, samples, plan.first_step, landing_s)
+    earliest_s = earliest_landing_s(job, samples, plan.first_step, landing_s)
     if landing_s < earliest_s - 1e-6:
         return False
     no_limits = job.draft.floor_m[:0]
@@ -237,50 +180,30 @@ def _still_works(job: _Job) -> bool:
     )
     if index != NONE:
         return False
-    _confirm(job)
+    confirm(job)
     return True
-
-
-@subroutine
-def _earliest_landing_s(job: _Job, samples: Array, step: int, landing_s: float) -> float:
-    """The flight's turn, given how long these samples take over the distance behind its leader."""
-    request = job.request
-    earliest_s: float = request.not_before_s
-    if request.leader == NONE:
-        return earliest_s
-    interval_s = request.interval_s
-    runway = job.environment.runways[job.lands]
-    for index in range(len(samples) - 1, -1, -1):
-        sample = samples[index]
-        beyond_m = length(sample.x_m - runway.x_m, sample.y_m - runway.y_m) - request.behind_m
-        if beyond_m >= 0 or index == 0:
-            there_s = (step + index) * STEP_S + beyond_m / max(sample.ground_mps, 1.0)
-            interval_s = max(interval_s, landing_s - there_s)
-            break
-    job.trial.interval_s = interval_s
-    return max(earliest_s, job.arrays.end_s[request.leader] + interval_s)
 
 
 @large_subroutine
 def _lose_time_on_the_way(
-    job: _Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
+    job: Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
 ) -> bool:
     """Try speed, and then vectors, to land at `aim_s`. The first two times are by speed alone."""
     if fastest_s <= aim_s <= slowest_s and fastest_s < slowest_s:
-        steps = (aim_s - fastest_s) / (slowest_s - fastest_s) * _MOST_SLOWER_MPS / _SPEED_STEP_MPS
-        _choose(job, SPEED_ONLY, max(int(steps), 1) * _SPEED_STEP_MPS, 0.0)
-        if _refine(job, aim_s, latest_s):
+        steps = (aim_s - fastest_s) / (slowest_s - fastest_s) * MOST_SLOWER_MPS / SPEED_STEP_MPS
+        choose(job, SPEED_ONLY, max(int(steps), 1) * SPEED_STEP_MPS, 0.0)
+        if refine(job, aim_s, latest_s):
             return True
 
     # Vectors come on top of full speed control, unless speed alone was enough but not clear.
-    slower_mps = _MOST_SLOWER_MPS if aim_s >= slowest_s else 0.0
+    slower_mps = MOST_SLOWER_MPS if aim_s >= slowest_s else 0.0
     lost_s = aim_s - (slowest_s if aim_s >= slowest_s else fastest_s)
     return _try_vectors(job, slower_mps, lost_s, aim_s, latest_s, NONE, 0)
 
 
 @large_subroutine
 def _try_vectors(
-    job: _Job,
+    job: Job,
     slower_mps: float,
     lost_s: float,
     aim_s: float,
@@ -290,7 +213,7 @@ def _try_vectors(
 ) -> bool:
     """Lose `lost_s` by a later base turn or a dogleg, after so many standard laps of a hold."""
     longest_m = job.arrays.rules[0].longest_vector_m
-    extra_m = (lost_s + _ON_TIME_S / 2) * _VECTORED_MPS
+    extra_m = (lost_s + ON_TIME_S / 2) * VECTORED_MPS
     if extra_m > 1.1 * longest_m:
         return False
     first_side = LEFT_DOGLEG if job.plan.left_first else RIGHT_DOGLEG
@@ -299,10 +222,10 @@ def _try_vectors(
     if job.plan.doglegs_first:
         methods = (first_side, other_side, TROMBONE)
     for method in methods:
-        _choose(job, method, slower_mps, min(extra_m, longest_m))
+        choose(job, method, slower_mps, min(extra_m, longest_m))
         job.trial.hold_index = hold_index
         job.trial.hold_laps = laps
-        if _refine(job, aim_s, latest_s):
+        if refine(job, aim_s, latest_s):
             return True
         if job.trial.is_stack_full:
             break
@@ -311,13 +234,13 @@ def _try_vectors(
 
 @large_subroutine
 def _lose_time_in_a_hold(
-    job: _Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
+    job: Job, fastest_s: float, slowest_s: float, aim_s: float, latest_s: float
 ) -> bool:
     """Try each hold from the last: with standard laps and then vectors, or else with timed legs."""
     trial = job.trial
     # A lap cannot be cut very short, so a flight that needs less than one is not slowed as well.
     is_slowed = aim_s - slowest_s > _USUAL_LAP_S
-    slower_mps = _MOST_SLOWER_MPS if is_slowed else 0.0
+    slower_mps = MOST_SLOWER_MPS if is_slowed else 0.0
     lost_s = aim_s - (slowest_s if is_slowed else fastest_s)
     # A flight that is already in the air has nowhere else to wait.
     is_too_long = job.request.kind == NEW and lost_s > job.arrays.rules[0].longest_hold_s
@@ -339,149 +262,11 @@ def _lose_time_in_a_hold(
             return True
         if laps and trial.is_stack_full:
             continue
-        _choose(job, STACK, slower_mps, lost_s * _HOLDING_MPS)
+        choose(job, STACK, slower_mps, lost_s * HOLDING_MPS)
         trial.hold_index = index
-        if _refine(job, aim_s, latest_s):
+        if refine(job, aim_s, latest_s):
             return True
         all_are_full &= trial.is_stack_full
     if all_are_full:
         trial.full_at_slower_mps = slower_mps
     return False
-
-
-@large_subroutine
-def _refine(job: _Job, aim_s: float, latest_s: float) -> bool:
-    """Tune the chosen manoeuvre to the time, and the levels to the traffic. Store what works.
-
-    With an `aim_s` of 0, the manoeuvre is taken as it is.
-    """
-    trial = job.trial
-    slot = job.request.slot
-    shortenings = 0
-    for _ in range(_MOST_TRIALS):
-        if not trial.is_flown:
-            _fly_trial(job)
-        trial.is_flown = False
-        if not trial.size:
-            return False
-        samples = job.draft.samples[: trial.size]
-        earliest_s = _earliest_landing_s(job, samples, trial.step, trial.end_s)
-        early_s = max(aim_s, earliest_s) - trial.end_s
-        is_too_long = early_s < -_ON_TIME_S and trial.method != SPEED_ONLY and shortenings < 2
-        is_on_time = early_s <= 0 and not is_too_long
-        if not is_on_time:
-            if is_too_long:
-                shortenings += 1
-            if aim_s == 0 or not _adjust(trial, early_s, job.arrays.rules[0]):
-                return False
-            if abs(early_s) > 4 * _ON_TIME_S:
-                continue  # Too far from its final timing to say which traffic it meets.
-        verdict = conflict_probe.separate(
-            job.arrays, job.environment.runways, job.draft, job.flight, slot, _first_checked(job)
-        )
-        if verdict == conflict_probe.STUCK:
-            stuck = samples[trial.stuck_at]
-            trial.is_stack_full = stuck.index <= trial.hold_index
-            return False
-        if verdict == conflict_probe.CLEAR and is_on_time:
-            if trial.end_s > latest_s + _ON_TIME_S or not _keeps_to_airspace(job):
-                return False
-            if _is_in_wake(job, job.request.leader, job.request.behind_m):
-                return False
-            if _is_in_wake(job, job.request.earlier_leader, job.request.behind_earlier_m):
-                return False
-            _store(job)
-            return True
-    return False
-
-
-@subroutine
-def _adjust(trial: Record, early_s: float, rules: Record) -> bool:
-    """Change the manoeuvre to lose `early_s` more. False if it has no more to give."""
-    if trial.method == SPEED_ONLY:
-        trial.slower_mps += _SPEED_STEP_MPS
-        return bool(trial.slower_mps < _MOST_SLOWER_MPS + 1)
-    speed_mps = _HOLDING_MPS if trial.method == STACK else _VECTORED_MPS
-    trial.extra_m += (early_s + _ON_TIME_S / 2) * speed_mps
-    if trial.hold_laps:
-        lap_m = trial.lap_m * _VECTORED_MPS / _HOLDING_MPS
-        more_laps = math.floor((trial.extra_m + _ON_TIME_S * speed_mps) / lap_m)
-        trial.hold_laps += more_laps
-        trial.extra_m -= more_laps * lap_m
-        if not 0 < trial.hold_laps <= MOST_LAPS:
-            return False
-    trial.extra_m = max(trial.extra_m, 100.0)
-    return bool(trial.method == STACK or trial.extra_m <= rules.longest_vector_m)
-
-
-@subroutine
-def _is_in_wake(job: _Job, leader: int, minimum_m: float) -> bool:
-    """Whether a winding path passes low and near the runway just as an earlier flight lands."""
-    trial = job.trial
-    if leader == NONE:
-        return False
-    landing_s = job.arrays.end_s[leader]
-    index = int(landing_s / STEP_S) - trial.step
-    if not trial.start <= index < trial.size or trial.end_s > landing_s + _FOLLOWING_WITHIN_S:
-        return False
-    sample = job.draft.samples[index]
-    runway = job.environment.runways[job.lands]
-    is_near = length(sample.x_m - runway.x_m, sample.y_m - runway.y_m) < minimum_m - 100
-    return bool(is_near and sample.z_m < runway.elevation_m + _FOLLOWING_BELOW_M)
-
-
-@subroutine
-def _keeps_to_airspace(job: _Job) -> bool:
-    """Whether the draft holds only at a stack's levels, and stays out of restricted areas."""
-    trial = job.trial
-    samples = job.draft.samples[: trial.size]
-    for index in range(trial.start, trial.size):
-        sample = samples[index]
-        if sample.holding:
-            stack = job.route[sample.index]
-            lowest_m = min(stack.hold_lowest_m, samples[trial.start].z_m)  # It does not climb.
-            if not lowest_m - 10 < sample.z_m < stack.hold_highest_m + 10:
-                trial.is_stack_full = True
-                return False
-    first = min(job.request.ignored_steps, trial.size) if job.plan.is_lost else 0
-    return not conflict_probe.enters_area(job.arrays, samples[first:], trial.step + first)
-
-
-@subroutine
-def _store(job: _Job) -> None:
-    """Make the draft the flight's plan."""
-    trial = job.trial
-    plan = job.plan
-    slot = job.request.slot
-    aircraft = job.draft.aircraft[0]
-    for index in range(trial.size):
-        job.arrays.samples[slot, index] = job.draft.samples[index]
-    for index in range(trial.clearance_count):
-        job.arrays.clearances[slot, index] = job.draft.clearances[index]
-    if job.request.kind == NEW and job.flight.departs != NONE:
-        job.arrays.clearances[slot, 0].time_s = 0  # Its first level comes with the take-off.
-        plan.lift_off_s = aircraft.takeoff_s
-    job.arrays.end_s[plan.flight] = trial.end_s
-    plan.first_step = trial.step
-    plan.size = trial.size
-    plan.clearance_count = trial.clearance_count
-    plan.next_clearance = 0
-    plan.go_arounds = aircraft.go_arounds
-    plan.progress = 0.0
-    plan.late_s = 0.0
-    plan.assigned_mps = trial.first_assigned_mps
-    plan.given_mps = aircraft.assigned_mps
-    plan.correction = 0
-    plan.has_reported_final = False
-    plan.is_off = plan.is_lost = False
-    _confirm(job)
-
-
-@subroutine
-def _confirm(job: _Job) -> None:
-    """Have others avoid the whole plan, and note how early it may land."""
-    plan = job.plan
-    plan.firm_size = plan.size
-    plan.not_before_s = job.request.not_before_s
-    plan.leader = job.request.leader
-    plan.interval_s = job.trial.interval_s
