@@ -1,4 +1,4 @@
-"""Fit twins to 1-21 March, and test them on their own days and on 22-31 March (docs/twins.md)."""
+"""Fit twins to real logs, to real tracks and to a simulation, and test them (docs/twins.md)."""
 
 import argparse
 import tempfile
@@ -16,8 +16,10 @@ from atmsim.api import Questions
 from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.scenario import load_scenario
 from atmsim_predictors.approach.paper import Forest
+from realism_tell_apart import tell_apart
 
 SEEDS = range(101, 106)
+WITH_TRACKS = {"stockholm": "ESSA", "copenhagen": "EKCH"}
 AT_ENTRY = {"tasks.approach.at_entry_only": True}
 
 
@@ -64,6 +66,7 @@ def own_days(twin, runs, seed, folder):
 
 
 def airport(name, folder):
+    """Fit a log of 1-21 March, and test on the twin's own days and on 22-31 March."""
     fitted = import_days(name, 1, 21, folder)
     later = import_days(name, 22, 31, folder)
     few = import_days(name, 19, 21, folder)
@@ -102,6 +105,20 @@ def airport(name, folder):
     print(f"Forest from three real days: {errors_s}", flush=True)
 
 
+def likeness(name, folder):
+    """How well a classifier tells the tracks of 30 days of a twin from those it was fitted to."""
+    recording = real_data.path("stockholm")
+    real = atmsim.import_traffic(recording, airport=WITH_TRACKS[name], out=folder / "real")
+    twin = atmsim.calibrate(real.folder, out=folder / "twin.yaml", report=False)
+    own = own_days(twin.scenario, 30, SEEDS[0], folder)
+    arrivals = own.flights.filter(kind="arrival").sort("entry_time")
+    is_alone = pl.col("entry_time") > pl.col("landing_time").cum_max().shift()
+    holding = arrivals.with_columns(is_alone=is_alone).filter(pl.col("holding_s") > 0)
+    print(arrival_statistics(landings(arrivals), landings(real.flights)))
+    print(f"{len(holding)} of {len(arrivals)} hold, {holding['is_alone'].sum()} in an empty sky")
+    tell_apart(own.folder, real.folder)
+
+
 def round_trip(folder):
     """What a twin of eight simulated days at Nanjing has, as a share of what the scenario has."""
     true = load_scenario("eastflow").scenario
@@ -125,10 +142,12 @@ def round_trip(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("airport", choices=("zurich", "heathrow", "nanjing"))
+    parser.add_argument("airport", choices=("zurich", "heathrow", "nanjing", *WITH_TRACKS))
     name = parser.parse_args().airport
     with tempfile.TemporaryDirectory() as scratch:
         if name == "nanjing":
             round_trip(Path(scratch))
+        elif name in WITH_TRACKS:
+            likeness(name, Path(scratch))
         else:
             airport(name, Path(scratch))

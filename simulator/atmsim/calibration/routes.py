@@ -1,7 +1,7 @@
 """Draw a twin's routes: along a recorded track if there is one, and else constructed.
 
 Positions are complex numbers, north + i east. An arrival route's `stretch` chooses its length, from
-0 for the shortest to 1 for the longest.
+0 for the shortest to 1 for the longest that is usual.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ from atmsim.units import NM
 
 _ENTRY_TO_STACK_M = 12 * NM
 _SHORTEST_FINAL_M = 7 * NM  # After a right-angled turn, a shorter one leaves no time to settle.
+_SHORTEST_LEG_M = 3.5 * NM  # Room for the turns at both of its ends.
 _MOST_ADDED_M = 14 * NM
 _LONGEST_TRACK_QUANTILE = 0.6  # Longer tracks are mostly those of flights that were delayed.
 _FINAL_FACTORS = (0.8, 1.3)  # On the recorded length of the final, at the two ends of the stretch.
@@ -195,8 +196,11 @@ def _recorded_way(family: Family, stream: Stream, stretch: float, usual: dict[st
 
     to_stack_m = min(_ENTRY_TO_STACK_M + stream.spread_nm * NM, 0.4 * track.length_m)
     corners_m = track.corners_m(to_stack_m, track.length_m - _SHORTEST_FINAL_M)
-    points_m = [corner_m for corner_m in corners_m[:-1] if _leaves_room_for_final(corner_m)]
-    return _Way([*points_m, complex(-_SHORTEST_FINAL_M)], vectoring)
+    points_m = [complex(-_SHORTEST_FINAL_M)]
+    for corner_m in reversed(corners_m[:-1]):
+        if _leaves_room_for_final(corner_m) and abs(corner_m - points_m[0]) > _SHORTEST_LEG_M:
+            points_m.insert(0, corner_m)
+    return _Way(points_m, vectoring)
 
 
 def _leaves_room_for_final(corner_m: complex) -> bool:
@@ -234,7 +238,7 @@ def _made_up_vectoring(leave_share: list[float], final_m: float, aside_m: float)
     return {
         "share": 1,
         "leave_share": leave_share,
-        "final_nm": round(float(final_m) / NM, 1),
+        "final_nm": round(min(float(final_m) / NM, 25), 1),
         "final_log_sd": _CONSTRUCTED_FINAL_LOG_SD,
         "downwind_nm": [round(float(aside_m) / NM + more_nm, 1) for more_nm in (-0.5, 1.5)],
     }

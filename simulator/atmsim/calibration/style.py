@@ -43,7 +43,7 @@ def enters_descending(track: Track) -> bool:
 
 def _descent(track: Track) -> Track:
     """The part from the start of its descent to the final approach."""
-    first = int((track.climb_mps < -_LEVEL_FLIGHT_MPS).argmax())
+    first = int((track.climb_mps[:-1] < -_LEVEL_FLIGHT_MPS).argmax())
     end = int((track.to_go_m > _FINAL_M).sum())
     return track.part(slice(first, max(end, first + 2)))
 

@@ -44,6 +44,7 @@ from atmsim.simulation.feed import Simulation
 from atmsim.units import DAY, HOUR
 
 _STRETCHES = np.linspace(0, 1, 6)
+_STRETCHES_IF_TOO_SHORT = np.linspace(0, 1.6, 9)
 _PUNCTUALITIES_MIN = (0, 3, 6, 9, 12, 16, 20, 25, 35)
 _FLIGHTS_TO_TIME_A_ROUTE = 40
 _FLIGHTS_TO_FIT = 15_000
@@ -90,6 +91,7 @@ class _TwinFitter:
         self.local_s = self.parameters.local_s[-_FLIGHTS_TO_FIT:]
         self.real_s = self.log["flight_s"].to_numpy()
         self.routes = self.log["route"].to_numpy()
+        self.stretch_grid = _STRETCHES
         self._fit_style(_FIRST_STYLE_CORRECTIONS)
         self.route_times_s = self._time_routes_at_each_stretch()
         self.model = self._new_queue_model()
@@ -158,8 +160,8 @@ class _TwinFitter:
         sample = self.survey.log[np.sort(np.concatenate(samples))]
 
         present = self.parameters.stretches.copy()
-        times_s = np.zeros((route_count, len(_STRETCHES)))
-        for column, stretch in enumerate(_STRETCHES):
+        times_s = np.zeros((route_count, len(self.stretch_grid)))
+        for column, stretch in enumerate(self.stretch_grid):
             self.parameters.stretches[:] = stretch
             timed = sample.select("route", time_s=self._undelayed_times_s(sample)).fill_nan(None)
             medians = timed.group_by("route").agg(pl.col("time_s").median()).drop_nulls()
@@ -167,7 +169,7 @@ class _TwinFitter:
                 times_s[route, column] = time_s
         self.parameters.stretches = present
         # Each row is made to rise strictly, so that a time gives one stretch.
-        return np.asarray(np.maximum.accumulate(times_s, axis=1) + _STRETCHES)
+        return np.asarray(np.maximum.accumulate(times_s, axis=1) + self.stretch_grid)
 
     def _new_queue_model(self) -> LandingQueue:
         survey = self.survey
@@ -226,7 +228,7 @@ class _TwinFitter:
     def _route_times_plus(self, extra_s: Array, routes: Array) -> Array:
         """Each route's present time plus the mean `extra_s` of its flights, which fly `routes`."""
         present_s = [
-            np.interp(stretch, _STRETCHES, times_s)
+            np.interp(stretch, self.stretch_grid, times_s)
             for stretch, times_s in zip(self.parameters.stretches, self.route_times_s, strict=True)
         ]
         counts = np.bincount(routes, minlength=len(present_s))
@@ -245,6 +247,9 @@ class _TwinFitter:
             while mean_shortfall_s() > _MOST_UNREACHABLE_S and parameters.speed_profile > 0:
                 parameters.speed_profile -= 1
                 self.route_times_s = self._time_routes_at_each_stretch()
+            if mean_shortfall_s() > _MOST_UNREACHABLE_S and not parameters.style:
+                self.stretch_grid = _STRETCHES_IF_TOO_SHORT
+                self.route_times_s = self._time_routes_at_each_stretch()
         else:
             fastest = len(parameters.speed_profiles()) - 1
             while mean_shortfall_s() < -_MOST_UNREACHABLE_S and parameters.speed_profile < fastest:
@@ -253,7 +258,9 @@ class _TwinFitter:
 
     def _stretch_routes_to(self, wanted_s: Array) -> None:
         for route, times_s in enumerate(self.route_times_s):
-            self.parameters.stretches[route] = np.interp(wanted_s[route], times_s, _STRETCHES)
+            self.parameters.stretches[route] = np.interp(
+                wanted_s[route], times_s, self.stretch_grid
+            )
 
     def _fit_punctuality(self) -> None:
         """Choose how closely flights keep to the timetable.
