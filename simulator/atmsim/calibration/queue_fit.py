@@ -53,6 +53,7 @@ _SWEEPS = 2
 _CORRECTION_UNITS = {
     "spacing_s": 6.0,
     "spacing_sd_s": 4.0,
+    "s_per_mps": 0.3,
     "s_per_arrival": 0.3,
     "disturbance_s": 30.0,
     "disturbed_share": 0.2,
@@ -62,6 +63,7 @@ _MOST_UNITS = 3
 
 _TIME_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _TIME_TOLERANCES_S = (30, 25, 25, 30, 90)
+_WIND_EFFECT_TOLERANCE_S = 6.0  # In what one standard deviation of the wind adds to a flight.
 # Gaps beyond these are set by the demand, and not by the runway.
 _GAP_QUANTILES = (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
 _GAP_TOLERANCES = (0.05, 0.04, 0.03, 0.04, 0.02, 0.06, 0.1)  # As shares of the gap.
@@ -79,11 +81,14 @@ def fit_statistics(model: LandingQueue, flight_s: Array) -> Array:
 
     If `flight_s` has a row for each repeat, they are averaged over the rows.
     """
+    wind_mps = model.wind_mps - model.wind_mps.mean()
+    windiness = wind_mps / max(wind_mps.std(), 1.0)
     rows = []
     for times_s in np.atleast_2d(flight_s):
         times = np.quantile(times_s, _TIME_QUANTILES) / _TIME_TOLERANCES_S
         gaps = np.log(gap_quantiles_s(model, times_s)) / _GAP_TOLERANCES
         others = [times_s.mean() / 15, correlation_with_inside(model, times_s) / 0.025]
+        others.append((windiness * times_s).mean() / _WIND_EFFECT_TOLERANCE_S)
         rows.append(np.concatenate([times, gaps, others]))
     return np.asarray(np.mean(rows, axis=0))
 
