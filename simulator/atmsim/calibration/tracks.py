@@ -129,7 +129,8 @@ def group_alike(tracks: Sequence[Track], count: int) -> list[list[Track]]:
     tree = linkage(np.hstack([places_m.real, places_m.imag]), method="ward")
     labels = fcluster(tree, count, criterion="maxclust")
     groups = [
-        [tracks[row] for row in np.flatnonzero(labels == label)] for label in np.unique(labels)
+        [tracks[row] for row in np.flatnonzero(labels == label).tolist()]
+        for label in np.unique(labels)
     ]
     return sorted(groups, key=len, reverse=True)
 
