@@ -3,9 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
+import shapely
 
 import atmsim
 from airspaces import position, straight_in
+from atmsim.geometry.areas import way_around
 from atmsim.units import FT, NM
 from test_control import NOON, bunch
 from test_invariants import assert_safe
@@ -146,3 +148,11 @@ def test_a_go_around_does_not_wait_behind_the_whole_queue(fly):
     went = went.join(result.flights, on="flight_id")
     assert len(went) >= 4
     assert np.median((went["landing_time"] - went["timestamp"]).dt.total_seconds()) < 25 * 60
+
+
+def test_a_detour_keeps_its_distance_on_its_first_and_last_legs_too():
+    area = shapely.box(-10_000, -4000, 10_000, 4000)
+    start, end = np.array([3000.0, 30_000]), np.array([9000.0, -25_000])
+    turns = way_around(start, end, area, clearance_m=5000)
+    assert shapely.LineString([start, *turns, end]).distance(area) >= 2500
+    assert way_around(np.zeros(2), end, area, clearance_m=5000) is None

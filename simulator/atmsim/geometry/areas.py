@@ -29,11 +29,11 @@ def way_around(
     nodes = np.vstack([start, end, np.unique(corners, axis=0)])
     node_pairs = np.stack(np.broadcast_arrays(nodes[:, None], nodes), axis=2)
     edges = np.asarray(shapely.linestrings(node_pairs))
-    # Between two corners a leg keeps half the clearance; the ends may have to lie nearer.
-    is_blocked = np.asarray(shapely.dwithin(obstacle, edges, clearance_m / 2))
+    # A leg keeps half the clearance, or less if it begins or ends nearer than that.
+    room_m = np.full(len(nodes), clearance_m)
     ends = [_START, _END]
-    is_blocked[ends] = shapely.intersects(obstacle, edges[ends])
-    is_blocked[:, ends] = is_blocked[ends].T
+    room_m[ends] = np.minimum(shapely.distance(obstacle, shapely.points(nodes[ends])), clearance_m)
+    is_blocked = shapely.dwithin(obstacle, edges, np.minimum.outer(room_m, room_m) / 2)
     turns = _shortest_path(np.where(is_blocked, np.inf, shapely.length(edges)))
     return None if turns is None else np.asarray(nodes[turns])
 

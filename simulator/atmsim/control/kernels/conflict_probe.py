@@ -208,19 +208,22 @@ def enters_area(arrays: PlanArrays, samples: Array, step: int) -> bool:
         end = min(len(samples), int((area.end_s + _AREA_MARGIN_S) / STEP_S) + 1 - step)
         for index in range(first, end):
             sample = samples[index]
+            margin_m = _AREA_MARGIN_M + sample.margin_m
             if (
-                area.west_m - _AREA_MARGIN_M < sample.x_m < area.east_m + _AREA_MARGIN_M
-                and area.south_m - _AREA_MARGIN_M < sample.y_m < area.north_m + _AREA_MARGIN_M
+                area.west_m - margin_m < sample.x_m < area.east_m + margin_m
+                and area.south_m - margin_m < sample.y_m < area.north_m + margin_m
                 and area.bottom_m - _AREA_MARGIN_HEIGHT_M < sample.z_m
                 and sample.z_m < area.top_m + _AREA_MARGIN_HEIGHT_M
-                and _is_within(arrays.corners[area.first_corner : area.end_corner], sample)
+                and _is_within(
+                    arrays.corners[area.first_corner : area.end_corner], sample, margin_m
+                )
             ):
                 return True
     return False
 
 
 @subroutine
-def _is_within(ring: Array, sample: Record) -> bool:
+def _is_within(ring: Array, sample: Record, margin_m: float) -> bool:
     """Whether a sample is inside a closed ring of corners, or nearer to it than the margin."""
     is_inside = False
     for index in range(len(ring) - 1):
@@ -230,7 +233,7 @@ def _is_within(ring: Array, sample: Record) -> bool:
         north_m = ring[index + 1, 1] - ring[index, 1]
         share = (x_m * east_m + y_m * north_m) / max(east_m * east_m + north_m * north_m, 1e-9)
         share = clamp(share, 0.0, 1.0)
-        if length(x_m - share * east_m, y_m - share * north_m) < _AREA_MARGIN_M:
+        if length(x_m - share * east_m, y_m - share * north_m) < margin_m:
             return True
         # A ray to the east crosses the outline an odd number of times from inside.
         if (y_m < 0) != (y_m < north_m) and x_m < y_m / north_m * east_m:
