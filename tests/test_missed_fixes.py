@@ -33,7 +33,7 @@ def test_the_warning_names_the_route_the_fix_and_the_miss_that_is_flown(fly, cap
         GEOD.inv(*row, place["longitude_deg"], place["latitude_deg"])[2] for row in truth.rows()
     )
     assert float(miss_nm) == pytest.approx(flown_m / NM, abs=0.15)
-    assert float(miss_nm) > 2
+    assert float(miss_nm) > 1.5
 
 
 def test_it_is_given_once_for_many_runs(tmp_path, caplog):

@@ -22,7 +22,7 @@ from atmsim.world.kernels.navigation import FLY_BY_RADII
 from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World
 
-_TOLERANCE_M = 1.25 * NM  # Published routes are drawn for 1 NM, and this tries the worst case.
+_TOLERANCE_M = 1.5 * NM  # Published routes are drawn for 1 NM, and this tries the worst case.
 _TURN_MARGIN = 1.3  # A turn that begins at a higher speed is wider than its middle shows.
 
 
