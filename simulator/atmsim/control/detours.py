@@ -14,7 +14,9 @@ from atmsim.world import waypoints
 from atmsim.world.kernels.records import BY_VECTORS
 from atmsim.world.world import World
 
-_DETOUR_DISTANCES_M = (2.5 * NM, 7 * NM)  # From the areas.
+# How far each detour stays from the areas, and how near them it keeps the route's fixes. A fix
+# that is close to an area may call for a sharper turn than a fast aircraft can make.
+_DETOUR_DISTANCES_M = ((2.5 * NM, 0.0), (7 * NM, 0.0), (4.5 * NM, 6 * NM))
 _AREA_MARGIN_M = 500.0
 _TYPICAL_MPS = 100.0
 _CIRCUIT_WIDTH_M = 5.5 * NM
@@ -36,21 +38,25 @@ class Detours:
         now_s = self._world.time_s
         until_s = now_s + waypoints.to_go_m(points)[0] / _TYPICAL_MPS + HOUR / 2
         areas = self._restrictions.active(self._plans.arrays.restrictions, now_s - 60, until_s)
-        for distance_m in _DETOUR_DISTANCES_M:
+        for distance_m, nearest_fix_m in _DETOUR_DISTANCES_M:
             key = (points.tobytes(), areas, distance_m)
             if key not in self._known:
-                self._known[key] = _detoured(points, self._restrictions.union(areas), distance_m)
+                union = self._restrictions.union(areas)
+                self._known[key] = _detoured(points, union, distance_m, nearest_fix_m)
             detour = self._known[key]
             if detour is not None:
                 yield detour
 
 
-def _detoured(points: Array, areas: shapely.Geometry, distance_m: float) -> Array | None:
-    """The route led around `areas`, without the fixes inside them. None if it cannot be."""
+def _detoured(
+    points: Array, areas: shapely.Geometry, distance_m: float, nearest_fix_m: float
+) -> Array | None:
+    """The route led around `areas`, without the fixes in or near them. None if it cannot be."""
     obstacle = shapely.buffer(areas, _AREA_MARGIN_M)
     is_fixed = points["fly_over"] | points["is_final"]
     is_fixed[[0, 1, -1]] = True
-    kept = points[is_fixed | ~shapely.contains_xy(obstacle, points["x_m"], points["y_m"])]
+    fixes = shapely.points(waypoints.positions(points))
+    kept = points[is_fixed | ~shapely.dwithin(obstacle, fixes, nearest_fix_m)]
     places = waypoints.positions(kept)
     parts = [kept[:2]]
     for index in range(2, len(kept)):
