@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import mannwhitneyu
+from sklearn.metrics import mean_pinball_loss
 
 from airspaces import GEOD
 from atmsim.api import Answers
+from atmsim.tasks.approach import metrics as approach_metrics
 from atmsim.tasks.phase.task import PhaseCounter
 from atmsim.units import FT, NM
 from traffic_checks import Traffic, seconds
@@ -42,11 +44,11 @@ def test_approach(day):
     assert found["p95_s"] == pytest.approx(
         np.quantile(abs(error), 0.95, method="inverted_cdf"), rel=0.003
     )
-    assert found["coverage_80"] is None
+    assert found["coverage_80"] is found["pinball_s"] is None
     assert found["mae_s"] < 0.6 * (entries["label"] - entries["label"].median()).abs().mean()
 
 
-def test_interval_coverage(fly):
+def test_interval_coverage_and_pinball_loss(fly):
     class Band:
         task = "approach"
 
@@ -55,8 +57,29 @@ def test_interval_coverage(fly):
             return Answers(middle, low=middle - 200, high=middle + 200)
 
     result = fly("eastflow", predictors=Band, duration="3h")
-    covered = answered(result, "approach").filter("at_entry")["label"].is_between(800, 1200).mean()
+    labels_s = answered(result, "approach").filter("at_entry")["label"]
+    covered = labels_s.is_between(800, 1200).mean()
     assert 0 < scores(result, "approach")["coverage_80"] == pytest.approx(covered)
+    losses_s = [
+        mean_pinball_loss(labels_s, np.full(len(labels_s), time_s), alpha=quantile)
+        for quantile, time_s in ((0.1, 800), (0.5, 1000), (0.9, 1200))
+    ]
+    assert scores(result, "approach")["pinball_s"] == pytest.approx(np.mean(losses_s))
+
+
+def test_pinball_loss_is_of_the_three_quantiles_at_entry():
+    asked = {"at_entry": np.array([True, True, True, True, False])}
+    labels = {"value": np.array([1000.0, 700, 1500, 5000, 5000])}
+    answers = {
+        "low": np.array([800, 800, 800, np.nan, 800]),
+        "value": np.full(5, 900.0),
+        "high": np.array([1200, 1200, 1200, np.nan, 1200]),
+    }
+    counts = approach_metrics.count(asked, labels, answers)
+    inside = (0.1 * 200 + 0.5 * 100 + 0.1 * 200) / 3
+    below = (0.9 * 100 + 0.5 * 200 + 0.1 * 500) / 3
+    above = (0.1 * 700 + 0.5 * 600 + 0.9 * 300) / 3
+    assert counts["pinball"] == pytest.approx([inside, below, above, 0, 0])
 
 
 @pytest.mark.parametrize("horizon_s", [30, 300])

@@ -8,6 +8,7 @@ from atmsim.tasks.columns import Table
 from atmsim.units import MINUTE
 
 _PAPERS_FEATURES = 17  # The same for every plug-in, so that adjusted R² ranks as R² does.
+_QUANTILE_OF_PART = {"low": 0.1, "value": 0.5, "high": 0.9}
 
 # Times fall into bins of log(1 + seconds), each 0.4 % wide.
 _BINS = 3000
@@ -20,6 +21,7 @@ def count(asked: Table, labels: Table, answers: Table) -> Counts:
     label_s = labels["value"]
     error_s = answers["value"] - label_s
     at_entry = asked["at_entry"]
+    has_interval = ~np.isnan(answers["low"])
     entry_counts = {
         "entries": 1,
         "error": error_s,
@@ -28,8 +30,9 @@ def count(asked: Table, labels: Table, answers: Table) -> Counts:
         "within": abs(error_s) <= MINUTE,
         "label": label_s,
         "label_squared": label_s**2,
-        "intervals": ~np.isnan(answers["low"]),
+        "intervals": has_interval,
         "covered": (answers["low"] <= label_s) & (label_s <= answers["high"]),
+        "pinball": np.where(has_interval, _pinball_loss_s(label_s, answers), 0),
     }
     counts: dict[str, Array | Histogram] = {
         name: np.where(at_entry, values, 0) for name, values in entry_counts.items()
@@ -41,6 +44,20 @@ def count(asked: Table, labels: Table, answers: Table) -> Counts:
     counts["questions"] = np.ones(len(error_s))
     counts["absolute_all"] = abs(error_s)
     return counts
+
+
+def _pinball_loss_s(label_s: Array, answers: Table) -> Array:
+    """The mean loss of an answer's three quantiles.
+
+    The quantile q costs q for each second that it is too early, and 1 - q for each that it is too
+    late, so the true quantile has the least expected loss.
+    """
+    losses_s = []
+    for part, quantile in _QUANTILE_OF_PART.items():
+        early_s = label_s - answers[part]
+        losses_s.append(np.maximum(quantile * early_s, (quantile - 1) * early_s))
+    mean_s: Array = np.mean(losses_s, axis=0)
+    return mean_s
 
 
 def metrics(sums: Table) -> Table:
@@ -64,6 +81,7 @@ def metrics(sums: Table) -> Table:
         "p95_s": error_quantile_s(0.95),
         "within_60s": sums["within"] / entries,
         "coverage_80": sums["covered"] / sums["intervals"],
+        "pinball_s": sums["pinball"] / sums["intervals"],
         "bias_s": sums["error"] / entries,
         "mae_all_s": sums["absolute_all"] / sums["questions"],
         "constant_mae_s": _error_of_median_s(sums["labels"], sums["label_sums"]) / entries,
