@@ -206,9 +206,9 @@ def test_a_model_is_never_scored_on_flights_that_it_saw(days, model, fly):
 def test_a_model_folder_cannot_bring_or_choose_code(model, fly, change, expected):
     shutil.copytree(model, "copy")
     Path("copy/code.py").write_text("raise SystemError")
-    Path("copy/model.json").write_text(
-        json.dumps(json.loads((model / "model.json").read_bytes()) | change)
-    )
+    description = json.loads((model / "model.json").read_bytes())
+    del description["own_hash"]  # It finds accidents. Whoever edits the file can remove it.
+    Path("copy/model.json").write_text(json.dumps(description | change))
     with pytest.raises(InputError, match=expected):
         fly("eastflow", predictors="copy", seed=2)
 

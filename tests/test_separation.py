@@ -22,7 +22,7 @@ def test_a_head_on_pair_of_free_flights_is_one_loss(fly):
     assert loss["least_horizontal_m"] < closing_mps / 2
     assert (loss["least_vertical_m"], loss["controlled"]) == (0, False)
     line = formatting.traffic(result.manifest)["Losses of separation"]
-    assert line == "1 pairs: 0 of controlled flights, 1 with a free flight"
+    assert line == "1 pair: 0 of controlled flights, 1 with a free flight"
 
 
 def test_the_losses_are_those_that_brute_force_finds(fly):

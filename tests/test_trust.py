@@ -150,7 +150,8 @@ def test_a_learner_gets_a_label_only_once_it_has_matured(fly, task, delay_s):
 
 def test_approach_questions_carry_the_papers_seventeen_features(fly):
     spy = Spy("approach", stateless=False)
-    result = fly("eastflow", NOON, predictors=[spy], duration="6h")
+    always_covered = NOON | {"sensors.preset": None}  # A count has only the flights that are seen.
+    result = fly("eastflow", always_covered, predictors=[spy], duration="6h")
     seen = pl.DataFrame(
         {k[8:]: v.tolist() for k, v in spy.seen().items() if k.startswith("columns.")}
     )
