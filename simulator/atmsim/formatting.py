@@ -92,6 +92,8 @@ def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:
     counts = ", ".join(f"{summary[kind]:,} {kind}" for kind in kinds if summary[kind])
     counts = counts or f"{summary.get('flights') or 'no'} flights"
     lines = {"Traffic": f"{counts}; {manifest['aircraft_seconds']:,} aircraft-seconds"}
+    if "airports" in summary:
+        return lines | {name: _airport_line(own) for name, own in summary["airports"].items()}
     if "whole_arrivals" in summary:
         return lines | _recorded_lines(summary)
     return lines | _simulated_lines(summary)
@@ -104,6 +106,12 @@ def _encounters(summary: Mapping[str, Any]) -> str:
         if share is not None:
             parts.append(f"{percent(share, digits=1)} {name}")
     return "; ".join(parts)
+
+
+def _airport_line(summary: Mapping[str, Any]) -> str:
+    counts = f"{summary['arrivals']:,} arrivals, {summary['departures']:,} departures"
+    times = [f"{title.lower()}: {text}" for title, text in _recorded_lines(summary).items()]
+    return "; ".join([counts, *times])
 
 
 def _recorded_lines(summary: Mapping[str, Any]) -> dict[str, str]:

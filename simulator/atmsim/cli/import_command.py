@@ -19,7 +19,11 @@ def import_(
     ],
     out: arguments.Out,
     airport: Annotated[
-        str | None, Option(metavar="ICAO", help="Find arrivals here; or at LAT,LON.")
+        list[str] | None,
+        Option(
+            metavar="ICAO",
+            help="Find arrivals here, or at LAT,LON; repeatable, or as in ESSA,EKCH.",
+        ),
     ] = None,
     ring_nm: Annotated[
         float | None,
@@ -54,7 +58,7 @@ def import_(
         result = atmsim.import_traffic(
             files,
             out=out,
-            airport=airport,
+            airport=airport or None,
             ring_nm=ring_nm,
             runways=runways,
             columns=arguments.assignments("--column", column),

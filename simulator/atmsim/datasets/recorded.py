@@ -3,11 +3,14 @@
 from typing import Any
 
 import polars as pl
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 from atmsim.geometry.frame import REACH_M
 from atmsim.scenario.airspace import Position
 from atmsim.units import EARTH_RADIUS_M
+
+AIRPORT_COLUMNS = ("takeoff_airport", "landing_airport")
+"""The columns that `flights` gains in a dataset of several airports."""
 
 
 class RecordedRunway(BaseModel):
@@ -39,6 +42,8 @@ class Recording(BaseModel):
     airport: str | None
     airport_layout: RecordedAirport | None = None
     """Datasets of version 0.1.0 lack it."""
+    airports: dict[str, RecordedAirport] = {}
+    """All of them by name if there are several, and `airport` is then the first. Else empty."""
     ring_nm: float | None
     dropped: dict[str, int]
     mended: dict[str, int]
@@ -52,6 +57,25 @@ class Recording(BaseModel):
     validation_from: AwareDatetime
     test_from: AwareDatetime
     """With `validation_from`, the default split, by the time at which a flight starts."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty_airports(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        stored: dict[str, Any] = serialize(self)
+        if not self.airports:
+            del stored["airports"]
+        return stored
+
+
+def runways_in_use(flights: pl.DataFrame, airport: str | None = None) -> pl.Series:
+    """A stand-in for the plan: the runway of the last landing before each flight starts.
+
+    In a dataset of several airports, only the landings at `airport` count.
+    """
+    landings = flights.drop_nulls(["landing_time", "runway"]).sort("landing_time")
+    if airport:
+        landings = landings.filter(landing_airport=airport)
+    before = landings["landing_time"].search_sorted(flights["start_time"], "right")
+    return pl.concat([pl.Series([None], dtype=pl.String), landings["runway"]]).gather(before)
 
 
 def is_out_of_reach(reference: Position) -> pl.Expr:

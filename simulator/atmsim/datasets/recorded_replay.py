@@ -9,7 +9,7 @@ import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import LONGEST_SLICE_S, Slice, fitting_length_s
-from atmsim.datasets.recorded import Recording, is_out_of_reach
+from atmsim.datasets.recorded import Recording, is_out_of_reach, runways_in_use
 from atmsim.datasets.replay import Replay
 from atmsim.datasets.tables import TIME, make_table, timestamps, unix_seconds
 
@@ -72,6 +72,9 @@ class RecordedReplay(Replay):
             # That a flight is an arrival was found by looking ahead.
             has_left = pl.col("takeoff_time").is_not_null()
             flights = flights.with_columns(kind=pl.when(has_left).then(pl.lit("departure")))
+        for airport in self.recording.airports:
+            in_use = runways_in_use(flights, airport)
+            flights = flights.with_columns(in_use.alias(f"planned_runway@{airport}"))
         starts_s = unix_seconds(flights["start_time"])
         ends_s = unix_seconds(flights["end_time"])
         busy = self._busy_slices(starts_s, ends_s, from_s)

@@ -59,7 +59,13 @@ class Dataset:
         return read_run_scenario(self.folder, self._manifest, run)
 
     def check_has_one_airport(self) -> None:
-        """Raise InputError if each run is at another airport."""
+        """Raise InputError if the dataset has several airports."""
+        if self.recording and self.recording.airports:
+            names = list(self.recording.airports)
+            raise InputError(
+                f"{self.folder}: has the arrivals of {', '.join(names)}, and this needs those of "
+                f"one. Import the files again with one airport, as in --airport {names[0]}"
+            )
         if self.loaded.scenario.random_airport:
             raise InputError(
                 f"{self.folder}: each of its runs drew an airport of its own. For the traffic of "

@@ -13,7 +13,7 @@ from atmsim.formatting import share_text
 from atmsim.geometry.frame import REACH_M
 from atmsim.tasks import TASKS
 from atmsim.tasks.base import Task
-from atmsim.tasks.features import RECORDER
+from atmsim.tasks.features import AIRPORT, RECORDER, SEVERAL_AIRPORTS
 from atmsim.tasks.inputs import Inputs
 from atmsim.units import KM
 
@@ -34,6 +34,8 @@ class SourceCapabilities:
             self.tables.append("intents")
         if not scenario.airspace.routes and not scenario.encounters:
             self.tables.append("routes")
+        if self._recording and self._recording.airports:
+            self.tables.append(SEVERAL_AIRPORTS)
 
         horizons_s = tuple(scenario.tasks.trajectory.horizons_s)
         zone = scenario.tasks.conflict.zone()
@@ -90,7 +92,7 @@ class SourceCapabilities:
         for name in wanted.columns or ():
             if name not in available:
                 raise InputError(_why_unavailable(task, str(name), available))
-        possible = task.column_names(SCHEMAS)
+        possible = task.column_names([*SCHEMAS, SEVERAL_AIRPORTS])
         for name in wanted.optional_columns:
             if name not in possible:
                 raise InputError(unknown(f"{task.name} column", name, possible))
@@ -136,6 +138,8 @@ def _elevation_m(source: Source) -> float:
 
 
 def _why_unavailable(task: Task, column: str, available: list[str]) -> str:
+    if column in AIRPORT.names:
+        return f"column {column!r} needs several airports; list it in `optional_columns`"
     for group in task.groups:
         if column in group.names:
             return f"column {column!r} needs the {group.table!r} table, which is missing"

@@ -6,6 +6,7 @@ from atmsim.datasets.feed import Slice, Source
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.open_questions import OpenQuestions, Recipient, Rows
 from atmsim.evaluation.selection import Selection
+from atmsim.tasks.airports import Airports
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 from atmsim.tasks.track_store import HistoryNeeds, TrackStore
@@ -52,7 +53,10 @@ class RunEvaluator:
         memory_s = stale_s + max((each.task.delay_s for each in self._open), default=0)
         frame = capabilities.context.frame
         needs = _history_needs(all_inputs)
-        self._store = TrackStore(frame, feed.read_table("routes"), stale_s, memory_s, needs)
+        recording = feed.recording
+        airports = Airports(recording, frame) if recording and recording.airports else None
+        routes = feed.read_table("routes")
+        self._store = TrackStore(frame, routes, stale_s, memory_s, needs, airports)
         self._truth_readers = [each.task for each in self._open if each.reads_truth]
         keeps_states = any(task.needs_true_states for task in self._truth_readers)
         self._truth = Truth(keeps_states, memory_s, feed.scenario.sensors.pressure_altitude)

@@ -20,7 +20,7 @@ from atmsim.importing.files import open_tables
 from atmsim.importing.reading import naming_file
 from atmsim.units import FT, KM
 
-_SAME_AIRPORT_M = 4 * KM
+SAME_AIRPORT_M = 4 * KM
 _SECTOR_DEG = 30
 _POSITION = re.compile(r"([-+]?\d+\.?\d*)\s*[, ]\s*([-+]?\d+\.?\d*)")
 _CODES = ("ident", "gps_code", "iata_code")
@@ -94,7 +94,7 @@ def find_airport(name: str | tuple[float, float], runway_file: Path | None = Non
     own = strips.filter(pl.col("airport_ident") == pl.lit(ident, pl.String))
     if runway_file and own.is_empty():  # Its code may have changed since 2022.
         away_m = abs(airport.places_m(strips["le_latitude_deg"], strips["le_longitude_deg"]))
-        own = strips.filter(away_m < _SAME_AIRPORT_M)
+        own = strips.filter(away_m < SAME_AIRPORT_M)
         if own.is_empty():
             raise InputError(f"--runways can have no effect: {runway_file} has none at {text}")
     return _with_runways(airport, own.filter(pl.col("closed").ne_missing(1)))
@@ -117,7 +117,7 @@ def scheduled_airport_near(centre: Airport, place_m: complex) -> str | None:
         "is_scheduled", (pl.col("latitude_deg") - centre.frame.latitude).abs() < 6
     )
     away_m = abs(centre.places_m(near["latitude_deg"], near["longitude_deg"]) - place_m)
-    codes = near["ident"].filter(away_m < _SAME_AIRPORT_M)
+    codes = near["ident"].filter(away_m < SAME_AIRPORT_M)
     return codes[0] if len(codes) else None
 
 
@@ -168,6 +168,11 @@ def recorded_airport(recording: Recording) -> Airport | None:
         return None
     if not record:
         return find_airport(recording.airport)
+    return from_record(recording.airport, record)
+
+
+def from_record(name: str, record: RecordedAirport) -> Airport:
+    """The reverse of `to_record`."""
     frame = LocalFrame(record.latitude_deg, record.longitude_deg)
     runways = []
     for each in record.runways:
@@ -175,7 +180,7 @@ def recorded_airport(recording: Recording) -> Airport | None:
         threshold_m = complex(float(y_m), float(x_m))
         direction = complex(np.exp(1j * np.radians(each.heading_deg)))
         runways.append(Runway(each.name, threshold_m, direction, each.length_m, each.is_estimated))
-    return Airport(recording.airport, frame, record.elevation_m, tuple(runways))
+    return Airport(name, frame, record.elevation_m, tuple(runways))
 
 
 def _at_position(name: str, latitude: float, longitude: float) -> tuple[Airport, str | None]:
@@ -185,7 +190,7 @@ def _at_position(name: str, latitude: float, longitude: float) -> tuple[Airport,
     airport = Airport(name, LocalFrame(latitude, longitude))
     near = _listed_airports().filter((pl.col("latitude_deg") - latitude).abs() < 0.1)
     away_m = abs(airport.places_m(near["latitude_deg"], near["longitude_deg"]))
-    near = near.with_columns(away_m=away_m).filter(pl.col("away_m") < _SAME_AIRPORT_M)
+    near = near.with_columns(away_m=away_m).filter(pl.col("away_m") < SAME_AIRPORT_M)
     if near.is_empty():
         return airport, None
     row = near.sort("away_m").row(0, named=True)

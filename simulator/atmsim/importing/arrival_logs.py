@@ -1,5 +1,6 @@
 """From a log with one row for each arrival to a dataset's tables."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from atmsim.importing.imported import Imported, middle_of
 from atmsim.importing.log_airports import (
     drop_far_entries,
     refuse_ring_of_another_airport,
-    select_airport,
+    select_airports,
 )
 from atmsim.importing.positions import is_nowhere
 from atmsim.importing.reading import ReadFiles
@@ -31,14 +32,37 @@ _NEED_TRACKS = ("trajectory", "phase", "conflict")
 _NEIGHBOURS = 8  # Rows before and after, in order of time, among which a row's copy is sought.
 
 
-def import_log(files: ReadFiles, airport: Airport | None, runway_file: Path | None) -> Imported:
+def import_log(files: ReadFiles, airports: Sequence[Airport], runway_file: Path | None) -> Imported:
     """Without an airport, the log's own is taken, with its runways from `runway_file`."""
-    findings = files.findings
     rows = _with_usual_columns(files.take_rows())
-    rows = drop_untimed(rows, findings, ["entry_time", "landing_time"])
-    rows, airport = select_airport(rows, airport, runway_file, findings)
-    if runway_file and not airport:
-        raise InputError("--runways can have no effect: no airport is named; add --airport")
+    rows = drop_untimed(rows, files.findings, ["entry_time", "landing_time"])
+    arrivals = []
+    centres = []
+    for own_rows, airport in select_airports(rows, airports, runway_file, files.findings):
+        if runway_file and not airport:
+            raise InputError("--runways can have no effect: no airport is named; add --airport")
+        own_rows, centre = _sound_arrivals(own_rows, airport, files)
+        arrivals.append(own_rows.with_columns(landing_airport=pl.lit(centre.name)))
+        centres.append(centre)
+    rows = pl.concat(arrivals).sort("entry_time", maintain_order=True)
+    _note_duplicates(files.findings)
+
+    flights = flights_table(rows, {"kind": "arrival"}, len(centres))
+    tracks = make_table("tracks", {**rows.to_dict(), **flights.to_dict(), "onground": False})
+    return Imported(
+        tables={"flights": flights, "tracks": tracks},
+        centre=centres[0],
+        skipped=dict.fromkeys(_NEED_TRACKS, "an arrival log has no tracks"),
+        settings={"approach": {"at_entry_only": True}},
+        other_airports=centres[1:],
+    )
+
+
+def _sound_arrivals(
+    rows: pl.DataFrame, airport: Airport | None, files: ReadFiles
+) -> tuple[pl.DataFrame, Airport]:
+    """One airport's rows, checked and with their sectors; and it, or else the middle of them."""
+    findings = files.findings
     rows = _without_impossible_durations(rows, findings)
     findings.require_rows(rows)
     rows = findings.blank(rows, "latitude", "impossible position", is_nowhere())
@@ -63,14 +87,7 @@ def import_log(files: ReadFiles, airport: Airport | None, runway_file: Path | No
         timestamp="entry_time",
         entry_fix=pl.coalesce("entry_fix", sectors),
     )
-    flights = flights_table(rows, {"kind": "arrival"})
-    tracks = make_table("tracks", {**rows.to_dict(), **flights.to_dict(), "onground": False})
-    return Imported(
-        tables={"flights": flights, "tracks": tracks},
-        centre=centre,
-        skipped=dict.fromkeys(_NEED_TRACKS, "an arrival log has no tracks"),
-        settings={"approach": {"at_entry_only": True}},
-    )
+    return rows, centre
 
 
 def _with_usual_columns(rows: pl.DataFrame) -> pl.DataFrame:
@@ -129,14 +146,16 @@ def _without_duplicates(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
         )
         kept = findings.drop(rows, "repeated row", is_copy)
         if len(kept) == len(rows):
-            break
+            return rows
         rows = kept
+
+
+def _note_duplicates(findings: Findings) -> None:
     count = findings.dropped["repeated row"]
     if count:
         findings.note(
             f"{count:,} duplicates of other rows were dropped, so no arrival counts twice"
         )
-    return rows
 
 
 def _is_same_arrival(step: int) -> pl.Expr:

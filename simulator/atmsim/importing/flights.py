@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from atmsim.datasets.recorded import AIRPORT_COLUMNS, runways_in_use
 from atmsim.datasets.tables import make_table
 from atmsim.importing.fields import DESCRIPTION
 from atmsim.importing.rows import with_missing_columns
@@ -33,9 +34,14 @@ def _callsigns(rows: pl.DataFrame) -> pl.DataFrame:
     return ranked.unique("flight", keep="last").select("flight", "callsign")
 
 
-def flights_table(flights: pl.DataFrame, more: Mapping[str, Any]) -> pl.DataFrame:
-    """The stored table, in the same order, with a unique `flight_id` and `more` columns."""
-    flights = with_missing_columns(flights, pl.String, DESCRIPTION)
+def flights_table(
+    flights: pl.DataFrame, more: Mapping[str, Any], airport_count: int = 1
+) -> pl.DataFrame:
+    """The stored table, in the same order, with a unique `flight_id` and `more` columns.
+
+    With several airports it also keeps the columns that say which ones each flight used.
+    """
+    flights = with_missing_columns(flights, pl.String, [*DESCRIPTION, *AIRPORT_COLUMNS])
     flights = flights.with_columns(pl.col(DESCRIPTION).cast(pl.String))
     started = pl.col("start_time").dt.strftime("%Y%m%dT%H%M%S")
     made_up = pl.concat_str(
@@ -51,12 +57,14 @@ def flights_table(flights: pl.DataFrame, more: Mapping[str, Any]) -> pl.DataFram
         flights = flights.with_columns(
             flight_id=pl.when(repeat == 1).then(name).otherwise(pl.format("{}_{}", name, repeat))
         )
-    flights = make_table("flights", {"run": 0, **flights.to_dict(), **more})
-    return flights.with_columns(planned_runway=_runways_in_use(flights))
+    columns = {"run": 0, **flights.to_dict(), **more}
+    flights = make_table("flights", columns)
+    if airport_count <= 1:
+        return flights.with_columns(planned_runway=runways_in_use(flights))
 
-
-def _runways_in_use(flights: pl.DataFrame) -> pl.Series:
-    """A stand-in for the plan: the runway of the last landing before each flight starts."""
-    landings = flights.drop_nulls(["landing_time", "runway"]).sort("landing_time")
-    before = landings["landing_time"].search_sorted(flights["start_time"], "right")
-    return pl.concat([pl.Series([None], dtype=pl.String), landings["runway"]]).gather(before)
+    flights = flights.with_columns(pl.Series(name, columns[name]) for name in AIRPORT_COLUMNS)
+    own_airport = pl.coalesce("landing_airport", "takeoff_airport")
+    for airport in flights["landing_airport"].drop_nulls().unique():
+        at_this_one = pl.when(own_airport == airport).then(runways_in_use(flights, airport))
+        flights = flights.with_columns(planned_runway=at_this_one.otherwise("planned_runway"))
+    return flights

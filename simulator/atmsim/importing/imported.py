@@ -18,7 +18,7 @@ class Imported:
 
     tables: dict[str, pl.DataFrame]
     centre: Airport
-    """The airport, or else a point without a name."""
+    """The first airport, or else a point without a name."""
     skipped: dict[str, str]
     """The tasks that it cannot label, and why."""
     period_s: float = 1
@@ -26,6 +26,7 @@ class Imported:
     is_dated: bool = True
     settings: dict[str, dict[str, object]] = field(default_factory=dict)
     """Of the scenario's `tasks`."""
+    other_airports: list[Airport] = field(default_factory=list)
 
 
 def middle_of(latitude: pl.Series, longitude: pl.Series) -> Airport:

@@ -1,5 +1,6 @@
 """Tell which airport an arrival log is of, and keep only the arrivals there."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from atmsim.compiled import Array
 from atmsim.datasets.tables import APPROACH_S
 from atmsim.errors import InputError
 from atmsim.importing.airports import (
+    SAME_AIRPORT_M,
     Airport,
     airport_with_code,
     codes_of,
@@ -20,7 +22,6 @@ from atmsim.importing.positions import swap_remedy
 from atmsim.importing.sources import UNREAD_PREFIX
 from atmsim.units import KM, KT, NM
 
-_SAME_AIRPORT_M = 4 * KM
 _MOST_CODES = 2000
 _FEWEST_BEARINGS = 8  # In steps of 10 degrees, from which entries must come to show a ring.
 _FARTHEST_ENTRY_M = 330 * NM  # A little beyond the largest ring.
@@ -28,11 +29,11 @@ _FASTEST_MPS = 600 * KT
 _FAULTY_SHARE = 0.02  # More far entries than this are a mix of airports, and no stray faults.
 
 
-def select_airport(
-    rows: pl.DataFrame, airport: Airport | None, runway_file: Path | None, findings: Findings
-) -> tuple[pl.DataFrame, Airport | None]:
-    """The arrivals at the given airport, or else at the only one that the log names, and that."""
-    if airport:
+def select_airports(
+    rows: pl.DataFrame, airports: Sequence[Airport], runway_file: Path | None, findings: Findings
+) -> list[tuple[pl.DataFrame, Airport | None]]:
+    """The arrivals at each given airport, or else at the only one that the log names, and that."""
+    for airport in airports:
         _refuse_unread_airports(rows, airport)
     rows = rows.drop(pl.selectors.starts_with(UNREAD_PREFIX))
     codes = rows["airport"].str.to_uppercase()
@@ -41,29 +42,49 @@ def select_airport(
         raise InputError("the log's airport column holds no codes; leave it out: --column airport=")
     listed = {code: airport_with_code(code) for code in distinct}
     names = sorted({found.name if found else code for code, found in listed.items()})
-    if not airport:
+    if not airports:
         if len(names) > 1:
             raise InputError(
-                f"the log has arrivals at {', '.join(distinct[:10])}; choose one with --airport"
+                f"the log has arrivals at {', '.join(distinct[:10])}; choose one with --airport, "
+                "or several"
             )
         if distinct and listed[distinct[0]]:
-            return rows, find_airport(distinct[0], runway_file)
-        return rows, None
-    own = [code for code in distinct if _is_same(airport, code, listed[code])]
-    if len(names) <= 1 and not any(listed.values()):
-        return rows, airport
+            return [(rows, find_airport(distinct[0], runway_file))]
+        return [(rows, None)]
+    if len(airports) == 1 and len(names) <= 1 and not any(listed.values()):
+        return [(rows, airports[0])]
+    if len(airports) > 1 and codes.null_count() > _FAULTY_SHARE * len(rows):
+        raise InputError(
+            f"--airport names several, but {codes.null_count():,} of the log's {len(rows):,} rows "
+            "do not say where they landed; name that column, as in --column airport=HEADER"
+        )
+
+    own_codes = [_own_codes(airport, listed) for airport in airports]
+    is_wanted = codes.is_in([code for own in own_codes for code in own])
+    # A log of one airport may leave its name out of some rows.
+    rows = findings.drop(rows, "another airport", ~is_wanted.fill_null(len(airports) == 1))
+    code = pl.col("airport").str.to_uppercase()
+    return [
+        (rows.filter(code.is_in(own).fill_null(True)), airport)
+        for own, airport in zip(own_codes, airports, strict=True)
+    ]
+
+
+def _own_codes(airport: Airport, listed: dict[str, Airport | None]) -> list[str]:
+    """Those of the log's codes that mean this airport. `listed` has the airport of each code."""
+    own = [code for code in listed if _is_same(airport, code, listed[code])]
     if not own:
         raise InputError(
-            f"--airport {airport.name}: the log's own column says {', '.join(distinct[:10])}. If "
+            f"--airport {airport.name}: the log's own column says {', '.join([*listed][:10])}. If "
             "that is not where the flights landed, leave it out with --column airport="
         )
-    return findings.drop(rows, "another airport", ~codes.is_in(own)), airport
+    return own
 
 
 def _is_same(airport: Airport, code: str, listed: Airport | None) -> bool:
     if listed is None:
         return code == airport.name
-    return listed.name == airport.name or airport.distance_m(listed) < _SAME_AIRPORT_M
+    return listed.name == airport.name or airport.distance_m(listed) < SAME_AIRPORT_M
 
 
 def _refuse_unread_airports(rows: pl.DataFrame, airport: Airport) -> None:
@@ -111,7 +132,7 @@ def refuse_ring_of_another_airport(rows: pl.DataFrame, airport: Airport) -> None
     """Refuse a log whose entries lie on a circle around another airport than this one."""
     located = rows.drop_nulls("latitude")
     centre_m = _ring_centre_m(airport.places_m(located["latitude"], located["longitude"]))
-    if centre_m is None or abs(centre_m) < 2 * _SAME_AIRPORT_M:
+    if centre_m is None or abs(centre_m) < 2 * SAME_AIRPORT_M:
         return
     other = scheduled_airport_near(airport, centre_m)
     if other:

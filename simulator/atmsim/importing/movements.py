@@ -1,5 +1,6 @@
 """Find in each flight's sound reports its take-off, its entry into the ring and its landing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,12 +28,62 @@ _LONGEST_GAP_S = 120
 
 
 def find_movements(
-    rows: pl.DataFrame, flight_count: int, airport: Airport, ring_m: float, findings: Findings
-) -> tuple[dict[str, Any], Airport]:
-    """Columns of the flights table, and the airport with the runways that the tracks show.
+    rows: pl.DataFrame,
+    flight_count: int,
+    airports: Sequence[Airport],
+    ring_m: float,
+    findings: Findings,
+) -> tuple[dict[str, Any], list[Airport]]:
+    """Columns of the flights table, and the airports with the runways that the tracks show.
 
     `rows` are cleaned reports, sorted by their `flight` number and time.
     """
+    tables = []
+    surveyed = []
+    for airport in airports:
+        own_findings = Findings()
+        table, with_runways = _movements_at(rows, flight_count, airport, ring_m, own_findings)
+        tables.append(table)
+        surveyed.append(with_runways)
+        for note in own_findings.notes:
+            findings.note(f"{airport.name}: {note}" if len(airports) > 1 else note)
+    return _combined(pl.concat(tables)), surveyed
+
+
+def _combined(movements: pl.DataFrame) -> dict[str, Any]:
+    """One take-off and one landing for each flight, from its row for each airport.
+
+    Of several airports, it used those that are nearest to where its track starts and ends.
+    """
+
+    def best(*preferences: pl.Expr) -> pl.DataFrame:
+        ranked = movements.sort("flight", *preferences, maintain_order=True)
+        return ranked.unique("flight", keep="first", maintain_order=True)
+
+    takeoffs = best(pl.col("takeoff_time").is_null(), pl.col("first_range_m"))
+    has_not_come = ~pl.col("has_landed") & (pl.col("go_arounds") == 0)
+    landings = best(~pl.col("has_landed"), has_not_come, pl.col("last_range_m"))
+    has_taken_off = takeoffs["takeoff_time"].is_not_null()
+    kinds = np.select(
+        [landings["has_landed"].to_numpy(), has_taken_off.to_numpy()],
+        ["arrival", "departure"],
+        "enroute",
+    )
+    return {
+        **landings.select(
+            "entry_time", "landing_time", "runway", "entry_fix", "go_arounds"
+        ).to_dict(),
+        "takeoff_time": takeoffs["takeoff_time"],
+        "kind": kinds,
+        "takeoff_airport": takeoffs["airport"].set(~has_taken_off, None),
+        "landing_airport": landings["airport"].set(~landings["has_landed"], None),
+    }
+
+
+def _movements_at(
+    rows: pl.DataFrame, flight_count: int, airport: Airport, ring_m: float, findings: Findings
+) -> tuple[pl.DataFrame, Airport]:
+    """A row for what each flight did at one airport, and that with the runways that were flown."""
     reports = reports_around(rows, airport)
     is_listed = airport.elevation_m is not None
     if not is_listed:
@@ -55,17 +106,23 @@ def find_movements(
         )
     entry_s, fixes = _entries(reports, ring_m, landing_s)
     takeoff_s = _takeoffs_s(reports, flight_count, airport)
-    kinds = np.select([has_landed, ~np.isnan(takeoff_s)], ["arrival", "departure"], "enroute")
+    # The padding serves a flight that has no sound report.
+    range_m = np.append(abs(reports.place_m), np.nan)
+    first_rows = reports.flight_rows(flight_count)
     columns = {
+        "flight": np.arange(flight_count),
+        "airport": airport.name,
+        "first_range_m": range_m[first_rows[:-1]],
+        "last_range_m": range_m[first_rows[1:] - 1],
         "takeoff_time": timestamps(takeoff_s),
         "entry_time": timestamps(entry_s),
         "landing_time": timestamps(landing_s),
-        "kind": kinds,
-        "runway": runways,
-        "entry_fix": fixes,
+        "has_landed": has_landed,
+        "runway": pl.Series(runways, dtype=pl.String),
+        "entry_fix": pl.Series(fixes, dtype=pl.String),
         "go_arounds": go_arounds,
     }
-    return columns, airport
+    return pl.DataFrame(columns), airport
 
 
 def _first_of_each_flight(reports: Reports, is_wanted: Array) -> Array:

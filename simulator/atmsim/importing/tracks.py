@@ -1,5 +1,6 @@
 """From surveillance reports to a dataset's tables, and the tasks that they can label."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -28,8 +29,8 @@ _TASK_SETTINGS: dict[str, dict[str, object]] = {
 }
 
 
-def import_tracks(files: ReadFiles, airport: Airport | None, ring_m: float) -> Imported:
-    """With an airport, arrivals there are timed from the ring around it to their landing."""
+def import_tracks(files: ReadFiles, airports: Sequence[Airport], ring_m: float) -> Imported:
+    """Arrivals at each airport are timed from the ring around it to their landing."""
     findings = files.findings
     rows = sort_reports(files.take_rows(), findings)
     findings.require_rows(rows)
@@ -38,32 +39,38 @@ def import_tracks(files: ReadFiles, airport: Airport | None, ring_m: float) -> I
     flights = describe_flights(rows)
     rows = rows.drop(DESCRIPTION)
     events: dict[str, Any] = {"kind": "enroute"}
-    if airport:
-        events, airport = find_movements(rows, len(flights), airport, ring_m, findings)
-    flights = flights_table(flights, events)
+    if airports:
+        events, airports = find_movements(rows, len(flights), airports, ring_m, findings)
+    flights = flights_table(flights, events, len(airports))
     flights = flights.with_columns(end_time=pl.max_horizontal("end_time", "landing_time"))
-    skipped = _skipped_tasks(rows, flights, airport)
+    skipped = _skipped_tasks(rows, flights, airports)
     period_s = usual_period_s(rows)
-    centre = airport or middle_of(rows["latitude"], rows["longitude"])
+    centre = airports[0] if airports else middle_of(rows["latitude"], rows["longitude"])
 
     rows = rows.sort("timestamp", maintain_order=True)
     names = flights.select("flight_id", "icao24", "callsign")[rows["flight"]]
     tracks = make_table("tracks", {"run": 0, **rows.to_dict(), **names.to_dict()})
     cleaned = make_table("cleaned", tracks.to_dict() | {"altitude": rows["sound_altitude"]})
     tables = {"flights": flights, "tracks": tracks, "cleaned": cleaned.filter(rows["is_sound"])}
-    return Imported(tables, centre, skipped, period_s, settings=_TASK_SETTINGS)
+    return Imported(
+        tables,
+        centre,
+        skipped,
+        period_s,
+        settings=_TASK_SETTINGS,
+        other_airports=list(airports[1:]),
+    )
 
 
 def _skipped_tasks(
-    rows: pl.DataFrame, flights: pl.DataFrame, airport: Airport | None
+    rows: pl.DataFrame, flights: pl.DataFrame, airports: Sequence[Airport]
 ) -> dict[str, str]:
     skipped = {"phase": "tracks do not record the phase"}
-    if not airport:
+    if not airports:
         skipped["approach"] = "no airport was named; import with --airport"
     elif not flights["entry_time"].count():
-        skipped["approach"] = (
-            f"no flight is seen both entering the ring and landing at {airport.name}"
-        )
+        names = " or ".join(airport.name for airport in airports)
+        skipped["approach"] = f"no flight is seen both entering the ring and landing at {names}"
     if not rows["altitude"].count():
         skipped["conflict"] = "the tracks have no altitude"
     elif len(flights) == 1:

@@ -30,7 +30,10 @@ def traffic_figures(data: ReportData) -> Iterator[Figure]:
         until_landing = reports.filter(pl.col("timestamp") <= pl.col("landing_time"))
         yield from _profiles({"Median, and the middle 80 %": until_landing})
         yield from _figures_by_hour(data)
-    log = landings(data.flights)
+    flights = data.flights
+    if "landing_airport" in flights:  # Two airports may each have a runway of one name.
+        flights = flights.with_columns(runway=pl.format("{} {}", "landing_airport", "runway"))
+    log = landings(flights)
     if len(log) > 2:
         yield _landing_gaps({"": log})
         yield _flight_times({"": log})

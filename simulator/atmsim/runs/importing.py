@@ -27,7 +27,8 @@ from atmsim.experiments.sources import Runs
 from atmsim.experiments.split import division_of
 from atmsim.experiments.writing import manifest_header, write_run
 from atmsim.geometry.frame import REACH_M
-from atmsim.importing.airports import Airport, find_airport, to_record
+from atmsim.importing.airport_lists import AirportNames, find_airports
+from atmsim.importing.airports import Airport, to_record
 from atmsim.importing.arrival_logs import import_log
 from atmsim.importing.fields import ARRIVALS, RECORDER, TRACKS
 from atmsim.importing.files import list_files
@@ -61,7 +62,7 @@ def import_traffic(
     files: str | PathLike[str] | Sequence[str | PathLike[str]],
     *,
     out: str | PathLike[str],
-    airport: str | tuple[float, float] | None = None,
+    airport: AirportNames | None = None,
     ring_nm: float | None = None,
     runways: str | PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -79,7 +80,8 @@ def import_traffic(
 
     Args:
         files: CSV, Parquet, JSON, Excel or BaseStation files, plain or gzipped, or folders of them.
-        airport: A code, or a latitude and longitude. Arrivals in tracks are found there.
+        airport: A code, or a latitude and longitude; or a list of those. Arrivals in tracks are
+            found there, and the dataset is centred on the first.
         ring_nm: Their approach time starts at this distance, which is 40 by default.
         runways: A copy of OurAirports' runways.csv, to use in place of the list of 2022.
         columns: Headers by field, as `{"altitude": "Hoehe"}`. An empty header leaves a field out.
@@ -100,13 +102,13 @@ def import_traffic(
     found = list_files([files] if isinstance(files, str | PathLike) else files)
     paths = [*found, runway_file] if runway_file else list(found)
     destination = dataset_destination(out, overwrite, paths)
-    place = None if airport is None else find_airport(airport, runway_file)
+    airports = [] if airport is None else find_airports(airport, runway_file)
     read = read_files(found, options, lambda share: report_stage("Reading", share))
-    refuse_idle_options(read, options, bool(place), ring_nm is not None, bool(runway_file))
-    if place and read.kind == TRACKS:
+    refuse_idle_options(read, options, bool(airports), ring_nm is not None, bool(runway_file))
+    if airports and read.kind == TRACKS:
         ring_nm = ring_nm or _DEFAULT_RING_NM
     report_stage("Cleaning", 0)
-    imported = _import_rows(read, options, place, ring_nm, runway_file)
+    imported = _import_rows(read, options, airports, ring_nm, runway_file)
     scenario = _scenario(imported, read.kind)
     recording = _recording(imported, scenario, read, ring_nm)
     name = re.sub(r"\..*", "", paths[0].name) if len(found) == 1 else Path(out).resolve().name
@@ -120,7 +122,7 @@ def import_traffic(
             for number, some in enumerate(content.iter_slices(_ROWS_AT_ONCE)):
                 report_stage(f"Writing {table}", number * _ROWS_AT_ONCE / len(content))
                 parts.add(table, some)
-        run = _facts(scenario, imported.tables["flights"]) | {"tables": parts.close()}
+        run = _facts(scenario, recording, imported.tables["flights"]) | {"tables": parts.close()}
         entries = {}
         if samples:
             so_far = Dataset(folder.target, own_header | describe_runs([run]))
@@ -135,14 +137,14 @@ def import_traffic(
 def _import_rows(
     files: ReadFiles,
     options: ReadOptions,
-    airport: Airport | None,
+    airports: Sequence[Airport],
     ring_nm: float | None,
     runway_file: Path | None,
 ) -> Imported:
     if files.kind == TRACKS:
-        return import_tracks(files, airport, (ring_nm or _DEFAULT_RING_NM) * NM)
+        return import_tracks(files, airports, (ring_nm or _DEFAULT_RING_NM) * NM)
     if files.kind == ARRIVALS:
-        return import_log(files, airport, runway_file)
+        return import_log(files, airports, runway_file)
     return import_frames(files, options.phases)
 
 
@@ -193,11 +195,13 @@ def _recording(
             "centre. They are stored, but no question is asked about them"
         )
     cuts = find_time_cuts(imported.tables["flights"], GAP_S if imported.is_dated else 0)
+    several = [imported.centre, *imported.other_airports] if imported.other_airports else []
     return Recording(
         kind=files.kind,
         files=files.facts,
         airport=imported.centre.name or None,
         airport_layout=to_record(imported.centre) if imported.centre.name else None,
+        airports={airport.name: to_record(airport) for airport in several},
         ring_nm=ring_nm,
         dropped=+findings.dropped,
         mended=+findings.mended,
@@ -211,7 +215,7 @@ def _recording(
     )
 
 
-def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
+def _facts(scenario: Scenario, recording: Recording, flights: pl.DataFrame) -> dict[str, Any]:
     """What the manifest says about the dataset's one run."""
     first_s = scenario.start.timestamp()
     summary = summarise(flights)
@@ -223,6 +227,8 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
     if flights["go_arounds"].count():
         traffic["go_arounds"] = flights["go_arounds"].sum()
         traffic["untimed_arrivals"] = traffic["arrivals"] - flights["landing_time"].count()
+    if recording.airports:
+        traffic["airports"] = {name: _movement_counts(flights, name) for name in recording.airports}
     return {
         "run": 0,
         "seed": scenario.seed,
@@ -231,6 +237,17 @@ def _facts(scenario: Scenario, flights: pl.DataFrame) -> dict[str, Any]:
         **span(first_s, first_s + scenario.duration_h * HOUR),
         "aircraft_seconds": (flights["end_time"] - flights["start_time"]).dt.total_seconds().sum(),
         "traffic": traffic,
+    }
+
+
+def _movement_counts(flights: pl.DataFrame, airport: str) -> dict[str, Any]:
+    """The traffic of one of several airports. A flight between two of them counts at both."""
+    approach_s = flights.filter(landing_airport=airport).select(APPROACH_S).to_series()
+    return {
+        "arrivals": len(approach_s),
+        "departures": len(flights.filter(takeoff_airport=airport)),
+        "whole_arrivals": approach_s.count(),
+        "approach_median_s": approach_s.median(),
     }
 
 

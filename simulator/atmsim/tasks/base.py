@@ -17,7 +17,8 @@ from atmsim.scenario import Scenario
 from atmsim.tasks.columns import Table
 from atmsim.tasks.features import COMMON, ColumnGroup
 from atmsim.tasks.figures import TaskFigures
-from atmsim.tasks.ground import Ground, TangentPlanes
+from atmsim.tasks.flight_view import Planes
+from atmsim.tasks.ground import Ground
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 
@@ -154,7 +155,7 @@ class Task(ABC):
     def ask(self, store: TrackStore) -> Table:
         """The questions of the present slice, in order of time."""
 
-    def planes(self, asked: Table, store: TrackStore) -> TangentPlanes | None:
+    def planes(self, asked: Table, store: TrackStore) -> Planes | None:
         """The plane in which each question gives positions, if that is not the frame itself."""
         return None
 

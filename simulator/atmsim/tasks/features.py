@@ -27,8 +27,11 @@ _REPORT_COLUMNS = (
 HISTORY_COLUMNS = ("time_s", *_REPORT_COLUMNS)
 _SUMMARY_COLUMNS = ("first_x_m", "first_y_m", "first_altitude_m", "highest_altitude_m")
 _OPERATION_COLUMNS = ("configuration", "crew", "restriction")
-_TEXT_COLUMNS = (*PLAN_COLUMNS, *_OPERATION_COLUMNS, "entry_fix", "weather")
+_TEXT_COLUMNS = (*PLAN_COLUMNS, *_OPERATION_COLUMNS, "entry_fix", "weather", "airport")
 _ARRIVAL_STATE = ("x_m", "y_m", "altitude_m", "groundspeed_mps", "track_deg")
+
+SEVERAL_AIRPORTS = "airports"
+"""Stands in a source's list of tables if it has several airports. No such table is stored."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,9 @@ def _route_to_go(view: FlightView) -> Table:
 
 
 def _field_elevation(view: FlightView) -> Table:
-    """The elevation of the nearest runway on the planned route."""
+    """The elevation of the nearest runway on the planned route, or of one of several airports."""
+    if view.all_airports:
+        return {"field_elevation_m": view.all_airports.elevation_m[view.airports]}
     elevation_m = np.full(len(view), np.nan)
     for is_on_route, route, positions_m in _by_route(view):
         if route["is_runway"].any():
@@ -117,6 +122,19 @@ def _field_elevation(view: FlightView) -> Table:
             nearest = np.hypot(east_m, north_m).argmin(axis=1)
             elevation_m[is_on_route] = runways["altitude_m"][nearest]
     return {"field_elevation_m": elevation_m}
+
+
+def _airport(view: FlightView) -> Table:
+    assert view.all_airports
+    position = view.airport_position()
+    east_m = position["x_m"] - view.report("x_m")
+    north_m = position["y_m"] - view.report("y_m")
+    return {
+        "airport": view.all_airports.names[view.airports],
+        "airport_x_m": position["x_m"],
+        "airport_y_m": position["y_m"],
+        "airport_distance_m": np.hypot(east_m, north_m),
+    }
 
 
 def _weather(view: FlightView) -> Table:
@@ -150,6 +168,9 @@ PLAN = ColumnGroup(PLAN_COLUMNS, _plan)
 INTENT = ColumnGroup(("turn_time_s", "turn_deg"), _intent, "intents")
 ROUTE_TO_GO = ColumnGroup(("route_to_go_m",), _route_to_go, "routes")
 FIELD_ELEVATION = ColumnGroup(("field_elevation_m",), _field_elevation, "routes")
+AIRPORT = ColumnGroup(
+    ("airport", "airport_x_m", "airport_y_m", "airport_distance_m"), _airport, SEVERAL_AIRPORTS
+)
 WEATHER = ColumnGroup(
     ("qnh_hpa", "wind_speed_mps", "wind_direction_deg", "visibility_m", "weather"),
     _weather,
@@ -157,7 +178,7 @@ WEATHER = ColumnGroup(
 )
 OPERATION = ColumnGroup(_OPERATION_COLUMNS, _operation, "operations")
 RECORDER = ColumnGroup(RECORDER_CHANNELS, FlightView.recorder, "recorder")
-COMMON = (REPORT, SUMMARY, PLAN, INTENT, ROUTE_TO_GO, FIELD_ELEVATION, WEATHER, OPERATION)
+COMMON = (REPORT, SUMMARY, PLAN, INTENT, ROUTE_TO_GO, FIELD_ELEVATION, AIRPORT, WEATHER, OPERATION)
 
 
 def no_route(size: int, length: int) -> Table:

@@ -11,8 +11,10 @@ import polars as pl
 
 from atmsim.compiled import Array, kernel
 from atmsim.datasets.feed import Slice
+from atmsim.datasets.recorded import AIRPORT_COLUMNS
 from atmsim.datasets.tables import unix_seconds
 from atmsim.geometry import LocalFrame
+from atmsim.tasks.airports import AirportFrames, Airports
 from atmsim.tasks.columns import FlightSeries, Table, as_array, concat, floats, select, take
 from atmsim.units import DAY, FPM, FT, KT
 
@@ -40,6 +42,7 @@ _SUMMARY_SOURCES = {
 }
 _ARRIVAL_COLUMNS = (
     "number",
+    "landing_airport",
     "entry_s",
     "landing_s",
     "end_s",
@@ -73,8 +76,11 @@ class TrackStore:
         stale_s: float,
         memory_s: float,
         needs: HistoryNeeds,
+        airports: Airports | None = None,
     ) -> None:
         self.frame = frame
+        self.airports = airports
+        """None unless there are several. Else every flight counts as one of airport 0."""
         self.stale_s = stale_s
         self.routes = {
             str(name): self._route(points) for (name,), points in routes.group_by("route")
@@ -147,6 +153,12 @@ class TrackStore:
         values: Array = self.flights[column][self.flight_rows(numbers)]
         return values
 
+    def landing_frames(self, numbers: Array) -> AirportFrames | None:
+        """The frames of the airports at which these flights land, if there are several."""
+        if not self.airports:
+            return None
+        return AirportFrames(self.airports, self.of_flights("landing_airport", numbers))
+
     def instants(self, period_s: int) -> Array:
         """The multiples of `period_s` in the present slice."""
         first_s = self.start_s + -self.start_s % period_s
@@ -196,7 +208,16 @@ class TrackStore:
             flights[f"{event}_s"] = np.where(times_s < self.until_s, times_s, np.nan)
         for name in ENTRY_STATE:
             flights[name] = np.full(len(ids), np.nan)
+        flights |= self._airports_of(rows)
         return take(flights, np.argsort(flights["number"]))
+
+    def _airports_of(self, rows: pl.DataFrame) -> Table:
+        """The index of the airports that each flight uses, and its planned runway at each one."""
+        if not self.airports:
+            return {name: np.zeros(len(rows), np.int64) for name in AIRPORT_COLUMNS}
+        columns = {name: self.airports.indices_of(as_array(rows[name])) for name in AIRPORT_COLUMNS}
+        runways = [as_array(rows[f"planned_runway@{name}"]) for name in self.airports.names]
+        return columns | {"planned_runways": np.stack(runways, axis=1)}
 
     def _add_recorder(self, rows: pl.DataFrame) -> None:
         channels = {
@@ -253,7 +274,9 @@ class TrackStore:
         arrivals = take(select(self.flights, _ARRIVAL_COLUMNS), has_entered)
         if self.arrivals:
             is_kept = ~np.isin(self.arrivals["number"], self.flights["number"])
-            is_kept[: -self._needs.arrivals - 1] = False
+            airports = self.arrivals["landing_airport"]
+            for airport in np.unique(airports):
+                is_kept[np.flatnonzero(airports == airport)[: -self._needs.arrivals - 1]] = False
             arrivals = concat([take(self.arrivals, is_kept), arrivals])
         self.arrivals = take(arrivals, np.lexsort((arrivals["number"], arrivals["entry_s"])))
 

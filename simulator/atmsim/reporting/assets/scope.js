@@ -48,7 +48,7 @@ function label(place, lines, colour, taken, mustShow = false) {
 }
 
 function drawChart() {
-  const { runways, routes, fixes, areas, ring_m } = replay.chart;
+  const { runways, routes, fixes, areas, airports, ring_m } = replay.chart;
   for (const { outline } of areas) {
     stroke([[...outline, outline[0]]], "#cc79a7", 1, [4, 3]);
     pen.fillStyle = "#cc79a71a";
@@ -56,7 +56,7 @@ function drawChart() {
   }
   stroke(routes, INKS.chart, 1);
   for (const [, ...place] of fixes) circle(place, 2, "#8b949e", true);
-  if (ring_m) circle([0, 0], ring_m / view.metresAPixel, INKS.chart);
+  if (ring_m) for (const place of airports) circle(place, ring_m / view.metresAPixel, INKS.chart);
   stroke(runways, "#111", 3);
 }
 

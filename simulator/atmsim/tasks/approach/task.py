@@ -13,7 +13,7 @@ from atmsim.tasks.approach.figures import ApproachFigures
 from atmsim.tasks.base import Counter, Curves, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, WEATHER, ColumnGroup
-from atmsim.tasks.flight_view import FlightView
+from atmsim.tasks.flight_view import FlightView, Planes
 from atmsim.tasks.track_store import ENTRY_STATE, TrackStore
 from atmsim.tasks.truth import Truth
 from atmsim.units import DAY, HOUR
@@ -30,15 +30,9 @@ def _entry(view: FlightView) -> Table:
 
 
 def _traffic_counts(view: FlightView) -> Table:
-    traffic = view.all_traffic()
-    is_departure = traffic.plan("kind") == "departure"
-    has_taken_off = ~np.isnan(traffic.event_s("takeoff"))
-    seen_s = traffic.times_s[is_departure & has_taken_off]
-    first = np.searchsorted(seen_s, view.times_s, side="left")
-    after_last = np.searchsorted(seen_s, view.times_s, side="right")
     return {
         "arrivals_inside": view.arrivals_inside() - 1,  # The flight itself is not counted.
-        "departures_inside": after_last - first,
+        "departures_inside": view.departures_inside(),
     }
 
 
@@ -105,6 +99,10 @@ class Approach(Task):
         asked["report"] = store.reports.latest(asked["flight"], asked["time_s"], DAY)
         asked = take(asked, asked["report"] >= 0)
         return take(asked, np.argsort(asked["time_s"], kind="stable"))
+
+    def planes(self, asked: Table, store: TrackStore) -> Planes | None:
+        """Among several airports, each question is centred on the one where its flight lands."""
+        return store.landing_frames(asked["flight"])
 
     def matures_s(self, asked: Table, store: TrackStore) -> Array:
         landing_s = store.of_flights("landing_s", asked["flight"])
