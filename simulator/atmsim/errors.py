@@ -12,6 +12,10 @@ class SimulationError(RuntimeError):
     """The work could not be finished. The command exits with status 1."""
 
 
+class TrainingError(Exception):
+    """Raised by a predictor whose training data will not do. The message says what to change."""
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """A message that `name` is no known `what`, which offers the nearest valid name.
 

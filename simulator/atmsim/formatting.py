@@ -154,14 +154,26 @@ def _simulated_lines(summary: Mapping[str, Any]) -> dict[str, str]:
     return lines
 
 
+def failures(scores: Mapping[str, Any]) -> dict[str, str]:
+    """The first error of each predictor that failed, on the leaderboard or a learning curve."""
+    errors: dict[str, str] = {}
+    for row in scores.get("learning_curve", ()):
+        if row["error"]:
+            error = f"with --train-flights {row['train_flights']}, {row['error']}"
+            errors.setdefault(row["predictor"], error)
+    for record in scores.get("scores", ()):
+        if record["error"]:
+            errors[record["predictor"]] = record["error"]
+    return errors
+
+
 def remarks(scores: Mapping[str, Any]) -> Iterator[str]:
     """General notes, what was skipped, what failed, and whether a paper's gains appear."""
     yield from scores.get("notes", ())
     for reason in scores.get("skipped", {}).values():
         yield f"Skipped {reason}"
-    for record in scores.get("scores", ()):
-        if record["error"]:
-            yield f"FAILED {record['predictor']}: {record['error']}"
+    for predictor, error in failures(scores).items():
+        yield f"FAILED {predictor}: {error}"
     for gain in scores.get("gains", ()):
         side = "below" if gain["measured"] >= 0 else "above"
         verdict = "appears" if gain["measured"] >= gain["published"] else "does not appear"

@@ -16,7 +16,9 @@ _frame_at = lru_cache(8)(LocalFrame)
 
 
 def reference_point(questions: Questions) -> Floats:
-    """The latitude and longitude of the centre of the questions' frame."""
+    """The latitude and longitude of the centre of the questions' frame; NaN if they have many."""
+    if questions.has_several_airports:
+        return np.full(2, np.nan)
     frame = questions.context.frame
     return np.array([frame.latitude, frame.longitude])
 
@@ -30,6 +32,9 @@ class TrainingFrame:
 
     def __init__(self, reference: NDArray[Any], questions: Questions) -> None:
         latitude, longitude = reference.tolist()
+        self._converts = False
+        if questions.has_several_airports or np.isnan(latitude):
+            return
         self._model_frame = _frame_at(latitude, longitude)
         self._question_frame = questions.context.frame
         self._converts = (
@@ -38,17 +43,20 @@ class TrainingFrame:
         )
 
     def to_model(self, positions_m: Floats) -> Floats:
-        return self._convert(positions_m, self._question_frame, self._model_frame)
-
-    def from_model(self, positions_m: Floats) -> Floats:
-        return self._convert(positions_m, self._model_frame, self._question_frame)
-
-    def _convert(self, positions_m: Floats, old: LocalFrame, new: LocalFrame) -> Floats:
         if not self._converts:
             return positions_m
-        latitude, longitude = old.to_geographic(positions_m[..., 0], positions_m[..., 1])
-        x_m, y_m = new.to_local(latitude, longitude)
-        converted_m = positions_m.copy()
-        converted_m[..., 0] = x_m
-        converted_m[..., 1] = y_m
-        return converted_m
+        return _convert(positions_m, self._question_frame, self._model_frame)
+
+    def from_model(self, positions_m: Floats) -> Floats:
+        if not self._converts:
+            return positions_m
+        return _convert(positions_m, self._model_frame, self._question_frame)
+
+
+def _convert(positions_m: Floats, old: LocalFrame, new: LocalFrame) -> Floats:
+    latitude, longitude = old.to_geographic(positions_m[..., 0], positions_m[..., 1])
+    x_m, y_m = new.to_local(latitude, longitude)
+    converted_m = positions_m.copy()
+    converted_m[..., 0] = x_m
+    converted_m[..., 1] = y_m
+    return converted_m

@@ -1,9 +1,11 @@
 """All that a plug-in sees of atmsim: questions, answers and the contract."""
 
+from atmsim.api.context import Context
 from atmsim.api.phases import PHASES, SCORED_PHASES
-from atmsim.api.predictor import Answers, Learner, Predictor, Storable, Trainable, TrainingError
-from atmsim.api.questions import Context, Questions
+from atmsim.api.predictor import Answers, FineTunable, Learner, Predictor, Storable, Trainable
+from atmsim.api.questions import Questions
 from atmsim.compiled import kernel
+from atmsim.errors import TrainingError
 from atmsim.progress import report_progress
 
 __all__ = [
@@ -11,6 +13,7 @@ __all__ = [
     "SCORED_PHASES",
     "Answers",
     "Context",
+    "FineTunable",
     "Learner",
     "Predictor",
     "Questions",

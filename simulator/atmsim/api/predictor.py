@@ -116,6 +116,30 @@ class Trainable(Protocol):
 
 
 @runtime_checkable
+class FineTunable(Protocol):
+    """A predictor that can be trained further, usually on a little real traffic after simulation.
+
+    >>> class Mean:
+    ...     task = "approach"
+    ...
+    ...     def predict(self, questions):
+    ...         return [self.mean_s] * len(questions)
+    ...
+    ...     def fit(self, questions, labels):
+    ...         self.mean_s = labels.mean()
+    ...
+    ...     def fine_tune(self, questions, labels):
+    ...         # What it knew counts as much as 50 new labels.
+    ...         self.mean_s = (50 * self.mean_s + labels.sum()) / (50 + len(labels))
+    >>> isinstance(Mean(), FineTunable)
+    True
+    """
+
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """Called in place of `fit` on a predictor that is already trained, or has been loaded."""
+
+
+@runtime_checkable
 class Storable(Protocol):
     """A predictor that can be kept as a model folder, and whose training is cached."""
 
@@ -124,7 +148,3 @@ class Storable(Protocol):
 
     def load(self, folder: Path) -> None:
         """Read what `save` wrote. The folder may be a stranger's, so this must run no code."""
-
-
-class TrainingError(Exception):
-    """Raised by `fit` when the data will not do. Its message should say what to change."""

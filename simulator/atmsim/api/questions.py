@@ -1,31 +1,17 @@
 """A batch of questions, by column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from atmsim.api.context import Context, ContextOfSeveralAirports
 from atmsim.errors import unknown
-from atmsim.geometry import LocalFrame, Zone
 
 Columns = Mapping[str, NDArray[Any]]
 PARTS = ("columns", "history", "traffic", "route", "arrivals")
-
-
-@dataclass(frozen=True)
-class Context:
-    """What is the same for every question of a run."""
-
-    frame: LocalFrame
-    """It turns `x_m` and `y_m` into latitude and longitude, and back."""
-    horizons_s: tuple[int, ...]
-    """When a trajectory is wanted, counted from the question's time."""
-    zone: Zone
-    """The protection zone, whose entry is a conflict."""
-    airport_elevation_m: float = 0.0
-    """That of the lowest runway, or of a recording's airport; 0 if there is none."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +23,7 @@ class Questions:
 
     atmsim builds the questions of a run, but a test of a plug-in can make its own:
 
+    >>> from atmsim.geometry import LocalFrame, Zone
     >>> context = Context(LocalFrame(47.5, 8.5), horizons_s=(60, 120), zone=Zone(9260, 300))
     >>> columns = {
     ...     "time_s": np.array([0.0, 20.0]),
@@ -53,6 +40,15 @@ class Questions:
     >>> later = questions.take(questions["time_s"] > 0)
     >>> Questions.join([later, questions])["time_s"].tolist()
     [20.0, 0.0, 20.0]
+
+    A training set may join several airports. Each question stays in its own airport's frame:
+
+    >>> high = Context(LocalFrame(4.7, -74.1), (60, 120), Zone(9260, 300), airport_elevation_m=2548)
+    >>> both = Questions.join([later, Questions(high, columns)])
+    >>> both.airport_elevation_m.tolist()
+    [0.0, 2548.0, 2548.0]
+    >>> [(rows.tolist(), own.context.frame.latitude) for rows, own in both.by_airport()]
+    [([0], 47.5), ([1, 2], 4.7)]
     """
 
     context: Context
@@ -65,6 +61,32 @@ class Questions:
     """The points of the planned route that lie ahead, in order."""
     arrivals: Columns = field(default_factory=dict)
     """The last other flights to have entered, newest first, with their landings so far."""
+    own_contexts: NDArray[np.object_] | None = field(default=None, repr=False, kw_only=True)
+    """Each question's `Context`, if they are from several airports. See `by_airport`."""
+
+    @property
+    def has_several_airports(self) -> bool:
+        """Only a training set can. Its `context` then has no frame and no elevation."""
+        return self.own_contexts is not None
+
+    @property
+    def airport_elevation_m(self) -> NDArray[np.float64]:
+        """The elevation of each question's airport."""
+        if self.own_contexts is None:
+            return np.full(len(self), float(self.context.airport_elevation_m))
+        return np.array([each.airport_elevation_m for each in self.own_contexts], float)
+
+    def by_airport(self) -> Iterator[tuple[NDArray[np.intp], Self]]:
+        """For each airport, the indices of its questions, and those with its own `context`."""
+        if self.own_contexts is None:
+            yield np.arange(len(self)), self
+            return
+        rows_by_place: dict[object, list[int]] = {}
+        for row, context in enumerate(self.own_contexts):
+            rows_by_place.setdefault(context.place(), []).append(row)
+        for rows in rows_by_place.values():
+            context = self.own_contexts[rows[0]]
+            yield np.array(rows), replace(self.take(rows), context=context, own_contexts=None)
 
     def __len__(self) -> int:
         return len(self.columns["time_s"])
@@ -88,7 +110,11 @@ class Questions:
             parts[part] = {
                 name: np.concatenate([table[name] for table in tables]) for name in tables[0]
             }
-        return cls(batches[0].context, **parts)
+        context = batches[0].context
+        if all(_is_at_one_airport(batch, batches[0]) for batch in batches):
+            return cls(context, **parts)
+        own_contexts = np.concatenate([_context_of_each(batch) for batch in batches])
+        return cls(ContextOfSeveralAirports(context), **parts, own_contexts=own_contexts)
 
     def take(self, rows: ArrayLike) -> Self:
         """Copies of the questions that these indices, or this mask, pick."""
@@ -96,4 +122,18 @@ class Questions:
         parts: dict[str, Any] = {}
         for part in PARTS:
             parts[part] = {name: values[index] for name, values in getattr(self, part).items()}
+        if self.own_contexts is not None:
+            parts["own_contexts"] = self.own_contexts[index]
         return replace(self, **parts)
+
+
+def _is_at_one_airport(one: Questions, other: Questions) -> bool:
+    if one.has_several_airports or other.has_several_airports:
+        return False
+    return one.context is other.context or one.context.place() == other.context.place()
+
+
+def _context_of_each(questions: Questions) -> NDArray[np.object_]:
+    if questions.own_contexts is not None:
+        return questions.own_contexts
+    return np.full(len(questions), questions.context, object)

@@ -62,6 +62,18 @@ Report = Annotated[bool, Option(help="Write an offline report.")]
 TestFrom = Annotated[
     str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")
 ]
+Pretrain = Annotated[
+    str | None,
+    Option(metavar="SOURCE", help="Train on this first, such as airports, and then fine-tune."),
+]
+TrainFlights = Annotated[
+    list[str] | None,
+    Option(
+        metavar="N",
+        help="Train on only the last N training flights; 0 is pre-training alone. "
+        "Several, as in 0,20,200,all, give a learning curve.",
+    ),
+]
 
 
 def assignments(option: str, given: list[str] | None) -> dict[str, str]:

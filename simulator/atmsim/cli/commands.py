@@ -127,8 +127,11 @@ def train(
     params: arguments.Params = None,
     sets: arguments.Sets = None,
     test_from: arguments.TestFrom = None,
+    train_flights: Annotated[
+        str | None, Option(metavar="N", help="Train on only the last N training flights.")
+    ] = None,
 ) -> None:
-    """Train a predictor and save it as a model folder."""
+    """Train a predictor, or fine-tune a saved model, and save it as a model folder."""
     with working():
         folder = atmsim.train(
             predictor,
@@ -137,6 +140,7 @@ def train(
             params=arguments.parameters(params),
             overrides=arguments.assignments("--set", sets),
             test_from=test_from,
+            train_flights=train_flights,
         )
     print(f"Saved. Use it with --predictor {folder}")
 
@@ -162,6 +166,8 @@ def bench(
     leave_one_flight_out: Annotated[
         bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
     ] = False,
+    pretrain: arguments.Pretrain = None,
+    train_flights: arguments.TrainFlights = None,
     importance: arguments.Importance = False,
     report: arguments.Report = True,
     shift: Annotated[
@@ -178,7 +184,7 @@ def bench(
 
     with working():
         if is_study(source):
-            numbers = (runs, seed)
+            numbers = (runs, seed, pretrain, train_flights or None)
             others = (task, predictors, params, duration, sets, test, test_from, shift)
             flags = (leave_one_flight_out, importance, split != "test")
             if any(each is not None for each in numbers) or any(others) or any(flags):
@@ -200,6 +206,8 @@ def bench(
                 test=test,
                 test_from=test_from,
                 leave_one_flight_out=leave_one_flight_out,
+                pretrain=pretrain,
+                train_flights=train_flights or None,
                 importance=importance,
                 report=report,
                 shifts=[arguments.assignments("--shift", [each]) for each in shift or ()],

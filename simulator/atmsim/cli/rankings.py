@@ -9,6 +9,7 @@ from rich.text import Text
 
 from atmsim.cli.console import new_table, plain_console, show_cells, show_importance, show_written
 from atmsim.evaluation.answers import STATUSES
+from atmsim.evaluation.curve_tables import curve_tables
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, Board, boards
 from atmsim.formatting import interval, number, remarks, study_tables
 
@@ -34,6 +35,9 @@ def show_scores(result: "Result", verbose: bool) -> None:
             _show_leaderboard(rows, verbose)
         hint = "" if verbose else " --verbose shows every metric, and the time taken."
         console.print(f"\n{SKILL_LEGEND}\n{P_LEGEND}{hint}", style="dim")
+    for title, cells in curve_tables(scores).items():
+        console.print(f"\n{title}", style="bold")
+        show_cells(cells)
     show_importance(result.records)
     _show_remarks(scores)
 

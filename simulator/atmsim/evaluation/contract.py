@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from atmsim.api import Questions, Storable, Trainable
+from atmsim.api import FineTunable, Questions, Storable, Trainable
 from atmsim.api.questions import PARTS
+from atmsim.compiled import Array
 from atmsim.evaluation.answers import are_alike
 from atmsim.evaluation.host import RANDOMNESS_ADVICE, Host
 from atmsim.evaluation.registry import PlugIn, describe_error
@@ -34,7 +35,7 @@ class _BreachError(Exception):
 
 
 def check_contract(
-    plug_in: PlugIn, task: Task, questions: Questions, fresh: Callable[[], Any]
+    plug_in: PlugIn, task: Task, questions: Questions, labels: Array, fresh: Callable[[], Any]
 ) -> list[Finding]:
     """Each check starts from a copy of the plug-in as it is now. `fresh` makes an untrained one."""
     earliest = np.argsort(questions["time_s"], kind="stable")[:_MOST_QUESTIONS]
@@ -48,11 +49,14 @@ def check_contract(
         "an empty batch": checks.empty_batch,
         "a one-report track": checks.one_report,
         "save and load": checks.save_and_load,
+        "fine-tuning": lambda: checks.fine_tuning(questions, labels),
     }
     if not plug_in.stateless:
         del chosen["subset invariance"]
     if not isinstance(plug_in.predictor, Trainable | Storable):
         del chosen["save and load"]
+    if not plug_in.can_fine_tune:
+        del chosen["fine-tuning"]
 
     log = logging.getLogger("atmsim")
     log.disabled = True  # The findings say it all.
@@ -138,12 +142,26 @@ class _Checks:
             raise _BreachError(
                 "it has `fit` but no `save` and `load`, so it is trained again for every run"
             )
+        answers = self._answers(self._questions, self._reloaded(trained))
+        self._require_same(answers, self.reference(), "answered differently once loaded")
+
+    def fine_tuning(self, questions: Questions, labels: Array) -> None:
+        """It starts from a loaded model, as `atmsim train MODEL` does, and is saved again."""
+        trained = self._plug_in.predictor
+        tuned = self._reloaded(trained) if isinstance(trained, Storable) else copy.deepcopy(trained)
+        assert isinstance(tuned, FineTunable)
+        tuned.fine_tune(questions.take(np.arange(len(questions))), labels.copy())
+        answers = self._answers(self._questions, copy.deepcopy(tuned))
+        if isinstance(tuned, Storable):
+            loaded = self._answers(self._questions, self._reloaded(tuned))
+            self._require_same(loaded, answers, "what it gained is lost in saving and loading")
+
+    def _reloaded(self, predictor: Storable) -> Any:
         loaded = self._fresh()
         with tempfile.TemporaryDirectory() as folder:
-            trained.save(Path(folder))
+            predictor.save(Path(folder))
             loaded.load(Path(folder))
-        answers = self._answers(self._questions, loaded)
-        self._require_same(answers, self.reference(), "answered differently once loaded")
+        return loaded
 
     def _answers(self, questions: Questions, predictor: Any = None) -> Table:
         if predictor is None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from atmsim.api import Predictor, Trainable
+from atmsim.api import FineTunable, Predictor, Trainable
 from atmsim.errors import InputError, unknown
 from atmsim.tasks import TASKS
 from atmsim.tasks.inputs import Inputs
@@ -40,10 +40,20 @@ class PlugIn:
     """For each run that it saw: the traffic, which part of it, and the flights."""
     label_definition: Mapping[str, Any] | None = None
     """The settings that defined the label which it learned, if they are known."""
+    is_to_be_fine_tuned: bool = False
+    """It is trained, and its `fine_tune` is still to be called."""
+    is_optional: bool = False
+    """Nobody named it, so it is left out if the data will not do for it."""
+
+    @property
+    def can_fine_tune(self) -> bool:
+        return isinstance(self.predictor, FineTunable)
 
     @property
     def needs_training(self) -> bool:
-        """Whether it has a `fit` that is still to be called."""
+        """Whether it has a `fit` or a `fine_tune` that is still to be called."""
+        if self.is_to_be_fine_tuned:
+            return True
         is_trained = self.trained_on or getattr(self.predictor, "trained", False)
         return isinstance(self.predictor, Trainable) and not is_trained
 

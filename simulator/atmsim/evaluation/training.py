@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from atmsim.api import Questions, Trainable, TrainingError
+from atmsim.api import FineTunable, Questions, Trainable, TrainingError
 from atmsim.api.questions import PARTS
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Source
@@ -58,15 +58,20 @@ class TrainingSet:
         return questions, np.concatenate([labels for _, labels in batches])
 
     def fit(self) -> PlugIn:
-        """Train the plug-in. If it breaks, the plug-in that is returned has a `training_error`.
+        """Fit or fine-tune the plug-in. If it breaks, the one returned has a `training_error`.
 
         Raises InputError if the data will not do.
         """
         plug_in = self.plug_in
-        assert isinstance(plug_in.predictor, Trainable)
+        if plug_in.is_to_be_fine_tuned:
+            assert isinstance(plug_in.predictor, FineTunable)
+            train = plug_in.predictor.fine_tune
+            plug_in = replace(plug_in, is_to_be_fine_tuned=False)
+        else:
+            assert isinstance(plug_in.predictor, Trainable)
+            train = plug_in.predictor.fit
         try:
-            questions, labels = self.take_all()
-            plug_in.predictor.fit(questions, labels)
+            train(*self.take_all())
         except TrainingError as error:
             raise InputError(f"{plug_in.label} cannot be trained: {error}") from None
         except (Exception, SystemExit) as error:

@@ -17,7 +17,12 @@ from atmsim.evaluation.registry import PlugIn, describe_error, load
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.experiments.folds import wrap_in_folds
-from atmsim.experiments.label_definitions import check_same_label, relabelled, with_labels_of
+from atmsim.experiments.label_definitions import (
+    check_same_label,
+    definitions_in,
+    relabelled,
+    with_labels,
+)
 from atmsim.experiments.leakage import check_unseen, record_training
 from atmsim.experiments.model_cache import load_cached, store_in_cache
 from atmsim.experiments.split import Split, all_of
@@ -128,7 +133,7 @@ class Experiment:
 
         What an online learner picks up in one test then does not help it in the other.
         """
-        predictors = [_copy_of(plug_in) for plug_in in self.predictors]
+        predictors = [copy_of(plug_in, "--shift") for plug_in in self.predictors]
         return replace(self, predictors=predictors, test=test, importance=False)
 
     def _check_against(self, test: Split) -> None:
@@ -154,20 +159,22 @@ class Experiment:
 
     def _train_on_warm_up(self, warm_up: WarmUp) -> None:
         if self.test:
-            warm_up = replace(
-                warm_up, loaded=with_labels_of(warm_up.loaded, self.test.capabilities)
-            )
+            definitions = definitions_in(self.test.capabilities)
+            warm_up = replace(warm_up, loaded=with_labels(warm_up.loaded, definitions))
         runs = warm_up.runs()
+        # The cache's key does not cover what a predictor learned before these runs.
+        new = [each for each in self.predictors if not each.is_to_be_fine_tuned]
+        untrained = {each.label for each in new if each.needs_training}
         cached = {}
-        for plug_in in self.predictors:
+        for plug_in in new:
             found = load_cached(plug_in, runs) if plug_in.needs_training else None
             if found:
                 cached[plug_in.label] = found
         if cached:
             self.notes.append(_cache_note(list(cached), len(self.predictors)))
         self.predictors = [cached.get(each.label, each) for each in self.predictors]
-        untrained = {each.label for each in self.predictors if each.needs_training}
-        if untrained:
+        untrained -= cached.keys()
+        if any(each.needs_training for each in self.predictors):
             self.predictors = [each for each in self._fit(self.predictors, all_of(runs)) if each]
             store_in_cache([each for each in self.predictors if each.label in untrained], runs)
 
@@ -178,7 +185,7 @@ class Experiment:
                 "flight ends well before its test begins. Use more traffic, or --test-from"
             )
         if self.test:
-            training = relabelled(training, self.test.capabilities)
+            training = relabelled(training, definitions_in(self.test.capabilities))
         baselines = self._learned_baselines(training)
         fitted = self._fit([*self.predictors, *baselines], training)
         count = len(self.predictors)
@@ -210,13 +217,18 @@ class Experiment:
             with self._skipping(training_set.plug_in), step_of(stage, number, len(training_sets)):
                 started_s = time.perf_counter()
                 trained = training_set.fit()
-                fitted[place] = replace(trained, training_s=time.perf_counter() - started_s)
+                training_s = (trained.training_s or 0) + time.perf_counter() - started_s
+                fitted[place] = replace(trained, training_s=training_s)
         return fitted
 
     def _ready_to_fit(self, plug_in: PlugIn, training: Split) -> PlugIn:
         """Raises InputError if the training data cannot serve it, or has another label."""
         training.capabilities.inputs_for(plug_in)
         definition = training.capabilities.task(plug_in.task).label_definition()
+        if plug_in.label_definition:
+            remedy = "Fine-tune it on data with the values that it was trained for"
+            learned = plug_in.label_definition
+            check_same_label(plug_in, learned, training.capabilities, remedy, "the new data")
         if self.test:
             remedy = "Generate the training data with the test's values"
             check_same_label(plug_in, definition, self.test.capabilities, remedy)
@@ -230,7 +242,7 @@ class Experiment:
         try:
             yield
         except InputError as error:
-            if not self.may_skip:
+            if not (self.may_skip or plug_in.is_optional):
                 raise
             self.skipped[plug_in.label] = str(error)
 
@@ -258,13 +270,14 @@ def _cache_note(cached: Sequence[str], predictors: int) -> str:
     return f"Cached models were used for {which}."
 
 
-def _copy_of(plug_in: PlugIn) -> PlugIn:
+def copy_of(plug_in: PlugIn, needed_by: str) -> PlugIn:
+    """One that can learn without changing the original. Raises InputError if there is none."""
     try:
         return replace(plug_in, predictor=copy.deepcopy(plug_in.predictor))
     except Exception as error:
         raise InputError(
-            f"{plug_in.label}: --shift tests a copy of each predictor, and this one cannot be "
-            f"copied ({describe_error(error)}). Give it a `__deepcopy__`, or leave out --shift"
+            f"{plug_in.label}: {needed_by} tests a copy of each predictor, and this one cannot be "
+            f"copied ({describe_error(error)}). Give it a `__deepcopy__`"
         ) from None
 
 

@@ -1,6 +1,7 @@
 """Leave one flight out: a model for each flight, trained on all the others."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -27,17 +28,24 @@ def wrap_in_folds(plug_in: PlugIn, task: Task) -> PlugIn:
 class LeaveOneFlightOut:
     """Wraps a predictor, and passes each question to the copy of it that never saw that flight."""
 
-    def __init__(self, untrained: Any) -> None:
-        self.task = untrained.task
-        self._untrained = untrained
+    def __init__(self, original: Any) -> None:
+        self.task = original.task
+        self._original = original
         self._models: dict[str, Any] = {}
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        for flight in sorted(set(questions["flight_id"])):
-            others = np.flatnonzero(questions["flight_id"] != flight)
-            model = copy.deepcopy(self._untrained)
+        for model, others in self._new_folds(questions):
             model.fit(questions.take(others), labels[others])
-            self._models[flight] = model
+
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        for model, others in self._new_folds(questions):
+            model.fine_tune(questions.take(others), labels[others])
+
+    def _new_folds(self, questions: Questions) -> Iterator[tuple[Any, NDArray[np.intp]]]:
+        """For each flight a copy of the predictor, and the rows of all other flights."""
+        for flight in sorted(set(questions["flight_id"])):
+            self._models[flight] = copy.deepcopy(self._original)
+            yield self._models[flight], np.flatnonzero(questions["flight_id"] != flight)
 
     def predict(self, questions: Questions) -> Answers:
         flights, flight_of_row = np.unique(questions["flight_id"], return_inverse=True)

@@ -13,12 +13,19 @@ from atmsim.evaluation.registry import PlugIn
 from atmsim.experiments.split import Split
 from atmsim.scenario import LoadedScenario
 
+Definitions = Mapping[str, Mapping[str, Any]]
+"""For some tasks, the settings that define their labels."""
 
-def with_labels_of(loaded: LoadedScenario, test: SourceCapabilities) -> LoadedScenario:
-    """The scenario, with each task's label defined as it is in the test."""
+
+def definitions_in(source: SourceCapabilities) -> Definitions:
+    """Those of each task that the source can label."""
+    return {name: source.task(name).label_definition() for name in source.task_names}
+
+
+def with_labels(loaded: LoadedScenario, definitions: Definitions) -> LoadedScenario:
+    """The scenario, with its tasks' labels defined so."""
     sections = {}
-    for name in test.task_names:
-        definition = test.task(name).label_definition()
+    for name, definition in definitions.items():
         if not definition:
             continue
         section = getattr(loaded.scenario.tasks, name)
@@ -27,21 +34,25 @@ def with_labels_of(loaded: LoadedScenario, test: SourceCapabilities) -> LoadedSc
     return loaded.unchecked(tasks=sections)
 
 
-def relabelled(training: Split, test: SourceCapabilities) -> Split:
-    """The split with the test's labels, unless its dataset has only labels that were stored."""
+def relabelled(training: Split, definitions: Definitions) -> Split:
+    """The split with these labels, unless its dataset has only labels that were stored."""
     runs = training.runs
     if runs.dataset and not runs.recording and "truth" not in runs.dataset.tables:
         return training
-    return replace(training, runs=replace(runs, loaded=with_labels_of(runs.loaded, test)))
+    return replace(training, runs=replace(runs, loaded=with_labels(runs.loaded, definitions)))
 
 
 def check_same_label(
-    plug_in: PlugIn, trained_for: Mapping[str, Any], test: SourceCapabilities, remedy: str
+    plug_in: PlugIn,
+    trained_for: Mapping[str, Any],
+    test: SourceCapabilities,
+    remedy: str,
+    test_name: str = "the test",
 ) -> None:
     """Raise InputError if the label that the plug-in learns is not the test's."""
     tested = test.task(plug_in.task).label_definition()
     differences = [
-        f"tasks.{plug_in.task}.{key} is {value} in its training and {tested[key]} in the test"
+        f"tasks.{plug_in.task}.{key} is {value} in its training and {tested[key]} in {test_name}"
         for key, value in trained_for.items()
         if tested.get(key, value) != value
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from atmsim.errors import InputError
 from atmsim.experiments.sources import Purpose, Runs
+from atmsim.experiments.split import Split, all_of
 from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
 
 
@@ -55,3 +56,8 @@ class WarmUp:
             )
         except InputError as error:
             raise self.loaded.document.error(("training", "scenario"), str(error)) from None
+
+
+def as_split(training: Split | WarmUp) -> Split:
+    """All of the warm-up runs, or the split as it is."""
+    return all_of(training.runs()) if isinstance(training, WarmUp) else training

@@ -11,8 +11,10 @@ from markupsafe import Markup
 
 from atmsim import formatting
 from atmsim.datasets.files import write_atomically
+from atmsim.evaluation.curve_tables import curve_tables
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
 from atmsim.plots import Figure
+from atmsim.reporting.curve_figures import learning_curve_figures
 from atmsim.reporting.radar import radar
 from atmsim.reporting.report_data import ReportData
 from atmsim.reporting.traffic_figures import traffic_figures
@@ -21,7 +23,10 @@ from atmsim.tasks import TASKS
 
 def figures_by_section(data: ReportData) -> dict[str, list[Figure]]:
     """The figures under each heading of the page."""
-    found = {"Traffic": list(traffic_figures(data))}
+    found = {
+        "Learning curves": list(learning_curve_figures(data)),
+        "Traffic": list(traffic_figures(data)),
+    }
     for name, task in TASKS.items():
         found[task.title] = list(task.figures(name, data).all_figures())
     return {title: figures for title, figures in found.items() if figures}
@@ -45,6 +50,7 @@ def write_dataset_page(data: ReportData, out: Path) -> None:
         figures,
         boards={shift: boards(rows) for shift, rows in leaderboards.items()},
         legend=f"{SKILL_LEGEND} {P_LEGEND}",
+        tables=curve_tables(scores),
         colour=data.colour,
         notes=[*data.notes, *formatting.remarks(scores)],
         replay=replay,

@@ -72,6 +72,12 @@ def across_two_sources(
     return WarmUp(training.loaded), all_of(tested)
 
 
+def pretraining_data(source: str | PathLike[str]) -> Split | WarmUp:
+    """All of a dataset, or a scenario's warm-up."""
+    runs = open_source(source, {})
+    return all_of(runs) if runs.dataset else WarmUp(runs.loaded)
+
+
 def _share_hours_and_place(one: Runs, other: Runs) -> bool:
     """Whether two recordings overlap in time at one airport."""
     if not all(runs.recording and runs.recording.is_dated for runs in (one, other)):

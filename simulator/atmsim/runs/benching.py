@@ -10,6 +10,7 @@ from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import Choice, group_params, resolve_predictors
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.experiments.experiment import Experiment
+from atmsim.experiments.learning_curve import ALL, FlightCount, LearningCurve
 from atmsim.experiments.sources import open_source
 from atmsim.experiments.split import Split
 from atmsim.experiments.warm_up import WarmUp
@@ -21,7 +22,13 @@ from atmsim.runs.effects import (
     check_importance_can_act,
     check_tasks_are_scored,
 )
-from atmsim.runs.options import as_list, check_runs, parse_test_from, scenario_changes
+from atmsim.runs.options import (
+    as_list,
+    check_runs,
+    parse_flight_counts,
+    parse_test_from,
+    scenario_changes,
+)
 from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
@@ -48,6 +55,8 @@ def bench(
     test: str | PathLike[str] | None = None,
     test_from: str | datetime | None = None,
     leave_one_flight_out: bool = False,
+    pretrain: str | PathLike[str] | None = None,
+    train_flights: int | str | Sequence[int | str] | None = None,
     shifts: Sequence[Mapping[str, Any]] = (),
     importance: bool = False,
     report: bool = True,
@@ -65,6 +74,10 @@ def bench(
         test: Another dataset or scenario to test on; all of a source dataset then trains.
         test_from: Split a dataset at this time instead.
         leave_one_flight_out: Test each flight of a dataset with a model trained on the others.
+        pretrain: A scenario, such as `airports`, or a dataset. Predictors are fitted on it first,
+            and then fine-tuned on the source.
+        train_flights: Train on only the last so many flights of the training part: 0 for
+            pre-training alone, or `"all"`. Several numbers give `Result.learning_curve`.
         shifts: For each, the predictors are also tested, as trained, with these scenario values.
 
     The other arguments are those of `run`.
@@ -74,6 +87,8 @@ def bench(
     ('approach', 1, 'mae_s')
     """
     _check_options(task, split, test, test_from, leave_one_flight_out)
+    flight_counts = parse_flight_counts(train_flights)
+    _check_flight_counts(flight_counts, pretrain, leave_one_flight_out)
     check_runs(runs)
     changes = scenario_changes(overrides, seed, duration)
     training: Split | WarmUp
@@ -88,8 +103,9 @@ def bench(
             training, tested = bench_data.within_one_source(
                 opened, split, parse_test_from(test_from)
             )
-    training_folder = training.runs.folder if isinstance(training, Split) else None
-    destination = dataset_destination(out, overwrite, [training_folder, tested.runs.folder])
+    pretraining = None if pretrain is None else bench_data.pretraining_data(pretrain)
+    read = [each.runs.folder for each in (training, tested, pretraining) if isinstance(each, Split)]
+    destination = dataset_destination(out, overwrite, read)
     shifted = {bench_data.name_of_shift(each): bench_data.shifted(tested, each) for each in shifts}
 
     skipped: dict[str, str] = {}
@@ -100,7 +116,7 @@ def bench(
     check_tasks_are_scored(changes, plug_ins)
     if importance:
         check_importance_can_act(plug_ins)
-    experiment = Experiment(
+    untrained = Experiment(
         plug_ins,
         training,
         tested,
@@ -109,7 +125,8 @@ def bench(
         importance=importance,
         skipped=skipped,
     )
-    experiment.train()
+    curve = LearningCurve(untrained, pretraining, flight_counts)
+    experiment = curve.train_largest()
     _check_any_are_left(experiment, source, params or {})
     if split == VALIDATION:
         experiment.notes.append("These scores are on the validation split, and are for tuning.")
@@ -121,7 +138,7 @@ def bench(
     if report and not tested.runs.dataset:  # A dataset's report finds the traffic there.
         tables += [each for each in _TABLES_OF_THE_REPORT if each in tested.capabilities.own_tables]
     more_scores = {"split": split, "shifts": boards, "skipped": skipped}
-    result = score_into_folder(experiment, destination, tables, more_scores)
+    result = score_into_folder(experiment, destination, tables, more_scores, curve)
     if report:
         add_report(result)
     return result
@@ -140,6 +157,18 @@ def _check_options(
         raise InputError("--test-from splits a dataset, and does not go with --test")
     if split == VALIDATION and (test or leave_one_flight_out):
         raise InputError("--split validation does not go with --test or --leave-one-flight-out")
+
+
+def _check_flight_counts(
+    counts: Sequence[FlightCount], pretrain: object, leave_one_flight_out: bool
+) -> None:
+    if 0 in counts and pretrain is None:
+        raise InputError("--train-flights 0 leaves nothing to train on without --pretrain")
+    if leave_one_flight_out and (len(counts) > 1 or not set(counts) <= {0, ALL}):
+        raise InputError(
+            "--leave-one-flight-out trains on all other flights, so --train-flights can only be "
+            f"0 or {ALL} with it"
+        )
 
 
 def _chosen_predictors(

@@ -49,6 +49,6 @@ def check(
     examples = TrainingSet(plug_in)
     for _ in fill_training_sets([examples], runs.feed(0)):
         pass
-    questions, _labels = examples.take_all()
+    questions, labels = examples.take_all()
     task = test.capabilities.task(plug_in.task)
-    return check_contract(plug_in, task, questions, lambda: load_anew().predictor)
+    return check_contract(plug_in, task, questions, labels, lambda: load_anew().predictor)

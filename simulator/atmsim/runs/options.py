@@ -10,6 +10,7 @@ from typing import Any
 
 from atmsim.datasets.replay import Dataset
 from atmsim.errors import InputError, unknown
+from atmsim.experiments.learning_curve import ALL, FlightCount
 from atmsim.experiments.sources import Runs
 from atmsim.units import DAY, HOUR, MINUTE
 
@@ -80,6 +81,26 @@ def parse_test_from(test_from: str | datetime | None) -> float | None:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
     return moment.timestamp()
+
+
+def parse_flight_counts(given: int | str | Sequence[int | str] | None) -> list[FlightCount]:
+    """Read `--train-flights`, whose numbers may be in a list, or have commas between them.
+
+    >>> parse_flight_counts([0, "20,all"])
+    [0, 20, 'all']
+    """
+    if given is None:
+        return []
+    counts: list[FlightCount] = []
+    for text in ",".join(map(str, as_list(given))).split(","):
+        text = text.strip()
+        if text != ALL and not text.isdecimal():
+            raise InputError(
+                f"--train-flights {text}: write a whole number from 0, or {ALL}; "
+                f"or several, as in 0,20,200,{ALL}"
+            )
+        counts.append(ALL if text == ALL else int(text))
+    return list(dict.fromkeys(counts))
 
 
 def check_runs(runs: int | None) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from atmsim.datasets.parts import check_table, scan_table
+from atmsim.formatting import failures
 
 _SCORES_SCHEMA = {
     **dict.fromkeys(("predictor", "task", "metric"), pl.String),
@@ -56,6 +57,16 @@ class Result:
         return pl.DataFrame(flat_rows, infer_schema_length=None)
 
     @cached_property
+    def learning_curve(self) -> pl.DataFrame:
+        """From `bench` with several `train_flights`: the headline score with each number.
+
+        It has a row for each `predictor`, `pretrained` or not. Without such numbers it is empty.
+        """
+        rows = self.scores_json.get("learning_curve", [])
+        flat_rows = [{key: row[key] for key in row if key != "metrics"} for row in rows]
+        return pl.DataFrame(flat_rows, infer_schema_length=None)
+
+    @cached_property
     def comparison(self) -> pl.DataFrame:
         """From a study: each case's figures, beside the published ones."""
         return pl.DataFrame(self.scores_json["comparison"], infer_schema_length=None)
@@ -76,7 +87,7 @@ class Result:
     @property
     def failures(self) -> dict[str, str]:
         """The first error of each predictor that failed."""
-        return {record["predictor"]: record["error"] for record in self.records if record["error"]}
+        return failures(self.scores_json)
 
     @cached_property
     def tracks(self) -> pl.DataFrame:

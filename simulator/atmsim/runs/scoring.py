@@ -8,6 +8,7 @@ from atmsim.datasets.folder import DatasetFolder, Destination
 from atmsim.datasets.manifest import describe_runs
 from atmsim.datasets.splits import TEST_ONLY
 from atmsim.experiments.experiment import Experiment
+from atmsim.experiments.learning_curve import LearningCurve
 from atmsim.experiments.writing import describe_source, has_samples, manifest_header
 from atmsim.runs.command import elapsed_s
 from atmsim.runs.result import Result
@@ -18,8 +19,12 @@ def score_into_folder(
     destination: Destination,
     tables: Collection[str],
     more_scores: Mapping[str, Any] | None = None,
+    curve: LearningCurve | None = None,
 ) -> Result:
-    """Run the test, and write `tables`, the manifest, and `scores.json` with any more entries."""
+    """Run the test, and write `tables`, the manifest, and `scores.json` with any more entries.
+
+    The experiment may be the largest of a `curve`, whose other points are then scored too.
+    """
     assert experiment.test
     runs = experiment.test.runs
     header = manifest_header(runs.loaded.name) | describe_source(runs)
@@ -31,6 +36,8 @@ def score_into_folder(
             "notes": experiment.notes,
             **(more_scores or {}),
         }
+        if curve and curve.has_several_points:
+            scores["learning_curve"] = curve.rows(outcome, experiment.notes)
         entries = describe_runs(outcome.runs)
         if has_samples(tables):
             entries["split"] = TEST_ONLY.model_dump(mode="json")
