@@ -40,6 +40,12 @@ def test_the_plug_in():
     assert names["result"].records[0]["answered"] > 100
 
 
+def test_the_hook_for_fine_tuning():
+    names = {}
+    exec(blocks("pretraining.md", "python")[0], names)
+    assert names["result"].learning_curve["value"].is_not_null().sum() == 5
+
+
 def test_the_figures():
     exec(blocks("report.md", "python")[0], {})
     assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")

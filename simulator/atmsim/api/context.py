@@ -39,14 +39,14 @@ class ContextOfSeveralAirports(Context):
         return f"ContextOfSeveralAirports(horizons_s={self.horizons_s}, zone={self.zone})"
 
     @property
-    def frame(self) -> NoReturn:  # type: ignore[override]
+    def frame(self) -> NoReturn:
         raise TrainingError(
             "it reads `context.frame`, but these questions are from several airports, each with "
             "its own frame. `questions.by_airport()` gives them apart"
         )
 
     @property
-    def airport_elevation_m(self) -> NoReturn:  # type: ignore[override]
+    def airport_elevation_m(self) -> NoReturn:
         raise TrainingError(
             "it reads `context.airport_elevation_m`, but these questions are from several "
             "airports. `questions.airport_elevation_m` has a value for each question"

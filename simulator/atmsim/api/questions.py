@@ -104,7 +104,7 @@ class Questions:
     @classmethod
     def join(cls, batches: Sequence["Questions"]) -> "Questions":
         """One batch from several that have the same columns."""
-        parts = {}
+        parts: dict[str, Any] = {}
         for part in PARTS:
             tables = [getattr(batch, part) for batch in batches]
             parts[part] = {

@@ -31,7 +31,7 @@ class QuestionBuilder:
         columns = {name: features.missing_column(name, size) for name in inputs.optional_columns}
         columns |= {name: self._column(name) for name in inputs.columns}
         parts = self._parts(inputs) if size else {}
-        return Questions(self._task.context, columns, **parts)
+        return Questions(self._task.context, columns, **parts, own_contexts=None)
 
     def _column(self, name: str) -> Array:
         if name in self._task.withheld_columns:
