@@ -32,6 +32,22 @@ def assert_safe(traffic):
     return figures
 
 
+@pytest.mark.parametrize("seed", [2, 6])
+def test_the_tower_sees_that_a_gust_is_slowing_the_leader(fly, seed):
+    heavies_in_rough_air = {
+        "start": "2019-03-01T09:00+08:00",
+        "free_flight": None,
+        "demand.flows.departures": None,
+        "demand.scale": 1.3,
+        "fleet.type_shares": {"A320": 1, "A333": 1},
+        "motion.wind_error_sd_mps": 4,
+    }
+    result = fly(
+        "eastflow", heavies_in_rough_air, seed=seed, duration="12h", tables="flights,truth"
+    )
+    assert Traffic(result.folder).spacing_margins_m().min() > 0
+
+
 def test_the_main_day_is_safe_and_realistic(day):
     traffic = Traffic(day.folder)
     figures = assert_safe(traffic)

@@ -19,7 +19,7 @@ from atmsim.world.world import World
 _DEPARTURE_GAP_S = 85.0  # From lining up until the next arrival may cross the threshold.
 _QUICKEST_LIFT_OFF_S = 32.0  # From lining up. Wake intervals count between lift-offs.
 _OCCUPANCY_MARGIN_S = 3.0
-_SPACING_MARGIN_M = 250.0  # For what the last half minute may still change.
+_SPACING_MARGIN_M = 175.0  # For what the last half minute may still change.
 _SAME_AIRPORT_M = 12_000.0
 
 
@@ -105,7 +105,7 @@ class Tower:
         if place == len(queue):
             return None
         follower = queue[place]
-        after_s = self._expected_landing_s(leader) - self._world.time_s
+        after_s = (self._expected_landing_s(leader) - self._world.time_s) * self._pace(follower)
         sample = self._plans.sample_after(follower, after_s)
         past_sample_s = (self._plans.record(follower)["progress"] * STEP_S + after_s) % STEP_S
         runway = self._airspace.runways[leader.lands]
@@ -116,7 +116,14 @@ class Tower:
         return follower if is_inbound and out_m < minimum_m else None
 
     def _expected_landing_s(self, strip: Strip) -> float:
-        return self._plans.end_s(strip) + float(self._plans.record(strip)["late_s"])
+        now_s = self._world.time_s
+        left_s = self._plans.end_s(strip) + float(self._plans.record(strip)["late_s"]) - now_s
+        return now_s + left_s / self._pace(strip)
+
+    def _pace(self, strip: Strip) -> float:
+        """A flight's ground speed over the planned one. A gust can hold it at 0.85 for minutes."""
+        planned_mps = self._plans.sample_after(strip, 0)["ground_mps"]
+        return float(self._world.states[strip.number]["ground_mps"] / planned_mps)
 
     def _use(self, runway: int) -> _RunwayUse:
         return self._uses[self._airspace.runway_groups[runway]]
