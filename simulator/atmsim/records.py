@@ -1,5 +1,7 @@
 """Record types: the structured NumPy arrays in which kernels and Python share their state."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -20,7 +22,12 @@ def one_record(dtype: RecordType, **values: float | Array) -> Array:
 
 def as_bytes(records: Array) -> Array:
     """A view for fast copying. NumPy copies records field by field, but opaque items at once."""
-    return records.view(f"V{records.itemsize}")
+    return records.view(_opaque_type(records.itemsize))
+
+
+@cache
+def _opaque_type(size: int) -> RecordType:
+    return np.dtype((np.void, size))
 
 
 def grown(records: Array, rows: int) -> Array:

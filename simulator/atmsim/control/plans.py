@@ -80,6 +80,8 @@ class Plans:
         )
         self._alerts = np.zeros(0, records.ALERT)
         self._free_slots: list[int] = []
+        self._estimated: tuple[int, int, int] | None = None
+        """The slot, the kind of request and the step of the estimate that the draft still has."""
 
     def __len__(self) -> int:
         """How many flights have a slot."""
@@ -126,6 +128,7 @@ class Plans:
         assert strip.route is not None
         if len(points) > self.arrays.routes.shape[1]:
             return False
+        self._estimated = None
         as_bytes(self.arrays.routes)[strip.slot, : len(points)] = as_bytes(points)
         plan = self.arrays.plans[strip.slot]
         plan["route_size"] = len(points)
@@ -139,8 +142,12 @@ class Plans:
     def plan(self, request: Request, time_s: int | None = None) -> int:
         """Try to replace a plan, and return PLANNED or why not. `time_s` is by default now."""
         world = self._world
-        self._draft.request[0] = request
         step = (world.time_s if time_s is None else time_s) // STEP_S
+        subject = (request.slot, request.kind, step)
+        if subject == self._estimated:
+            request = request._replace(follows_estimate=True)
+        self._estimated = subject if request.estimate_only else None
+        self._draft.request[0] = request
         return plan_flight(world.environment, world.states.arrays, self.arrays, self._draft, step)
 
     def undelayed_end_s(self, strip: Strip, kind: int) -> float:

@@ -14,6 +14,7 @@ from atmsim.world.world import World
 _PLACES_TRIED = 3
 _PLACES_TRIED_AFTER_GO_AROUND = 10
 _SLACK_AHEAD_S = 20.0  # A flight ahead of others may waste this much of their time.
+_SLACK_LAST_S = 200.0  # A newcomer at the end of a short queue may waste this much of its own.
 _SLACK_MOVED_S = 20.0  # Rather than waste more of a flight that is moved back, a newcomer follows.
 _SLACK_MOVED_FOR_RETURN_S = 210.0  # For one that cannot wait, it may fly a whole lap more.
 _LONG_QUEUE_S = 600.0
@@ -63,9 +64,10 @@ class FirstComeFirstServed:
         """Plan a flight into its runway's queue, and return the planner's outcome."""
         queue = self.queue(strip.lands)
         is_new = request.kind == NEW
-        if is_new and queue and self._plans.end_s(queue[-1]) > strip.rank_s + _LONG_QUEUE_S:
-            # A wasted second now delays a long queue, so it is better to try again from outside.
-            request = request._replace(slack_s=_SLACK_AHEAD_S)
+        if is_new:
+            # Rather than waste the runway's time, it tries again from outside.
+            is_long = queue and self._plans.end_s(queue[-1]) > strip.rank_s + _LONG_QUEUE_S
+            request = request._replace(slack_s=_SLACK_AHEAD_S if is_long else _SLACK_LAST_S)
         place = len(queue)
         # One that had to wait outside has been let in for the next free turn.
         if not is_new or strip.wait_s < _LONG_QUEUE_S / 2:

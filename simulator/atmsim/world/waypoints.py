@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from atmsim.compiled import Array, Record
 from atmsim.geometry.polylines import legs, lengths_to_go, locate
-from atmsim.records import as_bytes
 from atmsim.units import NM
 from atmsim.world.kernels.profile import THRESHOLD_CROSSING_M
 from atmsim.world.kernels.records import NONE, WAYPOINT
@@ -28,23 +27,26 @@ _ALIGNED_COSINE = math.cos(math.radians(35))
 _STRAIGHT_OUT_M = 4000.0
 _TOO_NEAR_TO_JOIN_M = 3 * NM
 
+_BLANK = np.zeros(1, WAYPOINT)
+_BLANK["level_m"] = math.nan
+_BLANK["speed_mps"] = math.inf
+_BLANK["hold_inbound_deg"] = math.nan
+_BLANK["fix"] = NONE
+
 
 def at(places: Iterable[ArrayLike]) -> Array:
     """Waypoints at these places, with no name, level or speed."""
     xy = np.array(list(places), float).reshape(-1, 2)
-    points = np.zeros(len(xy), WAYPOINT)
+    points = joined(*[_BLANK] * len(xy))
     points["x_m"] = xy[:, 0]
     points["y_m"] = xy[:, 1]
-    points["level_m"] = math.nan
-    points["speed_mps"] = math.inf
-    points["hold_inbound_deg"] = math.nan
-    points["fix"] = NONE
     return points
 
 
 def joined(*parts: Array) -> Array:
-    """One route from several."""
-    return np.concatenate([as_bytes(part) for part in parts]).view(WAYPOINT)
+    """One route from several. Their bytes are joined, because NumPy copies records slowly."""
+    content = bytearray().join([part.tobytes() for part in parts])
+    return np.frombuffer(content, WAYPOINT)
 
 
 def positions(points: Array) -> Array:

@@ -102,9 +102,9 @@ def separate(
         )
         if other_slot == NONE:
             return FLY_AGAIN if repairs else CLEAR
-        trial.stuck_at = index
         if not _pass_vertically(arrays, runways, draft, flight, index, other_slot):
             break
+    trial.stuck_at = index
     return STUCK
 
 

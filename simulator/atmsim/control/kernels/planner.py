@@ -44,6 +44,7 @@ from atmsim.world.kernels.records import FLYING, NONE, Environment, StateArrays
 
 _SLACKS_S = (0.0, 20.0, 45.0, 80.0, 130.0, 200.0, 300.0, 450.0, 700.0, 1000.0)
 _UNAVOIDABLE_STEPS = 5
+_JUST_ENTERED_STEPS = 15
 _SHORTEST_HOLD_S = 60.0
 _SLACK_BEFORE_HOLDING_S = 80.0  # It lands this much later, rather than hold for a short time.
 _SHORT_HOLD_S = 200.0
@@ -65,6 +66,8 @@ def plan_flight(
     trial.step = step
     if request.kind == AMEND and not request.estimate_only and _still_works(job):
         return PLANNED
+    if request.follows_estimate:
+        return _search(job)
 
     draft.aircraft[0] = state.aircraft[plan.flight]
     pending = state.pending[: state.counts[0].pending]
@@ -109,8 +112,9 @@ def _search(job: Job) -> int:
         if refine(job, 0.0, math.inf):
             return PLANNED
 
-    choose(job, SPEED_ONLY, 0.0, 0.0)
-    fly_trial(job)
+    if request.shortcut or not request.follows_estimate:
+        choose(job, SPEED_ONLY, 0.0, 0.0)
+        fly_trial(job)
     if request.estimate_only:
         return NO_PLAN
     if trial.size and _is_blocked_at_once(job):
@@ -134,8 +138,11 @@ def _search(job: Job) -> int:
     slowest_s = trial.end_s if trial.size else fastest_s
     latest_s = turn_s + request.slack_s
     trial.full_at_slower_mps = math.nan
+    trial.stuck_at = NONE
     for slack_s in _SLACKS_S:
         if slack_s > request.slack_s:
+            break
+        if slack_s > 0 and _is_stuck_at_entry(job):
             break
         aim_s = turn_s + slack_s
         if _lose_time_on_the_way(job, fastest_s, slowest_s, aim_s, latest_s):
@@ -160,6 +167,16 @@ def _is_blocked_at_once(job: Job) -> bool:
         job.arrays, samples, job.request.slot, job.trial.step, 0, no_limits, no_limits
     )
     return index != NONE and (index < _UNAVOIDABLE_STEPS or not samples[index].inside)
+
+
+@subroutine
+def _is_stuck_at_entry(job: Job) -> bool:
+    """Whether a flight that can wait outside met another so soon that no later turn would help."""
+    trial = job.trial
+    can_wait = job.request.kind == NEW and job.flight.departs == NONE
+    if not can_wait or trial.stuck_at == NONE or trial.is_stack_full:
+        return False
+    return not job.draft.samples[max(trial.stuck_at - _JUST_ENTERED_STEPS, 0)].inside
 
 
 @subroutine

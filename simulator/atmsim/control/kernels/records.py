@@ -44,6 +44,8 @@ class Request(NamedTuple):
     """Conflicts this soon are accepted, for a flight that has nowhere to wait."""
     estimate_only: bool = False
     """Only work out when it would end its route with the sky to itself."""
+    follows_estimate: bool = False
+    """The draft still has the flight as such an estimate flew it, which saves flying it again."""
 
 
 REQUEST = record_type(**Request.__annotations__)
