@@ -8,6 +8,7 @@ from atmsim.api import TrainingError
 from atmsim.experiments.sources import WARM_UP_SEED
 from atmsim_predictors.conflict import learners
 from atmsim_predictors.conflict.gaussian import Analytic
+from atmsim_predictors.conflict.stacking import Stacking
 
 QUICK = {"encounters.paths": 200, "encounters.pairs": 8000}
 
@@ -78,10 +79,11 @@ def test_with_hidden_intent_boosting_beats_the_closed_form(fly):
 @pytest.mark.parametrize("name", ["naive-bayes", "mlp", "svm"])
 def test_stored_arrays_answer_as_scikit_learn_does(name):
     inputs = np.random.default_rng(0).uniform(-1, 1, (300, 4))
+    settings = Stacking().settings
     learner = learners.fit_learner(
-        name, inputs, inputs[:, 0] * inputs[:, 1] + inputs[:, 2] > 0.1, seed=0
+        name, inputs, inputs[:, 0] * inputs[:, 1] + inputs[:, 2] > 0.1, settings
     )
-    output = learners.score_function(name, learners.as_arrays(name, learner))(inputs)
+    output = learners.score_function(name, learners.as_arrays(name, learner), settings)(inputs)
     if name == "svm":
         assert output == pytest.approx(learner.decision_function(inputs))
     else:

@@ -25,6 +25,7 @@ def blocks(page, language):
         "datasets.md",
         "real-data.md",
         "report.md",
+        "settings.md",
         "tutorial.md",
         "twins.md",
     ],

@@ -187,13 +187,15 @@ def remarks(scores: Mapping[str, Any]) -> Iterator[str]:
 def study_tables(scores: Mapping[str, Any]) -> dict[str, Cells]:
     """For each case of a study, a table with a column for each predictor and published figure."""
     cases: dict[str, dict[str, dict[str, float | None]]] = {}
+    were_run = {(record["case"], record["predictor"]) for record in scores["scores"]}
     for row in scores["comparison"]:
         title = row["case"]
         if row["leaky"]:
             title += " (leaky: the test shares flights with the training)"
         columns = cases.setdefault(title, {})
-        measured = columns.setdefault(row["predictor"], {})
-        measured[row["metric"]] = row["value"]
+        if (row["case"], row["predictor"]) in were_run:
+            measured = columns.setdefault(row["predictor"], {})
+            measured[row["metric"]] = row["value"]
         if row["published"] is not None:
             published = columns.setdefault(f"{row['predictor']}\nin the paper", {})
             published[row["metric"]] = row["published"]

@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Answers, Questions
+from atmsim.errors import InputError
 from atmsim_predictors import perceptron, radial, trees
 from atmsim_predictors.approach.median import questions_at_entry
 from atmsim_predictors.encoding import encode, fit_encoding, source_columns
+from atmsim_predictors.settings import SEED, Number, OneOf, Settings, Whole, read_settings
 from atmsim_predictors.storage import StoredArrays
 
 Floats = NDArray[np.float64]
@@ -44,32 +46,46 @@ def _is_logged(questions: Questions) -> NDArray[np.bool_]:
 
 
 class _PapersModel(StoredArrays):
-    """What the four share. With `search`, settings come from `grid` by 10-fold cross-validation."""
+    """What the four share.
+
+    With `search`, the settings in `grid` that were not given come from 10-fold cross-validation.
+    """
 
     task = "approach"
     stateless = True
     columns = ("since_entry_s",)
     optional_columns = FEATURES
     grid: ClassVar[dict[str, list[Any]]]
-    most_rows: ClassVar[int] = 40_000
+    parameters: ClassVar[Settings] = {
+        "search": OneOf((False, True)),
+        "most_rows": Whole(40_000, least=2 * _FOLDS),
+        "seed": SEED,
+    }
 
-    def __init__(self, search: bool = False, seed: int = 0) -> None:
-        self.search = search
-        self.seed = seed
+    def __init__(self, **given: Any) -> None:
+        self.settings = read_settings(self.parameters, given)
+        self.search = self.settings["search"]
+        self.seed = self.settings["seed"]
+        self._searched = {name: values for name, values in self.grid.items() if name not in given}
+        if self.search and not self._searched:
+            raise InputError(
+                f"search only chooses {' and '.join(self.grid)}, so it can have no effect; "
+                "set search=false"
+            )
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         questions, labels = questions_at_entry(questions, labels, 2 * _FOLDS)
         centre_s = labels.mean()
         spread_s = labels.std() + 1e-9
-        rows = np.sort(np.random.default_rng(self.seed).permutation(len(labels))[: self.most_rows])
+        shuffled = np.random.default_rng(self.seed).permutation(len(labels))
+        rows = np.sort(shuffled[: self.settings["most_rows"]])
         questions = questions.take(rows)
         targets = (labels[rows] - centre_s) / spread_s
 
-        estimator = self._estimator()
         model: dict[str, Any] = {"scale_s": np.array([centre_s, spread_s])}
         with perceptron.fixed_epochs():
-            if self.search:
-                estimator.set_params(**self._best_settings(questions, targets))
+            settings = self._best_settings(questions, targets) if self.search else self.settings
+            estimator = self._estimator(settings)
             model["all"] = self._fitted(estimator, questions, FEATURES, targets)
             if not _is_logged(questions).all():
                 model["logged"] = self._fitted(estimator, questions, _LOGGED, targets)
@@ -89,13 +105,21 @@ class _PapersModel(StoredArrays):
         return Answers(np.maximum(centre_s + spread_s * outputs, 0), abstain=~at_entry)
 
     def _best_settings(self, questions: Questions, targets: Floats) -> dict[str, Any]:
-        from sklearn.model_selection import GridSearchCV
+        from sklearn.model_selection import ParameterGrid, cross_val_score
 
         inputs = encode(fit_encoding(questions.columns, FEATURES), questions.columns)
-        search = GridSearchCV(
-            self._estimator(), self.grid, scoring="neg_mean_squared_error", cv=_FOLDS, refit=False
-        )
-        return dict(search.fit(inputs, targets).best_params_)
+
+        def score(settings: dict[str, Any]) -> float:
+            estimator = self._estimator(settings)
+            scoring = "neg_mean_squared_error"
+            return float(
+                cross_val_score(estimator, inputs, targets, scoring=scoring, cv=_FOLDS).mean()
+            )
+
+        candidates: list[dict[str, Any]] = [
+            self.settings | each for each in ParameterGrid(self._searched)
+        ]
+        return max(candidates, key=score)
 
     def _fitted(
         self, estimator: Any, questions: Questions, features: tuple[str, ...], targets: Floats
@@ -104,7 +128,7 @@ class _PapersModel(StoredArrays):
         estimator.fit(encode(encoding, questions.columns), targets)
         return {"encoding": encoding, "fitted": self._as_arrays(estimator)}
 
-    def _estimator(self) -> Any:
+    def _estimator(self, settings: dict[str, Any]) -> Any:
         raise NotImplementedError
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
@@ -118,11 +142,12 @@ class Ridge(_PapersModel):
     """The approach-time paper's ridge regression."""
 
     grid: ClassVar = {"alpha": [0.01, 0.1, 1, 10, 100]}
+    parameters: ClassVar = {**_PapersModel.parameters, "alpha": Number(10)}
 
-    def _estimator(self) -> Any:
+    def _estimator(self, settings: dict[str, Any]) -> Any:
         from sklearn import linear_model
 
-        return linear_model.Ridge(alpha=10)
+        return linear_model.Ridge(alpha=settings["alpha"])
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
         return {"weights": estimator.coef_, "bias": np.array(estimator.intercept_)}
@@ -135,12 +160,20 @@ class SupportVectors(_PapersModel):
     """The approach-time paper's support vector regression, with a Gaussian kernel."""
 
     grid: ClassVar = {"C": [0.3, 1, 3], "gamma": [0.01, 0.04]}
-    most_rows = 15_000  # Its time grows with their square.
+    parameters: ClassVar = {
+        **_PapersModel.parameters,
+        "most_rows": Whole(15_000, least=2 * _FOLDS),  # Its time grows with their square.
+        "C": Number(1),
+        "gamma": Number(0.04),
+        "epsilon": Number(0.1, may_be_zero=True),
+    }
 
-    def _estimator(self) -> Any:
+    def _estimator(self, settings: dict[str, Any]) -> Any:
         from sklearn.svm import SVR
 
-        return SVR(C=1, gamma=0.04, epsilon=0.1, cache_size=500)
+        return SVR(
+            C=settings["C"], gamma=settings["gamma"], epsilon=settings["epsilon"], cache_size=500
+        )
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
         return radial.from_sklearn(estimator)
@@ -153,6 +186,13 @@ class Forest(_PapersModel):
     """The approach-time paper's random forest: 100 trees, trying 20 in 29 features at a split."""
 
     grid: ClassVar = {"max_features": [1 / 3, 20 / 29], "min_samples_leaf": [1, 5]}
+    parameters: ClassVar = {
+        **_PapersModel.parameters,
+        "n_estimators": Whole(100, most=10_000),
+        "max_depth": Whole(None, may_be_null=True),
+        "max_features": Number(20 / 29, most=1),
+        "min_samples_leaf": Whole(1),
+    }
 
     def importances(self) -> dict[str, float]:
         """Gini importance, summed over each feature's inputs."""
@@ -160,10 +200,17 @@ class Forest(_PapersModel):
         shares = self.model["all"]["fitted"]["importances"]
         return {name: float(shares[names == name].sum()) for name in FEATURES}
 
-    def _estimator(self) -> Any:
+    def _estimator(self, settings: dict[str, Any]) -> Any:
         from sklearn.ensemble import RandomForestRegressor
 
-        return RandomForestRegressor(100, max_features=20 / 29, n_jobs=-1, random_state=self.seed)
+        return RandomForestRegressor(
+            settings["n_estimators"],
+            max_depth=settings["max_depth"],
+            max_features=float(settings["max_features"]),  # A whole 1 would mean one input.
+            min_samples_leaf=settings["min_samples_leaf"],
+            n_jobs=-1,
+            random_state=self.seed,
+        )
 
     def _as_arrays(self, estimator: Any) -> trees.Arrays:
         return trees.from_forest(estimator) | {"importances": estimator.feature_importances_}
@@ -175,16 +222,23 @@ class Forest(_PapersModel):
 class Network(_PapersModel):
     """The approach-time paper's network, with one hidden layer of sigmoids."""
 
-    grid: ClassVar = {"hidden_layer_sizes": [(8,), (32,)], "alpha": [1, 10]}
+    grid: ClassVar = {"width": [8, 32], "alpha": [1, 10]}
+    parameters: ClassVar = {
+        **_PapersModel.parameters,
+        "width": Whole(32, most=4096),
+        "alpha": Number(3, may_be_zero=True),
+        "max_iter": Whole(200),
+    }
 
-    def _estimator(self) -> Any:
+    def _estimator(self, settings: dict[str, Any]) -> Any:
         from sklearn.neural_network import MLPRegressor
 
         return MLPRegressor(
-            hidden_layer_sizes=(32,),
+            hidden_layer_sizes=(settings["width"],),
             activation="logistic",
             solver="lbfgs",
-            alpha=3,
+            alpha=settings["alpha"],
+            max_iter=settings["max_iter"],
             random_state=self.seed,
         )
 

@@ -5,7 +5,7 @@ read the same in any later version. Scores are on a log-odds scale, because a ba
 0 or 1 nearly everywhere.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,30 +13,52 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from atmsim.api import TrainingError
 from atmsim_predictors import perceptron, radial
+from atmsim_predictors.settings import Number, Settings, Whole
 
 Floats = NDArray[np.float64]
 Arrays = dict[str, NDArray[Any]]
 
-LEARNERS = ("knn", "naive-bayes", "mlp", "svm")
-NEIGHBOURS = 15
+LEARNER_SETTINGS: dict[str, Settings] = {
+    "knn": {"n_neighbors": Whole(15, most=1000)},
+    "naive-bayes": {"var_smoothing": Number(1e-9)},
+    "mlp": {
+        "width": Whole(32, most=4096),
+        "alpha": Number(0.01, may_be_zero=True),
+        "max_iter": Whole(200),
+    },
+    "svm": {"C": Number(1), "gamma": Number(None)},
+}
+LEARNERS = tuple(LEARNER_SETTINGS)
 
 
-def fit_learner(name: str, inputs: Floats, labels: NDArray[np.bool_], seed: int) -> Any:
+def fit_learner(
+    name: str, inputs: Floats, labels: NDArray[np.bool_], settings: Mapping[str, Any]
+) -> Any:
     """The fitted scikit-learn estimator. For `knn` it is just the inputs and the labels."""
     from sklearn.naive_bayes import GaussianNB
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import SVC
 
     if name == "knn":
+        if settings["n_neighbors"] > len(labels):
+            raise TrainingError(f"n_neighbors is more than its {len(labels):,} training rows")
         return inputs, labels
     if name == "naive-bayes":
-        return GaussianNB().fit(inputs, labels)
+        return GaussianNB(var_smoothing=settings["var_smoothing"]).fit(inputs, labels)
     if name == "mlp":
-        network = MLPClassifier((32,), activation="tanh", alpha=0.01, random_state=seed)
+        network = MLPClassifier(
+            (settings["width"],),
+            activation="tanh",
+            alpha=settings["alpha"],
+            max_iter=settings["max_iter"],
+            random_state=settings["seed"],
+        )
         with perceptron.fixed_epochs():
             return network.fit(inputs, labels)
-    return SVC(gamma=1 / (inputs.shape[1] * inputs.var())).fit(inputs, labels)
+    gamma = settings["gamma"] or 1 / (inputs.shape[1] * inputs.var())
+    return SVC(C=settings["C"], gamma=gamma).fit(inputs, labels)
 
 
 def as_arrays(name: str, learner: Any) -> Arrays:
@@ -51,10 +73,14 @@ def as_arrays(name: str, learner: Any) -> Arrays:
     return radial.from_sklearn(learner)
 
 
-def score_function(name: str, model: Arrays) -> Callable[[Floats], Floats]:
+def score_function(
+    name: str, model: Arrays, settings: Mapping[str, Any]
+) -> Callable[[Floats], Floats]:
     """A function from inputs to the learner's scores, which are higher for a likelier conflict."""
     if name == "knn":
-        return partial(_neighbour_scores, KDTree(model["points"]), model["labels"])
+        return partial(
+            _neighbour_scores, KDTree(model["points"]), model["labels"], settings["n_neighbors"]
+        )
     if name == "naive-bayes":
         return partial(_naive_bayes_scores, model)
     if name == "mlp":
@@ -62,10 +88,12 @@ def score_function(name: str, model: Arrays) -> Callable[[Floats], Floats]:
     return partial(radial.predict, model)
 
 
-def _neighbour_scores(tree: KDTree, labels: NDArray[np.bool_], inputs: Floats) -> Floats:
-    _, neighbours = tree.query(inputs, NEIGHBOURS)
-    conflicts = labels[neighbours].sum(axis=1)
-    return np.asarray(np.log((conflicts + 0.5) / (NEIGHBOURS - conflicts + 0.5)))
+def _neighbour_scores(
+    tree: KDTree, labels: NDArray[np.bool_], count: int, inputs: Floats
+) -> Floats:
+    _, neighbours = tree.query(inputs, count)
+    conflicts = labels[neighbours].reshape(len(inputs), count).sum(axis=1)
+    return np.asarray(np.log((conflicts + 0.5) / (count - conflicts + 0.5)))
 
 
 def _naive_bayes_scores(model: Arrays, inputs: Floats) -> Floats:

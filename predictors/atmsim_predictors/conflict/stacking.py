@@ -16,22 +16,31 @@ from atmsim.api import Questions
 from atmsim_predictors.conflict.features import FEATURES
 from atmsim_predictors.conflict.intent import COLUMNS, logistic, require_both_outcomes
 from atmsim_predictors.conflict.learners import (
+    LEARNER_SETTINGS,
     LEARNERS,
     Floats,
     as_arrays,
     fit_learner,
     score_function,
 )
+from atmsim_predictors.settings import SEED, OneOf, Settings, Whole, read_settings
 from atmsim_predictors.storage import StoredArrays
 
 _FEWEST_OF_AN_OUTCOME = 10
+_SHARED_SETTINGS: Settings = {
+    "features": OneOf(tuple(FEATURES)),
+    "base_rows": Whole(4000, may_be_null=True),
+    "meta_rows": Whole(5000, may_be_null=True),
+    "calibration_rows": Whole(20_000, may_be_null=True),
+    "seed": SEED,
+}
 
 
 class Stacking(StoredArrays):
     """The conflict paper's Stacking of four learners.
 
     `features` is `geometric`, or `raw` for the paper's. The paper's `base_rows` are 2,000, and its
-    `meta_rows` 300.
+    `meta_rows` 300. It also takes the settings of each of its learners.
     """
 
     task = "conflict"
@@ -39,23 +48,13 @@ class Stacking(StoredArrays):
     columns = COLUMNS
     learners: ClassVar[tuple[str, ...]] = LEARNERS
 
-    def __init__(
-        self,
-        features: str = "geometric",
-        base_rows: int = 4000,
-        meta_rows: int = 5000,
-        calibration_rows: int = 20_000,
-        seed: int = 0,
-    ) -> None:
-        if features not in FEATURES:
-            raise ValueError(f"features should be one of {', '.join(FEATURES)}")
-        self.features = features
-        self.most_rows = {
-            "base_rows": base_rows,
-            "meta_rows": meta_rows,
-            "calibration_rows": calibration_rows,
-        }
-        self.seed = seed
+    def __init__(self, **given: Any) -> None:
+        self.parameters = dict(_SHARED_SETTINGS)
+        for name in self.learners:
+            self.parameters |= LEARNER_SETTINGS[name]
+        self.settings = read_settings(self.parameters, given)
+        self.features = self.settings["features"]
+        self.seed = self.settings["seed"]
         self._score_functions: list[Callable[[Floats], Floats]] = []
 
     def predict(self, questions: Questions) -> Floats:
@@ -77,7 +76,7 @@ class Stacking(StoredArrays):
         smote = SMOTE(random_state=self.seed)
         balanced_inputs, balanced_labels = smote.fit_resample(inputs[base], labels[base])
         for name in self.learners:
-            learner = fit_learner(name, balanced_inputs, balanced_labels, self.seed)
+            learner = fit_learner(name, balanced_inputs, balanced_labels, self.settings)
             model[name] = as_arrays(name, learner)
         self._make_score_functions()
 
@@ -101,14 +100,16 @@ class Stacking(StoredArrays):
         generator = np.random.default_rng(self.seed)
         thirds = np.array_split(np.arange(len(labels)), 3)
         samples = []
-        for third, (name, most) in zip(thirds, self.most_rows.items(), strict=True):
-            rows = generator.permutation(third)[:most]
+        for third, name in zip(thirds, ("base_rows", "meta_rows", "calibration_rows"), strict=True):
+            rows = generator.permutation(third)[: self.settings[name]]
             require_both_outcomes(labels[rows], _FEWEST_OF_AN_OUTCOME, f"the part for its `{name}`")
             samples.append(rows)
         return samples
 
     def _make_score_functions(self) -> None:
-        self._score_functions = [score_function(name, self.model[name]) for name in self.learners]
+        self._score_functions = [
+            score_function(name, self.model[name], self.settings) for name in self.learners
+        ]
 
     def _scale(self, inputs: Floats) -> Floats:
         """Map each input's range in training to [-1, 1]."""

@@ -1,6 +1,6 @@
 """The flight-phase paper's tree and forest, which look at one frame of four channels."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +8,17 @@ from numpy.typing import NDArray
 from atmsim.api import Questions
 from atmsim_predictors import trees
 from atmsim_predictors.phase.features import RECORDED
+from atmsim_predictors.settings import SEED, Number, OneOf, Settings, Whole, read_settings
 from atmsim_predictors.storage import StoredArrays
 
 _CHANNELS = {
     "reported": ("altitude_m", "vertical_rate_mps", "groundspeed_mps"),
     "recorded": ("altitude_m", "pitch_deg", "cas_mps", "acceleration_g"),
+}
+_OF_A_TREE: Settings = {
+    "max_depth": Whole(4, may_be_null=True),
+    "min_samples_leaf": Whole(1),
+    "criterion": OneOf(("gini", "entropy")),
 }
 
 
@@ -26,9 +32,17 @@ class Forest(StoredArrays):
     stateless = True
     columns = _CHANNELS["reported"]
     optional_columns = _CHANNELS["recorded"]
+    parameters: ClassVar[Settings] = {
+        **_OF_A_TREE,
+        "max_depth": Whole(None, may_be_null=True),
+        "n_estimators": Whole(25, most=10_000),
+        "max_features": Whole(2, most=len(_CHANNELS["recorded"])),
+        "max_samples": Number(2 / 3, most=1),
+        "seed": SEED,
+    }
 
-    def __init__(self, seed: int = 0) -> None:
-        self.seed = seed
+    def __init__(self, **given: Any) -> None:
+        self.settings = read_settings(self.parameters, given)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         sources = ["reported", "recorded"] if _has_recorder(questions).any() else ["reported"]
@@ -52,17 +66,28 @@ class Forest(StoredArrays):
         from sklearn.ensemble import RandomForestClassifier
 
         return RandomForestClassifier(
-            25, max_features=2, max_samples=2 / 3, n_jobs=-1, random_state=self.seed
+            self.settings["n_estimators"],
+            max_features=self.settings["max_features"],
+            max_samples=float(self.settings["max_samples"]),  # A whole 1 would mean one frame.
+            n_jobs=-1,
+            **self._settings_of_a_tree(),
         )
+
+    def _settings_of_a_tree(self) -> dict[str, Any]:
+        return {name: self.settings[name] for name in _OF_A_TREE} | {
+            "random_state": self.settings["seed"]
+        }
 
 
 class Tree(Forest):
     """The flight-phase paper's CART tree: Gini, and a depth of 4."""
 
+    parameters: ClassVar = {**_OF_A_TREE, "seed": SEED}
+
     def _estimator(self) -> Any:
         from sklearn.tree import DecisionTreeClassifier
 
-        return DecisionTreeClassifier(max_depth=4, random_state=self.seed)
+        return DecisionTreeClassifier(**self._settings_of_a_tree())
 
 
 def _has_recorder(questions: Questions) -> NDArray[np.bool_]:

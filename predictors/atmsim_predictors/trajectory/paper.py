@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from atmsim.api import Questions
 from atmsim_predictors import learning
 from atmsim_predictors.motion import STATE_COLUMNS
+from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_settings
 from atmsim_predictors.storage import StoredArrays
 from atmsim_predictors.trajectory import networks
 from atmsim_predictors.trajectory.loss import mean_distance
@@ -23,37 +24,35 @@ from atmsim_predictors.trajectory.own_frame import (
 )
 from atmsim_predictors.trajectory.training_frame import TrainingFrame, reference_point
 
-_TARGETS = ("offset", "position")
-_MOST_EPOCHS = 60
-_BATCH_SIZE = 256
-
 
 class _NetworkPredictor(StoredArrays):
-    """Trains and runs the `network` of a subclass on the last 12 points of a flight's track."""
+    """Trains and runs the `network` of a subclass on the last points of a flight's track."""
 
     task = "trajectory"
     stateless = True
     columns = STATE_COLUMNS
-    history_length = 12
-    history_step_s = 8
     history_columns = HISTORY_COLUMNS
     network: ClassVar[type]
+    parameters: ClassVar[Settings] = {
+        "target": OneOf(("offset", "position")),
+        "width": Whole(64, most=4096),
+        "history_length": Whole(12, least=4, most=200),
+        "history_step_s": Whole(8, most=120),
+        "steps": Whole(6000, least=0),
+        "epochs": Whole(60),
+        "batch_size": Whole(256),
+        "learning_rate": Number(8e-3, most=1),
+        "weight_decay": Number(0.01, may_be_zero=True),
+        "patience": Whole(8),
+        "seed": Whole(0, least=0, most=2**63 - 1),
+    }
 
-    def __init__(
-        self,
-        target: str = "offset",
-        width: int = 64,
-        steps: int = 6000,
-        seed: int = 0,
-        device: str = "auto",
-    ) -> None:
+    def __init__(self, device: str = "auto", **given: Any) -> None:
         """`target` is the offset from steady flight or, as in the paper, the position itself."""
-        if target not in _TARGETS:
-            raise ValueError(f"target should be {' or '.join(_TARGETS)}")
-        self.target = target
-        self.width = width
-        self.steps = steps
-        self.seed = seed
+        self.settings = read_settings(self.parameters, given)
+        self.target = self.settings["target"]
+        self.history_length = self.settings["history_length"]
+        self.history_step_s = self.settings["history_step_s"]
         self.device = device
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
@@ -71,11 +70,16 @@ class _NetworkPredictor(StoredArrays):
         model["sizes_m"] = mean_sizes_m(targets_m)
         model["horizons_s"] = ahead_s
 
+        settings = self.settings
         schedule = learning.Schedule(
-            steps=min(self.steps, _MOST_EPOCHS * len(labels) // _BATCH_SIZE),
-            batch_size=_BATCH_SIZE,
-            learning_rate=8e-3,
-            seed=self.seed,
+            steps=min(
+                settings["steps"], settings["epochs"] * len(labels) // settings["batch_size"]
+            ),
+            batch_size=settings["batch_size"],
+            learning_rate=settings["learning_rate"],
+            weight_decay=settings["weight_decay"],
+            patience=settings["patience"],
+            seed=settings["seed"],
             device=self.device,
         )
         self._module = learning.train(
@@ -107,7 +111,7 @@ class _NetworkPredictor(StoredArrays):
             steps=self.history_length,
             inputs=len(model["means"]),
             horizons=len(model["horizons_s"]),
-            width=self.width,
+            width=self.settings["width"],
         )
 
     def _inputs(self, questions: Questions) -> Floats:

@@ -185,11 +185,21 @@ def bench(
     with working():
         if is_study(source):
             numbers = (runs, seed, pretrain, train_flights or None)
-            others = (task, predictors, params, duration, sets, test, test_from, shift)
+            others = (task, duration, sets, test, test_from, shift)
             flags = (leave_one_flight_out, importance, split != "test")
             if any(each is not None for each in numbers) or any(others) or any(flags):
-                raise InputError(f"{source}: a study sets its own options; only --out applies")
-            result = atmsim.study(source, out=out, overwrite=overwrite, report=report)
+                raise InputError(
+                    f"{source}: a study sets its own options; only --predictor, --param "
+                    "and --out apply"
+                )
+            result = atmsim.study(
+                source,
+                predictors=predictors or None,
+                params=arguments.parameters(params),
+                out=out,
+                overwrite=overwrite,
+                report=report,
+            )
         else:
             result = atmsim.bench(
                 source,

@@ -39,7 +39,7 @@ def resolve_predictors(choices: Sequence[Choice], params: Mapping[str, Any]) -> 
             plug_ins.append(load_model(source))
             continue
         own_params: dict[str, Any] = {}
-        for name in _names_of(choice):
+        for name in names_of(choice):
             owners.append(name)
             own_params |= params_by_owner.get(name, {})
         plug_ins.append(load(source, own_params))
@@ -93,7 +93,7 @@ def _with_absolute_path(choice: Choice) -> Choice | Path:
     return absolute_source(choice) if isinstance(choice, str) else choice
 
 
-def _names_of(choice: Choice) -> list[str]:
+def names_of(choice: Choice) -> list[str]:
     """The names by which a parameter may refer to the predictor."""
     if isinstance(choice, str):
         return [choice, choice.rpartition(":")[2]]

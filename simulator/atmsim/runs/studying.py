@@ -10,7 +10,7 @@ from atmsim.datasets.folder import DatasetFolder
 from atmsim.datasets.manifest import describe_runs
 from atmsim.datasets.splits import TEST
 from atmsim.errors import InputError, unknown
-from atmsim.evaluation.choices import resolve_listed
+from atmsim.evaluation.choices import Choice
 from atmsim.evaluation.registry import PlugIn
 from atmsim.experiments.experiment import Experiment, Outcome
 from atmsim.experiments.sources import Runs, open_source
@@ -21,11 +21,12 @@ from atmsim.progress import Listener
 from atmsim.runs.bench_data import within_one_source
 from atmsim.runs.command import command, elapsed_s
 from atmsim.runs.effects import check_changes_can_act
+from atmsim.runs.options import as_list
 from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
+from atmsim.runs.study_predictors import predictors_of_each_case
 from atmsim.scenario.document import Document
-from atmsim.scenario.fields import Key
 from atmsim.scenario.study import Case, Gain, Study, load_study
 
 
@@ -33,26 +34,39 @@ from atmsim.scenario.study import Case, Gain, Study, load_study
 def study(
     source: str | PathLike[str],
     *,
+    predictors: Choice | Sequence[Choice] | None = None,
+    params: Mapping[str, Any] | None = None,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     report: bool = True,
     progress: Listener | None = None,
 ) -> Result:
-    """Run each case of a study file, or of a bundled study. See `Result.comparison`."""
+    """Run each case of a study file, or of a bundled study. See `Result.comparison`.
+
+    Args:
+        predictors: They take the place of the study's own, in each case of their task. One that a
+            case lists keeps that case's parameters. The published figures are still shown.
+        params: As for `run`. They replace those that the study gives.
+    """
     path, document, spec = load_study(source)
     # Every case is checked before the first is run.
     sources = [_open_case(case, index, document) for index, case in enumerate(spec.cases)]
     destination = dataset_destination(out, overwrite, [runs.folder for runs in sources])
     data = [_divide(case, runs) for case, runs in zip(spec.cases, sources, strict=True)]
-    plug_ins = [_predictors_of(case, index, document) for index, case in enumerate(spec.cases)]
+    chosen = None if predictors is None else as_list(predictors)
+    plug_ins = predictors_of_each_case(spec, document, chosen, params or {})
 
     records = []
     comparison = []
     notes = []
     described_cases = []
     for case, (training, test) in zip(spec.cases, data, strict=True):
+        own = plug_ins.pop(0)  # So that a case's models are freed once it is done.
+        if not own:
+            notes.append(f"{case.name}: left out, because no chosen predictor has its task.")
+            continue
         experiment = Experiment(
-            plug_ins.pop(0),  # So that a case's models are freed once it is done.
+            own,
             training,
             test,
             is_leaky=case.is_leaky,
@@ -67,6 +81,7 @@ def study(
             records.append({"case": case.name, "leaky": case.is_leaky} | record)
             figures = record["metrics"] | _costs(plug_in, outcome)
             comparison += _compare(spec, case, plug_in.label, figures, document)
+        comparison += _published_only(case, [plug_in.label for plug_in in own])
         notes += [f"{case.name}: {note}" for note in experiment.notes]
         described = {"name": case.name, "split": case.split} | describe_source(test.runs)
         described_cases.append(described | describe_runs(outcome.runs))
@@ -104,18 +119,6 @@ def _divide(case: Case, runs: Runs) -> tuple[Split | WarmUp, Split]:
     return within_one_source(runs, TEST, None)
 
 
-def _predictors_of(case: Case, index: int, document: Document) -> list[PlugIn]:
-    def error_at(key: Key, problem: str) -> InputError:
-        return document.error(("cases", index, *key), problem)
-
-    plug_ins = resolve_listed(case.predictors, {}, error_at)
-    labels = [plug_in.label for plug_in in plug_ins]
-    for label in case.published:
-        if label not in labels:
-            raise error_at(("published", label), unknown("predictor", label, labels))
-    return plug_ins
-
-
 def _costs(plug_in: PlugIn, outcome: Outcome) -> dict[str, dict[str, float | None]]:
     """The times that it took, in the form of metrics without intervals."""
     question_s = outcome.seconds_per_question[plug_in.label]
@@ -142,6 +145,17 @@ def _compare(
         shared | {"metric": metric, **figures[metric], "published": published.get(metric)}
         for metric in dict.fromkeys(metrics)
     ]
+
+
+def _published_only(case: Case, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """The rows of the comparison for the paper's predictors that were not run."""
+    for label, figures in case.published.items():
+        if label in labels:
+            continue
+        shared = {"case": case.name, "leaky": case.is_leaky, "predictor": label}
+        for metric, published in figures.items():
+            unmeasured = dict.fromkeys(("value", "low", "high"))
+            yield shared | {"metric": metric, **unmeasured, "published": published}
 
 
 def _measure_gain(gain: Gain, rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
