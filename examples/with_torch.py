@@ -19,3 +19,9 @@ class SmallNet(Network):
             nn.ReLU(),
             nn.Linear(64, outputs),
         )
+
+
+class FivePaths(SmallNet):
+    """The same network, which now answers with five possible futures and their chances."""
+
+    path_count = 5

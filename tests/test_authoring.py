@@ -32,6 +32,7 @@ def problems(predictor, **options):
         *BUILT_IN,
         "with_sklearn.py:Boosting",
         "with_torch.py:SmallNet",
+        "with_torch.py:FivePaths",
         "my_predictors.py:QueueAware",
         "my_predictors.py:RecentVelocity",
     ],

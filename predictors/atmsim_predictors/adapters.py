@@ -1,13 +1,14 @@
 """Make a plug-in of a scikit-learn estimator or a torch module. `examples/` has one of each."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmsim.api import Questions
+from atmsim.api import Answers, Questions
 from atmsim_predictors.encoding import encode, fit_encoding
 from atmsim_predictors.storage import load_arrays, save_arrays
 from atmsim_predictors.targets import POSITION_COLUMNS, TARGETS, Targets
@@ -162,11 +163,18 @@ class Estimator(_Tabular):
 class Network(_Tabular):
     """Wraps a torch module, and trains it. Subclass it with `task`, `features` and `build`."""
 
+    path_count: ClassVar[int] = 1
+    """For a trajectory: if over 1, it answers with so many paths, their weights and spreads."""
+
     def __init__(
         self, epochs: int = 20, learning_rate: float = 3e-3, batch_size: int = 256, seed: int = 0
     ) -> None:
         import torch  # noqa: F401  So that a missing extra shows at once.
 
+        if not isinstance(self.path_count, int) or self.path_count < 1:
+            raise ValueError("`path_count` should be a whole number, of 1 or more")
+        if self.path_count > 1 and self.task != "trajectory":
+            raise ValueError("`path_count` is only for the trajectory task")
         self.epochs = epochs
         self.learning_rate = learning_rate
         self.batch_size = batch_size
@@ -178,8 +186,6 @@ class Network(_Tabular):
         raise NotImplementedError
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        from torch.nn import functional
-
         from atmsim_predictors import learning
 
         inputs, targets, flight_ids = self._prepare(questions, labels)
@@ -190,17 +196,19 @@ class Network(_Tabular):
             inputs,
             targets,
             learning.hold_out_flights(flight_ids),
-            functional.smooth_l1_loss if self._is_regression else functional.cross_entropy,
+            self._loss(),
             learning.Schedule(steps, self.batch_size, self.learning_rate, seed=self.seed),
         )
         self.trained = True
 
-    def predict(self, questions: Questions) -> NDArray[Any]:
+    def predict(self, questions: Questions) -> NDArray[Any] | Answers:
         from scipy.special import softmax
 
         from atmsim_predictors import learning
 
         outputs = learning.predict(self._module, self._inputs(questions))
+        if self.path_count > 1:
+            return self._several_paths(questions, outputs)
         if not self._is_regression:
             outputs = softmax(outputs, axis=1)
         return self._answers(questions, outputs)
@@ -219,4 +227,29 @@ class Network(_Tabular):
         self.trained = True
 
     def _new_module(self) -> Any:
-        return self.build(int(self._encoding["inputs"]), self._output_count())
+        outputs = self._output_count()
+        if self.path_count > 1:
+            outputs = self.path_count * (2 * outputs + 1)  # As `mixtures.split` reads them.
+        return self.build(int(self._encoding["inputs"]), outputs)
+
+    def _loss(self) -> Any:
+        from torch.nn import functional
+
+        from atmsim_predictors import mixtures
+
+        if self.path_count > 1:
+            return partial(mixtures.loss, count=self.path_count)
+        return functional.smooth_l1_loss if self._is_regression else functional.cross_entropy
+
+    def _several_paths(self, questions: Questions, outputs: Floats) -> Answers:
+        from scipy.special import softmax
+
+        from atmsim_predictors import mixtures
+
+        means, log_sds, logits = mixtures.split(outputs, self.path_count)
+        paths = [self._answers(questions, means[:, path]) for path in range(self.path_count)]
+        paths_m = np.stack(paths, axis=1)
+        _, target_spread = self._encoding["targets"]
+        spreads = (np.exp(log_sds) * target_spread).reshape(paths_m.shape)
+        spreads[..., 2] = 90  # The first axis is x. The spread in altitude is not scored.
+        return Answers(paths=paths_m, weights=softmax(logits, axis=1), spreads=spreads)

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atmsim.api.questions import Questions
+
+_LIKELIEST_PATH: Any = object()  # Stands for a `value` that was left out.
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,18 @@ class Answers:
     ... )
     >>> answers.region is None
     True
+
+    A trajectory may have several possible futures. Here one flight, at one horizon, goes either
+    east or north. `value` then becomes the likeliest path:
+
+    >>> east = [[9000, 0, 3000]]
+    >>> north = [[0, 9000, 3000]]
+    >>> Answers(paths=[[east, north]], weights=[[0.3, 0.7]]).value.tolist()
+    [[[0.0, 9000.0, 3000.0]]]
     """
 
-    value: ArrayLike
+    value: ArrayLike = _LIKELIEST_PATH
+    """The answer itself. It is left out with `paths`."""
     low: ArrayLike | None = None
     """With `high`: the 10 % and 90 % quantiles of an approach time."""
     high: ArrayLike | None = None
@@ -37,6 +49,41 @@ class Answers:
     Of shape (n, horizons, 3): a semi-axis in metres, the one across it, and the first one's
     direction in degrees clockwise from the y axis.
     """
+    paths: ArrayLike | None = None
+    """K possible trajectories, of shape (n, K, horizons, 3). The five likeliest are scored."""
+    weights: ArrayLike | None = None
+    """With `paths`: the chance of each, of shape (n, K). A row sums to 1."""
+    spreads: ArrayLike | None = None
+    """Optionally, a normal distribution around each horizontal position of each of the `paths`.
+
+    Of shape (n, K, horizons, 3): its standard deviations along two axes, in metres, and the first
+    one's direction, as in `region`.
+    """
+
+    def __post_init__(self) -> None:
+        if self.paths is not None:
+            likeliest = _likeliest_path(self.paths, self.weights)
+            if self.value is _LIKELIEST_PATH:
+                object.__setattr__(self, "value", likeliest)
+        elif self.weights is not None or self.spreads is not None:
+            raise ValueError("`weights` and `spreads` describe `paths`, which are missing")
+        elif self.value is _LIKELIEST_PATH:
+            raise TypeError("Answers needs a `value`, or `paths` and `weights`")
+
+
+def _likeliest_path(paths: ArrayLike, weights: ArrayLike | None) -> NDArray[np.float64]:
+    """Of paths with equal weights, it is the first."""
+    if weights is None:
+        raise ValueError("`paths` need `weights`, the chance of each")
+    paths = np.asarray(paths, float)
+    weights = np.asarray(weights, float)
+    if paths.ndim != 4 or not paths.shape[1]:
+        raise ValueError(
+            f"`paths` have the shape {paths.shape}, not (n, K, horizons, 3) with K > 0"
+        )
+    if weights.shape != paths.shape[:2]:
+        raise ValueError(f"`weights` have the shape {weights.shape}, not {paths.shape[:2]}")
+    return np.asarray(paths[np.arange(len(paths)), weights.argmax(axis=1)])
 
 
 class Predictor(Protocol):
@@ -78,7 +125,7 @@ class Predictor(Protocol):
         """Answer n questions, in the form that the task takes.
 
         approach     (n,) seconds from the question's time until landing
-        trajectory   (n, horizons, 3) x, y and altitude in metres
+        trajectory   (n, horizons, 3) x, y and altitude in metres, or Answers with `paths`
         phase        (n,) names from SCORED_PHASES
         conflict     (n,) probabilities of zone entry within the look-ahead
         """

@@ -27,6 +27,9 @@ def describe(table: str, column: str) -> dict[str, str | None]:
     if name not in entries and side in ("own", "other"):
         unit, meaning, *known = entries[plain_name]
         meaning += f", of the {side} aircraft"
+    elif name not in entries and side.startswith("path"):
+        unit, meaning, *known = entries[f"path_{plain_name}"]
+        meaning += f", of path {side.removeprefix('path')} in order of weight"
     else:
         unit, meaning, *known = entries[name]
     if horizon:

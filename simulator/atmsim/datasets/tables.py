@@ -12,6 +12,18 @@ from atmsim.compiled import Array
 
 FORMAT_VERSION = 1
 
+MOST_PATHS = 5
+"""How many of the paths of a trajectory answer are scored and stored."""
+PATH_PARTS = (
+    "weight",
+    "latitude",
+    "longitude",
+    "altitude",
+    "spread_along_m",
+    "spread_across_m",
+    "spread_direction_deg",
+)
+
 TIME = pl.Datetime("ms", "UTC")
 APPROACH_S = (pl.col("landing_time") - pl.col("entry_time")).dt.total_milliseconds() / 1000
 
@@ -104,6 +116,11 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_all(pl.Float64, "answer_latitude answer_longitude answer_altitude"),
         **_all(pl.Float64, "label_latitude label_longitude label_altitude"),
         **_all(pl.Float32, "region_along_m region_across_m region_direction_deg"),
+        **{
+            f"path{path}_{name}": pl.Float32
+            for path in range(1, MOST_PATHS + 1)
+            for name in PATH_PARTS
+        },
     },
 }
 SCHEMAS = {name: pl.Schema(columns) for name, columns in _COLUMNS.items()}

@@ -9,7 +9,7 @@ import numpy as np
 
 from atmsim.api import Answers
 from atmsim.tasks.base import LARGEST_ANSWER, Task
-from atmsim.tasks.columns import Table
+from atmsim.tasks.columns import Table, take
 
 STATUSES = ("answered", "abstained", "failed", "censored")
 ANSWERED, ABSTAINED, FAILED, CENSORED = range(len(STATUSES))
@@ -49,8 +49,8 @@ def read_answers(task: Task, returned: Any, size: int) -> tuple[Table, str | Non
 
     answers = failed_answers(task, size)
     is_answered = ~is_bad & ~abstains
-    for name, values in given.items():
-        answers[name][is_answered] = values[is_answered]
+    for name, values in task.shortlist(take(given, is_answered)).items():
+        answers[name][is_answered] = values
     answers["status"][is_answered] = ANSWERED
     answers["status"][abstains] = ABSTAINED
     return answers, problem
@@ -59,7 +59,7 @@ def read_answers(task: Task, returned: Any, size: int) -> tuple[Table, str | Non
 def are_alike(one: Table, other: Table, task: Task) -> bool:
     """Whether two tables of answers are the same, but for rounding."""
     return all(
-        np.allclose(one[part], other[part], rtol=0, atol=task.tolerance, equal_nan=True)
+        np.allclose(one[part], other[part], rtol=0, atol=task.tolerance_of(part), equal_nan=True)
         for part in one
     )
 
@@ -74,8 +74,11 @@ def _given_parts(task: Task, returned: Answers, size: int) -> Table:
         if name not in shapes:
             raise MalformedAnswersError(f"gave `{name}`, which the {task.name} task does not take")
         given[name] = np.array(part, float)
+    alternatives = [values for name, values in given.items() if name in task.alternative_parts]
     for name, values in given.items():
         shape = (size, *shapes[name])
+        if name in task.alternative_parts:  # All have as many as the first.
+            shape = (size, alternatives[0].shape[1], *shape[2:])
         if values.shape != shape:
             problem = f"answered with {name} of shape {values.shape}, not {shape}"
             raise MalformedAnswersError(problem)

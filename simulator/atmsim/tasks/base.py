@@ -114,6 +114,11 @@ class Task(ABC):
 
     answer_shapes: Mapping[str, tuple[int, ...]] = {"value": ()}
     """The parts of `atmsim.api.Answers` that it takes, and their shapes for one question."""
+    alternative_parts: ClassVar[Collection[str]] = ()
+    """The parts whose first axis runs over alternatives, of which a plug-in may give any number.
+
+    `faults` sees them all. Then `shortlist` brings them to the length in `answer_shapes`.
+    """
     expected: ClassVar[str] = "finite"
     """What a `value` must be, to end the sentence "an answer must be"."""
     tolerance: ClassVar[float] = 1e-3
@@ -202,6 +207,14 @@ class Task(ABC):
     def faults(self, given: Table) -> Iterator[tuple[Array, str]]:
         """Check the parts that were given beside `value`: yield a mask of bad rows, and why."""
         yield from ()
+
+    def shortlist(self, given: Table) -> Table:
+        """Sound answers, with only the alternatives that are scored."""
+        return given
+
+    def tolerance_of(self, part: str) -> float:
+        """How near two answers must be in this part, to be the same."""
+        return self.tolerance
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
         """The task's columns of the `answers` table, with equally many rows for each question."""

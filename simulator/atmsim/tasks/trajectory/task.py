@@ -11,9 +11,11 @@ from atmsim.compiled import Array
 from atmsim.datasets.recorded import Recording
 from atmsim.datasets.recorded_replay import ReportGaps
 from atmsim.scenario import Scenario
-from atmsim.tasks.base import LARGEST_ANSWER, Counter, Counts, Headline, Task
+from atmsim.tasks.base import Counter, Counts, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.track_store import TrackStore
+from atmsim.tasks.trajectory import paths
+from atmsim.tasks.trajectory.ellipses import is_sound, sizes_in_axes
 from atmsim.tasks.trajectory.figures import TrajectoryFigures, headline_horizon_s
 from atmsim.tasks.truth import Truth
 from atmsim.units import FT, KM
@@ -31,13 +33,14 @@ class Trajectory(Task):
     figures = TrajectoryFigures
     baselines: tuple[str, ...] = ("trajectory.constant-velocity",)
     needs_true_states = True
+    alternative_parts = paths.PARTS
     tolerance = 0.5
 
     def __init__(self, scenario: Scenario, context: Context, recording: Recording | None) -> None:
         super().__init__(scenario, context, recording)
         horizons_s = context.horizons_s
         shape = (len(horizons_s), 3)
-        self.answer_shapes = {"value": shape, "region": shape}
+        self.answer_shapes = {"value": shape, "region": shape} | paths.shapes(len(horizons_s))
         self.delay_s = horizons_s[-1] + self.lag_s
         ranked_s = headline_horizon_s(horizons_s)
         self.headline = Headline(
@@ -82,10 +85,18 @@ class Trajectory(Task):
 
     def faults(self, given: Table) -> Iterator[tuple[Array, str]]:
         if "region" in given:
-            is_finite = (abs(given["region"]) < LARGEST_ANSWER).all(axis=(1, 2))
-            has_area = (given["region"][..., :2] > 0).all(axis=(1, 2))
             problem = "answered with a `region` that is not finite, or has an axis of 0 or less"
-            yield np.asarray(~(is_finite & has_area)), problem
+            yield ~is_sound(given["region"]), problem
+        if "paths" in given:
+            yield from paths.faults(given | {"paths": self.encode(given["paths"])})
+
+    def shortlist(self, given: Table) -> Table:
+        if "paths" not in given:
+            return given
+        return given | paths.likeliest(given | {"paths": self.encode(given["paths"])})
+
+    def tolerance_of(self, part: str) -> float:
+        return paths.WEIGHT_TOLERANCE if part == "weights" else self.tolerance
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
         """A row for each horizon of each question."""
@@ -95,6 +106,8 @@ class Trajectory(Task):
                 columns[f"{side}_{name}"] = values.ravel()
         for axis, name in enumerate(_REGION_COLUMNS):
             columns[name] = answers["region"][..., axis].ravel()
+        if paths.has_paths(answers).any():
+            columns |= paths.stored(answers, self._geographic(answers["paths"]))
         return columns
 
     def counter(self) -> Counter:
@@ -106,6 +119,9 @@ class Trajectory(Task):
             if name.endswith(_COUNT):
                 continue
             means = sums[name] / sums[name + _COUNT]
+            if name in paths.METRICS:
+                metrics[name] = means
+                continue
             if name.startswith("rmse"):
                 means = np.sqrt(means)
             for horizon_s, mean in zip(self.context.horizons_s, means.T, strict=True):
@@ -127,7 +143,9 @@ class Trajectory(Task):
         return [f"label_{part}@{each}s" for each in horizons_s for part in _LABEL_PARTS]
 
     def _count(self, asked: Table, labels: Table, answers: Table) -> Counts:
-        errors = _errors(labels, answers, self.ground.stretch(labels["value"]))
+        stretch = self.ground.stretch(labels["value"])
+        errors = _errors(labels, answers, stretch)
+        errors |= paths.errors(labels["value"], answers, stretch, self.context.horizons_s)
         if self.settings.trajectory.by_attribute:
             errors |= self._errors_by_attribute(labels["value"], answers["value"])
         sums = {name: np.nan_to_num(values) for name, values in errors.items()}
@@ -173,11 +191,9 @@ def _errors(labels: Table, answers: Table, stretch: Array) -> Table:
     # As a complex number, the horizontal error is turned into other axes by one multiplication.
     horizontal_m = north_m / stretch + 1j * (east_m / stretch)
     on_track_m = horizontal_m * np.exp(-1j * labels["track_rad"])
-    along_m, across_m, direction_deg = np.moveaxis(answers["region"], -1, 0)
-    along_m = along_m / stretch
-    across_m = across_m / stretch
-    in_region_m = horizontal_m * np.exp(-1j * np.radians(direction_deg))
-    region_sizes = np.hypot(in_region_m.real / along_m, in_region_m.imag / across_m)
+    along_m = answers["region"][..., 0] / stretch
+    across_m = answers["region"][..., 1] / stretch
+    region_sizes = sizes_in_axes(east_m, north_m, answers["region"])
     has_region = ~np.isnan(region_sizes)
     return {
         "horizontal_m": abs(horizontal_m),
