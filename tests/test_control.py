@@ -54,6 +54,19 @@ def test_delay_is_flown_by_speed_then_vectors_then_holding(fly):
     assert result.flights["delay_s"][1] > 30
 
 
+def test_the_next_arrival_can_still_be_at_rest_at_its_origin(fly):
+    def flights_at(*times):
+        rows = [{"time": time.isoformat(), "stream": "to-taipei"} for time in times]
+        only_these = {"demand.flows": None, "demand.flights": rows}
+        return fly("hongkong-taipei", only_these, duration="12h").flights
+
+    first = datetime(2021, 3, 1, tzinfo=UTC)
+    landing = flights_at(first)["landing_time"][0]
+    both = flights_at(first, landing - timedelta(seconds=36))
+    assert both["landing_time"][0] == landing
+    assert both["go_arounds"].to_list() == [0, 0]
+
+
 def test_a_later_entry_that_would_land_sooner_goes_first(fly):
     near = position(straight_in()["airspace"]["reference"], 215, 28)
     alone = fly(bunch((0, {}))).flights["landing_time"][0]

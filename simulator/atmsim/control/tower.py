@@ -123,6 +123,8 @@ class Tower:
     def _pace(self, strip: Strip) -> float:
         """A flight's ground speed over the planned one. A gust can hold it at 0.85 for minutes."""
         planned_mps = self._plans.sample_after(strip, 0)["ground_mps"]
+        if planned_mps == 0:  # It has yet to take off.
+            return 1.0
         return float(self._world.states[strip.number]["ground_mps"] / planned_mps)
 
     def _use(self, runway: int) -> _RunwayUse:
