@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from atmsim.runs import (
         Calibration,
         Result,
+        Samples,
         bench,
         calibrate,
         check,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         new,
         report,
         run,
+        samples,
         study,
         train,
     )
@@ -26,6 +28,7 @@ __all__ = [
     "Calibration",
     "InputError",
     "Result",
+    "Samples",
     "SimulationError",
     "bench",
     "calibrate",
@@ -36,6 +39,7 @@ __all__ = [
     "new",
     "report",
     "run",
+    "samples",
     "study",
     "train",
 ]

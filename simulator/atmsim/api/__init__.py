@@ -1,6 +1,7 @@
 """All that a plug-in sees of atmsim: questions, answers and the contract."""
 
 from atmsim.api.context import Context
+from atmsim.api.metric import Metric
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, FineTunable, Learner, Predictor, Storable, Trainable
 from atmsim.api.questions import Questions
@@ -15,6 +16,7 @@ __all__ = [
     "Context",
     "FineTunable",
     "Learner",
+    "Metric",
     "Predictor",
     "Questions",
     "Storable",

@@ -113,6 +113,8 @@ class Predictor(Protocol):
     history_step_s = 0       if not 0, they are the latest at each step back, and not consecutive
     history_columns = None   which of their columns; None gives all
     traffic_count = 0        how many other flights in `Questions.traffic`
+    traffic_columns = None   which of their columns; None gives all
+    traffic_history_length = 0   how many reports of each in `Questions.traffic_history`
     route_length = 0         how many points in `Questions.route`
     arrival_count = 0        how many flights in `Questions.arrivals`
     """

@@ -8,18 +8,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atmsim.api.context import Context, ContextOfSeveralAirports
-from atmsim.errors import unknown
+from atmsim.api.frames import long_frame, wide_frame
+from atmsim.errors import InputError, unknown
 
 Columns = Mapping[str, NDArray[Any]]
-PARTS = ("columns", "history", "traffic", "route", "arrivals")
+PARTS = ("columns", "history", "traffic", "route", "arrivals", "traffic_history")
+_AXES = {
+    "history": ("question", "step"),
+    "traffic": ("question", "neighbour"),
+    "route": ("question", "point"),
+    "arrivals": ("question", "arrival"),
+    "traffic_history": ("question", "neighbour", "step"),
+}
 
 
 @dataclass(frozen=True)
 class Questions:
     """Row i of every array belongs to question i. The arrays are the plug-in's own copies.
 
-    `history`, `traffic`, `route` and `arrivals` have a second axis, padded with NaN, and are empty
-    unless the plug-in asks for them.
+    `history`, `traffic`, `route` and `arrivals` have a second axis, and `traffic_history` a third.
+    They are padded with NaN or empty text, and are empty unless the plug-in asks for them.
 
     atmsim builds the questions of a run, but a test of a plug-in can make its own:
 
@@ -61,6 +69,8 @@ class Questions:
     """The points of the planned route that lie ahead, in order."""
     arrivals: Columns = field(default_factory=dict)
     """The last other flights to have entered, newest first, with their landings so far."""
+    traffic_history: Columns = field(default_factory=dict)
+    """The last reports of each flight in `traffic`, oldest first."""
     own_contexts: NDArray[np.object_] | None = field(default=None, repr=False, kw_only=True)
     """Each question's `Context`, if they are from several airports. See `by_airport`."""
 
@@ -100,6 +110,29 @@ class Questions:
     def stack(self, *names: str) -> NDArray[np.float64]:
         """Numeric columns side by side, in an array of shape (questions, names)."""
         return np.stack([self[name] for name in names], axis=1, dtype=np.float64)
+
+    def to_pandas(self, part: str = "columns") -> Any:
+        """A pandas data frame of the columns, or of another part, such as `history`.
+
+        The index is the `question`, and for another part also the place along its further axes.
+        Padding is left out.
+
+        >>> from atmsim.geometry import LocalFrame, Zone
+        >>> context = Context(LocalFrame(47.5, 8.5), horizons_s=(60,), zone=Zone(9260, 300))
+        >>> history = {"x_m": np.array([[np.nan, 5.0], [5.0, 9.0]])}
+        >>> questions = Questions(context, {"time_s": np.array([0.0, 20.0])}, history)
+        >>> questions.to_pandas().columns.tolist()
+        ['timestamp', 'time_s']
+        >>> questions.to_pandas("history")["x_m"].to_dict()
+        {(0, 1): 5.0, (1, 0): 5.0, (1, 1): 9.0}
+        """
+        if part not in PARTS:
+            raise InputError(unknown("part", part, PARTS))
+        if part == "columns":
+            return wide_frame(self.columns)
+        if not getattr(self, part):
+            raise InputError(f"these questions have no {part}, because it was not asked for")
+        return long_frame(getattr(self, part), _AXES[part])
 
     @classmethod
     def join(cls, batches: Sequence["Questions"]) -> "Questions":

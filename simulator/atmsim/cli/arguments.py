@@ -21,6 +21,10 @@ Params = Annotated[
     list[str] | None,
     Option("--param", metavar="P.KEY=VALUE", help="Set a predictor's parameter; repeatable."),
 ]
+Metrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="M", help="A metric of your own, as file.py:Class; repeatable."),
+]
 NewOut = Annotated[
     Path | None, Option(metavar="DIR", help="The folder to write. [default: a new one under runs/]")
 ]

@@ -34,6 +34,7 @@ def run(
     source: arguments.Source,
     predictors: arguments.Predictors = None,
     params: arguments.Params = None,
+    metrics: arguments.Metrics = None,
     out: arguments.NewOut = None,
     overwrite: arguments.Overwrite = False,
     seed: arguments.Seed = None,
@@ -54,6 +55,7 @@ def run(
             source,
             predictors=predictors or None,
             params=arguments.parameters(params),
+            metrics=metrics or (),
             out=out,
             overwrite=overwrite,
             seed=seed,
@@ -151,6 +153,7 @@ def bench(
     task: Annotated[str | None, Option(metavar="T", help="Only this task.")] = None,
     predictors: arguments.Predictors = None,
     params: arguments.Params = None,
+    metrics: arguments.Metrics = None,
     out: arguments.NewOut = None,
     overwrite: arguments.Overwrite = False,
     runs: Annotated[int | None, Option(metavar="N", help="Test runs of a scenario.")] = None,
@@ -189,13 +192,14 @@ def bench(
             flags = (leave_one_flight_out, importance, split != "test")
             if any(each is not None for each in numbers) or any(others) or any(flags):
                 raise InputError(
-                    f"{source}: a study sets its own options; only --predictor, --param "
-                    "and --out apply"
+                    f"{source}: a study sets its own options; only --predictor, --param, "
+                    "--metric and --out apply"
                 )
             result = atmsim.study(
                 source,
                 predictors=predictors or None,
                 params=arguments.parameters(params),
+                metrics=metrics or (),
                 out=out,
                 overwrite=overwrite,
                 report=report,
@@ -206,6 +210,7 @@ def bench(
                 task=task,
                 predictors=predictors or None,
                 params=arguments.parameters(params),
+                metrics=metrics or (),
                 out=out,
                 overwrite=overwrite,
                 runs=runs,

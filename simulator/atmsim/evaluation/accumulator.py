@@ -6,11 +6,14 @@ From eight runs on, a block is one or more whole runs.
 """
 
 import math
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
 
 from atmsim.compiled import Array
+from atmsim.errors import SimulationError
+from atmsim.evaluation.own_metrics import OwnMetric
 from atmsim.tasks.base import Counts, Curves, Histogram, Task
 from atmsim.tasks.columns import Table
 
@@ -30,7 +33,9 @@ class Estimate(TypedDict):
 class MetricAccumulator:
     """The sums of one plug-in's counts in each block, from which its task works out metrics."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, own_metrics: Sequence[OwnMetric] = ()) -> None:
+        self.own_metrics = own_metrics
+        self._own_sums: Table = {}
         self._task = task
         self._sums: Table = {}
         self._is_used = np.zeros(BLOCKS, bool)
@@ -44,6 +49,12 @@ class MetricAccumulator:
             self._is_used[blocks] = True
         for name, count in counts.items():
             self._sums[name] = self._sums.get(name, 0.0) + _sum_by_block(blocks, count)
+
+    def add_own(self, blocks: Array, metric: OwnMetric, counted: Array) -> None:
+        """Like `add`, for what a user's metric counted."""
+        self._resampled.clear()
+        sums = self._own_sums.get(metric.name, 0.0)
+        self._own_sums[metric.name] = sums + _sum_by_block(blocks, counted)
 
     def curves(self) -> Curves:
         return self._task.curves({name: sums.sum(axis=0) for name, sums in self._sums.items()})
@@ -81,7 +92,14 @@ class MetricAccumulator:
 
     def _metrics(self, weights: Array) -> Table:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self._task.metrics({name: weights @ sums for name, sums in self._sums.items()})
+            found = self._task.metrics({name: weights @ sums for name, sums in self._sums.items()})
+            for metric in self.own_metrics:
+                if metric.name in found:
+                    raise SimulationError(f"metric {metric.name}: a built-in metric has that name")
+                found[metric.name] = np.full(len(weights), np.nan)
+                if metric.name in self._own_sums:
+                    found[metric.name] = metric.scores(weights @ self._own_sums[metric.name])
+        return found
 
 
 def _sum_by_block(blocks: Array, count: Array | Histogram) -> Array:

@@ -65,7 +65,7 @@ class SourceCapabilities:
             return {"encounters"}
         names = set(inputs.columns or ())
         used = {group.table for group in task.groups if names.intersection(group.names)}
-        if inputs.history_length and set(inputs.history_columns).intersection(RECORDER.names):
+        if inputs.longest_history and set(inputs.history_columns).intersection(RECORDER.names):
             used.add(RECORDER.table)
         tables = {table for table in self.own_tables if table in used and table != "routes"}
         tables.add("tracks")
@@ -78,13 +78,17 @@ class SourceCapabilities:
     def inputs_for(self, plug_in: PlugIn) -> Inputs:
         """What its questions hold here. Raises InputError if the source cannot serve it."""
         try:
-            if plug_in.task in self.skipped:
-                raise InputError(self.skipped[plug_in.task])
-            task = self.task(plug_in.task)
-            self._check_tables(task)
-            return self.listed_inputs(task, plug_in.inputs)
+            return self.inputs_of_task(plug_in.task, plug_in.inputs)
         except InputError as error:
             raise InputError(f"{plug_in.label}: {error}") from None
+
+    def inputs_of_task(self, name: str, wanted: Inputs) -> Inputs:
+        """Like `listed_inputs`, and raises InputError if the source cannot label the task."""
+        if name in self.skipped:
+            raise InputError(self.skipped[name])
+        task = self.task(name)
+        self._check_tables(task)
+        return self.listed_inputs(task, wanted)
 
     def listed_inputs(self, task: Task, wanted: Inputs) -> Inputs:
         """The same inputs, with `columns` listing all that is to be built from this source."""

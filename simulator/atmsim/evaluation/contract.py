@@ -132,8 +132,9 @@ class _Checks:
         questions = self._questions.take(np.arange(_ONE_REPORT_QUESTIONS))
         for values in questions.history.values():
             values[:, :-1] = np.nan
-        for values in (*questions.traffic.values(), *questions.arrivals.values()):
-            values[:] = "" if values.dtype == object else np.nan
+        for others in (questions.traffic, questions.traffic_history, questions.arrivals):
+            for values in others.values():
+                values[:] = "" if values.dtype == object else np.nan
         self._answers(questions)
 
     def save_and_load(self) -> None:

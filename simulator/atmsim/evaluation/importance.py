@@ -107,12 +107,12 @@ def _copy_of(plug_in: PlugIn) -> PlugIn:
 def _shuffled(questions: Questions, names: Collection[str], seed: int) -> Questions:
     """Each question gets these columns or parts from another, with their times moved to its own."""
     others = questions.take(np.random.default_rng(seed).permutation(len(questions)))
-    later_s = (questions["time_s"] - others["time_s"])[:, None]
+    later_s = questions["time_s"] - others["time_s"]
     changed: dict[str, Any] = {"columns": dict(questions.columns)}
     for name in names:
         if name in PARTS:
             changed[name] = {
-                column: values + later_s if column.endswith("time_s") else values
+                column: (values.T + later_s).T if column.endswith("time_s") else values
                 for column, values in getattr(others, name).items()
             }
         else:

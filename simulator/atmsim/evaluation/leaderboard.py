@@ -43,6 +43,10 @@ def leaderboard(scorer: Scorer) -> list[Row]:
                 "limits": scorer.limits(name),
                 "subsets": {subset: ranking[totals] for subset, ranking in subsets.items()},
             }
+            if totals.metrics.own_metrics:
+                estimates = totals.estimates()
+                names = [each.name for each in totals.metrics.own_metrics]
+                row["own_metrics"] = {each: estimates[each] for each in names}
             rows.append(row)
     return rows
 

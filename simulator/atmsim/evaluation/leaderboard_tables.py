@@ -47,6 +47,8 @@ def boards(rows: Sequence[Row], with_costs: bool = False) -> list[Board]:
             found.append(_board(task, subject, standings, with_costs))
         if not own[0].get("subsets"):
             found.append(_board(task, task.title, own, with_costs))
+        if own[0].get("own_metrics"):
+            found.append(_board_of_own_metrics(task, own))
         found[-1].limits = own[0].get("limits", [])
     return found
 
@@ -67,11 +69,25 @@ def _board(task: type[Task], subject: str, rows: Sequence[Row], with_costs: bool
     if with_costs:
         columns["training"] = [_fixed(row["training_s"], "{:.1f} s") for row in rows]
         columns["a question"] = [microseconds(row["seconds_per_question"]) for row in rows]
+    return _from_columns(_title(subject, rows), columns, rows)
+
+
+def _board_of_own_metrics(task: type[Task], rows: Sequence[Row]) -> Board:
+    """The user's metrics, which rank nobody. The rows are in the order of the headline."""
+    columns = {"": [""] * len(rows), "predictor": [_marked_name(row) for row in rows]}
+    for name in rows[0]["own_metrics"]:
+        estimates = [row["own_metrics"][name] for row in rows]
+        columns[f"{name}\nscore"] = [number(each["value"]) for each in estimates]
+        columns[f"{name}\n95 % interval"] = [interval(each) for each in estimates]
+    return _from_columns(f"{task.title}: your own metrics", columns, rows)
+
+
+def _from_columns(title: str, columns: Mapping[str, Sequence[str]], rows: Sequence[Row]) -> Board:
     cells = {
         row["predictor"]: [column[index] for column in columns.values()]
         for index, row in enumerate(rows)
     }
-    return Board(_title(subject, rows), list(columns), cells)
+    return Board(title, list(columns), cells)
 
 
 def _title(subject: str, rows: Sequence[Row]) -> str:

@@ -1,6 +1,6 @@
 """One predictor's answers: held while their labels are unknown, and then added to its totals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from atmsim.evaluation.answers import ABSTAINED, ANSWERED, CENSORED, STATUSES, f
 from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows, identifying_columns
+from atmsim.evaluation.own_metrics import MetricQuestions
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.selection import Selection
 from atmsim.tasks.base import Task
@@ -67,7 +68,9 @@ class PendingAnswers:
         selection: Selection,
         block_of: Callable[[Array], Array],
         stores_answers: bool,
+        own_metrics: Sequence[MetricQuestions] = (),
     ) -> None:
+        self._own_metrics = own_metrics
         self.inputs = totals.inputs
         self._totals = totals
         self._task = task
@@ -110,7 +113,11 @@ class PendingAnswers:
         is_scored = answers["status"] == ANSWERED
         asked = take(matured.asked, is_scored)
         counts = self._count(asked, take(matured.labels, is_scored), take(answers, is_scored))
-        totals.metrics.add(flight_blocks[store.flight_rows(asked["flight"])], counts)
+        blocks = flight_blocks[store.flight_rows(asked["flight"])]
+        totals.metrics.add(blocks, counts)
+        if is_scored.any():
+            for own in self._own_metrics:
+                totals.metrics.add_own(blocks, own.metric, own.count(matured, answers, is_scored))
 
     def _teach(self, matured: Matured, labelled: Questions) -> None:
         if not len(labelled):

@@ -97,7 +97,7 @@ def load(
     if is_registered and shown not in registered():
         raise InputError(unknown("predictor", shown, registered()))
     try:
-        found = _find(source) if isinstance(source, str) else source
+        found = find_named(source) if isinstance(source, str) else source
         if only_classes and not (inspect.isclass(found) and hasattr(found, "predict")):
             raise InputError("is no predictor class")
         predictor = _instantiate(found, params)
@@ -132,7 +132,8 @@ def _task_of(predictor: object) -> str:
     return task
 
 
-def _find(name: str) -> Any:
+def find_named(name: str, method: str = "predict") -> Any:
+    """The object that a name stands for. If it is missing, classes with `method` are offered."""
     if name.endswith(".py"):
         raise InputError(f"name the class too, as in {name}:MyPredictor")
     if ":" not in name:
@@ -140,7 +141,7 @@ def _find(name: str) -> Any:
     place, _, attribute = name.rpartition(":")
     module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     if not hasattr(module, attribute):
-        classes = [key for key, value in vars(module).items() if hasattr(value, "predict")]
+        classes = [key for key, value in vars(module).items() if hasattr(value, method)]
         raise InputError(unknown("class", attribute, classes))
     return getattr(module, attribute)
 

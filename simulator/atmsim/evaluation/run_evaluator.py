@@ -105,7 +105,7 @@ class RunEvaluator:
 
 
 def _history_needs(all_inputs: Sequence[Inputs]) -> HistoryNeeds:
-    counts = [each.history_length for each in all_inputs if not each.history_step_s]
-    spans_s = [each.history_length * each.history_step_s for each in all_inputs]
+    counts = [each.longest_history for each in all_inputs if not each.history_step_s]
+    spans_s = [each.longest_history * each.history_step_s for each in all_inputs]
     arrivals = [each.arrival_count for each in all_inputs]
     return HistoryNeeds(max(counts, default=0), max(spans_s, default=0), max(arrivals, default=0))

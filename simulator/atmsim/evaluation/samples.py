@@ -22,7 +22,10 @@ _ROWS_AT_ONCE = 30_000
 
 
 class SampleKeeper:
-    """Turns one run's questions into rows of samples. A censored question is left out."""
+    """Turns one run's questions into rows of samples. A censored question is left out.
+
+    Missing text is empty, as it is in live questions.
+    """
 
     def __init__(self, task: Task, inputs: Inputs) -> None:
         self.inputs = inputs
@@ -54,7 +57,7 @@ def _as_frame(rows: Table) -> pl.DataFrame:
     columns = {"timestamp": timestamps(rows.pop("time_s"))}
     for name, values in rows.items():
         if values.dtype == object:
-            columns[name] = pl.Series(values.tolist(), dtype=pl.String).replace("", None)
+            columns[name] = pl.Series(values.tolist(), dtype=pl.String)
         else:
             columns[name] = pl.Series(values, nan_to_null=True)
     first = [name for name in ("run", *ID_COLUMNS, "timestamp") if name in columns]

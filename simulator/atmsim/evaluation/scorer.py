@@ -14,6 +14,7 @@ from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance, own_importance
 from atmsim.evaluation.open_questions import Recipient, samples_table
+from atmsim.evaluation.own_metrics import MetricQuestions, OwnMetric
 from atmsim.evaluation.pending_answers import PendingAnswers, PredictorTotals
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.run_evaluator import RunEvaluator
@@ -39,6 +40,7 @@ class Scorer:
         days: How many independent runs are to come. The runs of a sweep share their days.
         baselines: Trained plug-ins that take the place of their tasks' usual baselines.
         importance: Also measure which features each predictor depends on, if its task can.
+        own_metrics: The user's metrics, which join those of their tasks.
     """
 
     def __init__(
@@ -49,7 +51,9 @@ class Scorer:
         days: int = 1,
         baselines: Sequence[PlugIn] = (),
         importance: bool = False,
+        own_metrics: Sequence[OwnMetric] = (),
     ) -> None:
+        self._own_metrics = own_metrics
         self._capabilities = capabilities
         self._batch = batch
         self._days = days
@@ -87,9 +91,17 @@ class Scorer:
             if samples_table(name) in stored:
                 inputs = capabilities.listed_inputs(task, Inputs())
                 recipients[task].append(SampleKeeper(task, inputs))
+            own_metrics = [
+                MetricQuestions(each, task, capabilities.listed_inputs(task, each.inputs))
+                for each in self._own_metrics
+                if each.task == name
+            ]
+            recipients[task] += own_metrics
             for totals in self.of_task(name):
                 stores_answers = "answers" in stored and totals in self.listed
-                pending = PendingAnswers(totals, task, selection, block_of, stores_answers)
+                pending = PendingAnswers(
+                    totals, task, selection, block_of, stores_answers, own_metrics
+                )
                 recipients[task].append(pending)
         return RunEvaluator(feed, capabilities, recipients, selection, is_live=bool(self.listed))
 
@@ -150,7 +162,9 @@ class Scorer:
     def _new_totals(self, plug_in: PlugIn) -> PredictorTotals:
         inputs = self._capabilities.inputs_for(plug_in)
         task = self._capabilities.task(plug_in.task)
-        return PredictorTotals(Host(plug_in, task, self._batch), inputs, MetricAccumulator(task))
+        own_metrics = [each for each in self._own_metrics if each.task == plug_in.task]
+        metrics = MetricAccumulator(task, own_metrics)
+        return PredictorTotals(Host(plug_in, task, self._batch), inputs, metrics)
 
     def _usual_baseline(self, task: str) -> PlugIn | None:
         for name in self._capabilities.task(task).baselines:

@@ -12,12 +12,11 @@ from atmsim.compiled import Array
 from atmsim.datasets.feed import Source
 from atmsim.errors import InputError
 from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
+from atmsim.evaluation.examples import PendingExamples
 from atmsim.evaluation.registry import PlugIn, describe_error
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.selection import EVERYTHING, Selection
 from atmsim.tasks.base import Task
-from atmsim.tasks.inputs import Inputs
 
 _MOST_QUESTIONS = 400_000
 _MOST_VALUES = 150_000_000
@@ -98,34 +97,14 @@ def fill_training_sets(
     """Add one run's questions to the sets, and yield the share of the run that is done."""
     capabilities = SourceCapabilities(feed)
     tasks = {name: capabilities.task(name) for name in capabilities.task_names}
-    recipients: dict[Task, list[_PendingExamples]] = {task: [] for task in tasks.values()}
+    recipients: dict[Task, list[PendingExamples]] = {task: [] for task in tasks.values()}
     for each in training_sets:
         inputs = capabilities.inputs_for(each.plug_in)
         task = tasks[each.plug_in.task]
-        recipients[task].append(_PendingExamples(each, task, inputs))
+        recipients[task].append(PendingExamples(each.add, task, inputs))
     evaluator = RunEvaluator(feed, capabilities, recipients, selection, is_live=True)
     for _ in evaluator.work():
         yield feed.share_done()
-
-
-class _PendingExamples:
-    """One run's questions for a training set, which join it when their labels mature."""
-
-    def __init__(self, training_set: TrainingSet, task: Task, inputs: Inputs) -> None:
-        self.inputs = inputs
-        self._training_set = training_set
-        self._task = task
-        self._questions = HeldQuestions()
-
-    def receive(self, questions: Questions) -> None:
-        self._questions.add(questions)
-
-    def release(self, matured: Matured) -> list[Rows]:
-        questions = self._questions.take_labelled(matured)
-        if len(questions):
-            labels = matured.labels["value"][matured.labels["known"]]
-            self._training_set.add(questions, self._task.decode(labels))
-        return []
 
 
 def _values_per_question(questions: Questions) -> int:

@@ -13,6 +13,7 @@ from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError
 from atmsim.evaluation.leaderboard import leaderboard
+from atmsim.evaluation.own_metrics import OwnMetric
 from atmsim.evaluation.registry import PlugIn, describe_error, load
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
@@ -25,7 +26,7 @@ from atmsim.experiments.label_definitions import (
 )
 from atmsim.experiments.leakage import check_unseen, record_training
 from atmsim.experiments.model_cache import load_cached, store_in_cache
-from atmsim.experiments.split import Split, all_of
+from atmsim.experiments.split import Split, all_of, check_has_training_data
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.experiments.writing import describe_run, keep_drawn_scenario, write_run
 from atmsim.progress import report_progress, step_of
@@ -64,6 +65,7 @@ class Experiment:
     """The training and the test share flights on purpose, as in some papers."""
     batch: bool = True
     importance: bool = False
+    own_metrics: Sequence[OwnMetric] = ()
 
     skipped: dict[str, str] = field(default_factory=dict)
     """Why each predictor that was left out was so, by its label."""
@@ -105,6 +107,7 @@ class Experiment:
             days=len(days),
             baselines=self.baselines,
             importance=self.importance,
+            own_metrics=self.own_metrics,
         )
         stage = "Replaying" if runs.dataset else "Flying"
         entries = []
@@ -146,6 +149,11 @@ class Experiment:
                 self._check_stored_label(plug_in, test)
                 served.append(plug_in)
         self.predictors = served
+        for metric in self.own_metrics:
+            try:
+                test.capabilities.inputs_of_task(metric.task, metric.inputs)
+            except InputError as error:
+                raise InputError(f"metric {metric.name}: {error}") from None
 
     def _check_stored_label(self, plug_in: PlugIn, test: Split) -> None:
         if plug_in.label_definition is not None:
@@ -179,11 +187,7 @@ class Experiment:
             store_in_cache([each for each in self.predictors if each.label in untrained], runs)
 
     def _train_on_split(self, training: Split) -> None:
-        if not training.selections:
-            raise InputError(
-                f"{training.runs.loaded.document.origin}: is too short to train on, because no "
-                "flight ends well before its test begins. Use more traffic, or --test-from"
-            )
+        check_has_training_data(training)
         if self.test:
             training = relabelled(training, definitions_in(self.test.capabilities))
         baselines = self._learned_baselines(training)

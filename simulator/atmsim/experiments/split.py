@@ -65,6 +65,15 @@ def all_of(runs: Runs) -> Split:
     return Split(runs, dict.fromkeys(range(len(runs)), Selection()))
 
 
+def check_has_training_data(training: Split) -> None:
+    """Raise InputError if the split that is to train is empty."""
+    if not training.selections:
+        raise InputError(
+            f"{training.runs.loaded.document.origin}: is too short to train on, because no "
+            "flight ends well before its test begins. Use more traffic, or --test-from"
+        )
+
+
 def divide_without_flights(runs: Runs) -> Division | None:
     """The division by run or by pair. None where it has to be by time."""
     if runs.loaded.scenario.demand.flights:  # Every run has the same supplied flights.

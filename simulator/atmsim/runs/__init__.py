@@ -8,6 +8,7 @@ from atmsim.runs.importing import import_traffic
 from atmsim.runs.reporting import figures, report
 from atmsim.runs.result import Result
 from atmsim.runs.running import run
+from atmsim.runs.sampling import Samples, samples
 from atmsim.runs.scaffolding import new
 from atmsim.runs.studying import study
 from atmsim.runs.training import train
@@ -15,6 +16,7 @@ from atmsim.runs.training import train
 __all__ = [
     "Calibration",
     "Result",
+    "Samples",
     "bench",
     "calibrate",
     "check",
@@ -24,6 +26,7 @@ __all__ = [
     "new",
     "report",
     "run",
+    "samples",
     "study",
     "train",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from atmsim.datasets.splits import TEST, VALIDATION
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import Choice, group_params, resolve_predictors
+from atmsim.evaluation.own_metrics import MetricChoice, load_metrics
 from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.learning_curve import ALL, FlightCount, LearningCurve
@@ -45,6 +46,7 @@ def bench(
     task: str | None = None,
     predictors: Choice | Sequence[Choice] | None = None,
     params: Mapping[str, Any] | None = None,
+    metrics: MetricChoice | Sequence[MetricChoice] = (),
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     runs: int | None = None,
@@ -123,6 +125,7 @@ def bench(
         may_skip=predictors is None,
         leaves_one_flight_out=leave_one_flight_out,
         importance=importance,
+        own_metrics=load_metrics(as_list(metrics), {each.task for each in plug_ins}),
         skipped=skipped,
     )
     curve = LearningCurve(untrained, pretraining, flight_counts)

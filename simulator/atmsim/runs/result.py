@@ -34,6 +34,12 @@ class Result:
     was_already_complete: bool = field(default=False, repr=False)
     """True if `generate` found the dataset whole, and wrote nothing."""
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the traffic and the leaderboard, as the command prints them."""
+        from atmsim.reporting.notebook import result_html
+
+        return result_html(self.folder, self.manifest, self.scores_json)
+
     @property
     def records(self) -> list[dict[str, Any]]:
         """Each predictor's entry in `scores.json`, with its counts of questions and its curves."""
@@ -53,6 +59,7 @@ class Result:
             for row in rows:
                 flat = {"shift": shift} | row | {"limits": " ".join(row["limits"])}
                 del flat["subsets"]  # They stay in `scores_json`.
+                flat.pop("own_metrics", None)
                 flat_rows.append(flat)
         return pl.DataFrame(flat_rows, infer_schema_length=None)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from atmsim.errors import InputError
 from atmsim.evaluation.choices import Choice, resolve_listed, resolve_predictors
+from atmsim.evaluation.own_metrics import MetricChoice, load_metrics
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.sources import open_source
 from atmsim.experiments.split import all_of
@@ -28,6 +29,7 @@ def run(
     *,
     predictors: Choice | Sequence[Choice] | None = None,
     params: Mapping[str, Any] | None = None,
+    metrics: MetricChoice | Sequence[MetricChoice] = (),
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     seed: int | None = None,
@@ -47,6 +49,7 @@ def run(
         predictors: Names, model folders, `file.py:Class`, classes or instances. They replace the
             scenario's list.
         params: Predictors' parameters, as `{"conflict.cpa.softness": 0.2}`.
+        metrics: Metrics of your own, as `file.py:Class`, classes or instances of `api.Metric`.
         out: The folder to write. By default a new one under `runs/`.
         overwrite: Replace a dataset that is already in `out`.
         seed: Replaces the scenario's seed.
@@ -82,6 +85,7 @@ def run(
         raise InputError(f"{source}: is a dataset; name a predictor to score on it")
     if importance:
         check_importance_can_act(plug_ins)
+    own_metrics = load_metrics(as_list(metrics), {each.task for each in plug_ins})
 
     test = all_of(runs)
     traffic_tables = [] if runs.dataset else writable_tables(test.capabilities)
@@ -89,7 +93,9 @@ def run(
     usual_tables = all_tables if plug_ins else traffic_tables
     default = [table for table in usual_tables if table != "reports"]
     written = chosen_tables(tables, all_tables, default)
-    experiment = Experiment(plug_ins, warm_up, test, batch=batch, importance=importance)
+    experiment = Experiment(
+        plug_ins, warm_up, test, batch=batch, importance=importance, own_metrics=own_metrics
+    )
     experiment.train()
     result = score_into_folder(experiment, destination, written)
     if report and written:

@@ -11,6 +11,7 @@ from atmsim.datasets.manifest import describe_runs
 from atmsim.datasets.splits import TEST
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import Choice
+from atmsim.evaluation.own_metrics import MetricChoice, load_metrics
 from atmsim.evaluation.registry import PlugIn
 from atmsim.experiments.experiment import Experiment, Outcome
 from atmsim.experiments.sources import Runs, open_source
@@ -36,6 +37,7 @@ def study(
     *,
     predictors: Choice | Sequence[Choice] | None = None,
     params: Mapping[str, Any] | None = None,
+    metrics: MetricChoice | Sequence[MetricChoice] = (),
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
     report: bool = True,
@@ -47,6 +49,7 @@ def study(
         predictors: They take the place of the study's own, in each case of their task. One that a
             case lists keeps that case's parameters. The published figures are still shown.
         params: As for `run`. They replace those that the study gives.
+        metrics: As for `run`. They join the study's own.
     """
     path, document, spec = load_study(source)
     # Every case is checked before the first is run.
@@ -55,6 +58,8 @@ def study(
     data = [_divide(case, runs) for case, runs in zip(spec.cases, sources, strict=True)]
     chosen = None if predictors is None else as_list(predictors)
     plug_ins = predictors_of_each_case(spec, document, chosen, params or {})
+    tasks = {each.task for of_case in plug_ins for each in of_case}
+    own_metrics = load_metrics(as_list(metrics), tasks)
 
     records = []
     comparison = []
@@ -71,6 +76,7 @@ def study(
             test,
             is_leaky=case.is_leaky,
             importance=case.importance,
+            own_metrics=[each for each in own_metrics if each.task in {one.task for one in own}],
         )
         experiment.train()
         outcome = experiment.score()
@@ -80,7 +86,9 @@ def study(
                 record["importance"]["published"] = {"factors": shares}
             records.append({"case": case.name, "leaky": case.is_leaky} | record)
             figures = record["metrics"] | _costs(plug_in, outcome)
-            comparison += _compare(spec, case, plug_in.label, figures, document)
+            names = [each.name for each in own_metrics if each.task == plug_in.task]
+            shown = spec.model_copy(update={"metrics": [*spec.metrics, *names]})
+            comparison += _compare(shown, case, plug_in.label, figures, document)
         comparison += _published_only(case, [plug_in.label for plug_in in own])
         notes += [f"{case.name}: {note}" for note in experiment.notes]
         described = {"name": case.name, "split": case.split} | describe_source(test.runs)

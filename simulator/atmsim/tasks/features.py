@@ -25,6 +25,8 @@ _REPORT_COLUMNS = (
     "onground",
 )
 HISTORY_COLUMNS = ("time_s", *_REPORT_COLUMNS)
+IDENTITY_COLUMNS = ("flight_id", "typecode", "wake")
+TRAFFIC_COLUMNS = (*HISTORY_COLUMNS, *IDENTITY_COLUMNS)
 _SUMMARY_COLUMNS = ("first_x_m", "first_y_m", "first_altitude_m", "highest_altitude_m")
 _OPERATION_COLUMNS = ("configuration", "crew", "restriction")
 _TEXT_COLUMNS = (*PLAN_COLUMNS, *_OPERATION_COLUMNS, "entry_fix", "weather", "airport")

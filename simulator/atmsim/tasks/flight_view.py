@@ -148,24 +148,15 @@ class FlightView:
 
     def history(self, length: int, step_s: float, names: Sequence[str]) -> Table:
         """Each flight's last reports, oldest first: all, or the latest at each step back."""
-        reports = self._store.reports
-        flights = self.flights[:, None]
-        steps_back = np.arange(1 - length, 1)
-        if step_s:
-            wanted_s = self.report("time_s")[:, None] + step_s * steps_back
-            rows = reports.latest(flights, wanted_s, self._store.stale_s)
-        else:
-            rows = self._reports[:, None] + steps_back
-        is_own = (rows >= 0) & (reports.rows["flight"][np.maximum(rows, 0)] == flights)
-        return self._reports_at(np.where(is_own, rows, -1), names)
+        return self._reports_at(self._store.history_rows(self._reports, length, step_s), names)
 
     def all_traffic(self) -> "FlightView":
         """Every flight that is being reported, at each of this view's times, in order of time."""
         seen = self._store.snapshots(np.unique(self.times_s))
         return FlightView(self._store, seen["flight"], seen["time_s"], seen["report"])
 
-    def nearest_traffic(self, count: int, names: Sequence[str]) -> Table:
-        """The latest reports of the nearest other flights, nearest first."""
+    def nearest_traffic(self, count: int) -> Array:
+        """The store's rows of the nearest other flights' latest reports, nearest first; or -1."""
         from scipy.spatial import KDTree
 
         instants_s = np.unique(self.times_s)
@@ -174,8 +165,25 @@ class FlightView:
             self._index_points(instants_s), k=count + 1, distance_upper_bound=_INSTANTS_APART_M / 2
         )
         rows = np.append(traffic._reports, -1)[nearest]
-        rows = _without_own(rows, is_own=rows == self._reports[:, None])
-        return self._reports_at(rows, names)
+        return _without_own(rows, is_own=rows == self._reports[:, None])
+
+    def traffic(self, nearest: Array, names: Sequence[str]) -> Table:
+        """Columns of the reports that `nearest_traffic` found, and of those flights' plans."""
+        planned = [name for name in names if name in PLAN_COLUMNS]
+        found = self._reports_at(nearest, [name for name in names if name not in planned])
+        if planned:
+            flight_rows = self._store.flight_rows(self._store.reports.rows["flight"][nearest])
+            plans = select(self._store.flights, planned)
+            found |= take_or_missing(plans, np.where(nearest >= 0, flight_rows, -1))
+        return select(found, names)
+
+    def traffic_history(
+        self, nearest: Array, length: int, step_s: float, names: Sequence[str]
+    ) -> Table:
+        """Like `history`, for each flight that `nearest_traffic` found."""
+        rows = self._store.history_rows(nearest, length, step_s)
+        found = self._reports_at(rows.reshape(len(self), -1), names)
+        return {name: values.reshape(rows.shape) for name, values in found.items()}
 
     def arrivals_inside(self) -> Array:
         """How many flights have entered for each flight's airport, and have not yet landed."""

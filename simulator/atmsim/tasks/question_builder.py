@@ -49,11 +49,23 @@ class QuestionBuilder:
         if inputs.history_length:
             parts["history"] = self._history(inputs)
         if inputs.traffic_count:
-            parts["traffic"] = own.nearest_traffic(inputs.traffic_count, features.HISTORY_COLUMNS)
+            parts |= self._traffic(inputs)
         if inputs.route_length:
             parts["route"] = self._route(inputs.route_length)
         if inputs.arrival_count:
             parts["arrivals"] = features.recent_arrivals(own, inputs.arrival_count)
+        return parts
+
+    def _traffic(self, inputs: Inputs) -> dict[str, Table]:
+        nearest = self._own.nearest_traffic(inputs.traffic_count)
+        parts = {"traffic": self._own.traffic(nearest, inputs.traffic_columns)}
+        if inputs.traffic_history_length:
+            parts["traffic_history"] = self._own.traffic_history(
+                nearest,
+                inputs.traffic_history_length,
+                inputs.history_step_s,
+                inputs.history_columns,
+            )
         return parts
 
     def _route(self, length: int) -> Table:

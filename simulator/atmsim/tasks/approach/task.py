@@ -61,7 +61,13 @@ class Approach(Task):
     # The approach-time paper's factors. The first takes all the columns that no other names.
     importance_factors: ClassVar = {
         "entry state": (),
-        "traffic": ("arrivals_inside", "departures_inside", "arrivals", "traffic"),
+        "traffic": (
+            "arrivals_inside",
+            "departures_inside",
+            "arrivals",
+            "traffic",
+            "traffic_history",
+        ),
         "weather": WEATHER.names,
         "airline": ("airline", "callsign"),
         "aircraft": ("typecode", "wake"),
