@@ -16,6 +16,7 @@ RECORDED = ("cas_mps", "pitch_deg", "acceleration_g")
 
 # Where each feature stands in a view. Stored models depend on this order.
 _ALTITUDE = 0
+_LOST_SHARE = _ALTITUDE  # After `without_levels`.
 _SPEED = 1
 _CLIMB_RATE = 2
 _ABOVE_FIRST = 3
@@ -28,12 +29,19 @@ _BELOW_RECENT_FASTEST = 17
 _STEPS_LEVEL = 18  # Negative for the steps since it last was level.
 _LAST_CLIMB_RATE = 19  # The latest that was not level.
 _RECORDER = 20
+_AIRSPEED = _RECORDER
+_PITCH = _RECORDER + 1
+_AXIAL = _RECORDER + 2
 _FEATURE_COUNT = _RECORDER + len(RECORDED)
 FROM_RECORDER = slice(_RECORDER, _FEATURE_COUNT)
 
 _STEPS_BACK = (2, 5, 10, 20, 30)
 _LEVEL_WITHIN_MPS = 300 * FPM
 _MOST_ACCELERATION_G = 0.7  # Recorders drop out to the end of their range.
+_REAL_CLIMB_M = 300
+_TERMINAL_M = 3000  # Higher than this above an airport, one height is like another.
+_FASTEST_ON_RUNWAY_MPS = 100
+_TILT_SD_DEG = 2
 
 
 def views(questions: Questions) -> NDArray[np.float32]:
@@ -46,9 +54,47 @@ def views(questions: Questions) -> NDArray[np.float32]:
     return features
 
 
+def without_levels(
+    features: NDArray[np.float32], report_age_s: NDArray[Any]
+) -> NDArray[np.float32]:
+    """The same views with nothing that tells how high or how fast the flight cruises.
+
+    That differs with the aircraft and the length of the flight, so a model that leaned on it would
+    not carry over. The share of its climb that the flight has lost takes the altitude's place.
+    The age of the latest report is added, because a flight may have landed since an old one.
+    """
+    features = features.copy()
+    climbed_m = features[..., _ABOVE_FIRST] + features[..., _BELOW_HIGHEST]
+    has_climbed = climbed_m > _REAL_CLIMB_M
+    lost_share = features[..., _BELOW_HIGHEST] / np.maximum(climbed_m, _REAL_CLIMB_M)
+    features[..., _LOST_SHARE] = np.where(has_climbed, lost_share, np.nan)
+    for height in (_ABOVE_FIRST, _BELOW_HIGHEST):
+        features[..., height] = features[..., height].clip(-_TERMINAL_M, _TERMINAL_M)
+    # A flight that is first seen level has only its speed to tell cruise from a level approach.
+    for speed in (_SPEED, _AIRSPEED):
+        capped_mps = np.minimum(features[..., speed], _FASTEST_ON_RUNWAY_MPS)
+        features[..., speed] = np.where(has_climbed, capped_mps, features[..., speed])
+    ages_s = np.broadcast_to(report_age_s[:, None, None], (*features.shape[:2], 1))
+    return np.concatenate([features, ages_s], axis=2, dtype=np.float32)
+
+
+def tilt(view: NDArray[np.float32], generator: np.random.Generator) -> None:
+    """Give each row's pitch and accelerometer another zero, as on another type of aircraft."""
+    tilt_deg = generator.normal(0, _TILT_SD_DEG, len(view))
+    view[:, _PITCH] += tilt_deg
+    view[:, _AXIAL] += np.radians(tilt_deg)
+
+
+def situations(view: NDArray[np.float32]) -> NDArray[np.intp]:
+    """From 0 to 3 for each row of `without_levels`: is it level, and was its climb seen?"""
+    is_level = view[:, _STEPS_LEVEL] > 0
+    has_climbed = ~np.isnan(view[:, _LOST_SHARE])
+    return np.asarray(np.where(is_level, 1, 0) + np.where(has_climbed, 2, 0))
+
+
 def has_only_climbed(features: NDArray[np.float32]) -> NDArray[np.bool_]:
     """It has climbed, has lost no height since, and is not losing any: its descent is to come."""
-    has_climbed = features[..., _ABOVE_FIRST] > 300
+    has_climbed = features[..., _ABOVE_FIRST] > _REAL_CLIMB_M
     is_at_highest = features[..., _BELOW_HIGHEST] < 30
     is_not_sinking = features[..., _CLIMB_RATE] > -_LEVEL_WITHIN_MPS
     return np.asarray(has_climbed & is_at_highest & is_not_sinking)

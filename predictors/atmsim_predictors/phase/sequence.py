@@ -1,7 +1,8 @@
 """Our predictor of the phase: a forest on recent history, filtered by the order of the phases."""
 
+from collections.abc import Callable
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +17,17 @@ from atmsim_predictors.phase.features import (
     STEPS,
     VIEWS,
     has_only_climbed,
+    situations,
+    tilt,
     views,
+    without_levels,
 )
 from atmsim_predictors.storage import StoredArrays
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 """Phases, as their positions in SCORED_PHASES."""
+Model = dict[str, Any]
 
 _FOLLOWS = {  # A go-around or a rejected landing climbs again; nothing leads back to a take-off.
     "takeoff": ("climb",),
@@ -33,13 +38,21 @@ _FOLLOWS = {  # A go-around or a rejected landing climbs again; nothing leads ba
 }
 _CAN_FOLLOW = np.array([[b in _FOLLOWS[a] for b in SCORED_PHASES] for a in SCORED_PHASES])
 _TREES = 40
-_ROWS_PER_PHASE = 6000
+_ROWS_PER_GROUP = 2500
+_EARLIER_AS_FLIGHTS = 1
 _BLANKED_SHARE = 0.3  # Of the training rows lose the recorder, so that it can do without one.
 
 # The filter's settings are chosen among these, by cross-validation.
 _INNER_FOLDS = 3
 _CHANCES_OF_CHANGE = (0.1, 0.01, 0.001)
 _PRIOR_WEIGHTS = (0.25, 0.5, 1.0)
+
+
+class _Views(NamedTuple):
+    """What the predictor reads of some questions."""
+
+    features: NDArray[np.float32]
+    report_age_s: Floats
 
 
 class Sequence(StoredArrays):
@@ -50,7 +63,7 @@ class Sequence(StoredArrays):
 
     task = "phase"
     stateless = True
-    columns = ("first_altitude_m", "highest_altitude_m")
+    columns = ("first_altitude_m", "highest_altitude_m", "report_age_s")
     optional_columns = RECORDED
     history_length = STEPS
     history_step_s = STEP_S
@@ -67,76 +80,134 @@ class Sequence(StoredArrays):
         return np.asarray(np.array(SCORED_PHASES)[codes])
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        self._train(questions, labels, earlier={})
+
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """Add a forest of the new flights. All that it knew votes as much as one of them."""
+        self._train(questions, labels, earlier=self.model)
+
+    def _train(self, questions: Questions, labels: NDArray[Any], earlier: Model) -> None:
         phases = np.array([SCORED_PHASES.index(name) for name in labels])
         inputs = self._views(questions)
-        model = self._forest(inputs, phases)
-        model["settings"] = self._best_settings(inputs, phases, questions)
+        _, flights = np.unique(questions["flight_id"], return_inverse=True)
+
+        def model_of(rows: NDArray[Any]) -> Model:
+            latest = _Views(inputs.features[rows, -1:], inputs.report_age_s[rows])
+            model = self._forest(without_levels(*latest)[:, 0], phases[rows])
+            return _with_earlier(model, earlier, flight_count=len(np.unique(flights[rows])))
+
+        model = model_of(np.arange(len(phases)))
+        if earlier and flights.max() < _INNER_FOLDS:  # Too few to choose them again.
+            model["settings"] = earlier["settings"]
+        else:
+            model["settings"] = _best_settings(model_of, inputs, phases, flights, questions)
         self.model = model
 
-    def _views(self, questions: Questions) -> NDArray[np.float32]:
-        inputs = views(questions)
+    def _views(self, questions: Questions) -> _Views:
+        features = views(questions)
         if not self.recorder:
-            inputs[..., FROM_RECORDER] = np.nan
-        return inputs
+            features[..., FROM_RECORDER] = np.nan
+        return _Views(features, questions["report_age_s"])
 
-    def _forest(self, inputs: NDArray[np.float32], phases: Codes) -> dict[str, Any]:
-        """Take-off and landing are rare, so each phase gets the same weight."""
+    def _forest(self, inputs: NDArray[np.float32], phases: Codes) -> Model:
         from sklearn.ensemble import RandomForestClassifier
 
         generator = np.random.default_rng(self.seed)
-        samples = [
-            generator.permutation(np.flatnonzero(phases == code))[:_ROWS_PER_PHASE]
-            for code in range(len(SCORED_PHASES))
-        ]
-        rows = np.concatenate(samples)
-        latest = inputs[rows, -1]
-        latest[generator.random(len(rows)) < _BLANKED_SHARE, FROM_RECORDER] = np.nan
+        rows, weights = _weighted_sample(phases, situations(inputs), generator)
+        inputs = inputs[rows]
+        tilt(inputs, generator)
+        inputs[generator.random(len(rows)) < _BLANKED_SHARE, FROM_RECORDER] = np.nan
         forest = RandomForestClassifier(
-            _TREES, min_samples_leaf=2, class_weight="balanced", n_jobs=-1, random_state=self.seed
+            _TREES, min_samples_leaf=2, n_jobs=-1, random_state=self.seed
         )
-        forest.fit(latest, phases[rows])
-        prior = np.bincount(phases, minlength=len(SCORED_PHASES)) / len(phases)
-        return {"forest": trees.from_forest(forest), "phases": forest.classes_, "prior": prior}
-
-    def _best_settings(
-        self, inputs: NDArray[np.float32], phases: Codes, questions: Questions
-    ) -> Floats:
-        """Those with the fewest errors, missed rare phases and flips, on flights left out."""
-        choices = list(product(_CHANCES_OF_CHANGE, _PRIOR_WEIGHTS))
-        flight_ids, flights = np.unique(questions["flight_id"], return_inverse=True)
-        if len(flight_ids) == 1:
-            return np.array(choices[0])
-        folds = flights % _INNER_FOLDS
-        answers = np.zeros((len(choices), len(phases)), int)
-        for fold in np.unique(folds):
-            is_left_out = folds == fold
-            trial = self._forest(inputs[~is_left_out], phases[~is_left_out])
-            shares = _shares(trial, inputs[is_left_out])
-            for index, (chance_of_change, prior_weight) in enumerate(choices):
-                codes = _filtered(shares, trial["prior"], chance_of_change, prior_weight)
-                answers[index, is_left_out] = codes
-
-        order = np.lexsort((questions["time_s"], flights))
-        answers = answers[:, order]
-        phases = phases[order]
-        is_wrong = answers != phases
-        is_flip = is_wrong[:, 1:] & (np.diff(answers) != 0)
-        flips_per_flight = is_flip.sum(axis=1) / len(flight_ids)
-        mean_share_missed = is_wrong @ (1 / np.bincount(phases)[phases]) / len(SCORED_PHASES)
-        costs = is_wrong.mean(axis=1) + 0.2 * mean_share_missed + 0.002 * flips_per_flight
-        return np.array(choices[costs.argmin()])
+        forest.fit(inputs, phases[rows], sample_weight=weights)
+        return {
+            "forest": trees.from_forest(forest),
+            "phases": forest.classes_,
+            "prior": np.bincount(phases, minlength=len(SCORED_PHASES)) / len(phases),
+            "without_levels": np.array(True),
+        }
 
 
-def _shares(model: dict[str, Any], inputs: NDArray[np.float32]) -> Floats:
-    """The forest's vote for each phase, in each view of each question."""
-    rows = inputs.reshape(-1, inputs.shape[-1])
-    # A model from atmsim 0.1.0 also takes the kind of flight, and was trained to do without it.
-    unknown_count = model["forest"]["features"] - rows.shape[1]
-    rows = np.pad(rows, ((0, 0), (0, unknown_count)), constant_values=np.nan)
+def _weighted_sample(
+    phases: Codes, situation: Codes, generator: np.random.Generator
+) -> tuple[Codes, Floats]:
+    """Some rows, and weights that add up alike for each phase, as take-off and landing are rare.
+
+    Each phase is sampled in each situation apart, so that few rows of a rare one are lost.
+    """
+    rows = []
+    weights = []
+    for phase, kind in product(np.unique(phases), np.unique(situation)):
+        group = np.flatnonzero((phases == phase) & (situation == kind))
+        if not len(group):
+            continue
+        kept = generator.permutation(group)[:_ROWS_PER_GROUP]
+        share_of_phase = len(group) / np.count_nonzero(phases == phase)
+        rows.append(kept)
+        weights.append(np.full(len(kept), share_of_phase / len(kept)))
+    return np.concatenate(rows), np.concatenate(weights)
+
+
+def _with_earlier(model: Model, earlier: Model, flight_count: int) -> Model:
+    """A new model that also heeds the one that is being fine-tuned, if there is one."""
+    if not earlier:
+        return model
+    weight = _EARLIER_AS_FLIGHTS / (_EARLIER_AS_FLIGHTS + flight_count)
+    prior = weight * earlier["prior"] + (1 - weight) * model["prior"]
+    return model | {"earlier": earlier, "earlier_weight": np.array(weight), "prior": prior}
+
+
+def _best_settings(
+    model_of: Callable[[NDArray[Any]], Model],
+    inputs: _Views,
+    phases: Codes,
+    flights: Codes,
+    questions: Questions,
+) -> Floats:
+    """Those with the fewest errors, missed rare phases and flips, on flights left out."""
+    choices = list(product(_CHANCES_OF_CHANGE, _PRIOR_WEIGHTS))
+    flight_count = flights.max() + 1
+    if flight_count == 1:
+        return np.array(choices[0])
+    folds = flights % _INNER_FOLDS
+    answers = np.zeros((len(choices), len(phases)), int)
+    for fold in np.unique(folds):
+        is_left_out = folds == fold
+        trial = model_of(~is_left_out)
+        left_out = _Views(inputs.features[is_left_out], inputs.report_age_s[is_left_out])
+        shares = _shares(trial, left_out)
+        for index, (chance_of_change, prior_weight) in enumerate(choices):
+            codes = _filtered(shares, trial["prior"], chance_of_change, prior_weight)
+            answers[index, is_left_out] = codes
+
+    order = np.lexsort((questions["time_s"], flights))
+    answers = answers[:, order]
+    phases = phases[order]
+    is_wrong = answers != phases
+    is_flip = is_wrong[:, 1:] & (np.diff(answers) != 0)
+    flips_per_flight = is_flip.sum(axis=1) / flight_count
+    mean_share_missed = is_wrong @ (1 / np.bincount(phases)[phases]) / len(SCORED_PHASES)
+    costs = is_wrong.mean(axis=1) + 0.2 * mean_share_missed + 0.002 * flips_per_flight
+    return np.array(choices[costs.argmin()])
+
+
+def _shares(model: Model, inputs: _Views) -> Floats:
+    """The forests' vote for each phase, in each view of each question."""
+    if "without_levels" in model:
+        features = without_levels(*inputs)
+    else:  # A model from atmsim 0.1.0 also takes the kind of flight, and can do without it.
+        unknown_count = model["forest"]["features"] - inputs.features.shape[-1]
+        padding = ((0, 0), (0, 0), (0, unknown_count))
+        features = np.pad(inputs.features, padding, constant_values=np.nan)
+    rows = features.reshape(-1, features.shape[-1])
     shares: Floats = np.zeros((len(rows), len(SCORED_PHASES)))
     shares[:, model["phases"]] = trees.predict(model["forest"], rows)
-    shares = shares.reshape(len(inputs), VIEWS, len(SCORED_PHASES))
-    shares[has_only_climbed(inputs), SCORED_PHASES.index("descent")] = 0
+    shares = shares.reshape(len(features), VIEWS, len(SCORED_PHASES))
+    shares[has_only_climbed(inputs.features), SCORED_PHASES.index("descent")] = 0
+    if "earlier" in model:
+        weight = model["earlier_weight"]
+        shares = (1 - weight) * shares + weight * _shares(model["earlier"], inputs)
     return shares
 
 

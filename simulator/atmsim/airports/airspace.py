@@ -67,6 +67,10 @@ class Partner:
     is_origin: bool
     bend: float
     """How far the airway's middle is to the side of the straight line, as a share of its length."""
+    ceiling_m: float = math.inf
+    """The highest that its flights cruise above the ground, as regional ones are kept low."""
+    step_down_m: float = 0
+    """How much lower its flights cruise from the middle of the airway on, if there is room."""
 
     @property
     def stream(self) -> str:
@@ -275,14 +279,15 @@ class _AirspaceWriter:
         exit_m = list(departure.values())[-1]
         entry, entry_m = next(iter(arrival.items()))
         fixes = dict(departure)
+        airway = f"{partner.name}-AIRWAY"
         if abs(entry_m - exit_m) > 2 * _SHORTEST_EN_ROUTE_LEG_M:
             middle_m = exit_m + (entry_m - exit_m) * complex(0.5, partner.bend)
-            fixes[f"{partner.name}-AIRWAY"] = middle_m
+            fixes[airway] = middle_m
         fixes |= arrival
         length_nm = sum(abs(one - other) for one, other in pairwise(fixes.values())) / NM
         ground_m = max(departs.elevation_m, lands.elevation_m)
         top_m = ground_m + _CRUISE_BASE_M + _CRUISE_GAIN_M_PER_NM * length_nm
-        top_m = min(top_m, _HIGHEST_CRUISE_M)
+        top_m = min(top_m, _HIGHEST_CRUISE_M, ground_m + partner.ceiling_m)
         # Half of these go the flight's way, by the semicircular rule.
         levels_m = {self._layout.level_m(top_m - lower_m) for lower_m in range(0, 2400, 300)}
         terminal = self._terminal if partner.is_origin else self._terminal_of(partner)
@@ -297,6 +302,10 @@ class _AirspaceWriter:
         level_m = self._layout.level_m(lands.elevation_m + height_m)
         limits = {"fix": hold, "level_m": level_m, "speed_kt": _SLOWED_KT}
         route["fixes"][route["fixes"].index(hold)] = limits
+        lower_m = max(min(levels_m) - partner.step_down_m, ground_m + _HIGHEST_ENTRY_M)
+        if partner.step_down_m and airway in fixes and lower_m < min(levels_m):
+            step = {"fix": airway, "level_m": self._layout.level_m(lower_m)}
+            route["fixes"][route["fixes"].index(airway)] = step
 
 
 def _direct_m(start_m: complex, arrival: Fixes, runway: PlacedRunway) -> float:

@@ -3,6 +3,7 @@
 import math
 import string
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from typing import TypeVar
 
@@ -163,6 +164,8 @@ def _layout(
     configurations = choose_configurations(runways, wind_from=runways[0].direction)
     streams = _streams(dice)
     partners = _partners(_Dice(seed, "partners"), ranges, streams, runways[0].elevation_m)
+    cruise_dice = _Dice(seed, "cruise")
+    partners = [_with_cruise(cruise_dice, partner) for partner in partners]
     return Layout(frame, configurations, streams, level_system, shape, entries, partners)
 
 
@@ -199,6 +202,16 @@ def _partners(
         )
         partners.append(partner)
     return partners
+
+
+def _with_cruise(dice: _Dice, partner: Partner) -> Partner:
+    """Not every flight cruises at the level that suits it best, nor at one level all the way."""
+    kind = dice.pick(["regional", "steps down", "free"], [0.2, 0.4, 0.4])
+    if kind == "regional":
+        return replace(partner, ceiling_m=dice.between(4400, 5600))
+    if kind == "steps down":
+        return replace(partner, step_down_m=dice.between(600, 3000))
+    return partner
 
 
 def _demand(dice: _Dice, ranges: RandomAirport, layout: Layout, busyness: float) -> Data:

@@ -8,6 +8,8 @@ from atmsim.world.kernels import autopilot, free_flight, navigation, physics, pl
 from atmsim.world.kernels.physics import forecast_wind
 from atmsim.world.kernels.records import (
     APPROACH,
+    CRUISE,
+    DESCENT,
     ENDED,
     FLYING,
     FREE,
@@ -152,6 +154,14 @@ def _note_entry(aircraft: Record, flight: Record, environment: Environment, time
 
 
 @subroutine
+def _cruises_after_step_down(aircraft: Record) -> bool:
+    """Level flight en route is cruise, even where the crew already flies its descent speed."""
+    is_level = aircraft.intended_m == aircraft.cleared_m and aircraft.intended_climb_mps == 0
+    is_en_route = aircraft.cruises and math.isnan(aircraft.entry_s)
+    return bool(aircraft.phase == DESCENT and is_level and is_en_route)
+
+
+@subroutine
 def _record(row: Record, aircraft: Record, time_s: int) -> None:
     ground_mps = max(aircraft.ground_mps, 1e-6)  # So that a flight at rest keeps its direction.
     row.flight = aircraft.flight
@@ -165,6 +175,6 @@ def _record(row: Record, aircraft: Record, time_s: int) -> None:
     row.cas_mps = aircraft.cas_mps
     row.pitch_rad = aircraft.pitch_rad
     row.axial_g = aircraft.axial_g
-    row.phase = aircraft.phase
+    row.phase = CRUISE if _cruises_after_step_down(aircraft) else aircraft.phase
     row.holding = aircraft.holding
     row.onground = aircraft.onground
