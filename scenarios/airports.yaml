@@ -7,7 +7,7 @@ start: 2025-01-01T00:00:00Z
 duration_h: 5
 
 predictors: [approach.nominal, trajectory.route, phase.rules, conflict.cpa]
-training: {runs: 24, duration_h: 3}
+training: {runs: 48, duration_h: 3}
 
 random_airport:
   latitude_deg: [-50, 65]

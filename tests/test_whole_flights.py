@@ -33,6 +33,23 @@ def test_phases_come_in_order_from_runway_to_runway(flown):
     assert heights["landing_ft"].is_between(0, 10).all()
 
 
+def test_a_published_step_down_is_cruise_again():
+    overrides = {"random_airport.load": [0, 0], "random_airport.whole_flight_nm": [450, 490]}
+    options = {"runs": 4, "duration": "2h", "tables": "truth", "jobs": 1}
+    truth = atmsim.generate("airports", out="out", overrides=overrides, **options).truth
+    stretches = (
+        truth.with_columns(stretch=pl.col("phase").rle_id().over("flight_id"))
+        .filter(phase="cruise")
+        .group_by("flight_id", "stretch", maintain_order=True)
+        .agg(pl.col("altitude").median(), seconds=pl.len())
+    )
+    later = stretches.with_columns(lower_ft=-pl.col("altitude").diff().over("flight_id"))
+    later = later.drop_nulls()
+    assert len(later) >= 2
+    assert later["lower_ft"].min() > 900
+    assert later["seconds"].min() > 120
+
+
 def test_flights_differ_in_level_speed_and_route(flown):
     cruise = (
         flown.truth.filter(phase="cruise")

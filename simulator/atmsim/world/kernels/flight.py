@@ -35,7 +35,7 @@ def fly(environment: Environment, state: StateArrays, end_s: int) -> None:
             number = state.active[place]
             aircraft = state.aircraft[number]
             flight = state.flights[number]
-            _record(state.truth[counts.truth + place], aircraft, time_s)
+            _record(state.truth[counts.truth + place], aircraft, environment, time_s)
             if aircraft.mode == FREE:
                 if free_flight.needs_manoeuvre(aircraft, time_s):
                     intent = state.intents[counts.intents]
@@ -154,15 +154,16 @@ def _note_entry(aircraft: Record, flight: Record, environment: Environment, time
 
 
 @subroutine
-def _cruises_after_step_down(aircraft: Record) -> bool:
-    """Level flight en route is cruise, even where the crew already flies its descent speed."""
-    is_level = aircraft.intended_m == aircraft.cleared_m and aircraft.intended_climb_mps == 0
-    is_en_route = aircraft.cruises and math.isnan(aircraft.entry_s)
-    return bool(aircraft.phase == DESCENT and is_level and is_en_route)
+def _cruises_after_step_down(aircraft: Record, environment: Environment) -> bool:
+    """Whether a flight that has begun to descend keeps a level that its route gives en route."""
+    if aircraft.phase != DESCENT or not aircraft.cruises or not math.isnan(aircraft.entry_s):
+        return False
+    published_m = environment.waypoints[max(aircraft.waypoint - 1, 0)].level_m
+    return bool(aircraft.intended_climb_mps == 0 and abs(aircraft.intended_m - published_m) < 1)
 
 
 @subroutine
-def _record(row: Record, aircraft: Record, time_s: int) -> None:
+def _record(row: Record, aircraft: Record, environment: Environment, time_s: int) -> None:
     ground_mps = max(aircraft.ground_mps, 1e-6)  # So that a flight at rest keeps its direction.
     row.flight = aircraft.flight
     row.time_s = time_s
@@ -175,6 +176,6 @@ def _record(row: Record, aircraft: Record, time_s: int) -> None:
     row.cas_mps = aircraft.cas_mps
     row.pitch_rad = aircraft.pitch_rad
     row.axial_g = aircraft.axial_g
-    row.phase = CRUISE if _cruises_after_step_down(aircraft) else aircraft.phase
+    row.phase = CRUISE if _cruises_after_step_down(aircraft, environment) else aircraft.phase
     row.holding = aircraft.holding
     row.onground = aircraft.onground
