@@ -125,8 +125,8 @@ def _until_leaving(points: Array, share: float, keeps_until: int) -> tuple[Array
         # A hold is left along the route, so the vectors begin a little later.
         leave_m = max(leave_m, sum(lengths_m[entry:keeps_until]) + _SHORTEST_LEG_M)
     kept, flown_m = _follow_route(points, entry, max(last, keeps_until), leave_m)
-    # It is descended by the miles that it has to fly, and no longer by the published levels.
-    kept["level_m"] = math.nan
+    # From its entry on it is descended by the miles that it has to fly, not by published levels.
+    kept["level_m"][entry:] = math.nan
     kept["is_base_corner"] = False
     return kept, flown_m
 
