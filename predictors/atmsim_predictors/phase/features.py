@@ -40,6 +40,7 @@ _LEVEL_WITHIN_MPS = 300 * FPM
 _MOST_ACCELERATION_G = 0.7  # Recorders drop out to the end of their range.
 _ROWS_AT_ONCE = 20_000  # So that a training set's history is not copied whole.
 _REAL_CLIMB_M = 300
+_CLIMB_OUT_M = 2000  # Departures often level off below this, on their way up.
 _TERMINAL_M = 3000  # Higher than this above an airport, one height is like another.
 _FASTEST_ON_RUNWAY_MPS = 100
 _TILT_SD_DEG = 2
@@ -70,8 +71,8 @@ def without_levels(
     """
     features = features.copy()
     climbed_m = features[..., _ABOVE_FIRST] + features[..., _BELOW_HIGHEST]
-    has_climbed = climbed_m > _REAL_CLIMB_M
-    lost_share = features[..., _BELOW_HIGHEST] / np.maximum(climbed_m, _REAL_CLIMB_M)
+    has_climbed = climbed_m > _CLIMB_OUT_M
+    lost_share = features[..., _BELOW_HIGHEST] / np.maximum(climbed_m, _CLIMB_OUT_M)
     features[..., _LOST_SHARE] = np.where(has_climbed, lost_share, np.nan)
     for height in (_ABOVE_FIRST, _BELOW_HIGHEST):
         features[..., height] = features[..., height].clip(-_TERMINAL_M, _TERMINAL_M)
@@ -103,6 +104,11 @@ def has_only_climbed(features: NDArray[np.float32]) -> NDArray[np.bool_]:
     is_at_highest = features[..., _BELOW_HIGHEST] < 30
     is_not_sinking = features[..., _CLIMB_RATE] > -_LEVEL_WITHIN_MPS
     return np.asarray(has_climbed & is_at_highest & is_not_sinking)
+
+
+def is_climbing_out(features: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """It has only climbed, and not yet far."""
+    return np.asarray(has_only_climbed(features) & (features[..., _ABOVE_FIRST] < _CLIMB_OUT_M))
 
 
 @kernel

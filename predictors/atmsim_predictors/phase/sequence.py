@@ -17,6 +17,7 @@ from atmsim_predictors.phase.features import (
     STEPS,
     VIEWS,
     has_only_climbed,
+    is_climbing_out,
     situations,
     tilt,
     views,
@@ -37,6 +38,9 @@ _FOLLOWS = {  # A go-around or a rejected landing climbs again; nothing leads ba
     "landing": ("climb",),
 }
 _CAN_FOLLOW = np.array([[b in _FOLLOWS[a] for b in SCORED_PHASES] for a in SCORED_PHASES])
+_CLIMB = SCORED_PHASES.index("climb")
+_CRUISE = SCORED_PHASES.index("cruise")
+_DESCENT = SCORED_PHASES.index("descent")
 _TREES = 40
 _ROWS_PER_GROUP = 2500
 _EARLIER_AS_FLIGHTS = 1
@@ -113,6 +117,7 @@ class Sequence(StoredArrays):
         from sklearn.ensemble import RandomForestClassifier
 
         generator = np.random.default_rng(self.seed)
+        cruises_low = (phases[is_climbing_out(inputs)] == _CRUISE).any()
         rows, weights = _weighted_sample(phases, situations(inputs), generator)
         inputs = inputs[rows]
         tilt(inputs, generator)
@@ -126,6 +131,7 @@ class Sequence(StoredArrays):
             "phases": forest.classes_,
             "prior": np.bincount(phases, minlength=len(SCORED_PHASES)) / len(phases),
             "without_levels": np.array(True),
+            "cruises_low": np.array(cruises_low),
         }
 
 
@@ -204,7 +210,11 @@ def _shares(model: Model, inputs: _Views) -> Floats:
     shares: Floats = np.zeros((len(rows), len(SCORED_PHASES)))
     shares[:, model["phases"]] = trees.predict(model["forest"], rows)
     shares = shares.reshape(len(features), VIEWS, len(SCORED_PHASES))
-    shares[has_only_climbed(inputs.features), SCORED_PHASES.index("descent")] = 0
+    shares[has_only_climbed(inputs.features), _DESCENT] = 0
+    if not model.get("cruises_low", True):  # A few flights may show no level-off to learn from.
+        is_low = is_climbing_out(inputs.features)
+        shares[is_low, _CLIMB] += shares[is_low, _CRUISE]
+        shares[is_low, _CRUISE] = 0
     if "earlier" in model:
         weight = model["earlier_weight"]
         shares = (1 - weight) * shares + weight * _shares(model["earlier"], inputs)
