@@ -47,6 +47,18 @@ def test_the_hook_for_fine_tuning():
     assert names["result"].learning_curve["value"].is_not_null().sum() == 5
 
 
+def test_the_samples():
+    names = {}
+    exec(blocks("samples.md", "python")[0], names)
+    assert names["own_x_m"].shape == (len(names["labels"]), 8)
+
+
+def test_the_metric():
+    names = {}
+    exec(blocks("benchmarking.md", "python")[0], names)
+    assert names["result"].scores.filter(metric="over_2_min")["high"].item() > 0
+
+
 def test_the_figures():
     exec(blocks("report.md", "python")[0], {})
     assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")

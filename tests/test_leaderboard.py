@@ -146,7 +146,8 @@ def test_a_phase_question_holds_nothing_from_the_plan(fly):
     assert np.isnan(questions.stack("route_to_go_m", "field_elevation_m", "turn_deg")).all()
     assert np.isnan(questions.route["x_m"]).all()
     samples = result.table("samples/phase")
-    assert samples.select(Curious.columns).count().sum_horizontal().item() == 0
+    assert set(samples.select(Curious.columns).unique().row(0)) == {"", None}
+    assert samples.select(Curious.columns).n_unique() == 1
     assert result.table("samples/trajectory")["kind"].n_unique() == 3
 
 

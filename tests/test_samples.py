@@ -229,6 +229,19 @@ def test_neighbours_have_only_what_is_asked_for(dataset):
     assert (list(questions.traffic), questions.traffic_history) == (["wake"], {})
 
 
+def test_a_flight_without_a_position_has_no_neighbours_and_is_none(load):
+    log = arrival_log(40).with_columns(entry_time=pl.col("entry_time").min() + pl.int_range(40))
+    unplaced = pl.when(pl.int_range(40) % 2 == 0).then(pl.col("entry_latitude", "entry_longitude"))
+    for rows in (log.with_columns(unplaced), log.drop("entry_latitude", "entry_longitude")):
+        batches = atmsim.samples(load(rows).folder, "approach", split="all", traffic_count=2)
+        questions, _ = joined(batches)
+        is_placed = ~np.isnan(questions["x_m"])
+        neighbours = set(questions.traffic["flight_id"].ravel()) - {""}
+        assert neighbours <= set(questions["flight_id"][is_placed])
+        assert bool(neighbours) == is_placed.any()
+        assert (questions.traffic["flight_id"][~is_placed] == "").all()
+
+
 def test_parts_as_data_frames(dataset):
     questions, _ = next(iter(atmsim.samples(dataset.folder, "trajectory", **CONTEXT)))
     frame = questions.to_pandas("traffic_history")

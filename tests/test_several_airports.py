@@ -96,6 +96,14 @@ def test_trajectory_questions_stay_in_one_frame_and_name_the_airport_at_hand(loa
     assert set(swiss.arrivals["runway"].ravel()) == {"", "14"}
 
 
+def test_the_baseline_keeps_the_airports_apart(load):
+    slower = pl.col("landing_time") + 600
+    log = pl.concat([arrival_log(300), arrival_log(300, "EGLL", HEATHROW, 50).with_columns(slower)])
+    folder = load(log, airport="EGLL,LSZH").folder
+    result = atmsim.bench(folder, predictors="approach.median", report=False)
+    assert result.scores.filter(metric="mae_s")["value"].item() == 0
+
+
 def test_one_airport_in_a_list_gives_the_plain_dataset(load):
     plain = load(TRACKS, airport="LSZH", samples=True)
     listed = load(TRACKS, airport=["LSZH"], samples=True)

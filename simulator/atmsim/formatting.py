@@ -109,7 +109,9 @@ def _encounters(summary: Mapping[str, Any]) -> str:
 
 
 def _airport_line(summary: Mapping[str, Any]) -> str:
-    counts = f"{summary['arrivals']:,} arrivals, {summary['departures']:,} departures"
+    counts = f"{summary['arrivals']:,} arrivals"
+    if summary["departures"]:
+        counts += f", {summary['departures']:,} departures"
     times = [f"{title.lower()}: {text}" for title, text in _recorded_lines(summary).items()]
     return "; ".join([counts, *times])
 

@@ -176,7 +176,7 @@ answers:
     label_longitude: [deg, True longitude, after the longest horizon]
     label_altitude: [ft, "True altitude, or pressure altitude if the reports have that", after the longest horizon]
 samples:
-  about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from. In phase samples, the columns that come from the plan are empty.
+  about: One row for each question that has a label. Every column that does not start with `label` is safe to predict from. Missing text is empty, and not null. In phase samples, the columns that come from the plan are empty.
   known: at timestamp
   columns:
     split: [null, "train, validation or test; or gap, for a flight between two of them"]

@@ -46,7 +46,7 @@ class Samples:
         stream = self._stream
         return (
             f"<Samples of {stream.task} from {len(stream.selections):,} run(s) of "
-            f"{stream.runs.loaded.name}, in batches of {stream.batch_size:,}>"
+            f"{stream.runs.loaded.name.removesuffix('-replay')}, in batches of {stream.batch_size:,}>"
         )
 
     def set_epoch(self, epoch: int) -> None:

@@ -161,10 +161,16 @@ class FlightView:
 
         instants_s = np.unique(self.times_s)
         traffic = self.all_traffic()
-        _, nearest = KDTree(traffic._index_points(instants_s)).query(
-            self._index_points(instants_s), k=count + 1, distance_upper_bound=_INSTANTS_APART_M / 2
+        points = traffic._index_points(instants_s)
+        own_points = self._index_points(instants_s)
+        # A recorder's frames, and some logs, have no positions.
+        is_placed = np.isfinite(points).all(axis=1)
+        is_own_placed = np.isfinite(own_points).all(axis=1)
+        _, nearest = KDTree(points[is_placed]).query(
+            own_points[is_own_placed], k=count + 1, distance_upper_bound=_INSTANTS_APART_M / 2
         )
-        rows = np.append(traffic._reports, -1)[nearest]
+        rows = np.full((len(self), count + 1), -1)
+        rows[is_own_placed] = np.append(traffic._reports[is_placed], -1)[nearest]
         return _without_own(rows, is_own=rows == self._reports[:, None])
 
     def traffic(self, nearest: Array, names: Sequence[str]) -> Table:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from atmsim.errors import InputError, unknown
 from atmsim.tasks.features import HISTORY_COLUMNS, TRAFFIC_COLUMNS
 from atmsim.tasks.track_store import RECORDER_CHANNELS
@@ -45,8 +47,9 @@ class Inputs:
         """Read a plug-in's attributes. Raises InputError if one of them is malformed."""
         sizes: dict[str, Any] = {name: getattr(predictor, name, 0) for name in _SIZES}
         for name, size in sizes.items():
-            if not isinstance(size, int) or not 0 <= size <= _LARGEST_SIZE:
+            if not isinstance(size, int | np.integer) or not 0 <= size <= _LARGEST_SIZE:
                 raise InputError(f"`{name}` should be a whole number up to {_LARGEST_SIZE}")
+            sizes[name] = int(size)
         if sizes["traffic_history_length"] and not sizes["traffic_count"]:
             raise InputError("`traffic_history_length` has no effect without `traffic_count`")
         if sizes["traffic_history_length"] * sizes["traffic_count"] > _MOST_TRAFFIC_REPORTS:
