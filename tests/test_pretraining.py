@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 import yaml
+from sklearn.tree import DecisionTreeRegressor
 
 import atmsim
 from atmsim import InputError
-from atmsim.api import TrainingError
+from atmsim.api import Questions, TrainingError
+from atmsim_predictors.adapters import Estimator, Network
 from made_up_flights import arrival, arrival_log, cruise
 
 PLUG_INS = '''
@@ -279,3 +281,56 @@ def test_each_question_of_many_airports_keeps_its_own_frame_and_elevation():
         assert x_m == pytest.approx(spy.questions["x_m"][rows], abs=1)
     with pytest.raises(TrainingError, match="several airports"):
         _ = spy.questions.context.frame
+
+
+def made_up(speed_mps, count, seed):
+    """Approach questions whose labels are the distance over a speed."""
+    to_go_m = np.random.default_rng(seed).uniform(20_000, 80_000, count)
+    names = np.array([f"F{number}" for number in range(count)], object)
+    columns = {"time_s": np.zeros(count), "flight_id": names, "route_to_go_m": to_go_m}
+    return Questions(None, columns), to_go_m / speed_mps
+
+
+class Trees(Estimator):
+    task = "approach"
+    features = ("route_to_go_m",)
+
+    def build(self):
+        return DecisionTreeRegressor(min_samples_leaf=4)
+
+
+class Line(Network):
+    task = "approach"
+    features = ("route_to_go_m",)
+
+    def build(self, inputs, outputs):
+        from torch import nn
+
+        return nn.Linear(inputs, outputs)
+
+
+@pytest.mark.parametrize("adapter", [Trees, Line])
+def test_an_adapter_gains_from_both_steps(adapter, tmp_path):
+    options = {}
+    if adapter is Line:
+        pytest.importorskip("torch")
+        options = {"epochs": 60, "learning_rate": 0.05}
+    few = made_up(100, 16, seed=1)
+    questions, labels = made_up(100, 200, seed=2)
+
+    def error_s(predictor):
+        return abs(predictor.predict(questions) - labels).mean()
+
+    alone = adapter(**options)
+    alone.fit(*few)
+    both = adapter(**options)
+    both.fit(*made_up(110, 2000, seed=0))
+    before_s = error_s(both)
+    both.fine_tune(*few)
+    assert error_s(both) < 0.5 * before_s
+    if adapter is Trees:  # A line needs no more than those few.
+        assert error_s(both) < 0.5 * error_s(alone)
+    both.save(tmp_path)
+    loaded = adapter(**options)
+    loaded.load(tmp_path)
+    assert error_s(loaded) == error_s(both)

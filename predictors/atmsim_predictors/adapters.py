@@ -1,6 +1,8 @@
 """Make a plug-in of a scikit-learn estimator or a torch module. `examples/` has one of each."""
 
+import copy
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +20,8 @@ Floats = NDArray[np.float64]
 _ENCODING_FILE = "encoding.npz"
 _WEIGHTS_FILE = "weights.npz"
 _ESTIMATOR_FILE = "model.skops"
+_EARLIER_FOLDER = "earlier"
+_FINE_TUNING_RATE_SHARE = 0.3
 
 
 class _Examples(NamedTuple):
@@ -26,6 +30,11 @@ class _Examples(NamedTuple):
     inputs: Floats
     targets: NDArray[Any]
     flight_ids: NDArray[Any]
+
+
+def _is_whole(targets: Floats) -> NDArray[np.bool_]:
+    """Near its end a flight lacks the far horizons."""
+    return np.asarray(~np.isnan(targets).any(axis=1))
 
 
 class _Tabular:
@@ -52,19 +61,20 @@ class _Tabular:
     def _is_regression(self) -> bool:
         return not self._targets.class_count
 
-    def _prepare(self, questions: Questions, labels: NDArray[Any]) -> _Examples:
-        """Fit the encoding of the features and the scale of the targets, and apply both."""
+    def _fit_encoding(self, questions: Questions, targets: NDArray[Any]) -> None:
+        """Learn how to encode the features, and the scale of the targets."""
         self._encoding = {"features": fit_encoding(questions.columns, self.features)}
+        if self._is_regression:
+            whole = targets[_is_whole(targets)]
+            self._encoding["targets"] = np.stack([whole.mean(axis=0), whole.std(axis=0) + 1e-9])
+
+    def _examples(self, questions: Questions, targets: NDArray[Any]) -> _Examples:
         inputs = self._inputs(questions)
-        targets = self._targets.from_labels(questions, labels)
         if not self._is_regression:
             return _Examples(inputs, targets, questions["flight_id"])
-        is_whole = ~np.isnan(targets).any(axis=1)  # Near its end a flight lacks the far horizons.
-        targets = targets[is_whole]
-        centre = targets.mean(axis=0)
-        spread = targets.std(axis=0) + 1e-9
-        self._encoding["targets"] = np.stack([centre, spread])
-        standardised = (targets - centre) / spread
+        is_whole = _is_whole(targets)
+        centre, spread = self._encoding["targets"]
+        standardised = (targets[is_whole] - centre) / spread
         return _Examples(inputs[is_whole], standardised, questions["flight_id"][is_whole])
 
     def _inputs(self, questions: Questions) -> Floats:
@@ -72,10 +82,13 @@ class _Tabular:
 
     def _answers(self, questions: Questions, outputs: Floats) -> NDArray[Any]:
         """From standardised targets, or from the probability of each class."""
-        if self._is_regression:
-            centre, spread = self._encoding["targets"]
-            outputs = outputs * spread + centre
-        return self._targets.to_answers(questions, outputs)
+        return self._targets.to_answers(questions, self._unscaled(outputs))
+
+    def _unscaled(self, outputs: Floats) -> Floats:
+        if not self._is_regression:
+            return outputs
+        centre, spread = self._encoding["targets"]
+        return np.asarray(outputs * spread + centre)
 
     def _output_count(self) -> int:
         return self._targets.class_count or int(self._encoding["targets"].shape[1])
@@ -107,11 +120,20 @@ class Estimator(_Tabular):
     >>> predictor.fit(questions, labels=np.array([100.0, 200.0, 400.0]))
     >>> predictor.predict(questions).round().tolist()
     [100.0, 200.0, 400.0]
+
+    `fine_tune` fits a second estimator. A regressor's learns what the first gets wrong, and a
+    classifier's probabilities are averaged with the first's.
+
+    >>> predictor.fine_tune(questions, labels=np.array([130.0, 230.0, 430.0]))
+    >>> predictor.predict(questions).round().tolist()
+    [130.0, 230.0, 430.0]
     """
 
     model: Any = None
     trusted_types: ClassVar[tuple[type, ...]] = ()
     """Classes from other libraries that the estimator gains in fitting, and may be loaded with."""
+    _earlier: "Estimator | None" = None
+    """The plug-in as it was before it was last fine-tuned."""
 
     @property
     def trained(self) -> bool:
@@ -122,10 +144,22 @@ class Estimator(_Tabular):
         raise NotImplementedError
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        self._earlier = None
+        self._fit_model(questions, self._targets.from_labels(questions, labels))
+
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        targets = self._targets.from_labels(questions, labels)
+        if self._is_regression:
+            targets = targets - self._outputs(questions)
+        self._earlier = copy.deepcopy(self)
+        self._fit_model(questions, targets)
+
+    def _fit_model(self, questions: Questions, targets: NDArray[Any]) -> None:
         from sklearn.multioutput import MultiOutputRegressor
         from sklearn.utils import get_tags
 
-        examples = self._prepare(questions, labels)
+        self._fit_encoding(questions, targets)
+        examples = self._examples(questions, targets)
         targets = examples.targets
         model = self.build()
         if self._is_regression and self._output_count() == 1:
@@ -135,29 +169,48 @@ class Estimator(_Tabular):
         self.model = model.fit(examples.inputs, targets)
 
     def predict(self, questions: Questions) -> NDArray[Any]:
+        return self._targets.to_answers(questions, self._outputs(questions))
+
+    def _outputs(self, questions: Questions) -> Floats:
+        """The targets in their own units, or the probability of each class."""
+        outputs = self._unscaled(self._model_outputs(questions))
+        if self._earlier is None:
+            return outputs
+        total = outputs + self._earlier._outputs(questions)
+        return total if self._is_regression else total / 2
+
+    def _model_outputs(self, questions: Questions) -> Floats:
         inputs = self._inputs(questions)
         outputs = np.zeros((len(questions), self._output_count()))
         if not len(questions):  # scikit-learn refuses an empty batch.
-            return self._answers(questions, outputs)
+            return outputs
         if self._is_regression:
             outputs[:] = self.model.predict(inputs).reshape(outputs.shape)
         elif hasattr(self.model, "predict_proba"):
             outputs[:, self.model.classes_] = self.model.predict_proba(inputs)
         else:
             outputs[np.arange(len(inputs)), self.model.predict(inputs)] = 1
-        return self._answers(questions, outputs)
+        return outputs
 
     def save(self, folder: Path) -> None:
         from atmsim_predictors.estimator_files import save_estimator
 
         save_estimator(self.model, folder / _ESTIMATOR_FILE, self.build(), self.trusted_types)
         self._save_encoding(folder)
+        if self._earlier is not None:
+            (folder / _EARLIER_FOLDER).mkdir()
+            self._earlier.save(folder / _EARLIER_FOLDER)
 
     def load(self, folder: Path) -> None:
         from atmsim_predictors.estimator_files import load_estimator
 
         self.model = load_estimator(folder / _ESTIMATOR_FILE, self.build(), self.trusted_types)
         self._load_encoding(folder)
+        self._earlier = None
+        if (folder / _EARLIER_FOLDER).is_dir():
+            earlier = copy.copy(self)
+            earlier.load(folder / _EARLIER_FOLDER)
+            self._earlier = earlier
 
 
 class Network(_Tabular):
@@ -186,18 +239,28 @@ class Network(_Tabular):
         raise NotImplementedError
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
+        targets = self._targets.from_labels(questions, labels)
+        self._fit_encoding(questions, targets)
+        examples = self._examples(questions, targets)
+        self._encoding["inputs"] = examples.inputs.shape[1]
+        self._train(self._new_module, examples, self.learning_rate)
+
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """Go on from the present weights, with the same encoding and a lower learning rate."""
+        examples = self._examples(questions, self._targets.from_labels(questions, labels))
+        self._train(lambda: self._module, examples, _FINE_TUNING_RATE_SHARE * self.learning_rate)
+
+    def _train(self, module: Callable[[], Any], examples: _Examples, learning_rate: float) -> None:
         from atmsim_predictors import learning
 
-        inputs, targets, flight_ids = self._prepare(questions, labels)
-        self._encoding["inputs"] = inputs.shape[1]
-        steps = self.epochs * math.ceil(len(inputs) / self.batch_size)
+        steps = self.epochs * math.ceil(len(examples.inputs) / self.batch_size)
         self._module = learning.train(
-            self._new_module,
-            inputs,
-            targets,
-            learning.hold_out_flights(flight_ids),
+            module,
+            examples.inputs,
+            examples.targets,
+            learning.hold_out_flights(examples.flight_ids),
             self._loss(),
-            learning.Schedule(steps, self.batch_size, self.learning_rate, seed=self.seed),
+            learning.Schedule(steps, self.batch_size, learning_rate, seed=self.seed),
         )
         self.trained = True
 

@@ -12,6 +12,7 @@ STEP_S = 2
 STEPS = 36
 VIEWS = 6
 REPORTED = ("time_s", "altitude_m", "groundspeed_mps", "vertical_rate_mps")
+LATEST = ("report_age_s", "altitude_m", "x_m", "y_m", "east_mps", "north_mps")
 RECORDED = ("cas_mps", "pitch_deg", "acceleration_g")
 
 # Where each feature stands in a view. Stored models depend on this order.
@@ -34,6 +35,7 @@ _PITCH = _RECORDER + 1
 _AXIAL = _RECORDER + 2
 _FEATURE_COUNT = _RECORDER + len(RECORDED)
 FROM_RECORDER = slice(_RECORDER, _FEATURE_COUNT)
+FROM_POSITION = slice(_FEATURE_COUNT + 1, None)  # After `without_levels`.
 
 _STEPS_BACK = (2, 5, 10, 20, 30)
 _LEVEL_WITHIN_MPS = 300 * FPM
@@ -60,14 +62,27 @@ def views(questions: Questions) -> NDArray[np.float32]:
     return features
 
 
-def without_levels(
-    features: NDArray[np.float32], report_age_s: NDArray[Any]
-) -> NDArray[np.float32]:
+def latest_only(questions: Questions) -> NDArray[np.float64]:
+    """Features that are known only of the latest report, with a row for each question.
+
+    They are its age, because a flight may have landed since an old one; the gradient down to the
+    airport; and the share of its speed that is toward the airport. A recorder gives only the age.
+    """
+    place_m = questions.stack("x_m", "y_m")
+    velocity_mps = questions.stack("east_mps", "north_mps")
+    distance_m = np.maximum(np.linalg.norm(place_m, axis=1), 1)
+    speed_mps = np.maximum(np.linalg.norm(velocity_mps, axis=1), 1)
+    gradient = (questions["altitude_m"] - questions.airport_elevation_m) / distance_m
+    inbound_share = -(place_m * velocity_mps).sum(axis=1) / (distance_m * speed_mps)
+    return np.stack([questions["report_age_s"], gradient, inbound_share], axis=1)
+
+
+def without_levels(features: NDArray[np.float32], latest: NDArray[Any]) -> NDArray[np.float32]:
     """The same views with nothing that tells how high or how fast the flight cruises.
 
     That differs with the aircraft and the length of the flight, so a model that leaned on it would
     not carry over. The share of its climb that the flight has lost takes the altitude's place.
-    The age of the latest report is added, because a flight may have landed since an old one.
+    Each view gains the features of `latest_only`.
     """
     features = features.copy()
     climbed_m = features[..., _ABOVE_FIRST] + features[..., _BELOW_HIGHEST]
@@ -76,12 +91,14 @@ def without_levels(
     features[..., _LOST_SHARE] = np.where(has_climbed, lost_share, np.nan)
     for height in (_ABOVE_FIRST, _BELOW_HIGHEST):
         features[..., height] = features[..., height].clip(-_TERMINAL_M, _TERMINAL_M)
-    # A flight that is first seen level has only its speed to tell cruise from a level approach.
+    # Only speed and place tell a cruise from an arrival that is first seen level.
     for speed in (_SPEED, _AIRSPEED):
         capped_mps = np.minimum(features[..., speed], _FASTEST_ON_RUNWAY_MPS)
         features[..., speed] = np.where(has_climbed, capped_mps, features[..., speed])
-    ages_s = np.broadcast_to(report_age_s[:, None, None], (*features.shape[:2], 1))
-    return np.concatenate([features, ages_s], axis=2, dtype=np.float32)
+    repeated = np.repeat(latest[:, None], features.shape[1], axis=1)
+    features = np.concatenate([features, repeated], axis=2, dtype=np.float32)
+    features[has_climbed, FROM_POSITION] = np.nan
+    return features
 
 
 def tilt(view: NDArray[np.float32], generator: np.random.Generator) -> None:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from atmsim.api import SCORED_PHASES, Questions
 from atmsim_predictors import trees
 from atmsim_predictors.phase.features import (
+    FROM_POSITION,
     FROM_RECORDER,
+    LATEST,
     RECORDED,
     REPORTED,
     STEP_S,
@@ -18,6 +20,7 @@ from atmsim_predictors.phase.features import (
     VIEWS,
     has_only_climbed,
     is_climbing_out,
+    latest_only,
     situations,
     tilt,
     views,
@@ -42,32 +45,32 @@ _CLIMB = SCORED_PHASES.index("climb")
 _CRUISE = SCORED_PHASES.index("cruise")
 _DESCENT = SCORED_PHASES.index("descent")
 _TREES = 40
-_ROWS_PER_GROUP = 2500
+_ROWS_PER_GROUP = 6000
 _EARLIER_AS_FLIGHTS = 1
-_BLANKED_SHARE = 0.3  # Of the training rows lose the recorder, so that it can do without one.
+_BLANKED_SHARE = 0.3  # Of the training rows lose the recorder, and as many the position.
 
 # The filter's settings are chosen among these, by cross-validation.
 _INNER_FOLDS = 3
 _CHANCES_OF_CHANGE = (0.1, 0.01, 0.001)
-_PRIOR_WEIGHTS = (0.25, 0.5, 1.0)
+_PRIOR_WEIGHTS = (0.5, 1.0, 2.0)
 
 
 class _Views(NamedTuple):
     """What the predictor reads of some questions."""
 
     features: NDArray[np.float32]
-    report_age_s: Floats
+    latest: Floats
 
 
 class Sequence(StoredArrays):
     """Reads the last minute, and lets a phase follow only those that it can.
 
-    With `recorder` false it uses only the reported altitude, ground speed and vertical rate.
+    With `recorder` false it uses only what surveillance reports.
     """
 
     task = "phase"
     stateless = True
-    columns = ("first_altitude_m", "highest_altitude_m", "report_age_s")
+    columns = ("first_altitude_m", "highest_altitude_m", *LATEST)
     optional_columns = RECORDED
     history_length = STEPS
     history_step_s = STEP_S
@@ -96,8 +99,8 @@ class Sequence(StoredArrays):
         _, flights = np.unique(questions["flight_id"], return_inverse=True)
 
         def model_of(rows: NDArray[Any]) -> Model:
-            latest = _Views(inputs.features[rows, -1:], inputs.report_age_s[rows])
-            model = self._forest(without_levels(*latest)[:, 0], phases[rows])
+            last_view = _Views(inputs.features[rows, -1:], inputs.latest[rows])
+            model = self._forest(without_levels(*last_view)[:, 0], phases[rows])
             return _with_earlier(model, earlier, flight_count=len(np.unique(flights[rows])))
 
         model = model_of(np.arange(len(phases)))
@@ -111,7 +114,7 @@ class Sequence(StoredArrays):
         features = views(questions)
         if not self.recorder:
             features[..., FROM_RECORDER] = np.nan
-        return _Views(features, questions["report_age_s"])
+        return _Views(features, latest_only(questions))
 
     def _forest(self, inputs: NDArray[np.float32], phases: Codes) -> Model:
         from sklearn.ensemble import RandomForestClassifier
@@ -122,6 +125,7 @@ class Sequence(StoredArrays):
         inputs = inputs[rows]
         tilt(inputs, generator)
         inputs[generator.random(len(rows)) < _BLANKED_SHARE, FROM_RECORDER] = np.nan
+        inputs[generator.random(len(rows)) < _BLANKED_SHARE, FROM_POSITION] = np.nan
         forest = RandomForestClassifier(
             _TREES, min_samples_leaf=2, n_jobs=-1, random_state=self.seed
         )
@@ -181,7 +185,7 @@ def _best_settings(
     for fold in np.unique(folds):
         is_left_out = folds == fold
         trial = model_of(~is_left_out)
-        left_out = _Views(inputs.features[is_left_out], inputs.report_age_s[is_left_out])
+        left_out = _Views(inputs.features[is_left_out], inputs.latest[is_left_out])
         shares = _shares(trial, left_out)
         for index, (chance_of_change, prior_weight) in enumerate(choices):
             codes = _filtered(shares, trial["prior"], chance_of_change, prior_weight)
