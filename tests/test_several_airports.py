@@ -93,6 +93,7 @@ def test_trajectory_questions_stay_in_one_frame_and_name_the_airport_at_hand(loa
     swiss = questions.take(questions["airport"] == "LSZH")
     assert swiss["airport_distance_m"].min() < 2000
     assert swiss["field_elevation_m"] == pytest.approx(432, abs=1)
+    assert (questions.airport_elevation_m == questions["field_elevation_m"]).all()
     assert set(swiss.arrivals["runway"].ravel()) == {"", "14"}
 
 

@@ -73,6 +73,8 @@ class Questions:
     """The last reports of each flight in `traffic`, oldest first."""
     own_contexts: NDArray[np.object_] | None = field(default=None, repr=False, kw_only=True)
     """Each question's `Context`, if they are from several airports. See `by_airport`."""
+    own_elevations_m: NDArray[np.float64] | None = field(default=None, repr=False, kw_only=True)
+    """In a recording of several airports, which share one context. See `airport_elevation_m`."""
 
     @property
     def has_several_airports(self) -> bool:
@@ -82,6 +84,8 @@ class Questions:
     @property
     def airport_elevation_m(self) -> NDArray[np.float64]:
         """The elevation of each question's airport."""
+        if self.own_elevations_m is not None:
+            return self.own_elevations_m
         if self.own_contexts is None:
             return np.full(len(self), float(self.context.airport_elevation_m))
         return np.array([each.airport_elevation_m for each in self.own_contexts], float)
@@ -143,6 +147,9 @@ class Questions:
             parts[part] = {
                 name: np.concatenate([table[name] for table in tables]) for name in tables[0]
             }
+        if any(batch.own_elevations_m is not None for batch in batches):
+            elevations_m = [batch.airport_elevation_m for batch in batches]
+            parts["own_elevations_m"] = np.concatenate(elevations_m)
         context = batches[0].context
         if all(_is_at_one_airport(batch, batches[0]) for batch in batches):
             return cls(context, **parts)
@@ -157,6 +164,8 @@ class Questions:
             parts[part] = {name: values[index] for name, values in getattr(self, part).items()}
         if self.own_contexts is not None:
             parts["own_contexts"] = self.own_contexts[index]
+        if self.own_elevations_m is not None:
+            parts["own_elevations_m"] = self.own_elevations_m[index]
         return replace(self, **parts)
 
 

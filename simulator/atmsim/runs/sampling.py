@@ -44,9 +44,10 @@ class Samples:
 
     def __repr__(self) -> str:
         stream = self._stream
+        name = stream.runs.loaded.name.removesuffix("-replay")
         return (
             f"<Samples of {stream.task} from {len(stream.selections):,} run(s) of "
-            f"{stream.runs.loaded.name.removesuffix('-replay')}, in batches of {stream.batch_size:,}>"
+            f"{name}, in batches of {stream.batch_size:,}>"
         )
 
     def set_epoch(self, epoch: int) -> None:

@@ -87,6 +87,22 @@ class FlightSeries:
             return {name: np.full(len(flights), np.nan) for name in names}
         return take_or_missing(select(self.rows, names), self.latest(flights, times_s, within_s))
 
+    def history_rows(self, latest: Array, length: int, step_s: float, within_s: float) -> Array:
+        """For each of these rows, those of its flight that lead up to it; or -1.
+
+        They lie along a new last axis, oldest first: all, or the latest at each step back.
+        """
+        last = latest[..., None]
+        flights = self.rows["flight"][last]
+        steps_back = np.arange(1 - length, 1)
+        if step_s:
+            wanted_s = self.rows["time_s"][last] + step_s * steps_back
+            rows = self.latest(flights, wanted_s, within_s)
+        else:
+            rows = last + steps_back
+        is_own = (last >= 0) & (rows >= 0) & (self.rows["flight"][np.maximum(rows, 0)] == flights)
+        return np.where(is_own, rows, -1)
+
     def later_row_counts(self) -> Array:
         """For each row, how many later ones its flight has."""
         flights = self.rows["flight"]

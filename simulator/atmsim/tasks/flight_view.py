@@ -148,7 +148,8 @@ class FlightView:
 
     def history(self, length: int, step_s: float, names: Sequence[str]) -> Table:
         """Each flight's last reports, oldest first: all, or the latest at each step back."""
-        return self._reports_at(self._store.history_rows(self._reports, length, step_s), names)
+        rows = self._store.reports.history_rows(self._reports, length, step_s, self._store.stale_s)
+        return self._reports_at(rows, names)
 
     def all_traffic(self) -> "FlightView":
         """Every flight that is being reported, at each of this view's times, in order of time."""
@@ -187,7 +188,7 @@ class FlightView:
         self, nearest: Array, length: int, step_s: float, names: Sequence[str]
     ) -> Table:
         """Like `history`, for each flight that `nearest_traffic` found."""
-        rows = self._store.history_rows(nearest, length, step_s)
+        rows = self._store.reports.history_rows(nearest, length, step_s, self._store.stale_s)
         found = self._reports_at(rows.reshape(len(self), -1), names)
         return {name: values.reshape(rows.shape) for name, values in found.items()}
 

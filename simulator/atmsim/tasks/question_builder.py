@@ -31,7 +31,11 @@ class QuestionBuilder:
         columns = {name: features.missing_column(name, size) for name in inputs.optional_columns}
         columns |= {name: self._column(name) for name in inputs.columns}
         parts = self._parts(inputs) if size else {}
-        return Questions(self._task.context, columns, **parts, own_contexts=None)
+        airports = self._own.all_airports
+        elevations_m = airports.elevation_m[self._own.airports] if airports else None
+        return Questions(
+            self._task.context, columns, **parts, own_contexts=None, own_elevations_m=elevations_m
+        )
 
     def _column(self, name: str) -> Array:
         if name in self._task.withheld_columns:

@@ -153,23 +153,6 @@ class TrackStore:
         values: Array = self.flights[column][self.flight_rows(numbers)]
         return values
 
-    def history_rows(self, latest: Array, length: int, step_s: float) -> Array:
-        """For each of these rows of `reports`, those of its flight that lead up to it; or -1.
-
-        They lie along a new last axis, oldest first: all, or the latest at each step back.
-        """
-        reports = self.reports.rows
-        last = latest[..., None]
-        flights = reports["flight"][last]
-        steps_back = np.arange(1 - length, 1)
-        if step_s:
-            wanted_s = reports["time_s"][last] + step_s * steps_back
-            rows = self.reports.latest(flights, wanted_s, self.stale_s)
-        else:
-            rows = last + steps_back
-        is_own = (last >= 0) & (rows >= 0) & (reports["flight"][np.maximum(rows, 0)] == flights)
-        return np.where(is_own, rows, -1)
-
     def landing_frames(self, numbers: Array) -> AirportFrames | None:
         """The frames of the airports at which these flights land, if there are several."""
         if not self.airports:
