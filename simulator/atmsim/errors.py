@@ -1,7 +1,10 @@
 """The errors that users see, and the wording that they share."""
 
+import os
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -14,6 +17,16 @@ class SimulationError(RuntimeError):
 
 class TrainingError(Exception):
     """Raised by a predictor whose training data will not do. The message says what to change."""
+
+
+def describe_error(error: BaseException) -> str:
+    """One line, with the place in the plug-in's own code if there is one."""
+    not_its_own = (f"{Path(__file__).parent}{os.sep}", "<")
+    text = f"{type(error).__name__}: {error}"
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not frame.filename.startswith(not_its_own):
+            return f"{text} ({Path(frame.filename).name}:{frame.lineno})"
+    return text
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

@@ -1,6 +1,10 @@
-"""All that a plug-in sees of atmsim: questions, answers and the contract."""
+"""All that a plug-in sees of atmsim: questions, answers, situations and clearances."""
 
+from atmsim.api import clearances
+from atmsim.api.airspeeds import calibrated_airspeed_mps, true_airspeed_mps
+from atmsim.api.clearances import Clearance
 from atmsim.api.context import Context
+from atmsim.api.controller import FLIGHT_STATE, Controller, LatestAnswers, Sector, Situation
 from atmsim.api.metric import Metric
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, FineTunable, Learner, Predictor, Storable, Trainable
@@ -10,18 +14,27 @@ from atmsim.errors import TrainingError
 from atmsim.progress import report_progress
 
 __all__ = [
+    "FLIGHT_STATE",
     "PHASES",
     "SCORED_PHASES",
     "Answers",
+    "Clearance",
     "Context",
+    "Controller",
     "FineTunable",
+    "LatestAnswers",
     "Learner",
     "Metric",
     "Predictor",
     "Questions",
+    "Sector",
+    "Situation",
     "Storable",
     "Trainable",
     "TrainingError",
+    "calibrated_airspeed_mps",
+    "clearances",
     "kernel",
     "report_progress",
+    "true_airspeed_mps",
 ]

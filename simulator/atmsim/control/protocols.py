@@ -16,11 +16,14 @@ from atmsim.world.clearances import Clearance
 
 
 class TacticalController(Protocol):
-    """Looks at the surveillance reports at a fixed period, and sees nothing else."""
+    """Looks at the surveillance reports at a fixed period, and sees nothing else.
+
+    `hosting.HostedController` makes one of a plug-in.
+    """
 
     period_s: int
 
-    def clearances(self, time_s: int, reports: Array) -> Sequence[Clearance]:
+    def clearances(self, time_s: int, reports: Array) -> Sequence[Clearance] | Array:
         """The clearances to give now. `reports` are the REPORT rows since its last look."""
 
 

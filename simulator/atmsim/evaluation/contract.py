@@ -13,9 +13,10 @@ import numpy as np
 from atmsim.api import FineTunable, Questions, Storable, Trainable
 from atmsim.api.questions import PARTS
 from atmsim.compiled import Array
+from atmsim.errors import describe_error
 from atmsim.evaluation.answers import are_alike
 from atmsim.evaluation.host import RANDOMNESS_ADVICE, Host
-from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.evaluation.registry import PlugIn
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, take
 

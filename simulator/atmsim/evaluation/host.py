@@ -9,13 +9,14 @@ import numpy as np
 
 from atmsim.api import Learner, Questions
 from atmsim.compiled import Array
+from atmsim.errors import describe_error
 from atmsim.evaluation.answers import (
     MalformedAnswersError,
     are_alike,
     failed_answers,
     read_answers,
 )
-from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.evaluation.registry import PlugIn
 from atmsim.progress import waiting_for
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take

@@ -13,8 +13,8 @@ from typing import Any
 
 from atmsim.api import Storable
 from atmsim.datasets.files import check_hashes, hash_bytes, hash_file, sync_to_disk
-from atmsim.errors import InputError
-from atmsim.evaluation.registry import PlugIn, describe_error, load
+from atmsim.errors import InputError, describe_error
+from atmsim.evaluation.registry import PlugIn, load
 
 MODEL_FILE = "model.json"
 MODEL_FORMAT_VERSION = 1

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from atmsim.api import Metric, Questions
 from atmsim.compiled import Array
-from atmsim.errors import InputError, SimulationError, unknown
+from atmsim.errors import InputError, SimulationError, describe_error, unknown
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
-from atmsim.evaluation.registry import describe_error, find_named
+from atmsim.evaluation.registry import find_named
 from atmsim.tasks import TASKS
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, take

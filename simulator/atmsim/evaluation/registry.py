@@ -3,9 +3,7 @@
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
@@ -14,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from atmsim.api import FineTunable, Predictor, Trainable
-from atmsim.errors import InputError, unknown
+from atmsim.errors import InputError, describe_error, unknown
 from atmsim.tasks import TASKS
 from atmsim.tasks.inputs import Inputs
 
@@ -61,16 +59,6 @@ class PlugIn:
 def registered() -> dict[str, EntryPoint]:
     """The installed predictors, by name."""
     return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
-
-
-def describe_error(error: BaseException) -> str:
-    """One line, with the place in the plug-in's own code if there is one."""
-    not_its_own = (f"{Path(__file__).parents[1]}{os.sep}", "<")
-    text = f"{type(error).__name__}: {error}"
-    for frame in traceback.extract_tb(error.__traceback__):
-        if not frame.filename.startswith(not_its_own):
-            return f"{text} ({Path(frame.filename).name}:{frame.lineno})"
-    return text
 
 
 def absolute_source(name: str) -> str:

@@ -10,10 +10,10 @@ from atmsim.api import FineTunable, Questions, Trainable, TrainingError
 from atmsim.api.questions import PARTS
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Source
-from atmsim.errors import InputError
+from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.examples import PendingExamples
-from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.selection import EVERYTHING, Selection
 from atmsim.tasks.base import Task

@@ -10,9 +10,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from atmsim.errors import InputError, SimulationError
+from atmsim.errors import InputError, SimulationError, describe_error
 from atmsim.evaluation.examples import Batch
-from atmsim.evaluation.registry import describe_error
 from atmsim.experiments.batches import BatchStream
 
 _IMPORTED_IN = os.getpid()

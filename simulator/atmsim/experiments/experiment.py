@@ -11,10 +11,10 @@ import polars as pl
 
 from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
-from atmsim.errors import InputError
+from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.own_metrics import OwnMetric
-from atmsim.evaluation.registry import PlugIn, describe_error, load
+from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.scorer import Scorer
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.experiments.folds import wrap_in_folds

@@ -18,9 +18,9 @@ from pathlib import Path
 
 from atmsim.api import Storable
 from atmsim.caches import cache_folder
-from atmsim.errors import InputError
+from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.models import load_model, save_model
-from atmsim.evaluation.registry import PlugIn, describe_error, registered
+from atmsim.evaluation.registry import PlugIn, registered
 from atmsim.experiments.sources import Runs
 from atmsim.units import DAY
 

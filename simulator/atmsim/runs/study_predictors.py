@@ -4,9 +4,9 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from atmsim.errors import InputError, unknown
+from atmsim.errors import InputError, describe_error, unknown
 from atmsim.evaluation.choices import Choice, names_of, resolve_listed, resolve_predictors
-from atmsim.evaluation.registry import PlugIn, describe_error
+from atmsim.evaluation.registry import PlugIn
 from atmsim.scenario.document import Document
 from atmsim.scenario.fields import Key
 from atmsim.scenario.study import Case, Study

@@ -1,8 +1,9 @@
-"""Schema of the `free_flight` and `encounters` sections: aircraft that nobody controls."""
+"""Schema of the `free_flight` and `encounters` sections: aircraft that have no route."""
 
-from typing import Annotated, Literal, TypeVar
+import math
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from atmsim.scenario.fields import Bearing, Fraction, Name, Section
 from atmsim.units import FT, MINUTE, NM
@@ -41,15 +42,45 @@ class Sigma(Section):
 
 
 class PlacedAircraft(Section):
-    """An aircraft that is there at the start, placed from `airspace.reference`."""
+    """One given aircraft. Its places are measured from `airspace.reference`."""
 
     callsign: Name
+    start_s: float = Field(0, ge=0, le=366 * 86_400)
+    """When it appears, in seconds from the scenario's start."""
     east_nm: OffsetNm
     north_nm: OffsetNm
     level_ft: LevelFt
-    track_deg: Bearing
-    """From the frame's north, which is true north at the reference."""
+    track_deg: Bearing | None = None
+    """From the frame's north, which is true north at the reference. By default, to its exit."""
     true_speed_kt: TrueSpeedKt
+    exit_east_nm: OffsetNm | None = None
+    """With `exit_north_nm`: it flies straight there, with no manoeuvres, and ends abeam of it."""
+    exit_north_nm: OffsetNm | None = None
+    controlled: bool = True
+    """If false, it takes no clearances, and the others must avoid it."""
+
+    @model_validator(mode="after")
+    def _is_bound_somewhere(self) -> Self:
+        if self.exit_east_nm is None or self.exit_north_nm is None:
+            if self.exit_east_nm != self.exit_north_nm:
+                raise ValueError("give both exit_east_nm and exit_north_nm, or neither")
+            if self.track_deg is None:
+                raise ValueError("give track_deg, or exit_east_nm and exit_north_nm")
+        elif math.hypot(self.exit_east_nm - self.east_nm, self.exit_north_nm - self.north_nm) < 1:
+            raise ValueError("its exit should be at least 1 NM from its start")
+        return self
+
+
+class Crossings(Section):
+    """Flights cross the circle that fits the sector, straight from an entry to an exit point.
+
+    A flight that would break one of the two limits below, if all flew straight, is drawn again.
+    """
+
+    entry_gap_nm: float = Field(10, ge=0, le=50)
+    """No other flight on its level is nearer than this when it appears."""
+    clear_for_s: float = Field(120, ge=0, le=600)
+    """For so long, none comes within 1.2 times `separation.radar_km`."""
 
 
 class Manoeuvres(Section):
@@ -65,7 +96,7 @@ class Manoeuvres(Section):
 
 
 class FreeFlight(Section):
-    """Uncontrolled traffic in a square sector that is centred on `airspace.reference`."""
+    """Traffic with no routes, in a square sector that is centred on `airspace.reference`."""
 
     side_nm: float = Field(200, ge=10, le=2100)
     present: int = Field(0, ge=0, le=30_000)
@@ -74,13 +105,16 @@ class FreeFlight(Section):
     """Aircraft that enter at its edge."""
     encounters_per_hour: float = Field(0, ge=0, le=1000)
     """Pairs that start aimed to pass within 8 NM and 1,000 ft, halfway through `flight_min`."""
-    aircraft: list[PlacedAircraft] = Field([], max_length=1000)
+    aircraft: list[PlacedAircraft] = Field([], max_length=10_000)
     flight_min: float | None = Field(None, ge=1, le=180)
     """How long each flight lasts. By default, until it leaves the sector, or three hours."""
     levels_ft: Range[LevelFt] = (29_000, 39_000)
     """Flights keep to whole thousands in this range, or to `airspace.level_system`'s levels."""
     true_speed_kt: Range[TrueSpeedKt] = (400, 500)
     manoeuvres: Manoeuvres | None = Manoeuvres()
+    """Of the flights that have no exit point of their own."""
+    crossings: Crossings | None = None
+    """If given, even as `{}`, the flights of `present` and `per_hour` each have an exit point."""
     sigma: Sigma = Sigma()
 
 

@@ -1,12 +1,13 @@
 """A simulated run as a feed. It comes in slices, and nothing that reads them can steer it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from atmsim.control.defaults import default_controllers
+from atmsim.control.hosting import HostedController
 from atmsim.datasets.feed import Slice, slice_length_s, span
 from atmsim.datasets.summary import summarise, summarise_separation
 from atmsim.scenario import LoadedScenario
@@ -30,11 +31,12 @@ class Simulation:
         loaded: LoadedScenario,
         run: int,
         make_controllers: MakeControllers = default_controllers,
+        plug_ins: Sequence[HostedController] = (),
     ) -> None:
         self.run = run
         self.scenario = loaded.scenario
         try:
-            self._traffic = Traffic(self.scenario, make_controllers)
+            self._traffic = Traffic(self.scenario, make_controllers, plug_ins)
         except BadValueError as error:
             raise loaded.document.error(error.key, str(error)) from None
         for key, problem in self._traffic.warnings.items():

@@ -1,6 +1,6 @@
 """The loop of a run: SimPy carries the decisions, and one compiled call flies between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import simpy
 from atmsim.compiled import Array
 from atmsim.control.defaults import default_controllers
 from atmsim.control.entry_queues import EntryQueues, Process, next_look_s, until
+from atmsim.control.hosting import HostedController
 from atmsim.control.kernels.records import GONE, LANDED, OFF_PLAN, SHORT_FINAL, STEP_S
 from atmsim.control.missed_fixes import missed_fixes
 from atmsim.control.operations import Operations
@@ -16,6 +17,7 @@ from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
 from atmsim.control.strips import Strip, make_strips
 from atmsim.control.undelayed import check_flyable, lead_in_s
+from atmsim.records import as_bytes
 from atmsim.scenario import Scenario
 from atmsim.surveillance.reports import REPORT
 from atmsim.world.kernels.air import WIND_PERIOD_S
@@ -41,7 +43,10 @@ class Traffic:
     """A world under control. Whenever a SimPy process runs, the world is at that same time."""
 
     def __init__(
-        self, scenario: Scenario, make_controllers: MakeControllers = default_controllers
+        self,
+        scenario: Scenario,
+        make_controllers: MakeControllers = default_controllers,
+        plug_ins: Sequence[HostedController] = (),
     ) -> None:
         """Raises BadValueError for a route or a supplied flight that cannot be flown."""
         self.world = world = World(scenario, keeps_history=True)
@@ -59,12 +64,13 @@ class Traffic:
         self._queues = EntryQueues(self._env, world, self._operations)
         self._controllers = make_controllers(world, self._plans, self._operations, self._queues)
         self._next_alerts: dict[int, simpy.Event] = {}
-        self._unread_reports: list[list[Array]] = [[] for _ in self._controllers.tactical]
+        for plug_in in plug_ins:
+            plug_in.start(world)
+        tactical = [*self._controllers.tactical, *plug_ins]
+        self._unread_reports: list[list[Array]] = [[] for _ in tactical]
         self._unfinished_strips = len(self.strips)
         self._endless = [self._follow_operations()]
-        for controller, unread in zip(
-            self._controllers.tactical, self._unread_reports, strict=True
-        ):
+        for controller, unread in zip(tactical, self._unread_reports, strict=True):
             self._endless.append(self._consult(controller, unread))
         for process in (*self._endless, self._dispatch()):
             self._env.process(process)
@@ -114,7 +120,7 @@ class Traffic:
         """Show a tactical controller the reports, and give its clearances."""
         yield until(self._env, self.world.clock.start_s)
         while True:
-            reports = np.concatenate(unread, dtype=REPORT)
+            reports = np.concatenate([as_bytes(part) for part in unread]).view(REPORT)
             unread.clear()
             self.world.issue(controller.clearances(self.world.time_s, reports))
             yield self._env.timeout(controller.period_s)

@@ -149,7 +149,7 @@ def _add_free(rows: _Rows, scenario: Scenario, clock: Clock) -> Array:
     entries = _generate(scenario, clock, "free entries", [sector.per_hour])
     encounters = _generate(scenario, clock, "free encounters", [sector.encounters_per_hour])
     levels_m = sector_levels_m(scenario.airspace, sector)
-    free = free_flights(sector, levels_m, scenario.seed, clock.start_s, entries, encounters)
+    free = free_flights(scenario, sector, levels_m, clock.start_s, entries, encounters)
     times_s = free.starts["start_s"].astype(float)
     rows.add_generated(free.keys, times_s, [NO_STREAM] * len(times_s), free.callsigns)
     return free.starts

@@ -7,8 +7,10 @@ import numpy as np
 
 from atmsim import noise
 from atmsim.compiled import Array
+from atmsim.scenario import Scenario
 from atmsim.scenario.free_flight import FreeFlight
 from atmsim.units import FT, HOUR, KT, MINUTE, NM
+from atmsim.world.crossings import draw_crossings
 from atmsim.world.kernels.free_flight import direction_of, nearest_level_m
 from atmsim.world.kernels.records import FREE_START
 
@@ -26,9 +28,9 @@ class FreeFlights(NamedTuple):
 
 
 def free_flights(
+    scenario: Scenario,
     sector: FreeFlight,
     levels_m: Array,
-    seed: int,
     start_s: float,
     entries: tuple[Array, Array],
     encounters: tuple[Array, Array],
@@ -37,6 +39,7 @@ def free_flights(
 
     `levels_m` has the levels for each direction, as `sector_levels_m` gives them.
     """
+    seed = scenario.seed
     entry_keys, entry_times_s = entries
     own_keys, encounter_times_s = encounters
     other_keys = noise.draws(own_keys, noise.CHILD, 0)
@@ -55,9 +58,15 @@ def free_flights(
     present = _on_levels(_anywhere(sector, present_keys), present_keys, levels_m)
     entering = _on_levels(_at_the_edge(sector, entry_keys), entry_keys, levels_m)
     starts = np.concatenate([_as_placed(sector), present, entering, own, other], dtype=FREE_START)
-    first_times_s = np.full(len(placed_keys) + len(present_keys), start_s)
+    first_times_s = start_s + np.array(
+        [each.start_s for each in sector.aircraft] + [0.0] * len(present_keys)
+    )
     times_s = np.concatenate([first_times_s, entry_times_s, encounter_times_s, encounter_times_s])
     starts["start_s"] = np.ceil(times_s)
+    if sector.crossings:
+        first = len(placed_keys)
+        end = first + len(present_keys) + len(entry_keys)
+        draw_crossings(scenario, starts[first:end], keys[first:end], len(present_keys), levels_m)
     duration_s = sector.flight_min * MINUTE if sector.flight_min else _LONGEST_FLIGHT_S
     starts["end_by_s"] = starts["start_s"] + duration_s
     callsigns: list[str | None] = [each.callsign for each in sector.aircraft]
@@ -135,7 +144,14 @@ def _as_placed(sector: FreeFlight) -> Array:
     for start, given in zip(starts, sector.aircraft, strict=True):
         start["x_m"] = given.east_nm * NM
         start["y_m"] = given.north_nm * NM
-        start["track_rad"] = math.radians(given.track_deg)
+        if given.exit_east_nm is not None and given.exit_north_nm is not None:
+            start["has_exit"] = True
+            start["exit_x_m"] = given.exit_east_nm * NM
+            start["exit_y_m"] = given.exit_north_nm * NM
+            east_m = start["exit_x_m"] - start["x_m"]
+            start["track_rad"] = math.atan2(east_m, start["exit_y_m"] - start["y_m"])
+        if given.track_deg is not None:
+            start["track_rad"] = math.radians(given.track_deg)
         start["level_m"] = given.level_ft * FT
         start["tas_mps"] = given.true_speed_kt * KT
     return starts

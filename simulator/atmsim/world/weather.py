@@ -50,6 +50,18 @@ class Weather:
         surface = self.wind[int(time_s // WIND_PERIOD_S), 0]
         return float(surface.real * east + surface.imag * north)
 
+    def reported_wind_mps(self, time_s: int) -> tuple[float, float]:
+        """The surface wind at the last half-hourly report, toward the east and the north."""
+        surface = self.wind.item(time_s // WIND_PERIOD_S, 0)
+        return surface.real, surface.imag
+
+    def mean_wind(self) -> Array:
+        """The wind that the scenario states, with no variations, as two equal rows of `wind`."""
+        bands_m = np.arange(WIND_BANDS) * WIND_BAND_M
+        if self._spec.observed:
+            return self._observed_wind(np.full(2, self._clock.start_s), bands_m)
+        return self._random_wind(np.zeros(2), np.zeros(2), bands_m)
+
     def _generate(self, until_s: float) -> None:
         """Generating further leaves the earlier rows as they were."""
         spec = self._spec

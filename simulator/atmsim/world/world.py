@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from atmsim.api.clearances import as_rows
 from atmsim.compiled import Array
 from atmsim.errors import InputError
 from atmsim.records import one_record
@@ -21,14 +22,13 @@ from atmsim.world.flight_plans import FlightPlan, file_flight_plan
 from atmsim.world.flights import Flight, flight_records, make_flights
 from atmsim.world.kernels import records
 from atmsim.world.kernels.air import WIND_PERIOD_S
+from atmsim.world.kernels.checks import PROBLEMS, first_problem
 from atmsim.world.kernels.flight import fly
 from atmsim.world.kernels.placement import place_on_route
-from atmsim.world.kernels.records import CLEARANCE, NONE, Clearance, Environment
+from atmsim.world.kernels.records import NONE, Clearance, Environment
 from atmsim.world.levels import sector_levels_m
 from atmsim.world.states import AircraftStates
 from atmsim.world.weather import Weather
-
-_HIGHEST_LEVEL_M = 16_000
 
 
 class World:
@@ -88,7 +88,7 @@ class World:
             self.scenario.sensors, self.demand.keys, self.airspace.runways, self.pressure_altitude
         )
 
-    def step(self, seconds: int, clearances: Sequence[Clearance] = ()) -> Array:
+    def step(self, seconds: int, clearances: Sequence[Clearance] | Array = ()) -> Array:
         """Give the clearances, fly for so many seconds, and return the REPORT rows of that time.
 
         A clearance with a later `time_s` is given then. One for a flight that has ended is dropped.
@@ -137,15 +137,13 @@ class World:
         flight.start_s = self.time_s
         self.states.activate(flight.number)
 
-    def issue(self, clearances: Sequence[Clearance]) -> None:
+    def issue(self, clearances: Sequence[Clearance] | Array) -> None:
         """Give clearances without flying. If one is refused, none is given."""
         if not len(clearances):
             return
-        for clearance in clearances:
-            if problem := self._problem_with(clearance):
-                raise InputError(f"a clearance for flight {clearance.flight} is refused: {problem}")
-        rows = np.array(list(clearances), CLEARANCE)
-        rows["time_s"] = np.maximum(rows["time_s"], self.time_s)
+        rows = as_rows(clearances)
+        np.maximum(rows["time_s"], self.time_s, out=rows["time_s"])
+        self._check(rows)
         self.states.queue(rows)
 
     def fly_until(self, end_s: int) -> None:
@@ -172,36 +170,22 @@ class World:
         self._observed_rows = 0
         return self.states.take("truth"), self.states.take("issued"), self.states.take("intents")
 
-    def _problem_with(self, clearance: Clearance) -> str | None:
-        if not 0 <= clearance.flight < len(self.flights):
-            return "there is no such flight"
-        flight = self.flights[clearance.flight]
-        if not flight.start_s <= max(self.time_s, clearance.time_s):
-            return "it has not started"
-        kind = clearance.kind
-        if not 0 <= kind < len(records.CLEARANCE_KINDS) or clearance.turn not in (-1, 0, 1):
-            return "its kind or its turn is unknown"
-        needs_level = kind == records.TO_LEVEL or not math.isnan(clearance.level_m)
-        lowest_m = self.airspace.ground_m
-        if needs_level and not lowest_m < clearance.level_m <= _HIGHEST_LEVEL_M:
-            return f"a level must be above {lowest_m:,.0f} m and at most {_HIGHEST_LEVEL_M:,} m"
-        if kind == records.TO_SPEED and not clearance.speed_mps > 0:
-            return "a speed must be positive"
-        if kind == records.TO_HEADING and not math.isfinite(clearance.heading_deg):
-            return "its heading is not a number"
-        needs_place = kind in (records.TO_DIRECT, records.TO_HOLD)
-        if needs_place and not math.isfinite(clearance.x_m + clearance.y_m):
-            return "its place is not a number"
-        if clearance.distance_m < 0 or math.isinf(clearance.distance_m):
-            return "a distance must be finite, and not negative"
-        needs_runway = kind >= records.TO_APPROACH
-        if needs_runway and self.states[flight.number]["lands"] == NONE:
-            return "it does not land"
-        if kind == records.TO_RUNWAY:
-            spans = self.airspace.route_spans
-            if not 0 <= clearance.route < len(spans) or spans[clearance.route]["lands"] == NONE:
-                return "its route leads to no runway"
-        return None
+    def _check(self, rows: Array) -> None:
+        """Raise InputError for the first CLEARANCE row that cannot be given."""
+        airspace = self.airspace
+        aircraft = self.states.arrays.aircraft
+        row, problem = first_problem(rows, aircraft, airspace.route_spans, airspace.ground_m)
+        if row != NONE:
+            raise _refusal(
+                rows["flight"][row], PROBLEMS[problem].format(ground_m=airspace.ground_m)
+            )
+        for flight, time_s in zip(rows["flight"].tolist(), rows["time_s"].tolist(), strict=True):
+            if not self.flights[flight].start_s <= time_s:
+                raise _refusal(flight, "it has not started")
+
+
+def _refusal(flight: int, problem: str) -> InputError:
+    return InputError(f"a clearance for flight {flight} is refused: {problem}")
 
 
 def _rules(scenario: Scenario) -> Array:

@@ -4,6 +4,13 @@ import math
 
 import numpy as np
 
+from atmsim.api.airspeeds import (
+    GAS_CONSTANT,
+    LAPSE_K_PER_M,
+    SEA_LEVEL_K,
+    TROPOPAUSE_M,
+    true_airspeed_mps,
+)
 from atmsim.compiled import Array, kernel, subroutine
 from atmsim.units import G
 
@@ -18,10 +25,6 @@ FASTEST_TURN_RPS = math.radians(3)
 
 _FIELD_DRIFT_MPS = 4.0
 _FULL_FIELD_ABOVE_M = 1200.0
-_GAS_CONSTANT = 287.05287
-_SEA_LEVEL_K = 288.15
-_LAPSE_K_PER_M = 0.0065
-_TROPOPAUSE_M = 11_000.0
 # The axes of the table of true over calibrated airspeed.
 _LOWEST_M = -500.0
 _ALTITUDE_STEP_M = 250.0
@@ -32,14 +35,7 @@ def _true_over_calibrated() -> Array:
     """The compressible ratio of the two airspeeds, by altitude and calibrated airspeed."""
     altitude_m = np.arange(_LOWEST_M, 16_001, _ALTITUDE_STEP_M)[:, None]
     cas_mps = np.maximum(np.arange(0, 251, _SPEED_STEP_MPS), 0.1)
-    kelvin = _SEA_LEVEL_K - _LAPSE_K_PER_M * np.minimum(altitude_m, _TROPOPAUSE_M)
-    pressure_ratio = (kelvin / _SEA_LEVEL_K) ** (G / _GAS_CONSTANT / _LAPSE_K_PER_M)
-    above_tropopause_m = np.maximum(altitude_m - _TROPOPAUSE_M, 0)
-    pressure_ratio *= np.exp(-G * above_tropopause_m / _GAS_CONSTANT / kelvin)
-    impact_ratio = (1 + 0.2 * cas_mps**2 / (1.4 * _GAS_CONSTANT * _SEA_LEVEL_K)) ** 3.5 - 1
-    mach = np.sqrt(5 * ((impact_ratio / pressure_ratio + 1) ** (1 / 3.5) - 1))
-    ratio: Array = mach * np.sqrt(1.4 * _GAS_CONSTANT * kelvin) / cas_mps
-    return ratio
+    return true_airspeed_mps(cas_mps, altitude_m) / cas_mps
 
 
 _SPEED_RATIO = _true_over_calibrated()
@@ -76,8 +72,8 @@ def speed_ratio(altitude_m: float, cas_mps: float) -> float:
 @subroutine
 def cas_of_mach_mps(mach: float, altitude_m: float) -> float:
     """The calibrated airspeed of a Mach number, by two rounds of fixed-point iteration."""
-    kelvin = _SEA_LEVEL_K - _LAPSE_K_PER_M * min(altitude_m, _TROPOPAUSE_M)
-    tas_mps = mach * math.sqrt(1.4 * _GAS_CONSTANT * kelvin)
+    kelvin = SEA_LEVEL_K - LAPSE_K_PER_M * min(altitude_m, TROPOPAUSE_M)
+    tas_mps = mach * math.sqrt(1.4 * GAS_CONSTANT * kelvin)
     cas_mps = tas_mps / speed_ratio(altitude_m, 140.0)
     return tas_mps / speed_ratio(altitude_m, cas_mps)
 

@@ -65,6 +65,7 @@ def accept(
     kind = clearance.kind
     if aircraft.stage > FLYING:
         return
+    aircraft.has_been_cleared = True
     if kind == records.TO_TAKE_OFF:
         if aircraft.stage == LINED_UP:
             aircraft.stage = TAKING_OFF
@@ -121,10 +122,11 @@ def _set_lateral_mode(
     kind = clearance.kind
     if aircraft.mode == APPROACH:
         _leave_approach(aircraft)
+    aircraft.is_resuming = False
     if kind == records.TO_HOLD:
         _hold(aircraft, flight, environment, clearance)
         return
-    if kind == records.TO_RESUME and aircraft.mode == HOLD:
+    if kind == records.TO_RESUME and aircraft.mode == HOLD and not flight.is_free:
         aircraft.leaves_hold = True
         if aircraft.hold_leg == INBOUND:
             navigation.prepare_turn(aircraft, environment)
@@ -138,7 +140,9 @@ def _set_lateral_mode(
     elif kind == records.TO_DIRECT:
         navigation.fly_direct(aircraft, environment, clearance.x_m, clearance.y_m)
     elif flight.is_free:
-        aircraft.mode = FREE
+        if aircraft.mode != FREE:
+            navigation.fly_direct(aircraft, environment, aircraft.exit_x_m, aircraft.exit_y_m)
+            aircraft.is_resuming = not aircraft.has_fixed_exit
     elif aircraft.mode != ROUTE or aircraft.is_off_route:
         _rejoin_route(aircraft, environment)
 

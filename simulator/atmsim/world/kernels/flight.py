@@ -36,17 +36,20 @@ def fly(environment: Environment, state: StateArrays, end_s: int) -> None:
             aircraft = state.aircraft[number]
             flight = state.flights[number]
             _record(state.truth[counts.truth + place], aircraft, environment, time_s)
+            if aircraft.is_resuming:
+                free_flight.resume_manoeuvres(aircraft, time_s)
+            if flight.is_free and free_flight.needs_manoeuvre(aircraft, time_s):
+                intent = state.intents[counts.intents]
+                free_flight.draw_manoeuvre(aircraft, flight, rules, time_s, intent)
+                counts.intents += 1
             if aircraft.mode == FREE:
-                if free_flight.needs_manoeuvre(aircraft, time_s):
-                    intent = state.intents[counts.intents]
-                    free_flight.draw_manoeuvre(aircraft, flight, rules, time_s, intent)
-                    counts.intents += 1
                 free_flight.fly_manoeuvre(aircraft, flight, time_s)
             _fly_with_noise(aircraft, flight, environment, time_s)
             if flight.is_free:
-                has_left = max(abs(aircraft.x_m), abs(aircraft.y_m)) > rules.sector_edge_m
-                if has_left or time_s + 1 >= aircraft.end_by_s:
+                if free_flight.has_left(aircraft, rules) or time_s + 1 >= aircraft.end_by_s:
                     aircraft.stage = ENDED
+                elif aircraft.has_been_cleared:
+                    free_flight.count_detour(aircraft)
             elif aircraft.lands != NONE and math.isnan(aircraft.entry_s):
                 _note_entry(aircraft, flight, environment, time_s)
             if aircraft.stage == ENDED:

@@ -114,6 +114,13 @@ def place_free(aircraft: Record, flight: Record, environment: Environment, start
         aircraft.cas_mps = start.tas_mps / speed_ratio(aircraft.z_m, aircraft.cas_mps)
     aircraft.own_mps = aircraft.cas_mps
     aircraft.assigned_mps = math.inf
+    aircraft.has_fixed_exit = start.has_exit
+    if start.has_exit:
+        aircraft.exit_x_m = start.exit_x_m
+        aircraft.exit_y_m = start.exit_y_m
+        navigation.fly_direct(aircraft, environment, start.exit_x_m, start.exit_y_m)
+        aircraft.exit_east = aircraft.course_east
+        aircraft.exit_north = aircraft.course_north
     _start_in_steady_flight(aircraft, flight, environment, 0.0, int(start.start_s))
 
 

@@ -4,17 +4,17 @@ Positions are in the scenario's local frame, with x to the east and y to the nor
 named `east` and `north` is a unit vector.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from atmsim.api import clearances
 from atmsim.compiled import Array
 from atmsim.records import record_type
 
-NONE = -1  # In place of an index.
-LEFT = -1
-RIGHT = 1
+NONE = clearances.NONE  # In place of an index.
+LEFT = clearances.LEFT
+RIGHT = clearances.RIGHT
 EASTBOUND = 0  # On a track from 0° to 179°.
 WESTBOUND = 1
 MOST_LEVELS = 49
@@ -31,41 +31,14 @@ CROSSWIND, OUTBOUND, BASE, INBOUND = range(4)
 # or by leaving it on the published leg on which the point lies.
 BY_ROUTE, BY_VECTORS, BY_DIRECT, ALONG_ROUTE = range(4)
 
-CLEARANCE_KINDS = (
-    "takeoff", "level", "speed", "heading", "direct", "hold",
-    "resume", "approach", "land", "go_around", "runway",
-)  # fmt: skip
+# Kernels take their constants from this module alone.
+CLEARANCE_KINDS = clearances.CLEARANCE_KINDS
 (
     TO_TAKE_OFF, TO_LEVEL, TO_SPEED, TO_HEADING, TO_DIRECT, TO_HOLD,
     TO_RESUME, TO_APPROACH, TO_LAND, TO_GO_AROUND, TO_RUNWAY,
 ) = range(len(CLEARANCE_KINDS))  # fmt: skip
-
-
-class Clearance(NamedTuple):
-    """One instruction to one flight. The functions of `atmsim.world.clearances` make each kind."""
-
-    flight: int
-    kind: int
-    level_m: float = math.nan
-    speed_mps: float = math.nan
-    heading_deg: float = math.nan
-    distance_m: float = math.nan
-    x_m: float = math.nan
-    y_m: float = math.nan
-    fix: int = NONE
-    """The fix at `x_m` and `y_m`, if that place has a name."""
-    turn: int = 0
-    """LEFT, RIGHT, or 0 for the shorter way round."""
-    is_steady: bool = False
-    """A descent is to be flown at one gradient, and not as the crew likes."""
-    route: int = NONE
-    runway: int = NONE
-    """The world fills this in, for the record."""
-    time_s: int = 0
-    """When it is given; a time that has passed means now. The crew acts after its reaction time."""
-
-
-CLEARANCE = record_type(**Clearance.__annotations__)
+Clearance = clearances.Clearance
+CLEARANCE = clearances.CLEARANCE
 
 # One direction of a runway, placed at its threshold.
 RUNWAY = record_type(
@@ -211,6 +184,18 @@ AIRCRAFT = record_type(
     above_mean_m=float,  # How far it is above a descent at that gradient.
     descends_steadily=bool,
     approach_error_mps=float,
+    # Where a free flight is bound. A fixed exit ends the flight, once it is abeam on this course.
+    exit_x_m=float,
+    exit_y_m=float,
+    exit_east=float,
+    exit_north=float,
+    next_track_rad=float,  # After its next manoeuvre.
+    is_turn_declared=bool,
+    has_fixed_exit=bool,
+    is_resuming=bool,  # It heads for its exit until its next manoeuvre.
+    has_been_cleared=bool,
+    extra_s=float,  # What clearances have added to its way to the exit.
+    extra_m=float,
     # What has happened to it.
     takeoff_s=float,
     entry_s=float,
@@ -230,6 +215,9 @@ FREE_START = record_type(
     track_rad=float,
     tas_mps=float,
     end_by_s=float,
+    has_exit=bool,
+    exit_x_m=float,
+    exit_y_m=float,
 )
 
 # The scenario's values that kernels need.
