@@ -63,15 +63,20 @@ def phase(folder):
     show("One flight left out", atmsim.bench(frames, task="phase", **folds), PHASE)
     alone = atmsim.bench(frames, predictors=name, params={f"{name}.recorder": False}, **folds)
     show("From altitude, ground speed and vertical rate", alone, PHASE)
-    each_second = {"sensors.period_s": 1, "tasks.phase.period_s": 4, "training.runs": 3}
-    result = atmsim.bench(
-        "hongkong-taipei",
-        task="phase",
-        overrides=each_second,
-        test=frames,
-        out=folder / "simulated",
-    )
+    simulated = {"pretrain": "airports", **folds}
+    result = atmsim.bench(frames, task="phase", train_flights=0, **simulated)
     show("Trained on simulated flights alone", result, PHASE)
+    result = atmsim.bench(frames, predictors=name, **simulated)
+    show("Pre-trained, and fine-tuned with one flight left out", result, PHASE)
+    result = atmsim.bench(
+        frames,
+        predictors=name,
+        pretrain="airports",
+        train_flights=[0, 1, 2, "all"],
+        out=folder / "curve",
+    )
+    curve = result.learning_curve.select("pretrained", "train_flights", "value")
+    print(f"\nThe learning curve on the last flight\n{curve}")
     print(f"OpenAP's labeller, which looks ahead: {openap_accuracy(frames):.3f}")
 
 

@@ -9,9 +9,11 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 
 import atmsim
+from atmsim.api import SCORED_PHASES, Context, Questions
 from atmsim_predictors import storage, trees
 from atmsim_predictors.approach import habits
-from atmsim_predictors.phase.sequence import _filtered
+from atmsim_predictors.phase.features import STEP_S, STEPS, latest_only, views, without_levels
+from atmsim_predictors.phase.sequence import Sequence, _filtered, _shares
 
 START_S = datetime(2024, 3, 1, tzinfo=UTC).timestamp()
 
@@ -179,6 +181,45 @@ def test_a_study_splits_rows_and_searches(tmp_path):
     assert "gain of 90 % does not appear" in (result.folder / "report.html").read_text(
         encoding="utf-8"
     )
+
+
+def test_simulation_alone_finds_the_phases_of_real_flights(real, load):
+    frames = load(real("recorder")).folder
+    result = atmsim.bench("airports", predictors="phase.sequence", test=frames, report=False)
+    assert scores(result, "accuracy")["phase.sequence"] >= 0.95
+
+
+def level_flights(altitudes_m, speed_mps):
+    """Questions about flights that have climbed from sea level, and are now steady."""
+    count = len(altitudes_m)
+    history = {name: np.zeros((count, STEPS)) for name in Sequence.history_columns}
+    history["time_s"] += STEP_S * np.arange(STEPS)
+    history["altitude_m"] += np.array(altitudes_m)[:, None]
+    history["groundspeed_mps"] += speed_mps
+    history["cas_mps"] += 0.7 * speed_mps
+    columns = {name: np.zeros(count) for name in ("time_s", *Sequence.columns)}
+    columns["altitude_m"] = columns["highest_altitude_m"] = np.array(altitudes_m, float)
+    columns["flight_id"] = np.array([f"F{number}" for number in range(count)], object)
+    return Questions(Context(None, (), None), columns, history)
+
+
+def test_the_phase_features_do_not_show_the_cruising_level_or_speed():
+    low, high = (
+        without_levels(views(questions), latest_only(questions))
+        for questions in (level_flights([3500], 150), level_flights([11_000], 250))
+    )
+    assert np.array_equal(low, high, equal_nan=True)
+
+
+def test_the_more_flights_fine_tune_the_more_they_count():
+    answers = []
+    for count in (1, 9):
+        predictor = Sequence()
+        predictor.fit(level_flights([8000] * 6, 200), np.array(["cruise"] * 6))
+        predictor.fine_tune(level_flights([8000] * count, 200), np.array(["climb"] * count))
+        shares = _shares(predictor.model, predictor._views(level_flights([8000], 200)))
+        answers.append(shares[0, -1, SCORED_PHASES.index("climb")])
+    assert answers == pytest.approx([0.5, 0.9])
 
 
 def test_real_recorder_flights(real, load):

@@ -127,7 +127,7 @@ class Sequence(StoredArrays):
         inputs[generator.random(len(rows)) < _BLANKED_SHARE, FROM_RECORDER] = np.nan
         inputs[generator.random(len(rows)) < _BLANKED_SHARE, FROM_POSITION] = np.nan
         forest = RandomForestClassifier(
-            _TREES, min_samples_leaf=2, n_jobs=-1, random_state=self.seed
+            _TREES, min_samples_leaf=2, max_features=0.35, n_jobs=-1, random_state=self.seed
         )
         forest.fit(inputs, phases[rows], sample_weight=weights)
         return {
