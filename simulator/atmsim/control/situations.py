@@ -15,6 +15,7 @@ from atmsim.control.kernels.situation import (
     update_flights,
 )
 from atmsim.scenario import Scenario
+from atmsim.scenario.traffic import AircraftType
 from atmsim.units import FT, KM, KT, NM
 from atmsim.world import waypoints
 from atmsim.world.aircraft import aircraft_types, performance
@@ -186,7 +187,7 @@ def _unreported_flights(world: World) -> Array:
         route.spec.stream for route in world.airspace.routes.values() if route.kind == "enroute"
     }
     is_overflight = np.array([flight.stream in overflown for flight in world.flights], bool)
-    known["is_yours"] = (known["is_free"] | is_overflight) & _obeys(world)
+    known["is_yours"] = (known["is_free"] | is_overflight) & takes_clearances(world)
     starts = world.demand.free_starts
     keeps_level = starts["has_exit"] | (not _free_flights_change_level(world.scenario))
     known["planned_level_m"][starts["flight"]] = np.where(keeps_level, starts["level_m"], np.nan)
@@ -200,7 +201,7 @@ def _free_flights_change_level(scenario: Scenario) -> bool:
     return manoeuvres.level_change_share > 0 or scenario.airspace.semicircular_rule
 
 
-def _obeys(world: World) -> Array:
+def takes_clearances(world: World) -> Array:
     """Whether each flight takes clearances."""
     sector = world.scenario.free_flight
     deaf = {each.callsign for each in (sector.aircraft if sector else ()) if not each.controlled}
@@ -210,8 +211,13 @@ def _obeys(world: World) -> Array:
 
 
 def _listings(world: World) -> Array:
-    """A LISTING for each flight. It has its type's figures, and none of its crew's technique."""
-    types = aircraft_types(world.scenario)
+    listings = type_listings(aircraft_types(world.scenario), world.demand.typecodes)
+    listings["obeys"] = takes_clearances(world)
+    return listings
+
+
+def type_listings(types: Mapping[str, AircraftType], typecodes: Sequence[str]) -> Array:
+    """A LISTING for each type code. It has the type's figures, and none of a crew's technique."""
     by_type = np.zeros(len(types), LISTING)
     for listing, aircraft_type in zip(by_type, types.values(), strict=True):
         figures = performance(aircraft_type)
@@ -219,6 +225,4 @@ def _listings(world: World) -> Array:
             listing[name] = figures[name]
         listing["ceiling_m"] = aircraft_type.ceiling_m or HIGHEST_LEVEL_M
     numbers = {name: number for number, name in enumerate(types)}
-    listings = by_type[[numbers[name] for name in world.demand.typecodes]]
-    listings["obeys"] = _obeys(world)
-    return listings
+    return by_type[[numbers[name] for name in typecodes]]

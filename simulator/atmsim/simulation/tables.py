@@ -27,6 +27,11 @@ _CALM_KT = 0.5
 _TURNS = ["left", None, "right"]  # From LEFT to RIGHT.
 
 
+def flight_id(run: int, number: int) -> str:
+    """The name that a flight has in all tables."""
+    return f"R{run}F{number:06d}"
+
+
 class TableBuilder:
     """Builds each table of one run, from rows that the caller has taken out of the world."""
 
@@ -45,7 +50,7 @@ class TableBuilder:
             for number in numbers
         ]
         names = {
-            "flight_id": [f"R{run}F{number:06d}" for number in numbers],
+            "flight_id": [flight_id(run, number) for number in numbers],
             "icao24": [f"{0x780000 + number * 40503 % 0x100000:06x}" for number in numbers],
             "callsign": callsigns,
             "airline": demand.airlines,

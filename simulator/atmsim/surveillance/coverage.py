@@ -27,6 +27,10 @@ class Scan:
         count = _scan(truth, keys, self._period_s, self._period_sd_s, self._due_s, reports)
         return reports[:count]
 
+    def forget(self, flights: slice) -> None:
+        """These numbers now belong to other flights."""
+        self._due_s[flights] = _NOT_YET_SEEN
+
 
 @dataclass(frozen=True)
 class Dropout:
@@ -56,6 +60,10 @@ class LowCoverage:
     def __call__(self, reports: Array, keys: Array) -> Array:
         count = _drop_low(reports, keys, self._tops_m, self._begins, self._goes_on, self._is_in_gap)
         return reports[:count]
+
+    def forget(self, flights: slice) -> None:
+        """These numbers now belong to other flights."""
+        self._is_in_gap[flights] = False
 
 
 @kernel

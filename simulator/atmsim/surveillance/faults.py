@@ -47,6 +47,10 @@ class StaleValues:
         _repeat_some(reports, keys, self._shares, self._last_reports, self._was_heard)
         return reports
 
+    def forget(self, flights: slice) -> None:
+        """These numbers now belong to other flights."""
+        self._was_heard[flights] = False
+
 
 class Outliers:
     """Throws a few positions and altitudes far off."""
@@ -58,6 +62,10 @@ class Outliers:
     def __call__(self, reports: Array, keys: Array) -> Array:
         _add_outliers(reports, keys, self._shares, self._trails)
         return reports
+
+    def forget(self, flights: slice) -> None:
+        """These numbers now belong to other flights."""
+        self._trails[flights] = 0
 
 
 def withhold_velocity(reports: Array, keys: Array) -> Array:

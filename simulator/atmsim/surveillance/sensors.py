@@ -38,6 +38,12 @@ class Surveillance:
             reports = stage(reports, self._keys)
         return reports
 
+    def forget(self, flights: slice) -> None:
+        """These numbers now belong to other flights. A stage that remembers has this method too."""
+        for stage in (self._scan, *self.stages):
+            if hasattr(stage, "forget"):
+                stage.forget(flights)
+
 
 def _stages(
     sensors: Sensors, flight_count: int, runways: Array, pressure_altitude: PressureAltitude

@@ -92,7 +92,7 @@ def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
     rows = _Rows()
     for name, flow in scenario.demand.flows.items():
         keys, times_s = _generate(scenario, clock, name, flow.per_hour, flow.punctuality_sd_min)
-        streams = _pick(flow.stream_shares, keys, Choice.STREAM)
+        streams = pick_names(flow.stream_shares, keys, Choice.STREAM)
         rows.add_generated(keys, times_s, streams, [None] * len(keys))
     _add_supplied(rows, scenario, clock)
     routed_count = len(rows.keys)
@@ -104,8 +104,8 @@ def demand_table(scenario: Scenario, clock: Clock) -> DemandTable:
     free_starts["flight"] = np.flatnonzero(is_free)
     keys = np.array(rows.keys, np.uint64)[order]
     supplied = [rows.supplied[row] for row in order]
-    airlines = _pick(scenario.fleet.airline_shares, keys, Choice.AIRLINE)
-    typecodes = _pick(scenario.fleet.type_shares, keys, Choice.TYPE)
+    airlines = pick_names(scenario.fleet.airline_shares, keys, Choice.AIRLINE)
+    typecodes = pick_names(scenario.fleet.type_shares, keys, Choice.TYPE)
     for index, given in enumerate(supplied):
         if given:
             airlines[index] = given.airline or _airline_of(given.callsign) or airlines[index]
@@ -200,7 +200,7 @@ def _generate(
     return keys, times_s
 
 
-def _pick(shares: Mapping[str, float], keys: Array, choice: Choice) -> list[str]:
+def pick_names(shares: Mapping[str, float], keys: Array, choice: Choice) -> list[str]:
     """One of the names for each key, by their shares."""
     names = sorted(shares)  # The order in the file does not matter.
     edges = np.cumsum([shares[name] for name in names])

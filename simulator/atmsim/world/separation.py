@@ -16,6 +16,8 @@ from atmsim.records import record_type
 from atmsim.scenario import Scenario
 from atmsim.units import FT, KM
 
+Minima = tuple[float, float, float]
+
 _BLOCK_S = 32
 _ROUNDING_M = 1.0  # Of the boxes, which are in single precision.
 _NO_ROW = -1
@@ -49,15 +51,22 @@ _SEGMENT = record_type(
 )
 
 
+def separation_minima(scenario: Scenario) -> Minima:
+    """A loss is inside both of the first two distances, and above the third, an altitude."""
+    runways = scenario.airspace.runways.values()
+    field_m = max((runway.elevation_m for runway in runways), default=0.0)
+    return (
+        scenario.separation.radar_km * KM,
+        scenario.separation.vertical_m - _ALTITUDE_TOLERANCE_M,
+        max(_LOWEST_ALTITUDE_M, field_m + _LOWEST_HEIGHT_M),
+    )
+
+
 class SeparationMonitor:
     """Collects the losses of a run. They do not depend on how its truth is cut into parts."""
 
     def __init__(self, scenario: Scenario, flight_count: int) -> None:
-        self._horizontal_m = scenario.separation.radar_km * KM
-        self._vertical_m = scenario.separation.vertical_m - _ALTITUDE_TOLERANCE_M
-        runways = scenario.airspace.runways.values()
-        field_m = max((runway.elevation_m for runway in runways), default=0.0)
-        self._lowest_m = max(_LOWEST_ALTITUDE_M, field_m + _LOWEST_HEIGHT_M)
+        self._horizontal_m, self._vertical_m, self._lowest_m = separation_minima(scenario)
         self._segment_of = np.full(flight_count, _NO_ROW, np.int32)
         self._losses: list[Loss] = []
         self._latest: dict[tuple[int, int], Loss] = {}
