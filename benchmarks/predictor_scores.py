@@ -16,6 +16,7 @@ APPROACH = ["mae_s", "rmse_s", "coverage_80", "mae_all_s"]
 PHASES = ["takeoff", "climb", "cruise", "descent", "landing"]
 PHASE = ["accuracy", *(f"recall_{name}" for name in PHASES), "flips_per_flight"]
 HORIZONS = [f"horizontal_m@{seconds}s" for seconds in (30, 60, 120, 180, 300)]
+PATHS = ["ade_m", "min_ade_m", "min_fde_m", "nll", "coverage_90"]
 OPENAP_PHASES = {"GND": "ground", "CL": "climb", "DE": "descent", "CR": "cruise", "LVL": "cruise"}
 
 
@@ -104,17 +105,43 @@ def trajectory(folder):
         test_from="2023-04-25",
         out=folder / "real",
     )
-    show("Stockholm-Copenhagen", result, [*HORIZONS, "coverage_90"])
+    show("Stockholm-Copenhagen", result, [*HORIZONS, *PATHS])
     names = [
         f"trajectory.{each}"
         for each in ("residual", "cluster", "route", "imm", "constant-velocity")
     ]
     result = atmsim.bench("eastflow", predictors=names, runs=3, seed=SEED, out=folder / "east")
-    show("East flow: 3 days train, 3 others test", result, [*HORIZONS, "coverage_90"])
+    show("East flow: 3 days train, 3 others test", result, [*HORIZONS, *PATHS])
+
+
+def trajectory_curve(folder):
+    """The learning curve of docs/pretraining.md, with and without pre-training."""
+    name = "trajectory.residual"
+    tracks = imported("stockholm", folder)
+    options = {"test_from": "2023-04-25", "report": False, "overwrite": True}
+    result = atmsim.bench(
+        tracks,
+        predictors=name,
+        pretrain="airports",
+        train_flights=[0, 20, 200, "all"],
+        out=folder / "curve",
+        **options,
+    )
+    steady = {
+        each: value["value"] for each, value in result.records[0]["baseline"]["metrics"].items()
+    }
+    rows = []
+    for point in result.scores_json["learning_curve"]:
+        metrics = point["metrics"]
+        row = {key: point[key] for key in ("train_flights", "pretrained")}
+        row["share"] = np.mean([metrics[each] / steady[each] for each in HORIZONS])
+        row["best of five"] = metrics["min_fde_m"] / metrics["horizontal_m@120s"]
+        rows.append(row | {each: metrics[each] for each in (*HORIZONS, *PATHS)})
+    print(pd.DataFrame(rows).round(3).to_string(index=False), flush=True)
 
 
 if __name__ == "__main__":
-    tasks = {each.__name__: each for each in (approach, phase, trajectory)}
+    tasks = {each.__name__: each for each in (approach, phase, trajectory, trajectory_curve)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     with tempfile.TemporaryDirectory() as scratch:

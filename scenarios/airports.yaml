@@ -7,7 +7,21 @@ start: 2025-01-01T00:00:00Z
 duration_h: 5
 
 predictors: [approach.nominal, trajectory.route, phase.rules, conflict.cpa]
-training: {runs: 48, duration_h: 3}
+training:
+  runs: 48
+  duration_h: 3
+  by_task:
+    # Recorded tracks are mostly whole flights, spread over days with other winds and runways.
+    trajectory:
+      runs_factor: 1.5
+      duration_factor: 3
+      set:
+        random_airport.load: [0.08, 0.4]
+        random_airport.whole_flights_per_hour: 7
+        random_airport.whole_flight_nm: [140, 380]
+        random_airport.velocity_share: 0.35
+        weather.persistence_h: 2
+        weather.surface_wind.sd_mps: 5
 
 random_airport:
   latitude_deg: [-50, 65]

@@ -41,6 +41,13 @@ def test_the_plug_in():
     assert names["result"].records[0]["answered"] > 100
 
 
+def test_the_plug_in_with_several_paths():
+    names = {}
+    exec(next(each for each in blocks("plugins.md", "python") if "paths=" in each), names)
+    scores = dict(names["result"].scores.select("metric", "value").rows())
+    assert scores["min_fde_m"] < scores["horizontal_m@120s"]
+
+
 def test_the_hook_for_fine_tuning():
     names = {}
     exec(blocks("pretraining.md", "python")[0], names)

@@ -152,9 +152,11 @@ def test_each_learns_and_works_in_another_frame(fly, load, name, share):
     value, steady = live.scores.filter(metric="horizontal_m@120s")["value"]
     assert not live.failures
     assert value < share * steady
-    if "residual" in name:  # It would lack the plans that it was trained with.
-        assert 0.8 < live.scores.filter(metric="coverage_90")["value"][0] < 0.96
-        return
+    if "residual" in name:
+        scores = dict(live.scores.filter(predictor="model").select("metric", "value").rows())
+        assert 0.8 < scores["coverage_90"] < 0.96
+        assert scores["min_fde_m"] < 0.75 * value
+        assert scores["nll"] < 1 + np.log(np.pi * scores["rmse_m@120s"] ** 2)
     recorded = fly(load(live.tracks.filter(pl.col("longitude") < 119.3)).folder, predictors=model)
     ((value, baseline),) = (
         recorded.scores.filter(metric="horizontal_m@120s").select("value", "baseline").rows()

@@ -34,8 +34,8 @@ class Schedule:
     device: str = "auto"
 
 
-def hold_out_flights(flight_ids: NDArray[Any]) -> NDArray[np.bool_]:
-    """Mark the rows of an eighth of the flights, for early stopping.
+def hold_out_flights(flight_ids: NDArray[Any], one_in: int = _HOLD_OUT_ONE_IN) -> NDArray[np.bool_]:
+    """Mark the rows of one in so many flights, for early stopping.
 
     If there is only one flight, they are the last eighth of its rows.
     """
@@ -47,7 +47,7 @@ def hold_out_flights(flight_ids: NDArray[Any]) -> NDArray[np.bool_]:
         return np.arange(rows) >= rows - rows // _HOLD_OUT_ONE_IN
     hashes = [zlib.crc32(name.encode()) for name in names]
     ranks = np.argsort(np.argsort(hashes, kind="stable"))
-    return np.asarray(ranks[flight_of_row] % _HOLD_OUT_ONE_IN == 0)
+    return np.asarray(ranks[flight_of_row] % one_in == 0)
 
 
 def train(
@@ -59,15 +59,19 @@ def train(
     schedule: Schedule,
     report: Callable[[float], object] = report_progress,
 ) -> Any:
-    """Train the module that `build` makes, on a GPU if there is one, and return it on the CPU."""
+    """Train the module that `build` makes, on a GPU if there is one, and return it on the CPU.
+
+    To fine-tune, `build` returns a trained module. With no row held out, every step is taken.
+    """
     device = schedule.device
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
-    train_inputs = _tensor(inputs[~is_held_out]).to(device)
-    train_targets = _tensor(targets[~is_held_out]).to(device)
+    all_inputs = _tensor(inputs).to(device)
+    all_targets = _tensor(targets).to(device)
+    train_rows = torch.from_numpy(np.flatnonzero(~is_held_out))
     held_inputs = _tensor(inputs[is_held_out]).to(device)
     held_targets = _tensor(targets[is_held_out]).to(device)
-    batch_size = min(schedule.batch_size, len(train_inputs))
+    batch_size = min(schedule.batch_size, len(train_rows))
     steps = max(schedule.steps, _CHECKS)
 
     # The seed must not disturb the random numbers of the user's own code.
@@ -86,13 +90,16 @@ def train(
         for steps_until_check in np.array_split(np.arange(steps), _CHECKS):
             module.train()
             for _ in steps_until_check:
-                rows = torch.randint(len(train_inputs), (batch_size,)).to(device)
+                rows = train_rows[torch.randint(len(train_rows), (batch_size,))].to(device)
                 optimiser.zero_grad()
-                loss(module(train_inputs[rows]), train_targets[rows]).backward()
-                torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
+                loss(module(all_inputs[rows]), all_targets[rows]).backward()
+                torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0, foreach=True)
                 optimiser.step()
                 learning_rates.step()
             report((steps_until_check[-1] + 1) / steps)
+            if not len(held_inputs):
+                best_weights = module.state_dict()
+                continue
 
             held_loss = float(loss(_evaluate(module, held_inputs), held_targets))
             checks_since_best += 1
@@ -131,5 +138,6 @@ def _evaluate(module: Any, inputs: Any) -> Any:
 
 
 def _tensor(array: NDArray[Any]) -> Any:
-    dtype = np.float32 if array.dtype.kind == "f" else array.dtype
+    """Half precision stays, so that large inputs take less memory; the module must convert it."""
+    dtype = np.float32 if array.dtype == np.float64 else array.dtype
     return torch.from_numpy(np.ascontiguousarray(array, dtype))

@@ -1,4 +1,4 @@
-"""Outputs of a torch module that stand for several alternatives, each with a chance and a spread."""
+"""Outputs of a torch module that stand for alternatives, each with a chance and a spread."""
 
 from typing import Any
 

@@ -31,8 +31,8 @@ class OwnFrame(NamedTuple):
     @classmethod
     def of(cls, questions: Questions) -> "OwnFrame":
         position_m, velocity_mps = present_state(questions)
-        x_m, y_m, altitude_m = np.nan_to_num(position_m).T
-        east_mps, north_mps, climb_mps = np.nan_to_num(velocity_mps).T
+        x_m, y_m, altitude_m = np.nan_to_num(position_m).T.copy()
+        east_mps, north_mps, climb_mps = np.nan_to_num(velocity_mps).T.copy()
         horizontal_mps = north_mps + 1j * east_mps
         return cls(
             origin_m=y_m + 1j * x_m,

@@ -1,5 +1,6 @@
 """The attention paper's ARTP and its four baselines, which differ only in the network."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -23,6 +24,8 @@ from atmsim_predictors.trajectory.own_frame import (
     past_offsets_m,
 )
 from atmsim_predictors.trajectory.training_frame import TrainingFrame, reference_point
+
+_FINE_TUNING_RATE_FACTOR = 0.4
 
 
 class _NetworkPredictor(StoredArrays):
@@ -56,36 +59,56 @@ class _NetworkPredictor(StoredArrays):
         self.device = device
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        ahead_s = horizons_s(questions)
         model = {"home": reference_point(questions)}
         points = self._points(questions, model)
         model["means"] = points.mean(axis=(0, 1))
         model["sds"] = points.std(axis=(0, 1)) + 1e-6
-        if self.target == "offset":
-            model["centre_m"] = np.zeros(3)
-            targets_m = OwnFrame.of(questions).to_offsets(labels, ahead_s)
-        else:
-            model["centre_m"] = model["means"][:3]
-            targets_m = labels - model["centre_m"]
-        model["sizes_m"] = mean_sizes_m(targets_m)
-        model["horizons_s"] = ahead_s
+        model["centre_m"] = np.zeros(3) if self.target == "offset" else model["means"][:3]
+        model["sizes_m"] = mean_sizes_m(self._targets_m(questions, labels, model))
+        model["horizons_s"] = horizons_s(questions)
+        self._train(partial(self._build, model), model, questions, labels, points)
 
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """The same training, from the present weights and scales, at a lower learning rate."""
+        horizons_s(questions, self.model["horizons_s"])
+        model = dict(self.model)
+        if not TrainingFrame(model["home"], questions).is_in_same_region:
+            model["home"] = reference_point(questions)
+        build = partial(learning.restore, partial(self._build, model), model["weights"])
+        points = self._points(questions, model)
+        self._train(build, model, questions, labels, points, _FINE_TUNING_RATE_FACTOR)
+
+    def _targets_m(self, questions: Questions, labels: Floats, model: dict[str, Any]) -> Floats:
+        if self.target == "offset":
+            return OwnFrame.of(questions).to_offsets(labels, horizons_s(questions))
+        positions_m = TrainingFrame(model["home"], questions).to_model(labels)
+        return np.asarray(positions_m - model["centre_m"])
+
+    def _train(
+        self,
+        build: Callable[[], Any],
+        model: dict[str, Any],
+        questions: Questions,
+        labels: Floats,
+        points: Floats,
+        rate_factor: float = 1,
+    ) -> None:
         settings = self.settings
         schedule = learning.Schedule(
             steps=min(
                 settings["steps"], settings["epochs"] * len(labels) // settings["batch_size"]
             ),
             batch_size=settings["batch_size"],
-            learning_rate=settings["learning_rate"],
+            learning_rate=rate_factor * settings["learning_rate"],
             weight_decay=settings["weight_decay"],
             patience=settings["patience"],
             seed=settings["seed"],
             device=self.device,
         )
         self._module = learning.train(
-            build=partial(self._build, model),
+            build=build,
             inputs=(points - model["means"]) / model["sds"],
-            targets=targets_m / model["sizes_m"],
+            targets=self._targets_m(questions, labels, model) / model["sizes_m"],
             is_held_out=learning.hold_out_flights(questions["flight_id"]),
             loss=mean_distance,
             schedule=schedule,

@@ -32,15 +32,16 @@ class TrainingFrame:
 
     def __init__(self, reference: NDArray[Any], questions: Questions) -> None:
         latitude, longitude = reference.tolist()
+        self.is_in_same_region = False
         self._converts = False
         if questions.has_several_airports or np.isnan(latitude):
             return
         self._model_frame = _frame_at(latitude, longitude)
         self._question_frame = questions.context.frame
-        self._converts = (
-            not np.array_equal(reference, reference_point(questions))
-            and self._question_frame.distance_m(latitude, longitude) < _SAME_REGION_M
-        )
+        distance_m = self._question_frame.distance_m(latitude, longitude)
+        self.is_in_same_region = bool(distance_m < _SAME_REGION_M)
+        is_same_frame = np.array_equal(reference, reference_point(questions))
+        self._converts = self.is_in_same_region and not is_same_frame
 
     def to_model(self, positions_m: Floats) -> Floats:
         if not self._converts:

@@ -293,6 +293,8 @@ class _AirspaceWriter:
         terminal = self._terminal if partner.is_origin else self._terminal_of(partner)
         values = {"departs": departs.name, "entry": entry, "levels_m": sorted(levels_m)}
         values |= self._landing_values(terminal, arrival, lands)
+        # Most flights are sent direct to their entry, some soon after take-off and some late.
+        values["shortcuts"] = [{"leave": fix, "rejoin": entry} for fix in list(departure)[:-1]]
         own = lands if partner.is_origin else departs
         route = self._add_route(partner.stream, own, fixes, values)
         route["fixes"] = [self._listed(fix, lands) for fix in fixes]

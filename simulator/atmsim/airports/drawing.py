@@ -153,6 +153,7 @@ def _layout(
         hold_nm=dice.between(22, 34),
         final_nm=max(final_nm, _SHORTEST_PUBLISHED_FINAL_NM),
         downwind_nm=dice.between(4.5, 7),
+        climb_out_nm=_Dice(seed, "departures").mostly_low(3, 7, power=1.5),
     )
     entries = Entries(
         slope_deg=dice.between(2.2, 2.8),
@@ -300,10 +301,11 @@ def _sensors(dice: _Dice, ranges: RandomAirport) -> Data:
         return common
     if dice.pick(["adsb", "radar"], [0.9, 0.1]) == "radar":
         return {"preset": "radar"} | common
+    with_velocity = ranges.velocity_share
     return common | {
         "preset": "adsb",
         "period_s": dice.pick([2, 3, 4, 5, 6, 8]),
-        "reports_velocity": dice.pick([True, False], [0.7, 0.3]),
+        "reports_velocity": dice.pick([True, False], [with_velocity, 1 - with_velocity]),
         "timing_sd_s": dice.between(0.1, 0.25),
         "late_share": dice.mostly_low(0, 0.3),
         "low_dropout_share": dice.mostly_low(0, 0.25),

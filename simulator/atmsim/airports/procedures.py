@@ -23,7 +23,6 @@ _INTERCEPT_LEG_M = 3 * NM
 _SHORTEST_BASE_LEG_M = 3.5 * NM
 _HOLD_BEYOND_FINAL_M = 13 * NM
 _ENTRY_BEYOND_HOLD_M = 15 * NM
-_CLIMB_OUT_M = 6 * NM
 _OUTSIDE_DOWNWIND_M = 6 * NM  # How far outside the arrivals' pattern departures turn back.
 
 # How far off the extended centreline an arrival may come from, to fly straight to each fix.
@@ -60,6 +59,8 @@ class Shape:
     """Where routes meet the centreline."""
     downwind_nm: float = 5.5
     """How far the downwind leg is from the centreline."""
+    climb_out_nm: float = 6
+    """How far from the threshold departures make their first turn."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Terminal:
         """Straight ahead, then outside the arrivals' pattern, and out between two holds."""
         outward = toward(exit_deg)
         side, side_name = _side(runway, self.centre_m + self.entry_m * outward)
-        ahead_m = self.turn_scale * _CLIMB_OUT_M
+        ahead_m = self.turn_scale * self.shape.climb_out_nm * NM
         aside_m = side * (self.downwind_m + _OUTSIDE_DOWNWIND_M)
         turn_deg = angle_deg(outward, runway.direction)
         fixes = {f"CLIMB-{runway.name}": runway.place_m(ahead_m, 0)}

@@ -26,6 +26,7 @@ from atmsim.experiments.label_definitions import (
 )
 from atmsim.experiments.leakage import check_unseen, record_training
 from atmsim.experiments.model_cache import load_cached, store_in_cache
+from atmsim.experiments.sources import Runs
 from atmsim.experiments.split import Split, all_of, check_has_training_data
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.experiments.writing import describe_run, keep_drawn_scenario, write_run
@@ -169,22 +170,37 @@ class Experiment:
         if self.test:
             definitions = definitions_in(self.test.capabilities)
             warm_up = replace(warm_up, loaded=with_labels(warm_up.loaded, definitions))
-        runs = warm_up.runs()
-        # The cache's key does not cover what a predictor learned before these runs.
-        new = [each for each in self.predictors if not each.is_to_be_fine_tuned]
-        untrained = {each.label for each in new if each.needs_training}
-        cached = {}
-        for plug_in in new:
-            found = load_cached(plug_in, runs) if plug_in.needs_training else None
-            if found:
-                cached[plug_in.label] = found
+        # Tasks that have the same warm-up share one pass over its runs.
+        own_tasks = warm_up.loaded.scenario.training.by_task
+        groups: dict[str, list[PlugIn]] = {}
+        for plug_in in self.predictors:
+            groups.setdefault(plug_in.task if plug_in.task in own_tasks else "", []).append(plug_in)
+        trained: dict[str, PlugIn] = {}
+        cached: list[str] = []
+        for task, plug_ins in groups.items():
+            fitted = self._fit_or_load(plug_ins, warm_up.for_task(task).runs(), cached)
+            trained |= {each.label: each for each in fitted}
         if cached:
-            self.notes.append(_cache_note(list(cached), len(self.predictors)))
-        self.predictors = [cached.get(each.label, each) for each in self.predictors]
-        untrained -= cached.keys()
-        if any(each.needs_training for each in self.predictors):
-            self.predictors = [each for each in self._fit(self.predictors, all_of(runs)) if each]
-            store_in_cache([each for each in self.predictors if each.label in untrained], runs)
+            self.notes.append(_cache_note(cached, len(self.predictors)))
+        self.predictors = [trained[each.label] for each in self.predictors if each.label in trained]
+
+    def _fit_or_load(self, plug_ins: list[PlugIn], runs: Runs, cached: list[str]) -> list[PlugIn]:
+        """The plug-ins once trained on warm-up runs. Those from the cache are added to `cached`."""
+        ready = []
+        untrained = set()
+        for plug_in in plug_ins:
+            # The cache's key does not cover what a predictor learned before these runs.
+            is_new = plug_in.needs_training and not plug_in.is_to_be_fine_tuned
+            found = load_cached(plug_in, runs) if is_new else None
+            if found:
+                cached.append(plug_in.label)
+            elif is_new:
+                untrained.add(plug_in.label)
+            ready.append(found or plug_in)
+        if any(each.needs_training for each in ready):
+            ready = [each for each in self._fit(ready, all_of(runs)) if each]
+            store_in_cache([each for each in ready if each.label in untrained], runs)
+        return ready
 
     def _train_on_split(self, training: Split) -> None:
         check_has_training_data(training)

@@ -57,7 +57,9 @@ class LearningCurve:
                 f"{option} has no effect, because none of these predictors needs training. "
                 "`atmsim train MODEL SOURCE` fine-tunes a saved model"
             )
-        self._points = _points(experiment.training, counts)
+        tasks = {each.task for each in experiment.predictors if each.needs_training}
+        only_task = tasks.pop() if len(tasks) == 1 else ""
+        self._points = _points(experiment.training, counts, only_task)
 
     @property
     def has_several_points(self) -> bool:
@@ -177,14 +179,16 @@ class LearningCurve:
         return f"The leaderboard's predictors were pre-trained on {name}{further}."
 
 
-def _points(training: Split | WarmUp | None, counts: Sequence[FlightCount]) -> list[_Point]:
+def _points(
+    training: Split | WarmUp | None, counts: Sequence[FlightCount], task: str
+) -> list[_Point]:
     """From the fewest flights to the most. Raises InputError if there are not that many."""
     if not counts or list(counts) == [ALL]:
         return [_Point(None, training)]
     points = {0: _Point(0, None)} if 0 in counts else {}
     if any(counts):
         assert training
-        whole = as_split(training)
+        whole = as_split(training, task)
         flights = training_flights(whole)
         for count in counts:
             if count != ALL and count > 0:

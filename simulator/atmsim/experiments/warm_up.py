@@ -1,6 +1,7 @@
 """The warm-up runs of a scenario, on which predictors train when no dataset is given."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from atmsim.errors import InputError
@@ -16,6 +17,18 @@ class WarmUp:
     loaded: LoadedScenario
     working_folder: Path = field(default_factory=Path.cwd)
     """Where a relative `training.scenario` is found, even after a plug-in has changed folder."""
+
+    def for_task(self, task: str) -> "WarmUp":
+        """The warm-up of one task's predictors, which `training.by_task` may change."""
+        training = self.loaded.scenario.training
+        own = next((each for name, each in training.by_task.items() if name == task), None)
+        if own is None:
+            return self
+        sizes = {
+            "training.runs": math.ceil(training.runs * own.runs_factor),
+            "training.duration_h": training.duration_h * own.duration_factor,
+        }
+        return replace(self, loaded=self.loaded.changed(own.set | sizes))
 
     def runs(self) -> Runs:
         """Runs with the scenario's questions, but without the flights that it names.
@@ -58,6 +71,6 @@ class WarmUp:
             raise self.loaded.document.error(("training", "scenario"), str(error)) from None
 
 
-def as_split(training: Split | WarmUp) -> Split:
-    """All of the warm-up runs, or the split as it is."""
-    return all_of(training.runs()) if isinstance(training, WarmUp) else training
+def as_split(training: Split | WarmUp, task: str = "") -> Split:
+    """All of the warm-up runs, which may be a task's own, or the split as it is."""
+    return all_of(training.for_task(task).runs()) if isinstance(training, WarmUp) else training

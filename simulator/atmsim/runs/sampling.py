@@ -151,7 +151,9 @@ def samples(
     wanted = _wanted_inputs(declared, like, task)
     changes = scenario_changes(overrides, seed, duration)
     _check_task_of_changes(changes, task)
-    part = _open_split(source, split, parse_test_from(test_from), without_validation, changes, runs)
+    part = _open_split(
+        source, task, split, parse_test_from(test_from), without_validation, changes, runs
+    )
     try:
         inputs = part.capabilities.inputs_of_task(task, wanted)
     except InputError as error:
@@ -190,6 +192,7 @@ def _wanted_inputs(declared: SimpleNamespace, like: Choice | None, task: str) ->
 
 def _open_split(
     source: str | PathLike[str],
+    task: str,
     split: str,
     test_from_s: float | None,
     without_validation: bool,
@@ -217,7 +220,9 @@ def _open_split(
     if split != TRAIN:
         return within_one_source(opened, split, test_from_s)[1]
     tested = VALIDATION if without_validation else TEST
-    training = as_split(within_one_source(opened, tested, test_from_s)[0])
+    # A size that was asked for is meant as it stands, so `training.by_task` must not scale it.
+    is_sized = "training.runs" in changes or "training.duration_h" in changes
+    training = as_split(within_one_source(opened, tested, test_from_s)[0], "" if is_sized else task)
     check_has_training_data(training)
     return training
 

@@ -96,7 +96,7 @@ def _with_labels_of_model(
         for key, value in (model.label_definition or {}).items()
         if not any(is_within(f"tasks.{model.task}.{key}", changed) for changed in changes)
     }
-    return relabelled(as_split(training), {model.task: definition})
+    return relabelled(as_split(training, model.task), {model.task: definition})
 
 
 def _training_data(runs: Runs, test_from_s: float | None) -> Split | WarmUp:

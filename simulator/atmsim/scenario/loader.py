@@ -40,6 +40,7 @@ class LoadedScenario:
         own = self._as_document()
         for key in ("random_airport", "description", "start"):
             del own.data[key]
+        own.data["training"]["by_task"] = {}  # It says how airports are drawn for each task.
         document = Document(own.origin, drawn, warned=own.warned)
         document.extend(own)
         return _validate(self.name, document, {})

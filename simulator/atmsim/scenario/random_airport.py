@@ -32,6 +32,8 @@ class RandomAirport(Section):
     """Flights from runway to runway, between the airport and four others."""
     whole_flight_nm: Range[Annotated[float, Field(ge=140, le=490)]] = (140, 490)
     """The distance of those airports."""
+    velocity_share: float = Field(0.7, ge=0, le=1)
+    """The share of the airports with ADS-B whose reports have speeds, and not only positions."""
     fixed: dict[str, JsonValue] = {}
     """Not for files. What they say in the sections that are drawn is gathered here."""
 

@@ -69,6 +69,17 @@ class Tasks(Section):
     conflict: ConflictSettings = ConflictSettings()
 
 
+class TaskTraining(Section):
+    """How the warm-up runs of one task's predictors differ from the others'."""
+
+    runs_factor: float = Field(1, gt=0, le=100)
+    """It multiplies `training.runs`."""
+    duration_factor: float = Field(1, gt=0, le=100)
+    """It multiplies `training.duration_h`."""
+    set: dict[str, JsonValue] = {}
+    """Values that change the scenario for these runs, by dotted keys as in `--set`."""
+
+
 class Training(Section):
     """The warm-up runs on which predictors that need training are trained."""
 
@@ -78,6 +89,8 @@ class Training(Section):
     duration_h: float = Field(24, gt=0, le=744)
     pairs: int = Field(30_000, ge=1, le=1_000_000)
     """For each run of encounters."""
+    by_task: dict[Literal["approach", "trajectory", "phase", "conflict"], TaskTraining] = {}
+    """Tasks that learn best from other traffic than the scenario's own."""
 
 
 class PredictorChoice(Section):

@@ -1,4 +1,4 @@
-"""Ellipses on the last axis of an array: two semi-axes, and the first one's direction in degrees."""
+"""Ellipses on an array's last axis: two semi-axes, and the first one's direction in degrees."""
 
 import numpy as np
 

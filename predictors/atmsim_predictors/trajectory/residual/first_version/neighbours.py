@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from atmsim.api import kernel
-from atmsim.units import HOUR, MINUTE
+from atmsim.units import HOUR
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame
 
 Cases = dict[str, NDArray[Any]]
@@ -27,8 +27,6 @@ _NEIGHBOURS = 8
 _FEWEST_NEIGHBOURS = 3
 _FARTHEST_M = 20_000.0
 _MOST_CASES = 150_000
-_FOLDS = 8
-_LEARNING_PERIOD_S = 15 * MINUTE
 _FEATURES_PER_HORIZON = 4
 _OTHER_FEATURES = 5
 
@@ -87,39 +85,6 @@ class CaseIndex:
 
     def _coordinates(self, states: Floats) -> Floats:
         return np.asarray(states[:, : len(self._scale)] * self._scale)
-
-
-def training_features(cases: Cases, flight_ids: NDArray[Any], ahead_s: Floats) -> Floats:
-    """For each training case, the features from all cases and then those from recent ones.
-
-    They must be as they will be in use. So the first come from other flights alone, and the second
-    only from cases whose labels were known by then.
-    """
-    states = cases["states"]
-    shape = (len(states), _feature_count(len(ahead_s)))
-
-    from_all = np.zeros(shape, np.float32)
-    _, flights = np.unique(flight_ids, return_inverse=True)
-    folds = flights % _FOLDS
-    for fold in np.unique(folds):
-        in_fold = folds == fold
-        index = CaseIndex(select_cases(cases, ~in_fold), prefers_newer=False)
-        from_all[in_fold] = index.features(states[in_fold], ahead_s)
-
-    from_recent = np.zeros(shape, np.float32)
-    order = np.argsort(states[:, TIME])
-    sorted_s = states[order, TIME]
-
-    def rows_between(start_s: float, end_s: float) -> NDArray[np.intp]:
-        first, last = np.searchsorted(sorted_s, [start_s, end_s])
-        return order[first:last]
-
-    for start_s in np.unique(sorted_s // _LEARNING_PERIOD_S) * _LEARNING_PERIOD_S:
-        known = rows_between(start_s - RECENT_S, start_s - ahead_s[-1])
-        asked = rows_between(start_s, start_s + _LEARNING_PERIOD_S)
-        index = CaseIndex(select_cases(cases, known), prefers_newer=True)
-        from_recent[asked] = index.features(states[asked], ahead_s)
-    return np.column_stack([from_all, from_recent])
 
 
 @kernel

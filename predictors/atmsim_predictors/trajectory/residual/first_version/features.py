@@ -1,4 +1,4 @@
-"""What `trajectory.residual` knows of a flight: its state, its past, its plan and its traffic.
+"""What the first version knows of a flight: its state, its past, its plan and its traffic.
 
 `arcsinh` keeps small values as they are and tames large ones. Stored models rely on the order of
 the features.
@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from atmsim.api import Questions
 from atmsim.units import KM
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame, past_offsets_m
+from atmsim_predictors.trajectory.plans import mean_directions, traffic_sums
 
 HISTORY_STEP_S = 5
 HISTORY_LENGTH = 25
-TRAFFIC_COUNT = 4
-ROUTE_LENGTH = 8
 _STEPS_BACK = np.array([1, 2, 3, 4, 5, 7, 9, 12, 15, 19, 24])
-_PLAN_HORIZONS_S = np.array([30, 60, 120, 180, 300])
 
 Features = list[NDArray[Any]]
 
@@ -28,7 +26,8 @@ def flight_features(questions: Questions, frame: OwnFrame) -> Floats:
     features = _state(questions, frame)
     features += _past(questions, frame)
     features += _plan(questions, frame)
-    features += _traffic(questions, frame)
+    for sums in traffic_sums(questions, frame):
+        features += sums
     return np.column_stack(features)
 
 
@@ -72,25 +71,13 @@ def _plan(questions: Questions, frame: OwnFrame) -> Features:
     route = questions.route
     corners_m = frame.relative_position(route["x_m"], route["y_m"])
     legs_m = np.diff(corners_m, axis=1, prepend=0)
-    has_no_route = np.isnan(legs_m[:, 0])
-
-    # The axes are question, horizon and leg.
-    lengths_m = np.nan_to_num(abs(legs_m))
-    leg_starts_m = lengths_m.cumsum(axis=1) - lengths_m
-    flown_m = 0.9 * frame.speed_mps[:, None] * _PLAN_HORIZONS_S
-    into_leg_m = flown_m[..., None] - leg_starts_m[:, None]
-    shares_flown = np.clip(into_leg_m / (lengths_m[:, None] + 1e-6), 0, 1)
-    reached_m = (shares_flown * np.nan_to_num(legs_m)[:, None]).sum(axis=-1)
-    mean_direction = reached_m / (flown_m + 1)
-    mean_direction[has_no_route] = complex(np.nan, np.nan)
-
-    share_after_turn = np.clip(1 - questions["turn_time_s"][:, None] / _PLAN_HORIZONS_S, 0, 1)
+    mean_direction, turns_rad = mean_directions(questions, frame)
     to_climb_m = route["altitude_m"][:, :3] - frame.altitude_m[:, None]
     return [
         mean_direction.real,
         mean_direction.imag,
-        np.radians(questions["turn_deg"])[:, None] * share_after_turn,
-        has_no_route,
+        turns_rad,
+        np.isnan(legs_m[:, 0]),
         np.isnan(questions["turn_deg"]),
         np.arcsinh(corners_m[:, :3].real / (3 * KM)),
         np.arcsinh(corners_m[:, :3].imag / KM),
@@ -98,26 +85,3 @@ def _plan(questions: Questions, frame: OwnFrame) -> Features:
         np.arcsinh(to_climb_m / 300),
         np.log(questions["route_to_go_m"] + KM),
     ]
-
-
-def _traffic(questions: Questions, frame: OwnFrame) -> Features:
-    """Sums over the nearest flights, and over those that it follows. Far ones count for nothing."""
-    others = questions.traffic
-    position_m = frame.relative_position(others["x_m"], others["y_m"])
-    velocity_mps = frame.rotate(others["east_mps"], others["north_mps"])
-    above_m = np.nan_to_num(others["altitude_m"]) - frame.altitude_m[:, None]
-    nearness = np.exp(-abs(position_m) / (20 * KM) - abs(above_m) / 3000)
-    alignment = np.clip(velocity_mps.real / (abs(velocity_mps) + 1), 0, 1)
-    leader_weights = np.where(position_m.real > 0, nearness * alignment, 0)
-    quantities = (
-        1,
-        position_m.real / KM,
-        position_m.imag / KM,
-        above_m,
-        velocity_mps.real - frame.speed_mps[:, None],
-        velocity_mps.imag,
-    )
-    features = []
-    for weights in (nearness, leader_weights):
-        features += [np.nansum(weights * quantity, axis=1) for quantity in quantities]
-    return features

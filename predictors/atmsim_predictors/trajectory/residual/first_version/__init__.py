@@ -1,0 +1,1 @@
+"""Answers with models of `trajectory.residual` that earlier releases saved. None is trained."""
