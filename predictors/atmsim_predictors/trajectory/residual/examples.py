@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from atmsim.api import Questions
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame, horizons_s
 from atmsim_predictors.trajectory.residual.features import make_inputs
+from atmsim_predictors.trajectory.residual.index import Access, Index
 from atmsim_predictors.trajectory.residual.memory import last_lesson_s
-from atmsim_predictors.trajectory.residual.search import Access, Index
 from atmsim_predictors.trajectory.residual.similar_flights import usual_offsets_m
 from atmsim_predictors.trajectory.residual.tracks import Tracks, name_codes
 

@@ -18,7 +18,7 @@ from atmsim_predictors.motion import thin_air_factor
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame, horizons_s, past_offsets_m
 from atmsim_predictors.trajectory.plans import mean_directions, traffic_sums
 from atmsim_predictors.trajectory.residual import similar_flights, tracks
-from atmsim_predictors.trajectory.residual.search import Access, Index, Matches
+from atmsim_predictors.trajectory.residual.index import Access, Index, Matches
 
 HISTORY_STEP_S = 5
 HISTORY_LENGTH = 37

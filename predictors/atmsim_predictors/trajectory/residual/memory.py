@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from atmsim.api import Questions
 from atmsim.units import MINUTE
 from atmsim_predictors.trajectory.own_frame import Floats
-from atmsim_predictors.trajectory.residual.search import Access, Index
+from atmsim_predictors.trajectory.residual.index import Access, Index
 from atmsim_predictors.trajectory.residual.tracks import (
     EAST_MPS,
     RecentFlights,
@@ -43,6 +43,8 @@ class Memory:
         training_frame = TrainingFrame(self._home, questions)
         if not training_frame.is_in_same_region:
             return Tracks.none()
+        if np.array_equal(self._home, reference_point(questions)):
+            return self._trained_on
         positions_m, velocities_mps = np.hsplit(self._trained_on.points, [EAST_MPS])
         moved_m = training_frame.from_model(positions_m)
         next_second_m = training_frame.from_model(positions_m + velocities_mps)

@@ -35,7 +35,9 @@ _PATHS_SCORED_AT_S = 120
 _REGION_COVERAGE = 0.9
 _DEFAULT_REGION_FACTOR = 4.0
 _BATCH_SIZE = 512
-_MOST_EPOCHS = 20
+_MOST_EPOCHS = 40
+_LEAST_STEPS = 500
+_STEPS_PER_FLIGHT = 5
 _HOLD_OUT_ONE_IN = 16
 _FEWEST_FLIGHTS_TO_HOLD_OUT = 64  # When fine-tuning.
 _FEWEST_FINE_TUNED = 3  # The mean of several copies overfits less than one does.
@@ -88,8 +90,10 @@ class Residual(StoredArrays):
             "shape": np.array([made.own_count, made.across_count, labels.shape[1], self.width]),
             "region_factors": np.full(labels.shape[1], _DEFAULT_REGION_FACTOR),
         }
+        # The questions about one flight are much alike, so flights are the measure of the data.
+        steps = _LEAST_STEPS + _STEPS_PER_FLIGHT * len(set(questions["flight_id"]))
         schedule = learning.Schedule(
-            steps=min(self.steps, _MOST_EPOCHS * len(labels) // _BATCH_SIZE),
+            steps=min(self.steps, steps, _MOST_EPOCHS * len(labels) // _BATCH_SIZE),
             batch_size=_BATCH_SIZE,
             learning_rate=5e-3,
             weight_decay=0.1,

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from atmsim.api import kernel
 from atmsim.units import HOUR, KM
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame
+from atmsim_predictors.trajectory.residual.index import Index, Matches
 from atmsim_predictors.trajectory.residual.search import (
-    Index,
-    Matches,
     freshness,
     is_seen,
     place_m,
