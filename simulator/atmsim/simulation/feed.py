@@ -36,7 +36,7 @@ class Simulation:
         self.run = run
         self.scenario = loaded.scenario
         try:
-            self._traffic = Traffic(self.scenario, make_controllers, plug_ins)
+            self._traffic = self._make_traffic(make_controllers, plug_ins)
         except BadValueError as error:
             raise loaded.document.error(error.key, str(error)) from None
         for key, problem in self._traffic.warnings.items():
@@ -105,6 +105,11 @@ class Simulation:
         )
         facts = {"aircraft_seconds": self._aircraft_seconds, "traffic": traffic}
         return span(epoch_s, epoch_s + self._world.time_s) | facts
+
+    def _make_traffic(
+        self, make_controllers: MakeControllers, plug_ins: Sequence[HostedController]
+    ) -> Traffic:
+        return Traffic(self.scenario, make_controllers, plug_ins)
 
     def _take_rows(
         self, tables: Collection[str], start_s: int, until_s: int
