@@ -65,11 +65,11 @@ def train(steps, out, seed=0):
     model = PPO(
         "MlpPolicy",
         VecNormalize(envs, norm_obs=False),
-        learning_rate=lambda share_left: 1e-3 * share_left,
+        learning_rate=lambda share_left: 2e-3 * share_left,
         n_steps=128,
         batch_size=1024,
-        n_epochs=6,
-        policy_kwargs={"net_arch": [64, 64], "log_std_init": -1},
+        n_epochs=4,
+        policy_kwargs={"net_arch": [64, 64], "log_std_init": -0.5},
         seed=seed,
         device="cpu",
     )

@@ -5,7 +5,7 @@
 >>> observation, info = env.reset(seed=1)
 >>> observation, reward, terminated, truncated, info = env.step([0.5, 0])
 >>> info["reward_terms"]["clearance"]
--0.02
+-0.002
 """
 
 try:

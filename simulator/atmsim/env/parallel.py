@@ -1,6 +1,6 @@
 """The PettingZoo environment: any scenario, with an agent for each aircraft."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 from pydantic import Field
 
+from atmsim import noise
 from atmsim.compiled import Array
 from atmsim.env import rewards
 from atmsim.env.actions import action_space, checked_actions
@@ -49,15 +50,19 @@ class ScenarioEnv(ParallelEnv[str, Array, Array]):  # type: ignore[misc]
         """The `flight_id` of each flight that takes clearances. Another seed may have others."""
         self.agents: list[str] = []
         self._observations: dict[str, Array] = {}
-        self._observation_spaces = _SpaceOfEach(lambda: observation_space(self.settings))
-        self._action_spaces = _SpaceOfEach(action_space)
+        self._observation_space = observation_space(self.settings)
+        self._action_spaces: dict[str, gymnasium.spaces.Box] = {}
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Box:
         """The same for all agents, and as in `atmsim/Sector-v0`."""
-        return self._observation_spaces[agent]
+        return self._observation_space
 
     def action_space(self, agent: str) -> gymnasium.spaces.Box:
         """A turn off the course to the flight's next point, and a change of speed."""
+        if agent not in self._action_spaces:
+            # An agent may appear too late for the caller to have seeded its samples.
+            self._action_spaces[agent] = action_space()
+            self._action_spaces[agent].seed(int(noise.key_of(self._next_seed, agent)))
         return self._action_spaces[agent]
 
     def reset(
@@ -141,16 +146,6 @@ class ScenarioEnv(ParallelEnv[str, Array, Array]):  # type: ignore[misc]
             checked_actions(actions[each], (2,), f"the action of {each}") for each in self.agents
         ]
         return np.array(rows)
-
-
-class _SpaceOfEach(dict[str, gymnasium.spaces.Box]):
-    """Each agent has a space of its own, so that its samples can be seeded. It is made on use."""
-
-    def __init__(self, make_space: Callable[[], gymnasium.spaces.Box]) -> None:
-        self._make_space = make_space
-
-    def __missing__(self, agent: str) -> gymnasium.spaces.Box:
-        return self.setdefault(agent, self._make_space())
 
 
 def parallel_env(scenario: str | PathLike[str] = "sector", **options: Any) -> ScenarioEnv:

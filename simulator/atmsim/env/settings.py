@@ -33,15 +33,15 @@ class Rewards(Section):
 
     loss: float = -5
     """For each loss of separation that begins."""
-    intrusion: float = -0.05
+    intrusion: float = -0.1
     """For each second in a loss of separation with one aircraft."""
     detour: float = -0.1
     """For each nautical mile of flight that brings it no nearer to its goal."""
     time: float = 0
     """For each second of flight."""
-    speed: float = -0.002
+    speed: float = -0.0005
     """For each second at an end of the range of speeds, and in proportion for less."""
-    clearance: float = -0.02
+    clearance: float = -0.002
     """For each clearance that its actions give."""
     goal: float = 1
     """For reaching its exit, or for landing."""
