@@ -115,29 +115,45 @@ def trajectory(folder):
 
 
 def trajectory_curve(folder):
-    """The learning curve of docs/pretraining.md, with and without pre-training."""
+    """The learning curve of docs/pretraining.md, and its first two points with no online memory."""
+    from atmsim_predictors.trajectory.residual import Residual
+
     name = "trajectory.residual"
     tracks = imported("stockholm", folder)
-    options = {"test_from": "2023-04-25", "report": False, "overwrite": True}
+    test_from = "2023-04-25"
+    options = {"test_from": test_from, "report": False, "out": folder / "curve", "overwrite": True}
+    counts = [0, 20, 200, "all"]
     result = atmsim.bench(
-        tracks,
-        predictors=name,
-        pretrain="airports",
-        train_flights=[0, 20, 200, "all"],
-        out=folder / "curve",
-        **options,
+        tracks, predictors=name, pretrain="airports", train_flights=counts, **options
     )
-    steady = {
-        each: value["value"] for each, value in result.records[0]["baseline"]["metrics"].items()
-    }
-    rows = []
+    steady = metric_values(result.records[0]["baseline"])
     for point in result.scores_json["learning_curve"]:
-        metrics = point["metrics"]
-        row = {key: point[key] for key in ("train_flights", "pretrained")}
-        row["share"] = np.mean([metrics[each] / steady[each] for each in HORIZONS])
-        row["best of five"] = metrics["min_fde_m"] / metrics["horizontal_m@120s"]
-        rows.append(row | {each: metrics[each] for each in (*HORIZONS, *PATHS)})
-    print(pd.DataFrame(rows).round(3).to_string(index=False), flush=True)
+        title = f"{point['train_flights']} flights, pre-trained: {point['pretrained']}"
+        show_point(title, point["metrics"], steady)
+
+    simulated = atmsim.train(name, "airports", out=folder / "simulated")
+    tuned = atmsim.train(
+        simulated, tracks, test_from=test_from, train_flights=20, out=folder / "tuned"
+    )
+    for flights, model in ((0, simulated), (20, tuned)):
+        frozen = Residual(online=False)
+        frozen.load(model)
+        (record,) = atmsim.bench(tracks, predictors=frozen, **options).records
+        show_point(f"{flights} flights, pre-trained, not online", metric_values(record), steady)
+
+
+def metric_values(record):
+    return {name: estimate["value"] for name, estimate in record["metrics"].items()}
+
+
+def show_point(title, metrics, steady):
+    figures = {
+        "share": np.mean([metrics[each] / steady[each] for each in HORIZONS]),
+        "best of five": metrics["min_fde_m"] / metrics["horizontal_m@120s"],
+    }
+    figures |= {each: metrics[each] for each in (*HORIZONS, *PATHS)}
+    cells = [f"{name} {value:.3f}" for name, value in figures.items()]
+    print(f"{title}\n  {', '.join(cells)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -72,13 +72,22 @@ class Residual(StoredArrays):
         "online": OneOf((True, False)),
     }
 
-    def __init__(self, device: str = "auto", **given: Any) -> None:
-        settings = read_settings(self.parameters, given)
-        self.members = settings["members"]
-        self.width = settings["width"]
-        self.steps = settings["steps"]
-        self.seed = settings["seed"]
-        self.online = settings["online"]
+    def __init__(
+        self,
+        members: int = 1,
+        width: int = 128,
+        steps: int = 16_000,
+        seed: int = 0,
+        device: str = "auto",
+        online: bool = True,
+    ) -> None:
+        given = {"members": members, "width": width, "steps": steps, "seed": seed, "online": online}
+        read_settings(self.parameters, given)
+        self.members = members
+        self.width = width
+        self.steps = steps
+        self.seed = seed
+        self.online = online
         self.device = device
         self._first_version: FirstVersion | None = None
 
