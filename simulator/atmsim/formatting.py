@@ -96,7 +96,64 @@ def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:
         return lines | {name: _airport_line(own) for name, own in summary["airports"].items()}
     if "whole_arrivals" in summary:
         return lines | _recorded_lines(summary)
-    return lines | _simulated_lines(summary)
+    lines |= _simulated_lines(summary)
+    if "control" in manifest:
+        lines |= _control_lines(manifest["control"])
+    return lines
+
+
+def with_interval(estimate: Mapping[str, Any], form: str, scale: float = 1, unit: str = "") -> str:
+    """A score and its 95 % interval.
+
+    >>> with_interval({"value": 0.012, "low": 0.01, "high": 0.015}, ".1f", 100, " %")
+    '1.2 % (1.0 to 1.5)'
+    """
+    if estimate["value"] is None:
+        return "-"
+    text = f"{scale * estimate['value']:z{form}}{unit}"
+    if estimate["low"] is None:
+        return text
+    return f"{text} ({scale * estimate['low']:z{form}} to {scale * estimate['high']:z{form}})"
+
+
+def control_cells(metrics: Mapping[str, Any]) -> dict[str, str]:
+    """The scores of a run under control, by their titles."""
+    cells = {"losses": with_interval(metrics["separation_losses"], ",.0f")}
+    if "needless_clearances" in metrics:
+        cells["needless clearances"] = with_interval(metrics["needless_clearances"], ",.0f")
+    return cells | {
+        "clearances a flight": with_interval(metrics["clearances_per_flight"], ",.2f"),
+        "extra time": with_interval(metrics["extra_time_share"], ".2f", 100, " %"),
+        "extra distance": with_interval(metrics["extra_distance_share"], ".2f", 100, " %"),
+    }
+
+
+def _control_lines(control: Mapping[str, Any]) -> dict[str, str]:
+    """Its line of losses takes the place of the usual one."""
+    cells = control_cells(control["metrics"])
+    lines = {"Losses of separation": f"{cells['losses']} pairs; brackets hold 95 % intervals"}
+    for record in control["controllers"]:
+        text = f"{record['clearances']:,} clearances"
+        reasons = [f"{count:,} {why}" for why, count in record["rejected"].items() if count]
+        lines[record["controller"]] = f"{text}; rejected: {', '.join(reasons) or 'none'}"
+    lines["Clearances a flight"] = (
+        f"{cells['clearances a flight']}, of {control['flights']:,} flights"
+    )
+    lines["Extra time"] = f"{cells['extra time']}; extra distance {cells['extra distance']}"
+    return lines
+
+
+def detector_tables(scores: Mapping[str, Any]) -> dict[str, Cells]:
+    """The ranking of `bench --controller` under its title, if there is one."""
+    rows = []
+    for row in scores.get("detectors", ()):
+        cells = control_cells(row["metrics"])
+        name = f"{row['rank'] or ' '}  {row['detector']}"
+        rows.append([name, *cells.values()])
+    if not rows:
+        return {}
+    title = "The same runs under control, on each detector's alerts, with 95 % intervals"
+    return {title: (["", *cells], rows)}
 
 
 def _encounters(summary: Mapping[str, Any]) -> str:
@@ -157,8 +214,13 @@ def _simulated_lines(summary: Mapping[str, Any]) -> dict[str, str]:
 
 
 def failures(scores: Mapping[str, Any]) -> dict[str, str]:
-    """The first error of each predictor that failed, on the leaderboard or a learning curve."""
+    """The first error of each plug-in that failed, from `scores.json` or a manifest."""
     errors: dict[str, str] = {}
+    for record in scores.get("control", {}).get("controllers", ()):
+        errors |= record["errors"]
+    for row in scores.get("detectors", ()):
+        for label, error in row["errors"].items():
+            errors.setdefault(label, f"flying with {row['detector']}, {error}")
     for row in scores.get("learning_curve", ()):
         if row["error"]:
             error = f"with --train-flights {row['train_flights']}, {row['error']}"
@@ -172,6 +234,10 @@ def failures(scores: Mapping[str, Any]) -> dict[str, str]:
 def remarks(scores: Mapping[str, Any]) -> Iterator[str]:
     """General notes, what was skipped, what failed, and whether a paper's gains appear."""
     yield from scores.get("notes", ())
+    for row in scores.get("detectors", ()):
+        if row["rejected_clearances"]:
+            count = row["rejected_clearances"]
+            yield f"With {row['detector']}, {count:,} clearances were rejected."
     for reason in scores.get("skipped", {}).values():
         yield f"Skipped {reason}"
     for predictor, error in failures(scores).items():

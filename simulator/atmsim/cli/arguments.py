@@ -17,9 +17,17 @@ Predictors = Annotated[
     list[str] | None,
     Option("--predictor", metavar="P", help=f"{_PREDICTOR_FORMS}, or none; repeatable."),
 ]
+Controllers = Annotated[
+    list[str] | None,
+    Option(
+        "--controller",
+        metavar="C",
+        help="A registered name, file.py:Class or module:Class, or none; repeatable.",
+    ),
+]
 Params = Annotated[
     list[str] | None,
-    Option("--param", metavar="P.KEY=VALUE", help="Set a predictor's parameter; repeatable."),
+    Option("--param", metavar="P.KEY=VALUE", help="Set a plug-in's parameter; repeatable."),
 ]
 Metrics = Annotated[
     list[str] | None,

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from atmsim.api import Trainable
 from atmsim.cli.console import new_table, plain_console
 from atmsim.errors import InputError
-from atmsim.evaluation.registry import load, registered
+from atmsim.evaluation.controllers import load_controller
+from atmsim.evaluation.registry import CONTROLLER, load, registered
 from atmsim.scenario import bundled_scenarios, load_scenario
 from atmsim.scenario.study import bundled_studies, load_study
 
@@ -30,8 +31,14 @@ def show_catalogue() -> None:
         else:
             summary = (type(predictor).__doc__ or "").strip().partition("\n")[0]
             predictors.add_row(name, "learned" if isinstance(predictor, Trainable) else "", summary)
+    controllers = new_table("Controller", "", left=2)
+    for name in sorted(registered(CONTROLLER)):
+        try:
+            controllers.add_row(name, load_controller(name, {}).summary)
+        except InputError as error:
+            controllers.add_row(name, f"unavailable: {error}")
     console = plain_console()
-    console.print(scenarios, "", predictors)
+    console.print(scenarios, "", predictors, "", controllers)
     for module, use in _EXTRAS.items():
         if find_spec(module) is None:
             console.print(f"For {use}: pip install {module}")

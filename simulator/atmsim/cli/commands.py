@@ -33,6 +33,7 @@ def _escape_what_cannot_be_printed() -> None:
 def run(
     source: arguments.Source,
     predictors: arguments.Predictors = None,
+    controllers: arguments.Controllers = None,
     params: arguments.Params = None,
     metrics: arguments.Metrics = None,
     out: arguments.NewOut = None,
@@ -54,6 +55,7 @@ def run(
         result = atmsim.run(
             source,
             predictors=predictors or None,
+            controllers=controllers or None,
             params=arguments.parameters(params),
             metrics=metrics or (),
             out=out,
@@ -75,6 +77,8 @@ def run(
 def generate(
     scenario: Annotated[str, Argument(help="A scenario file, or a bundled scenario's name.")],
     out: arguments.Out,
+    controllers: arguments.Controllers = None,
+    params: arguments.Params = None,
     runs: Annotated[int | None, Option(metavar="N", help="How many independent runs.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Processes. [default: all cores]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use a Dask cluster.")] = None,
@@ -101,6 +105,8 @@ def generate(
         result = atmsim.generate(
             scenario,
             out=out,
+            controllers=controllers or None,
+            params=arguments.parameters(params),
             runs=runs,
             jobs=jobs,
             scheduler=scheduler,
@@ -116,6 +122,7 @@ def generate(
             announce=lambda size: print(f"Estimated size: {size / 1e6:,.1f} MB", file=sys.stderr),
         )
     show_dataset(result)
+    raise typer.Exit(int(bool(result.failures)))
 
 
 app.command("import")(import_)
@@ -152,6 +159,7 @@ def bench(
     source: Annotated[str, Argument(help="A scenario, a dataset folder, or a study file.")],
     task: Annotated[str | None, Option(metavar="T", help="Only this task.")] = None,
     predictors: arguments.Predictors = None,
+    controllers: arguments.Controllers = None,
     params: arguments.Params = None,
     metrics: arguments.Metrics = None,
     out: arguments.NewOut = None,
@@ -188,7 +196,7 @@ def bench(
     with working():
         if is_study(source):
             numbers = (runs, seed, pretrain, train_flights or None)
-            others = (task, duration, sets, test, test_from, shift)
+            others = (task, controllers, duration, sets, test, test_from, shift)
             flags = (leave_one_flight_out, importance, split != "test")
             if any(each is not None for each in numbers) or any(others) or any(flags):
                 raise InputError(
@@ -209,6 +217,7 @@ def bench(
                 source,
                 task=task,
                 predictors=predictors or None,
+                controllers=controllers or None,
                 params=arguments.parameters(params),
                 metrics=metrics or (),
                 out=out,
@@ -289,7 +298,7 @@ def report(
 
 @app.command()
 def check(predictor: arguments.Predictor, params: arguments.Params = None) -> None:
-    """Put a predictor through the plug-in contract."""
+    """Put a predictor or a controller through the plug-in contract."""
     with working():
         findings = atmsim.check(predictor, params=arguments.parameters(params))
     for name, problem in findings:
@@ -299,7 +308,9 @@ def check(predictor: arguments.Predictor, params: arguments.Params = None) -> No
 
 @app.command()
 def new(
-    task: Annotated[str, Argument(help="approach, trajectory, phase or conflict; or airport.")],
+    task: Annotated[
+        str, Argument(help="approach, trajectory, phase, conflict, controller or airport.")
+    ],
     name: Annotated[str, Argument(help="As in my-model; or an airport's code, as in EGKK.")],
     out: Annotated[
         Path | None, Option(metavar="PATH", help="[default: the folder NAME, or NAME.yaml]")
@@ -326,7 +337,7 @@ def new(
 
 @app.command("list")
 def list_() -> None:
-    """Show the bundled scenarios and the installed predictors."""
+    """Show the bundled scenarios and the installed plug-ins."""
     from atmsim.cli.catalogue import show_catalogue
 
     show_catalogue()

@@ -16,4 +16,6 @@ def show_dataset(result: Result) -> None:
     if "split" in result.manifest:
         division = Division.model_validate(result.manifest["split"])
         console.print("", division.describe(), *division.caveats, sep="\n", soft_wrap=True)
+    for label, error in result.failures.items():
+        console.print(f"FAILED {label}: {error}", style="red")
     show_tables(result)

@@ -8,10 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from atmsim.cli.console import new_table, plain_console, show_cells, show_importance, show_written
+from atmsim.cli.display import show_traffic
 from atmsim.evaluation.answers import STATUSES
 from atmsim.evaluation.curve_tables import curve_tables
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, Board, boards
-from atmsim.formatting import interval, number, remarks, study_tables
+from atmsim.formatting import detector_tables, interval, number, remarks, study_tables
 
 if TYPE_CHECKING:
     from atmsim import Result
@@ -35,7 +36,7 @@ def show_scores(result: "Result", verbose: bool) -> None:
             _show_leaderboard(rows, verbose)
         hint = "" if verbose else " --verbose shows every metric, and the time taken."
         console.print(f"\n{SKILL_LEGEND}\n{P_LEGEND}{hint}", style="dim")
-    for title, cells in curve_tables(scores).items():
+    for title, cells in (curve_tables(scores) | detector_tables(scores)).items():
         console.print(f"\n{title}", style="bold")
         show_cells(cells)
     show_importance(result.records)
@@ -43,6 +44,8 @@ def show_scores(result: "Result", verbose: bool) -> None:
 
 
 def show_bench(result: "Result", verbose: bool) -> None:
+    if "control" in result.manifest:
+        show_traffic(result.manifest)
     show_scores(result, verbose)
     show_written(result)
 

@@ -2,14 +2,16 @@
 
 import logging
 import math
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
 
 from atmsim.api import Clearance, Controller, LatestAnswers, clearances
 from atmsim.compiled import Array
 from atmsim.control.situations import SituationBuilder
 from atmsim.errors import describe_error
 from atmsim.progress import waiting_for
+from atmsim.records import as_bytes
 from atmsim.world.world import World
 
 _log = logging.getLogger("atmsim")
@@ -23,12 +25,11 @@ class HostedController:
     def __init__(self, label: str, controller: Controller) -> None:
         self.label = label
         self.controller = controller
-        self.period_s = controller.period_s
+        self.period_s = int(controller.period_s)
         self.latest_answers: Callable[[], Mapping[str, LatestAnswers]] = dict
         """Gives the answers of the predictors that it names."""
         self.error: str | None = None
-        self.seconds = 0.0
-        """The time that it has spent deciding."""
+        self._given: list[Array] = []
 
     def start(self, world: World) -> None:
         """Join a world that has not flown yet."""
@@ -44,22 +45,33 @@ class HostedController:
             return clearances.blank(0)
         try:
             with waiting_for(self.label):
-                started_s = time.perf_counter()
                 returned = self.controller.clearances(situation)
-                self.seconds += time.perf_counter() - started_s
-            return self.builder.accept(returned)
+            return self._record(self.builder.accept(returned))
         except (Exception, SystemExit) as error:
-            return self._stop(describe_error(error))
+            self.error = describe_error(error)
+            _log.error("controller %s failed: %s", self.label, self.error)
+            return self.release(self._world.states.active.tolist())
 
-    def _stop(self, problem: str) -> Array:
-        """Note the failure, and send each flight that it had cleared back to its own plan."""
-        self.error = problem
-        _log.error("controller %s failed: %s", self.label, problem)
+    def release(self, flights: Sequence[int]) -> Array:
+        """Take flights from the plug-in. Return the clearances that undo its own to them."""
         releases: list[Clearance] = []
-        for state in self.builder.known[self._world.states.active]:
-            flight = int(state["flight"])
+        for flight in flights:
+            state = self.builder.known[flight]
             if state["clearance_count"] and state["is_yours"]:
                 releases += [clearances.resume(flight), clearances.speed(flight)]
                 if math.isfinite(state["cleared_level_m"] + state["planned_level_m"]):
                     releases.append(clearances.level(flight, state["planned_level_m"]))
-        return clearances.as_rows(releases)
+            self.builder.withdraw(flight)
+        return self._record(clearances.as_rows(releases))
+
+    def take_given(self) -> Array:
+        """The CLEARANCE rows that were given for it since the last call."""
+        parts = [as_bytes(rows) for rows in (clearances.blank(0), *self._given)]
+        self._given.clear()
+        return np.concatenate(parts).view(clearances.CLEARANCE)
+
+    def _record(self, rows: Array) -> Array:
+        if len(rows):
+            rows["time_s"] = self._world.time_s
+            self._given.append(rows)
+        return rows

@@ -14,6 +14,7 @@ from atmsim.control.kernels.situation import (
     accept_clearances,
     update_flights,
 )
+from atmsim.control.overflights import handed_over_streams
 from atmsim.scenario import Scenario
 from atmsim.scenario.traffic import AircraftType
 from atmsim.units import FT, KM, KT, NM
@@ -104,6 +105,11 @@ class SituationBuilder:
         )
         return rows[:count]
 
+    def withdraw(self, flight: int) -> None:
+        """From now on, the controller may not steer this flight."""
+        self._listings["obeys"][flight] = False
+        self.known["is_yours"][flight] = False
+
     def _routes_ahead(self, flights: Array) -> Mapping[int, Array]:
         numbers = flights["flight"][~flights["is_free"]]
         airspace = self._world.airspace
@@ -183,11 +189,7 @@ def _unreported_flights(world: World) -> Array:
             known[name] = np.nan
     known["flight"] = np.arange(len(known))
     known["is_free"] = world.states.arrays.flights["is_free"]
-    overflown = {
-        route.spec.stream for route in world.airspace.routes.values() if route.kind == "enroute"
-    }
-    is_overflight = np.array([flight.stream in overflown for flight in world.flights], bool)
-    known["is_yours"] = (known["is_free"] | is_overflight) & takes_clearances(world)
+    known["is_yours"] = is_left_to_plug_ins(world)
     starts = world.demand.free_starts
     keeps_level = starts["has_exit"] | (not _free_flights_change_level(world.scenario))
     known["planned_level_m"][starts["flight"]] = np.where(keeps_level, starts["level_m"], np.nan)
@@ -199,6 +201,14 @@ def _free_flights_change_level(scenario: Scenario) -> bool:
     if not manoeuvres:
         return False
     return manoeuvres.level_change_share > 0 or scenario.airspace.semicircular_rule
+
+
+def is_left_to_plug_ins(world: World) -> Array:
+    """Whether each flight takes clearances, and gets none from a built-in controller."""
+    streams = handed_over_streams(world.scenario)
+    is_left = [flight.is_free or flight.stream in streams for flight in world.flights]
+    is_steerable: Array = np.array(is_left, bool) & takes_clearances(world)
+    return is_steerable
 
 
 def takes_clearances(world: World) -> Array:

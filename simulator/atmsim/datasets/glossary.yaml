@@ -104,6 +104,12 @@ operations:
   known: at timestamp
   columns:
     active_areas: [null, Names of the restricted areas that are active]
+interventions:
+  about: One row for each clearance that a plug-in controller gave. `clearances` has its values. Only a run with such a controller has this table.
+  known: at timestamp; predictors are not given it
+  columns:
+    controller: [null, The controller's label]
+    kind: [null, The kind of clearance]
 separation:
   about: >-
     One row for each loss of separation: a time in which two flights were nearer than the scenario's radar minimum,
@@ -115,7 +121,7 @@ separation:
     end_time: [UTC, Last second inside both minima]
     least_horizontal_m: [m, Least horizontal distance in that time]
     least_vertical_m: [m, Least vertical distance in that time]
-    controlled: [null, Whether both flights were controlled. Nobody separates a free flight]
+    controlled: [null, Whether both flights had routes. Only a plug-in controller separates free flights]
 intents:
   about: Free flights' next turns. Each row replaces the flight's last.
   known: at timestamp
@@ -151,6 +157,7 @@ answers:
     predictor: [null, The predictor's label]
     task: [null, "approach, trajectory, phase or conflict"]
     status: [null, "answered, abstained, failed or censored", when the label is]
+    label_changed: [null, "Whether a plug-in controller's clearance may have changed this conflict label, which is then censored. Only a run with such a controller has this column", when the label is]
     at_entry: [null, Whether this approach question is the one asked at entry]
     answer: ["s, or a probability", "Time until landing, or the chance of zone entry"]
     low: [s, 10 % quantile of the time until landing]
@@ -226,4 +233,5 @@ samples:
     label: [null, True phase, after the question]
   conflict:
     label: [null, Whether the zone is entered within the look-ahead, after the look-ahead]
+    label_changed: [null, "Whether a plug-in controller's clearance may have changed the label. Leave such rows out of training and scores. Only a run with such a controller has this column", after the look-ahead]
     label_probability: [null, True probability of that, never; predictors do not see it]

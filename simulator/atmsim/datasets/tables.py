@@ -68,6 +68,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_all(pl.String, "fix runway turn"),
         **_all(pl.Float64, "distance_nm latitude longitude"),
     },
+    "interventions": {**_ROW, **_all(pl.String, "controller kind")},
     "weather": {
         "run": pl.Int32,
         "timestamp": TIME,

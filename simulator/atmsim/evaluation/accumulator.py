@@ -7,19 +7,20 @@ From eight runs on, a block is one or more whole runs.
 
 import math
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Protocol, TypedDict
 
 import numpy as np
 
 from atmsim.compiled import Array
 from atmsim.errors import SimulationError
 from atmsim.evaluation.own_metrics import OwnMetric
-from atmsim.tasks.base import Counts, Curves, Histogram, Task
+from atmsim.tasks.base import Counts, Curves, Histogram
 from atmsim.tasks.columns import Table
 
 BLOCKS = 24
 _RESAMPLES = 1000
 _FEWEST_BLOCKS = 5
+_FEWEST_DAYS_AS_BLOCKS = 8
 
 
 class Estimate(TypedDict):
@@ -30,10 +31,28 @@ class Estimate(TypedDict):
     high: float | None
 
 
+class MetricRules(Protocol):
+    """How sums of counts become scores. Every task has this."""
+
+    def metrics(self, sums: Table) -> Table:
+        """Each metric, for each row of the sums."""
+
+    def curves(self, sums: Table) -> Curves:
+        """What figures are drawn from."""
+
+
+def blocks_of_day(share_of_run: Array, day: int, days: int) -> Array:
+    """With few days, each is cut into blocks by time; with many, whole days go together."""
+    blocks_per_day = BLOCKS / days
+    if days >= _FEWEST_DAYS_AS_BLOCKS:
+        return np.full(len(share_of_run), int(day * min(blocks_per_day, 1)))
+    return np.asarray((day + share_of_run) * blocks_per_day, np.int64)
+
+
 class MetricAccumulator:
     """The sums of one plug-in's counts in each block, from which its task works out metrics."""
 
-    def __init__(self, task: Task, own_metrics: Sequence[OwnMetric] = ()) -> None:
+    def __init__(self, task: MetricRules, own_metrics: Sequence[OwnMetric] = ()) -> None:
         self.own_metrics = own_metrics
         self._own_sums: Table = {}
         self._task = task

@@ -73,6 +73,8 @@ class SourceCapabilities:
             tables.add(samples_table(task.name))
         elif task.needs_truth:
             tables.add("truth")
+            if task.is_about_pairs and "interventions" in self.own_tables:
+                tables.add("interventions")
         return tables
 
     def inputs_for(self, plug_in: PlugIn) -> Inputs:

@@ -7,7 +7,7 @@ from typing import Any
 from atmsim.api import Predictor
 from atmsim.errors import InputError, unknown
 from atmsim.evaluation.models import is_model, load_model
-from atmsim.evaluation.registry import PlugIn, absolute_source, load, registered
+from atmsim.evaluation.registry import PREDICTOR, PlugIn, absolute_source, check_registered, load
 from atmsim.scenario.fields import Key
 from atmsim.scenario.scoring import PredictorChoice
 
@@ -26,24 +26,25 @@ def resolve_predictor(choice: Choice, params: Mapping[str, Any]) -> PlugIn:
     return plug_ins[0]
 
 
-def resolve_predictors(choices: Sequence[Choice], params: Mapping[str, Any]) -> list[PlugIn]:
-    """Load the chosen predictors. `params` maps `PREDICTOR.KEY` to a value."""
-    params_by_owner = group_params(params)
+def resolve_predictors(
+    choices: Sequence[Choice], params: Mapping[str, Any], other_owners: Sequence[str] = ()
+) -> list[PlugIn]:
+    """Load the chosen predictors.
+
+    `params` maps `PREDICTOR.KEY` to a value. It may also hold those of the `other_owners`.
+    """
     choices = [each for each in choices if not (isinstance(each, str) and each == "none")]
     # Paths are settled first, because loading one plug-in may change the working folder.
     sources = [_with_absolute_path(choice) for choice in choices]
     plug_ins = []
-    owners = []
+    owners: list[str] = []
     for choice, source in zip(choices, sources, strict=True):
         if isinstance(source, Path):
             plug_ins.append(load_model(source))
             continue
-        own_params: dict[str, Any] = {}
-        for name in names_of(choice):
-            owners.append(name)
-            own_params |= params_by_owner.get(name, {})
-        plug_ins.append(load(source, own_params))
-    _check_owners(params_by_owner, owners)
+        owners += names_of(choice)
+        plug_ins.append(load(source, params_of(choice, params)))
+    check_owners(params, owners, other_owners)
     repeated = _first_repeated_label(plug_ins)
     if repeated is not None:
         raise InputError(_same_label(plug_ins[repeated]))
@@ -51,18 +52,20 @@ def resolve_predictors(choices: Sequence[Choice], params: Mapping[str, Any]) -> 
 
 
 def resolve_listed(
-    listed: Sequence[PredictorChoice], params: Mapping[str, Any], error_at: ErrorAt
+    listed: Sequence[PredictorChoice],
+    params: Mapping[str, Any],
+    error_at: ErrorAt,
+    other_owners: Sequence[str] = (),
 ) -> list[PlugIn]:
     """Load the `predictors` of a scenario or of a study's case."""
     params_by_owner = group_params(params)
     owners = [choice.label or choice.name for choice in listed]
-    _check_owners(params_by_owner, owners)
+    check_owners(params, owners, other_owners)
     plug_ins = []
     for index, choice in enumerate(listed):
         try:
             # A shared scenario is only data, so it cannot name code to run.
-            if choice.name not in registered():
-                raise InputError(unknown("predictor", choice.name, registered()))
+            check_registered(PREDICTOR, choice.name)
             own_params = choice.params | params_by_owner.get(owners[index], {})
             plug_ins.append(load(choice.name, own_params, choice.label))
         except InputError as error:
@@ -93,17 +96,31 @@ def _with_absolute_path(choice: Choice) -> Choice | Path:
     return absolute_source(choice) if isinstance(choice, str) else choice
 
 
-def names_of(choice: Choice) -> list[str]:
-    """The names by which a parameter may refer to the predictor."""
+def params_of(choice: object, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `params` that are for this plug-in, without its name in front."""
+    params_by_owner = group_params(params)
+    own: dict[str, Any] = {}
+    for name in names_of(choice):
+        own |= params_by_owner.get(name, {})
+    return own
+
+
+def names_of(choice: object) -> list[str]:
+    """The names by which a parameter may refer to the plug-in."""
     if isinstance(choice, str):
         return [choice, choice.rpartition(":")[2]]
     return [getattr(choice, "__name__", "")]
 
 
-def _check_owners(params_by_owner: Mapping[str, object], owners: Sequence[str]) -> None:
-    for owner in params_by_owner:
+def check_owners(
+    params: Mapping[str, Any], predictors: Sequence[str], controllers: Sequence[str]
+) -> None:
+    """Raise InputError for a parameter that belongs to none of the plug-ins with these names."""
+    what = "predictor or controller of this run" if controllers else "predictor of this run"
+    owners = [*predictors, *controllers]
+    for owner in group_params(params):
         if owner not in owners:
-            raise InputError(f"--param: {unknown('predictor of this run', owner, owners)}")
+            raise InputError(f"--param: {unknown(what, owner, owners)}")
 
 
 def _first_repeated_label(plug_ins: Sequence[PlugIn]) -> int | None:

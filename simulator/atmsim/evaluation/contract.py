@@ -3,7 +3,7 @@
 import copy
 import logging
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
     problem: str | None
 
 
-class _BreachError(Exception):
+class BreachError(Exception):
     """A plug-in broke a rule. The message says how."""
 
 
@@ -58,11 +58,15 @@ def check_contract(
         del chosen["save and load"]
     if not plug_in.can_fine_tune:
         del chosen["fine-tuning"]
+    return run_checks(chosen)
 
+
+def run_checks(checks: Mapping[str, Callable[[], object]]) -> list[Finding]:
+    """Call each check, which raises BreachError if the plug-in fails it."""
     log = logging.getLogger("atmsim")
     log.disabled = True  # The findings say it all.
     try:
-        return [Finding(name, _problem(check)) for name, check in chosen.items()]
+        return [Finding(name, _problem(check)) for name, check in checks.items()]
     finally:
         log.disabled = False
 
@@ -70,7 +74,7 @@ def check_contract(
 def _problem(check: Callable[[], object]) -> str | None:
     try:
         check()
-    except _BreachError as breach:
+    except BreachError as breach:
         return str(breach)
     except Exception as error:
         return describe_error(error)
@@ -78,7 +82,7 @@ def _problem(check: Callable[[], object]) -> str | None:
 
 
 class _Checks:
-    """One method for each rule, which raises _BreachError if the plug-in breaks it."""
+    """One method for each rule, which raises BreachError if the plug-in breaks it."""
 
     def __init__(
         self, plug_in: PlugIn, task: Task, questions: Questions, fresh: Callable[[], Any]
@@ -123,7 +127,7 @@ class _Checks:
             for name, before in getattr(kept, part).items():
                 after = getattr(given, part).get(name)
                 if not np.array_equal(before, after, equal_nan=before.dtype.kind == "f"):
-                    raise _BreachError(f"it changed {part}[{name!r}]")
+                    raise BreachError(f"it changed {part}[{name!r}]")
 
     def empty_batch(self) -> None:
         self._answers(self._questions.take(np.arange(0)))
@@ -141,7 +145,7 @@ class _Checks:
     def save_and_load(self) -> None:
         trained = self._plug_in.predictor
         if not isinstance(trained, Storable):
-            raise _BreachError(
+            raise BreachError(
                 "it has `fit` but no `save` and `load`, so it is trained again for every run"
             )
         answers = self._answers(self._questions, self._reloaded(trained))
@@ -172,9 +176,9 @@ class _Checks:
         in_one_call = self._plug_in.stateless or not len(questions)
         answers = host.call(questions) if in_one_call else host.ask(questions)
         if host.error or answers is None:
-            raise _BreachError(host.error)
+            raise BreachError(host.error)
         return answers
 
     def _require_same(self, one: Table, other: Table, problem: str) -> None:
         if not are_alike(one, other, self._task):
-            raise _BreachError(problem)
+            raise BreachError(problem)

@@ -71,10 +71,14 @@ class HeldQuestions:
 
     def take_labelled(self, matured: Matured) -> Questions:
         """Let go of the questions that have matured, and return those that have a label."""
+        return self.take(matured, matured.labels["known"])
+
+    def take(self, matured: Matured, is_wanted: Array) -> Questions:
+        """Let go of the questions that have matured, and return the wanted ones among them."""
         assert self._held is not None
-        labelled = self._held.take(np.flatnonzero(matured.is_mature)[matured.labels["known"]])
+        wanted = self._held.take(np.flatnonzero(matured.is_mature)[is_wanted])
         self._held = self._held.take(np.flatnonzero(~matured.is_mature))
-        return labelled
+        return wanted
 
 
 class OpenQuestions:

@@ -8,7 +8,7 @@ import polars as pl
 
 from atmsim.api import Questions
 from atmsim.compiled import Array
-from atmsim.datasets.tables import make_table
+from atmsim.datasets.tables import SCHEMAS, make_table
 from atmsim.evaluation.accumulator import Estimate, MetricAccumulator
 from atmsim.evaluation.answers import ABSTAINED, ANSWERED, CENSORED, STATUSES, failed_answers
 from atmsim.evaluation.host import Host
@@ -33,6 +33,8 @@ class PredictorTotals:
     headline_abstentions: int = 0
     """How often it abstained from a question that counts towards the headline metric."""
     importance: PermutationImportance | None = None
+    changed: int | None = None
+    """How many of the censored labels a clearance changed. None if no controller could."""
 
     @property
     def plug_in(self) -> PlugIn:
@@ -59,6 +61,7 @@ class PendingAnswers:
     """Puts one run's questions to a predictor, and scores and teaches it as the labels mature.
 
     `block_of` gives the block in which flights are resampled, from the times at which they start.
+    With `marks_changes`, the stored answers say which labels a controller changed.
     """
 
     def __init__(
@@ -69,7 +72,9 @@ class PendingAnswers:
         block_of: Callable[[Array], Array],
         stores_answers: bool,
         own_metrics: Sequence[MetricQuestions] = (),
+        marks_changes: bool = False,
     ) -> None:
+        self._marks_changes = marks_changes
         self._own_metrics = own_metrics
         self.inputs = totals.inputs
         self._totals = totals
@@ -93,11 +98,16 @@ class PendingAnswers:
         self._answers = take(self._answers, ~matured.is_mature)
         is_censored = (answers["status"] == ANSWERED) & ~matured.labels["known"]
         answers["status"][is_censored] = CENSORED
+        if "changed" in matured.labels:
+            changed = int((is_censored & matured.labels["changed"]).sum())
+            self._totals.changed = (self._totals.changed or 0) + changed
         self._score(matured, answers)
         if self._questions:
             self._teach(matured, self._questions.take_labelled(matured))
         if self._stores_answers and len(answers["status"]):
             yield "answers", self._as_rows(matured, answers)
+        elif self._stores_answers and self._marks_changes and matured.is_last:
+            yield "answers", _with_marks(SCHEMAS["answers"].to_frame(), np.zeros(0, bool))
 
     def _score(self, matured: Matured, answers: Table) -> None:
         totals = self._totals
@@ -140,4 +150,12 @@ class PendingAnswers:
         columns["predictor"] = self._totals.plug_in.label
         columns["task"] = self._task.name
         columns["status"] = pl.Series(STATUSES).gather(answers["status"][questions])
-        return make_table("answers", columns)
+        rows = make_table("answers", columns)
+        if not self._marks_changes:
+            return rows
+        is_changed = matured.labels.get("changed", np.zeros(question_count, bool))
+        return _with_marks(rows, is_changed[questions])
+
+
+def _with_marks(rows: pl.DataFrame, is_changed: Array) -> pl.DataFrame:
+    return rows.with_columns(pl.Series("label_changed", is_changed))

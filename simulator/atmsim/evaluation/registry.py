@@ -4,19 +4,34 @@ import importlib
 import importlib.util
 import inspect
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from atmsim.api import FineTunable, Predictor, Trainable
 from atmsim.errors import InputError, describe_error, unknown
 from atmsim.tasks import TASKS
 from atmsim.tasks.inputs import Inputs
 
-ENTRY_POINT_GROUP = "atmsim.predictors"
+FILE_MODULE_PREFIX = "atmsim_plugin_"
+
+Checked = TypeVar("Checked")
+
+
+class Kind(NamedTuple):
+    """A kind of plug-in."""
+
+    noun: str
+    entry_point_group: str
+    method: str
+    """The one that every plug-in of the kind has."""
+
+
+PREDICTOR = Kind("predictor", "atmsim.predictors", "predict")
+CONTROLLER = Kind("controller", "atmsim.controllers", "clearances")
 
 
 @dataclass(frozen=True)
@@ -56,9 +71,15 @@ class PlugIn:
         return isinstance(self.predictor, Trainable) and not is_trained
 
 
-def registered() -> dict[str, EntryPoint]:
-    """The installed predictors, by name."""
-    return {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
+def registered(kind: Kind = PREDICTOR) -> dict[str, EntryPoint]:
+    """The installed plug-ins of a kind, by name."""
+    return {point.name: point for point in entry_points(group=kind.entry_point_group)}
+
+
+def check_registered(kind: Kind, name: str) -> None:
+    """Raise InputError unless a plug-in of that kind is installed under this name."""
+    if name not in registered(kind):
+        raise InputError(unknown(kind.noun, name, registered(kind)))
 
 
 def absolute_source(name: str) -> str:
@@ -76,32 +97,16 @@ def load(
     only_classes: bool = False,
 ) -> PlugIn:
     """`source` is a registered name, `file.py:Class`, `module:Class`, a class or an instance."""
-    is_registered = isinstance(source, str) and ":" not in source and not source.endswith(".py")
     if isinstance(source, str):
         source = absolute_source(source)
-        shown = source
-    else:
-        shown = getattr(source, "__name__", type(source).__name__)
-    if is_registered and shown not in registered():
-        raise InputError(unknown("predictor", shown, registered()))
-    try:
-        found = find_named(source) if isinstance(source, str) else source
-        if only_classes and not (inspect.isclass(found) and hasattr(found, "predict")):
-            raise InputError("is no predictor class")
-        predictor = _instantiate(found, params)
-        task = _task_of(predictor)
-        inputs = Inputs.declared_by(predictor)
-    except InputError as error:
-        raise InputError(f"{shown}: {error}") from None
-    except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
-            raise InputError(f"{shown} needs PyTorch: pip install torch") from None
-        raise InputError(
-            f"predictor {shown} could not be loaded: {describe_error(error)}"
-        ) from None
+
+    def declarations(predictor: Any) -> tuple[Predictor, str, Inputs]:
+        return predictor, _task_of(predictor), Inputs.declared_by(predictor)
+
+    predictor, task, inputs = construct(PREDICTOR, source, params, declarations, only_classes)
     own_name = str(getattr(predictor, "name", f"{task}.{type(predictor).__name__}"))
     return PlugIn(
-        label=label or (shown if is_registered else own_name),
+        label=label or (str(source) if is_short_name(source) else own_name),
         predictor=predictor,
         task=task,
         stateless=bool(getattr(predictor, "stateless", False)),
@@ -109,6 +114,42 @@ def load(
         source=source if isinstance(source, str) else None,
         params=dict(params),
     )
+
+
+def is_short_name(source: object) -> bool:
+    """Whether it is a name such as `conflict.cpa`, and not a file's or a module's."""
+    return isinstance(source, str) and ":" not in source and not source.endswith(".py")
+
+
+def construct(
+    kind: Kind,
+    source: object,
+    params: Mapping[str, Any],
+    check: Callable[[Any], Checked],
+    only_classes: bool = False,
+) -> Checked:
+    """Find a plug-in, call its constructor, and return what `check` makes of it.
+
+    Whatever goes wrong on the way becomes an InputError that names the plug-in.
+    """
+    shown = getattr(source, "__name__", type(source).__name__)
+    if isinstance(source, str):
+        shown = source
+    if is_short_name(source):
+        check_registered(kind, shown)
+    try:
+        found = find_named(source, kind.method, kind) if isinstance(source, str) else source
+        if only_classes and not (inspect.isclass(found) and hasattr(found, kind.method)):
+            raise InputError(f"is no {kind.noun} class")
+        return check(_instantiate(found, params))
+    except InputError as error:
+        raise InputError(f"{shown}: {error}") from None
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+            raise InputError(f"{shown} needs PyTorch: pip install torch") from None
+        raise InputError(
+            f"{kind.noun} {shown} could not be loaded: {describe_error(error)}"
+        ) from None
 
 
 def _task_of(predictor: object) -> str:
@@ -120,12 +161,12 @@ def _task_of(predictor: object) -> str:
     return task
 
 
-def find_named(name: str, method: str = "predict") -> Any:
+def find_named(name: str, method: str = "predict", kind: Kind = PREDICTOR) -> Any:
     """The object that a name stands for. If it is missing, classes with `method` are offered."""
     if name.endswith(".py"):
-        raise InputError(f"name the class too, as in {name}:MyPredictor")
+        raise InputError(f"name the class too, as in {name}:My{kind.noun.title()}")
     if ":" not in name:
-        return registered()[name].load()
+        return registered(kind)[name].load()
     place, _, attribute = name.rpartition(":")
     module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     if not hasattr(module, attribute):
@@ -137,7 +178,7 @@ def find_named(name: str, method: str = "predict") -> Any:
 def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    spec = importlib.util.spec_from_file_location(f"atmsim_plugin_{path.stem}", path)
+    spec = importlib.util.spec_from_file_location(FILE_MODULE_PREFIX + path.stem, path)
     assert spec is not None and spec.loader is not None
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module

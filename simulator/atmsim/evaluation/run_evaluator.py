@@ -49,14 +49,9 @@ class RunEvaluator:
                 self._tables |= capabilities.tables_for(each.task, recipient.inputs)
                 all_inputs.append(recipient.inputs)
 
-        stale_s = max(_STALE_PERIODS * feed.scenario.sensors.period_s, _LEAST_STALE_S)
-        memory_s = stale_s + max((each.task.delay_s for each in self._open), default=0)
-        frame = capabilities.context.frame
-        needs = _history_needs(all_inputs)
-        recording = feed.recording
-        airports = Airports(recording, frame) if recording and recording.airports else None
-        routes = feed.read_table("routes")
-        self._store = TrackStore(frame, routes, stale_s, memory_s, needs, airports)
+        delay_s = max((each.task.delay_s for each in self._open), default=0)
+        self._store = new_track_store(feed, capabilities, all_inputs, delay_s)
+        memory_s = self._store.stale_s + delay_s
         self._truth_readers = [each.task for each in self._open if each.reads_truth]
         keeps_states = any(task.needs_true_states for task in self._truth_readers)
         self._truth = Truth(keeps_states, memory_s, feed.scenario.sensors.pressure_altitude)
@@ -92,6 +87,8 @@ class RunEvaluator:
         self._store.update(latest)
         if self._truth_readers:
             self._truth.update(latest.tables["truth"], self._store)
+        if "interventions" in self._tables:
+            self._truth.update_interventions(latest.tables["interventions"], self._store)
         for task in self._truth_readers:
             task.follow_truth(self._truth, self._store)
         for each in self._open:
@@ -102,6 +99,19 @@ class RunEvaluator:
         for each in self._open:
             rows += each.release(self._store, self._truth, is_last)
         return rows
+
+
+def new_track_store(
+    feed: Source, capabilities: SourceCapabilities, all_inputs: Sequence[Inputs], delay_s: float
+) -> TrackStore:
+    """A store for questions with these inputs, whose labels take up to `delay_s` to mature."""
+    stale_s = max(_STALE_PERIODS * feed.scenario.sensors.period_s, _LEAST_STALE_S)
+    frame = capabilities.context.frame
+    needs = _history_needs(all_inputs)
+    recording = feed.recording
+    airports = Airports(recording, frame) if recording and recording.airports else None
+    routes = feed.read_table("routes")
+    return TrackStore(frame, routes, stale_s, stale_s + delay_s, needs, airports)
 
 
 def _history_needs(all_inputs: Sequence[Inputs]) -> HistoryNeeds:

@@ -24,6 +24,7 @@ _ROWS_AT_ONCE = 30_000
 class SampleKeeper:
     """Turns one run's questions into rows of samples. A censored question is left out.
 
+    One whose label a clearance changed is kept, and marked.
     Missing text is empty, as it is in live questions.
     """
 
@@ -38,9 +39,9 @@ class SampleKeeper:
         self._questions.add(questions)
 
     def release(self, matured: Matured) -> Iterator[Rows]:
-        known = matured.labels["known"]
+        known = matured.labels["known"] | matured.labels.get("changed", False)
         asked = take(matured.asked, known)
-        rows = dict(self._questions.take_labelled(matured).columns)
+        rows = dict(self._questions.take(matured, known).columns)
         rows["run"] = matured.store.of_flights("run", asked["flight"])
         rows |= self._task.to_sample(take(matured.labels, known))
         # In this order, the table does not depend on how the run was cut into slices.

@@ -8,7 +8,7 @@ import numpy as np
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Source
-from atmsim.evaluation.accumulator import BLOCKS, MetricAccumulator
+from atmsim.evaluation.accumulator import MetricAccumulator, blocks_of_day
 from atmsim.evaluation.answers import ANSWERED, CENSORED, STATUSES
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.host import Host
@@ -20,13 +20,12 @@ from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.samples import SampleKeeper
 from atmsim.evaluation.selection import EVERYTHING, Selection
-from atmsim.formatting import percent
+from atmsim.formatting import percent, share_text
 from atmsim.progress import RunningScores
 from atmsim.tasks.base import Task
 from atmsim.tasks.inputs import Inputs
 from atmsim.units import HOUR
 
-_FEWEST_DAYS_AS_BLOCKS = 8
 _NOTABLE_CENSORED_SHARE = 0.05
 
 
@@ -84,6 +83,7 @@ class Scorer:
         """
         block_of = self._blocks_of_run(feed, selection, day)
         capabilities = SourceCapabilities(feed)
+        marks_changes = "interventions" in capabilities.own_tables
         recipients: dict[Task, list[Recipient]] = {}
         for name in capabilities.task_names:
             task = capabilities.task(name)
@@ -100,7 +100,7 @@ class Scorer:
             for totals in self.of_task(name):
                 stores_answers = "answers" in stored and totals in self.listed
                 pending = PendingAnswers(
-                    totals, task, selection, block_of, stores_answers, own_metrics
+                    totals, task, selection, block_of, stores_answers, own_metrics, marks_changes
                 )
                 recipients[task].append(pending)
         return RunEvaluator(feed, capabilities, recipients, selection, is_live=bool(self.listed))
@@ -135,6 +135,8 @@ class Scorer:
                 "asked": each.asked,
             }
             record |= zip(STATUSES, each.status_counts.tolist(), strict=True)
+            if each.changed is not None:
+                record["changed"] = each.changed
             record["error"] = each.host.error
             record["metrics"] = each.estimates()
             record["curves"] = {} if each.host.disqualified else each.metrics.curves()
@@ -154,7 +156,13 @@ class Scorer:
         found = reference.host.task.limits(reference.metrics.values())
         found += self._capabilities.limits(reference.host.task)
         censored = reference.status_counts[CENSORED]
-        share = censored / max(censored + reference.status_counts[ANSWERED], 1)
+        answered = max(censored + reference.status_counts[ANSWERED], 1)
+        if reference.changed:
+            found.append(
+                f"{share_text(reference.changed / answered)} of the labels may have been changed "
+                "by a clearance, and are not scored; nor are the entries that follow one."
+            )
+        share = (censored - (reference.changed or 0)) / answered
         if share >= _NOTABLE_CENSORED_SHARE:
             found.append(f"{percent(share)} of the questions have no label, and are not scored.")
         return found
@@ -186,18 +194,15 @@ class Scorer:
     def _blocks_of_run(
         self, feed: Source, selection: Selection, day: int
     ) -> Callable[[Array], Array]:
-        """With few days, each is cut into blocks by time; with many, whole days go together."""
+        """From the times at which flights start to the blocks in which they are resampled."""
         run_start_s = feed.scenario.start.timestamp()
         start_s = max(run_start_s, selection.from_s)
         end_s = min(run_start_s + feed.scenario.duration_h * HOUR, selection.last_start_s)
         duration_s = max(end_s - start_s, 1)
-        blocks_per_day = BLOCKS / self._days
 
         def block_of(flight_start_s: Array) -> Array:
-            if self._days >= _FEWEST_DAYS_AS_BLOCKS:
-                return np.full(len(flight_start_s), int(day * min(blocks_per_day, 1)))
             share_of_run = np.clip((flight_start_s - start_s) / duration_s, 0, 1 - 1e-9)
-            return np.asarray((day + share_of_run) * blocks_per_day, np.int64)
+            return blocks_of_day(share_of_run, day, self._days)
 
         return block_of
 

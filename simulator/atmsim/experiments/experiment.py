@@ -12,6 +12,7 @@ import polars as pl
 from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError, describe_error
+from atmsim.evaluation.control_scores import take_control_scores
 from atmsim.evaluation.leaderboard import leaderboard
 from atmsim.evaluation.own_metrics import OwnMetric
 from atmsim.evaluation.registry import PlugIn, load
@@ -45,6 +46,8 @@ class Outcome:
     runs: list[dict[str, Any]]
     """Each tested run's entry in the manifest."""
     flights: pl.DataFrame
+    control: dict[str, Any]
+    """The entry `control` under that key, if a plug-in controller took part."""
 
 
 @dataclass
@@ -130,6 +133,7 @@ class Experiment:
             seconds_per_question=scorer.seconds_per_question(),
             runs=entries,
             flights=pl.concat(flights),
+            control=take_control_scores(entries, runs.days),
         )
 
     def with_other_test(self, test: Split) -> "Experiment":

@@ -17,8 +17,9 @@ from atmsim.datasets.recorded import Recording
 from atmsim.datasets.recorded_replay import RecordedReplay
 from atmsim.datasets.replay import Dataset, Replay
 from atmsim.errors import InputError
+from atmsim.evaluation.controllers import ControllerPlugIn, resolve_listed_controllers
+from atmsim.experiments.controlled_runs import ControlledRun
 from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
-from atmsim.simulation.feed import Simulation
 from atmsim.units import FT
 from atmsim.world.encounters import Encounters
 
@@ -61,6 +62,8 @@ class Runs:
     purpose: Purpose = Purpose.TEST
     runs_per_day: int = 1
     """The runs of a sweep share a day, one for each combination of values."""
+    controllers: Sequence[ControllerPlugIn] | None = None
+    """None gives each run those of its scenario."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -96,7 +99,9 @@ class Runs:
             return replay(self.dataset, loaded.scenario, self.dataset.runs[run])
         if loaded.scenario.encounters:
             return Encounters(loaded, run)
-        return Simulation(loaded, run)
+        if self.controllers is None:
+            return ControlledRun(loaded, run, resolve_listed_controllers(loaded, {}))
+        return ControlledRun(loaded, run, self.controllers)
 
     def scenario_of(self, run: int) -> LoadedScenario:
         """The scenario with this run's values, seed and date, and its airport if that is drawn."""

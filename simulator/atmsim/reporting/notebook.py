@@ -42,7 +42,7 @@ def _dataset(manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> Iterator
     else:
         sizes = [[name, f"{table['rows']:,}"] for name, table in manifest["tables"].items()]
         yield _table("Tables", ["table", "rows"], sizes)
-    for title, (head, cells) in curve_tables(scores).items():
+    for title, (head, cells) in (curve_tables(scores) | formatting.detector_tables(scores)).items():
         yield _table(title, head, cells)
 
 

@@ -50,7 +50,7 @@ def write_dataset_page(data: ReportData, out: Path) -> None:
         figures,
         boards={shift: boards(rows) for shift, rows in leaderboards.items()},
         legend=f"{SKILL_LEGEND} {P_LEGEND}",
-        tables=curve_tables(scores),
+        tables=curve_tables(scores) | formatting.detector_tables(scores),
         colour=data.colour,
         notes=[*data.notes, *formatting.remarks(scores)],
         replay=replay,

@@ -1,6 +1,7 @@
 """`atmsim bench`: train on one part of a source, and rank predictors on the same test questions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from os import PathLike
 from typing import Any
@@ -10,6 +11,7 @@ from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import Choice, group_params, resolve_predictors
 from atmsim.evaluation.own_metrics import MetricChoice, load_metrics
 from atmsim.evaluation.registry import PlugIn, load, registered
+from atmsim.experiments.detector_worth import rank_detectors
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.learning_curve import ALL, FlightCount, LearningCurve
 from atmsim.experiments.sources import open_source
@@ -18,6 +20,7 @@ from atmsim.experiments.warm_up import WarmUp
 from atmsim.progress import Listener
 from atmsim.runs import bench_data
 from atmsim.runs.command import command
+from atmsim.runs.controlling import Controllers, choose_control
 from atmsim.runs.effects import (
     check_changes_can_act,
     check_importance_can_act,
@@ -35,6 +38,7 @@ from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
 from atmsim.runs.scoring import score_into_folder
 from atmsim.tasks import TASKS
+from atmsim.tasks.conflict.task import Conflict
 
 _TABLES_OF_THE_REPORT = ("flights", "tracks", "routes")
 
@@ -45,6 +49,7 @@ def bench(
     *,
     task: str | None = None,
     predictors: Choice | Sequence[Choice] | None = None,
+    controllers: Controllers = None,
     params: Mapping[str, Any] | None = None,
     metrics: MetricChoice | Sequence[MetricChoice] = (),
     out: str | PathLike[str] | None = None,
@@ -72,6 +77,8 @@ def bench(
     Args:
         task: Only this task's predictors.
         predictors: By default every installed one that the source can serve.
+        controllers: They steer the test runs. But if one takes a `detector` and all predictors are
+            of conflicts, the runs are also flown on each one's alerts; see `Result.detectors`.
         split: `"validation"` scores on traffic that is kept for tuning, and leaves the test unseen.
         test: Another dataset or scenario to test on; all of a source dataset then trains.
         test_from: Split a dataset at this time instead.
@@ -108,16 +115,24 @@ def bench(
     pretraining = None if pretrain is None else bench_data.pretraining_data(pretrain)
     read = [each.runs.folder for each in (training, tested, pretraining) if isinstance(each, Split)]
     destination = dataset_destination(out, overwrite, read)
-    shifted = {bench_data.name_of_shift(each): bench_data.shifted(tested, each) for each in shifts}
 
+    control = choose_control(tested.runs, controllers, params or {})
     skipped: dict[str, str] = {}
     if predictors is None:
-        plug_ins = _installed_predictors(task, params or {}, skipped)
+        plug_ins = _installed_predictors(task, params or {}, control.owners, skipped)
     else:
-        plug_ins = _chosen_predictors(as_list(predictors), task, params or {})
+        plug_ins = _chosen_predictors(as_list(predictors), task, params or {}, control.owners)
     check_tasks_are_scored(changes, plug_ins)
     if importance:
         check_importance_can_act(plug_ins)
+    controlled = control.over(tested.runs, training, plug_ins)
+    ranks_detectors = control.takes_detector and {each.task for each in plug_ins} == {Conflict.name}
+    if ranks_detectors:  # The leaderboard needs labels that no clearance has changed.
+        controlled = replace(controlled, controllers=controlled.controllers or control.plug_ins)
+        tested = replace(tested, runs=replace(tested.runs, controllers=()))
+    else:
+        tested = replace(tested, runs=controlled)
+    shifted = {bench_data.name_of_shift(each): bench_data.shifted(tested, each) for each in shifts}
     untrained = Experiment(
         plug_ins,
         training,
@@ -140,7 +155,9 @@ def bench(
     tables = ["answers"]
     if report and not tested.runs.dataset:  # A dataset's report finds the traffic there.
         tables += [each for each in _TABLES_OF_THE_REPORT if each in tested.capabilities.own_tables]
-    more_scores = {"split": split, "shifts": boards, "skipped": skipped}
+    more_scores: dict[str, Any] = {"split": split, "shifts": boards, "skipped": skipped}
+    if ranks_detectors:
+        more_scores["detectors"] = rank_detectors(controlled, experiment.predictors)
     result = score_into_folder(experiment, destination, tables, more_scores, curve)
     if report:
         add_report(result)
@@ -175,9 +192,12 @@ def _check_flight_counts(
 
 
 def _chosen_predictors(
-    choices: Sequence[Choice], task: str | None, params: Mapping[str, Any]
+    choices: Sequence[Choice],
+    task: str | None,
+    params: Mapping[str, Any],
+    other_owners: Sequence[str],
 ) -> list[PlugIn]:
-    plug_ins = resolve_predictors(choices, params)
+    plug_ins = resolve_predictors(choices, params, other_owners)
     for plug_in in plug_ins:
         if task not in (None, plug_in.task):
             raise InputError(
@@ -187,13 +207,18 @@ def _chosen_predictors(
 
 
 def _installed_predictors(
-    task: str | None, params: Mapping[str, Any], skipped: dict[str, str]
+    task: str | None,
+    params: Mapping[str, Any],
+    other_owners: Sequence[str],
+    skipped: dict[str, str],
 ) -> list[PlugIn]:
     """Those of the task, or of all tasks. Any that cannot be loaded are noted in `skipped`."""
     params_by_name = group_params(params)
     for name in params_by_name:
-        if name not in registered():
-            raise InputError(f"--param: {unknown('predictor', name, registered())}")
+        if name not in (*registered(), *other_owners):
+            raise InputError(
+                f"--param: {unknown('predictor', name, [*registered(), *other_owners])}"
+            )
     other_tasks = TASKS.keys() - {task} if task else set()
     plug_ins = []
     for name in sorted(registered()):
@@ -208,7 +233,7 @@ def _installed_predictors(
             continue
         if plug_in.task not in other_tasks:
             plug_ins.append(plug_in)
-    for name in params_by_name.keys() - {plug_in.label for plug_in in plug_ins}:
+    for name in params_by_name.keys() - {*other_owners, *(plug_in.label for plug_in in plug_ins)}:
         raise InputError(f"--param has no effect on {name}, which --task {task} leaves out")
     return plug_ins
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from contextlib import chdir
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from atmsim.evaluation.choices import Choice, resolve_predictor
 from atmsim.evaluation.contract import Finding, check_contract
+from atmsim.evaluation.controllers import ControllerChoice, is_controller
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.experiments.experiment import Experiment
@@ -15,6 +16,7 @@ from atmsim.experiments.split import all_of
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.progress import Listener
 from atmsim.runs.command import command
+from atmsim.runs.controller_checks import check_controller
 
 _BUSY_HALF_HOUR = {
     "start": "2019-03-01T12:00+08:00",
@@ -26,13 +28,22 @@ _BUSY_HALF_HOUR = {
 
 @command
 def check(
-    predictor: Choice, *, params: Mapping[str, Any] | None = None, progress: Listener | None = None
+    predictor: Choice | ControllerChoice,
+    *,
+    params: Mapping[str, Any] | None = None,
+    progress: Listener | None = None,
 ) -> list[Finding]:
-    """Run each check of the plug-in contract. A finding's `problem` is None if it passed.
+    """Check a predictor or a controller. A finding's `problem` is None if it passed.
 
     >>> [finding for finding in check("approach.nominal") if finding.problem]
     []
     """
+    if is_controller(predictor):
+        return check_controller(cast(ControllerChoice, predictor), params or {})
+    return _check_predictor(cast(Choice, predictor), params)
+
+
+def _check_predictor(predictor: Choice, params: Mapping[str, Any] | None) -> list[Finding]:
     runs = open_source("eastflow", _BUSY_HALF_HOUR)
     test = all_of(runs)
     folder = Path.cwd()

@@ -107,7 +107,9 @@ def _keys_without_effect(scenario: Scenario) -> dict[str, str]:
     reasons = {}
     if not scenario.airspace.routes:
         unread = ("control", "runway_use", "tasks.approach")
-        reasons |= dict.fromkeys(unread, "it has only free flights, which nobody controls")
+        reasons |= dict.fromkeys(
+            unread, "it has only free flights, which no built-in controller steers"
+        )
     free = scenario.free_flight
     has_free_entries = free and (free.per_hour or free.encounters_per_hour)
     if scenario.demand.flows or has_free_entries:
@@ -116,6 +118,6 @@ def _keys_without_effect(scenario: Scenario) -> dict[str, str]:
     reasons |= dict.fromkeys(unread_rates, "it generates no flights by the hour")
     if free and not scenario.demand.flights:
         reasons["duration_h"] = (
-            "all its flights are there at the start; set free_flight.flight_min for longer flights"
+            "it generates no flights by the hour; set free_flight.flight_min for longer flights"
         )
     return reasons

@@ -21,9 +21,11 @@ from atmsim.datasets.parts import PartWriter
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError, SimulationError
 from atmsim.evaluation.capabilities import SourceCapabilities
+from atmsim.evaluation.control_scores import take_control_scores
 from atmsim.evaluation.scorer import Scorer
 from atmsim.experiments.model_cache import package_digest
 from atmsim.experiments.sources import Runs
+from atmsim.experiments.warm_up import WarmUp
 from atmsim.experiments.writing import (
     describe_run,
     describe_source,
@@ -36,6 +38,12 @@ from atmsim.experiments.writing import (
 )
 from atmsim.progress import Listener, report_stage
 from atmsim.runs.command import command, elapsed_s
+from atmsim.runs.controlling import (
+    Controllers,
+    choose_control,
+    identity_of,
+    is_bound_to_this_process,
+)
 from atmsim.runs.dividing import plan_division
 from atmsim.runs.effects import check_changes_can_act
 from atmsim.runs.options import (
@@ -75,6 +83,8 @@ def generate(
     scenario: str | PathLike[str],
     *,
     out: str | PathLike[str],
+    controllers: Controllers = None,
+    params: Mapping[str, Any] | None = None,
     runs: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -124,6 +134,16 @@ def generate(
     check_changes_can_act(plan, [*changes, *plan.values[0]])
     if len(plan) * math.ceil(plan.loaded.scenario.duration_h / 24) > MOST_RUNS:
         raise InputError(f"the runs of one dataset may cover at most {MOST_RUNS:,} days")
+    control = choose_control(plan, controllers, params or {})
+    control.check_owns_all_params()
+    plan = control.over(plan, WarmUp(plan.loaded))
+    if is_bound_to_this_process(plan.controllers or ()):
+        if scheduler or (jobs or 1) > 1:
+            raise InputError(
+                "a controller's predictor is in a file, which other processes cannot import. "
+                "Use --jobs 1, or install it as a package"
+            )
+        jobs = 1
     written = _tables_to_write(plan, tables)
     if csv and not written:
         raise InputError("--csv has no effect with --tables none")
@@ -134,6 +154,8 @@ def generate(
 
     header = manifest_header(plan.loaded.name) | describe_source(plan)
     job = [header["scenario"], plan.values, sorted(written), csv, _code_version()]
+    if plan.controllers is not None:
+        job.append([identity_of(each) for each in plan.controllers])
     header["job"] = hashlib.sha256(json.dumps(job, default=str).encode()).hexdigest()
     if not scheduler:
         jobs = min(jobs or cpu_count(), len(plan))
@@ -164,7 +186,9 @@ def _write_runs(
         folder.store_run(facts, files)
         finished[facts["run"]] = facts
         report_stage("Generating", len(finished) / len(plan))
-    entries = describe_runs([finished[run] for run in range(len(plan))])
+    in_order = [dict(finished[run]) for run in range(len(plan))]
+    control = take_control_scores(in_order, plan.days)
+    entries = describe_runs(in_order) | control
     if has_samples(tables):
         entries["split"] = division.model_dump(mode="json")
     return entries

@@ -132,4 +132,6 @@ def chosen_tables(
     for name in names:
         if name not in known:
             raise InputError(f"--tables: {unknown('table of this run', name, known)}")
+    if "truth" in names:  # Without these, a replay would score the labels that clearances changed.
+        names.append("interventions")
     return [table for table in available if chosen_by[table].intersection(names)]

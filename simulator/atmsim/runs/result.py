@@ -10,6 +10,7 @@ import polars as pl
 from atmsim.datasets.parts import check_table, scan_table
 from atmsim.formatting import failures
 
+_ESTIMATE_SCHEMA = dict.fromkeys(("value", "low", "high"), pl.Float64)
 _SCORES_SCHEMA = {
     **dict.fromkeys(("predictor", "task", "metric"), pl.String),
     **dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64),
@@ -93,8 +94,32 @@ class Result:
 
     @property
     def failures(self) -> dict[str, str]:
-        """The first error of each predictor that failed."""
-        return failures(self.scores_json)
+        """The first error of each predictor and controller that failed."""
+        return failures(self.manifest) | failures(self.scores_json)
+
+    @cached_property
+    def control(self) -> pl.DataFrame:
+        """A row for each score of the controllers, with its 95 % interval. Empty without one."""
+        metrics = self.manifest.get("control", {}).get("metrics", {})
+        rows = [{"metric": name} | estimate for name, estimate in metrics.items()]
+        return pl.DataFrame(rows, {"metric": pl.String} | _ESTIMATE_SCHEMA)
+
+    @property
+    def controllers(self) -> list[dict[str, Any]]:
+        """Each controller's parameters, errors, and counts of clearances given and rejected."""
+        return list(self.manifest.get("control", {}).get("controllers", ()))
+
+    @cached_property
+    def detectors(self) -> pl.DataFrame:
+        """From `bench` with a controller: its scores on each conflict predictor's alerts.
+
+        Their intervals are in `scores_json`. The rows `no detector` and `no control` have no rank.
+        """
+        rows = []
+        for row in self.scores_json.get("detectors", ()):
+            values = {name: estimate["value"] for name, estimate in row["metrics"].items()}
+            rows.append({"rank": row["rank"], "detector": row["detector"]} | values)
+        return pl.DataFrame(rows, infer_schema_length=None)
 
     @cached_property
     def tracks(self) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from atmsim.experiments.warm_up import WarmUp
 from atmsim.experiments.writing import writable_tables
 from atmsim.progress import Listener
 from atmsim.runs.command import command
+from atmsim.runs.controlling import Controllers, choose_control
 from atmsim.runs.effects import check_changes_can_act, check_importance_can_act
 from atmsim.runs.options import as_list, chosen_tables, scenario_changes, with_real_entries
 from atmsim.runs.outputs import dataset_destination
@@ -28,6 +29,7 @@ def run(
     source: str | PathLike[str],
     *,
     predictors: Choice | Sequence[Choice] | None = None,
+    controllers: Controllers = None,
     params: Mapping[str, Any] | None = None,
     metrics: MetricChoice | Sequence[MetricChoice] = (),
     out: str | PathLike[str] | None = None,
@@ -48,7 +50,9 @@ def run(
         source: A scenario file, the name of a bundled scenario, or a dataset folder.
         predictors: Names, model folders, `file.py:Class`, classes or instances. They replace the
             scenario's list.
-        params: Predictors' parameters, as `{"conflict.cpa.softness": 0.2}`.
+        controllers: Named as predictors are, or `"none"`. They replace the scenario's list. See
+            `Result.control`.
+        params: Plug-ins' parameters, as `{"conflict.cpa.softness": 0.2}`.
         metrics: Metrics of your own, as `file.py:Class`, classes or instances of `api.Metric`.
         out: The folder to write. By default a new one under `runs/`.
         overwrite: Replace a dataset that is already in `out`.
@@ -63,7 +67,7 @@ def run(
         progress: Called with the stage, the share done and each predictor's headline score.
 
     Raises:
-        InputError: For bad input, before anything is written. A predictor that fails during the
+        InputError: For bad input, before anything is written. A plug-in that fails during the
             run raises nothing; see `Result.failures`.
 
     >>> result = run("eastflow", duration="20min", predictors="approach.nominal", report=False)
@@ -76,18 +80,19 @@ def run(
     check_changes_can_act(runs, changes)
     destination = dataset_destination(out, overwrite, [runs.folder, demand])
     warm_up = None if runs.recording else WarmUp(opened.loaded)
+    control = choose_control(runs, controllers, params or {})
     if predictors is None:
         listed = runs.loaded.scenario.predictors
-        plug_ins = resolve_listed(listed, params or {}, runs.loaded.document.error)
+        plug_ins = resolve_listed(listed, params or {}, runs.loaded.document.error, control.owners)
     else:
-        plug_ins = resolve_predictors(as_list(predictors), params or {})
+        plug_ins = resolve_predictors(as_list(predictors), params or {}, control.owners)
     if runs.dataset and not plug_ins:
         raise InputError(f"{source}: is a dataset; name a predictor to score on it")
     if importance:
         check_importance_can_act(plug_ins)
     own_metrics = load_metrics(as_list(metrics), {each.task for each in plug_ins})
 
-    test = all_of(runs)
+    test = all_of(control.over(runs, warm_up, plug_ins, is_flown_once=True))
     traffic_tables = [] if runs.dataset else writable_tables(test.capabilities)
     all_tables = [*traffic_tables, "answers"]
     usual_tables = all_tables if plug_ins else traffic_tables

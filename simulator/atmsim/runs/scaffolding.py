@@ -12,7 +12,7 @@ from atmsim.airports.scenario_text import scenario_text
 from atmsim.airports.typical import typical_scenario
 from atmsim.datasets.files import write_atomically
 from atmsim.errors import InputError, unknown
-from atmsim.evaluation.registry import registered
+from atmsim.evaluation.registry import CONTROLLER, PREDICTOR, registered
 from atmsim.runs.outputs import empty_folder_destination, file_destination
 from atmsim.tasks import TASKS
 
@@ -31,6 +31,7 @@ def new(
     """Write a plug-in package or an airport's scenario, and return its path.
 
     With a task, the package registers the predictor `TASK.NAME`, and goes to the folder NAME.
+    With "controller" in place of a task, it registers the controller `controller.NAME`.
 
     >>> folder = new("approach", "my-model")
     >>> sorted(file.name for file in folder.iterdir())
@@ -51,8 +52,8 @@ def new(
     if task == AIRPORT:
         listed_in = Path(runway_file) if runway_file else None
         return _write_airport(name, out, runways or {}, listed_in, overwrite)
-    if task not in TASKS:
-        raise InputError(unknown("task", task, [*TASKS, AIRPORT]))
+    if task not in (*TASKS, CONTROLLER.noun):
+        raise InputError(unknown("task", task, [*TASKS, CONTROLLER.noun, AIRPORT]))
     if runways or runway_file or overwrite:
         raise InputError("--runway, --runways and --overwrite apply only to `new airport`")
     return _write_package(task, name, out)
@@ -92,13 +93,15 @@ def _write_package(task: str, name: str, out: str | PathLike[str] | None) -> Pat
         raise InputError(
             f"{name!r}: a name has lower-case letters, digits and dashes, as in my-model"
         )
-    if f"{task}.{name}" in registered():
-        raise InputError(f"a predictor called {task}.{name} is already installed")
+    kind = CONTROLLER if task == CONTROLLER.noun else PREDICTOR
+    if f"{task}.{name}" in registered(kind):
+        raise InputError(f"a {kind.noun} called {task}.{name} is already installed")
     folder = Path(out or name)
     empty_folder_destination(folder)
     words = re.split("[-_]", name)
     module = "_".join(["atmsim", task, *words])
     names = {
+        "group": kind.entry_point_group,
         "task": task,
         "name": name,
         "module": module,
@@ -108,7 +111,7 @@ def _write_package(task: str, name: str, out: str | PathLike[str] | None) -> Pat
     for template, target in (
         ("pyproject", "pyproject.toml"),
         (task, f"{module}.py"),
-        ("test", f"test_{module}.py"),
+        ("controller_test" if kind is CONTROLLER else "test", f"test_{module}.py"),
     ):
         text = (files("atmsim.runs") / "templates" / f"{template}.txt").read_text(encoding="utf-8")
         (folder / target).write_text(Template(text).substitute(names), encoding="utf-8")

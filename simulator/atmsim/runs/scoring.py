@@ -34,11 +34,12 @@ def score_into_folder(
             "scores": outcome.records,
             "leaderboard": outcome.leaderboard,
             "notes": experiment.notes,
+            **outcome.control,
             **(more_scores or {}),
         }
         if curve and curve.has_several_points:
             scores["learning_curve"] = curve.rows(outcome, experiment.notes)
-        entries = describe_runs(outcome.runs)
+        entries = describe_runs(outcome.runs) | outcome.control
         if has_samples(tables):
             entries["split"] = TEST_ONLY.model_dump(mode="json")
         if runs.dataset:  # Where a report finds the traffic, and how it knows it again.

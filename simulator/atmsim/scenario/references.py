@@ -159,6 +159,8 @@ def _check_free_flight(scenario: Scenario) -> None:
     if scenario.encounters and scenario.encounters.pairs > MOST_PAIRS_AN_HOUR * scenario.duration_h:
         problem = f"the limit is {MOST_PAIRS_AN_HOUR:,} for each hour of `duration_h`"
         raise BadValueError(("encounters", "pairs"), problem)
+    if scenario.encounters and scenario.controllers:
+        raise BadValueError(("controllers",), "pairs are only drawn, and cannot be steered")
     if free and free.encounters_per_hour and not free.flight_min:
         raise BadValueError(("free_flight", "encounters_per_hour"), "needs `flight_min` too")
     at_once = scenario.free_aircraft()

@@ -52,6 +52,8 @@ class Scenario(Section):
     sensors: Sensors = Sensors()
     tasks: Tasks = Tasks()
     predictors: list[ListedPredictor] = []
+    controllers: list[ListedPredictor] | None = None
+    """Plug-ins that give clearances. By default `enroute.planner`, if there are overflights."""
     training: Training = Training()
 
     def with_values(self, **values: Any) -> "Scenario":

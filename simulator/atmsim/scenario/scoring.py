@@ -94,7 +94,7 @@ class Training(Section):
 
 
 class PredictorChoice(Section):
-    """A predictor to score, with the parameters for its constructor."""
+    """A predictor to score or a controller, with the parameters for its constructor."""
 
     name: Name
     """A registered name, such as `approach.nominal`."""

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from atmsim.compiled import Array
 from atmsim.control.defaults import default_controllers
 from atmsim.control.hosting import HostedController
 from atmsim.datasets.feed import Slice, slice_length_s, span
 from atmsim.datasets.summary import summarise, summarise_separation
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
+from atmsim.simulation.control_counts import control_counts, distances_flown_m
+from atmsim.simulation.live_slices import LiveSlices
 from atmsim.simulation.tables import TableBuilder
 from atmsim.simulation.traffic import MakeControllers, Traffic
 from atmsim.units import HOUR
@@ -31,7 +34,7 @@ class Simulation:
         loaded: LoadedScenario,
         run: int,
         make_controllers: MakeControllers = default_controllers,
-        plug_ins: Sequence[HostedController] = (),
+        plug_ins: Sequence[HostedController] | None = None,
     ) -> None:
         self.run = run
         self.scenario = loaded.scenario
@@ -44,6 +47,9 @@ class Simulation:
         self._world = self._traffic.world
         self._builder = TableBuilder(self._world, self._traffic.strips, run)
         self._separation = SeparationMonitor(self.scenario, len(self._world.flights))
+        self._make_controllers = make_controllers
+        self._flown_m = np.zeros(len(self._world.flights))
+        self._live_readers: list[LiveSlices] = []
         self._aircraft_seconds = 0
         self._under_way = np.zeros(0, np.int64)
         self._free_started = 0
@@ -58,7 +64,24 @@ class Simulation:
             names.append("intents")
         if self.scenario.airspace.routes:
             names += ["clearances", "operations", "routes"]
-        return names
+        if self._traffic.plug_ins:
+            names += ["clearances", "interventions"]
+        return list(dict.fromkeys(names))
+
+    def live_slices(self) -> LiveSlices:
+        """A reader of the traffic as it is flown. Ask for it before the first slice."""
+        self._live_readers.append(LiveSlices(self._traffic, self.run))
+        return self._live_readers[-1]
+
+    def control_counts(self) -> dict[str, Array]:
+        """After the last slice: each flight's losses, and what plug-ins did to it."""
+        return control_counts(
+            self._world,
+            self._flown_m,
+            self._separation.losses(),
+            self._traffic.plug_ins,
+            lambda: Traffic(self.scenario, self._make_controllers, plug_ins=()),
+        )
 
     def slices(
         self, tables: Collection[str], with_flights: bool, is_live: bool, from_s: float = 0
@@ -115,6 +138,8 @@ class Simulation:
         self, tables: Collection[str], start_s: int, until_s: int
     ) -> dict[str, pl.DataFrame]:
         builder = self._builder
+        for reader in self._live_readers:
+            reader.keep_history()
         truth, clearances, intents = self._world.take_history()
         self._separation.update(truth)
         self._aircraft_seconds += len(truth)
@@ -123,6 +148,11 @@ class Simulation:
             rows["intents"] = builder.intents(intents)
         if "clearances" in tables:
             rows["clearances"] = builder.clearances(clearances)
+        if self._traffic.plug_ins:
+            self._flown_m += distances_flown_m(truth, len(self._flown_m))
+            given = {each.label: each.take_given() for each in self._traffic.plug_ins}
+            if "interventions" in tables:
+                rows["interventions"] = builder.interventions(given)
         if "weather" in tables:
             rows["weather"] = builder.weather(start_s, until_s)
         if "operations" in tables:

@@ -32,6 +32,11 @@ def flight_id(run: int, number: int) -> str:
     return f"R{run}F{number:06d}"
 
 
+def flight_number(name: str) -> int:
+    """The reverse of `flight_id`."""
+    return int(name.rpartition("F")[2])
+
+
 class TableBuilder:
     """Builds each table of one run, from rows that the caller has taken out of the world."""
 
@@ -147,6 +152,15 @@ class TableBuilder:
             "runway": _named(self._airspace.runway_names, rows["runway"]),
         }
         return make_table("clearances", self._identity(rows) | columns)
+
+    def interventions(self, given: Mapping[str, Array]) -> pl.DataFrame:
+        """From the CLEARANCE rows of each plug-in controller, by its label."""
+        tables = []
+        for label, rows in given.items():
+            kinds = pl.Series(records.CLEARANCE_KINDS).gather(rows["kind"])
+            columns = self._identity(rows) | {"controller": label, "kind": kinds}
+            tables.append(make_table("interventions", columns))
+        return pl.concat(tables).sort("timestamp", maintain_order=True)
 
     def intents(self, rows: Array) -> pl.DataFrame:
         """From INTENT rows."""

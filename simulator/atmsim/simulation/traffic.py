@@ -1,6 +1,7 @@
 """The loop of a run: SimPy carries the decisions, and one compiled call flies between them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from atmsim.control.hosting import HostedController
 from atmsim.control.kernels.records import GONE, LANDED, OFF_PLAN, SHORT_FINAL, STEP_S
 from atmsim.control.missed_fixes import missed_fixes
 from atmsim.control.operations import Operations
+from atmsim.control.overflights import Handover
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
 from atmsim.control.strips import Strip, make_strips
@@ -20,13 +22,18 @@ from atmsim.control.undelayed import check_flyable, lead_in_s
 from atmsim.records import as_bytes
 from atmsim.scenario import Scenario
 from atmsim.surveillance.reports import REPORT
+from atmsim.units import HOUR
 from atmsim.world.kernels.air import WIND_PERIOD_S
-from atmsim.world.kernels.records import NONE
+from atmsim.world.kernels.records import ENDED, NONE
+from atmsim.world.waypoints import to_go_m
 from atmsim.world.world import World
 
 MakeControllers = Callable[[World, Plans, Operations, EntryQueues], Controllers]
 
 _SLOWEST_LEAD_IN_MPS = 30.0
+_SLOWEST_FLIGHT_MPS = 100.0
+_OVERDUE_AFTER_S = HOUR
+_END_CHECK_PERIOD_S = 60
 
 
 class OperationRow(NamedTuple):
@@ -46,9 +53,13 @@ class Traffic:
         self,
         scenario: Scenario,
         make_controllers: MakeControllers = default_controllers,
-        plug_ins: Sequence[HostedController] = (),
+        plug_ins: Sequence[HostedController] | None = None,
     ) -> None:
-        """Raises BadValueError for a route or a supplied flight that cannot be flown."""
+        """Raises BadValueError for a route or a supplied flight that cannot be flown.
+
+        With `plug_ins`, even an empty list, overflights are left to those. Otherwise they are
+        given plans, and wait outside until those are clear.
+        """
         self.world = world = World(scenario, keeps_history=True)
         self.strips = make_strips(world)
         self.operation_rows: list[OperationRow] = []
@@ -64,9 +75,13 @@ class Traffic:
         self._queues = EntryQueues(self._env, world, self._operations)
         self._controllers = make_controllers(world, self._plans, self._operations, self._queues)
         self._next_alerts: dict[int, simpy.Event] = {}
-        for plug_in in plug_ins:
+        self.plug_ins = plug_ins or ()
+        if plug_ins is not None:
+            handover = Handover(world, self._controllers.enroute)
+            self._controllers = replace(self._controllers, enroute=handover)
+        for plug_in in self.plug_ins:
             plug_in.start(world)
-        tactical = [*self._controllers.tactical, *plug_ins]
+        tactical = [*self._controllers.tactical, *self.plug_ins]
         self._unread_reports: list[list[Array]] = [[] for _ in tactical]
         self._unfinished_strips = len(self.strips)
         self._endless = [self._follow_operations()]
@@ -184,6 +199,28 @@ class Traffic:
             yield until(self._env, next_look_s(ready_s))
         yield from self._queues.admit(strip, controllers)
         self.started.append(flight.number)
+        if self.plug_ins:
+            self._env.process(self._take_back_when_overdue(strip))
+        if strip.slot == NONE:  # It has been left to plug-ins.
+            while self.world.states[flight.number]["stage"] != ENDED:
+                yield self._env.timeout(_END_CHECK_PERIOD_S)
+        else:
+            yield from self._answer_alerts(strip)
+        self._unfinished_strips -= 1
+
+    def _take_back_when_overdue(self, strip: Strip) -> Process:
+        """A flight that a plug-in keeps from its route would otherwise never end, nor the run."""
+        assert strip.route is not None
+        route_m = to_go_m(strip.route.variants[0])[0]
+        yield until(self._env, self._env.now + route_m / _SLOWEST_FLIGHT_MPS + _OVERDUE_AFTER_S)
+        if self.world.states[strip.number]["stage"] != ENDED:
+            for plug_in in self.plug_ins:
+                self.world.issue(plug_in.release([strip.number]))
+
+    def _answer_alerts(self, strip: Strip) -> Process:
+        """Until a flight with a plan has gone."""
+        controllers = self._controllers
+        flight = strip.flight
         alert = None
         while alert != GONE:
             self._next_alerts[flight.number] = self._env.event()
@@ -196,7 +233,6 @@ class Traffic:
                 radar = controllers.enroute if strip.lands == NONE else controllers.approach
                 radar.replan(strip)
         self._plans.release(strip)
-        self._unfinished_strips -= 1
 
     def _decide_on_landing(self, strip: Strip) -> None:
         controllers = self._controllers

@@ -7,6 +7,7 @@ from atmsim.api import PHASES
 from atmsim.compiled import Array
 from atmsim.tasks.columns import FlightSeries, Table
 from atmsim.tasks.track_store import TrackStore
+from atmsim.units import MINUTE
 
 
 class Truth:
@@ -23,6 +24,8 @@ class Truth:
         self._memory_s = memory_s
         self._by_pressure = by_pressure
         self._states = FlightSeries()
+        self.interventions: FlightSeries | None = None
+        """When plug-in controllers cleared which flights. None in a run that has none."""
 
     def update(self, rows: pl.DataFrame, store: TrackStore) -> None:
         """Take in a slice of the `truth` table, after the store has taken in the same slice."""
@@ -39,6 +42,14 @@ class Truth:
             "track_rad": np.arctan2(velocity["east_mps"], velocity["north_mps"]),
         }
         self._states.add(self.latest_positions | states)
+
+    def update_interventions(self, rows: pl.DataFrame, store: TrackStore) -> None:
+        """Take in the same slice of the `interventions` table."""
+        series = self.interventions or FlightSeries()
+        if series.rows:  # A label looks as far back from an entry as a question looks ahead.
+            series.keep(series.rows["time_s"] >= store.start_s - 2 * (self._memory_s + MINUTE))
+        series.add(store.keys_of(rows))
+        self.interventions = series
 
     def at(self, flights: Array, times_s: Array, *names: str) -> Table:
         """The states at these times; NaN where the flight had not begun or had ended."""

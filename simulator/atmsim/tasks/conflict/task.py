@@ -14,7 +14,7 @@ from atmsim.formatting import percent, share_text
 from atmsim.geometry import Zone
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Curves, Headline, LeadingFigure, Task
-from atmsim.tasks.columns import Table, take
+from atmsim.tasks.columns import FlightSeries, Table, take
 from atmsim.tasks.conflict import metrics
 from atmsim.tasks.conflict.figures import ConflictFigures
 from atmsim.tasks.conflict.zone_entries import (
@@ -30,6 +30,8 @@ from atmsim.tasks.ground import TangentPlanes
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 from atmsim.units import FT, NM
+
+_TURN_S = 30  # An avoiding turn is over within this time.
 
 
 class Conflict(Task):
@@ -64,6 +66,9 @@ class Conflict(Task):
         self.delay_s = self.settings.conflict.lookahead_s + self.lag_s
         self._entries = ZoneEntries(scenario, context.zone, self.ground, self.delay_s)
         self._asked_entries = RepeatFilter(self.delay_s)
+        self._interventions: FlightSeries | None = None
+        # A clearance that is this old may not yet show in a flight's latest report.
+        self._unseen_s = 1.5 * scenario.fleet.reaction_s + scenario.sensors.period_s + _TURN_S
         self._newly_asked: Table = {}
         """The first question about each entry, among those that were labelled last."""
 
@@ -146,6 +151,7 @@ class Conflict(Task):
 
     def follow_truth(self, truth: Truth, store: TrackStore) -> None:
         self._entries.update(truth.latest_positions, store)
+        self._interventions = truth.interventions
 
     def label(self, asked: Table, store: TrackStore, truth: Truth) -> Table:
         """The pair is followed for as long as both flights last."""
@@ -159,16 +165,38 @@ class Conflict(Task):
         precedes_entry = enters & (inside["entry_s"] >= times_s)
         pairs = pair_keys(own, other)
         entries = timed_keys(pairs, np.where(precedes_entry, inside["entry_s"], 0))
-        self._newly_asked = take(
-            asked, self._asked_entries.is_new(entries, times_s, precedes_entry)
-        )
-        return {
+        until_s = np.where(precedes_entry, inside["entry_s"], times_s + asked["lookahead_s"])
+        is_changed = known & self._were_cleared(own, other, until_s)
+        is_first = self._asked_entries.is_new(entries, times_s, precedes_entry & ~is_changed)
+        self._newly_asked = take(asked, is_first)
+        marks = {"changed": is_changed} if self._interventions else {}
+        return marks | {
             "value": np.where(known, enters, np.nan),
-            "known": known,
+            "known": known & ~is_changed,
             "pair": pairs,
             "entry": entries,
             "warning_s": np.where(precedes_entry, inside["entry_s"] - times_s, np.nan),
         }
+
+    def _were_cleared(self, own: Array, other: Array, until_s: Array) -> Array:
+        """Whether a plug-in steered either flight in the look-ahead that ends at these times."""
+        if not self._interventions:
+            return np.zeros(len(own), bool)
+        within_s = self.settings.conflict.lookahead_s + self._unseen_s
+        own_rows = self._interventions.latest(own, until_s, within_s)
+        other_rows = self._interventions.latest(other, until_s, within_s)
+        return (own_rows >= 0) | (other_rows >= 0)
+
+    def to_sample(self, labels: Table) -> Table:
+        marks = {"label_changed": labels["changed"]} if "changed" in labels else {}
+        return super().to_sample(labels) | marks
+
+    def from_sample(self, columns: Table) -> Table:
+        labels = super().from_sample(columns)
+        if "label_changed" in columns:
+            labels["changed"] = columns["label_changed"] == 1
+            labels["known"] &= ~labels["changed"]
+        return labels
 
     def decode(self, value: Array) -> Array:
         return value.astype(bool)
@@ -190,10 +218,11 @@ class Conflict(Task):
             return by_flight(store.flight_rows(own), self._are_controlled(store, own, other))
 
         new = self._entries.take_new()
+        is_scored = ~self._were_cleared(new.own, new.other, new.time_s)
         all_rows = np.arange(flight_count)
         return {
             "seconds_aloft": by_flight(all_rows, self._is_controlled(store), new.seconds_aloft),
-            "entries": count_pairs(new.own, new.other),
+            "entries": count_pairs(new.own[is_scored], new.other[is_scored]),
             "entries_asked": count_pairs(self._newly_asked["flight"], self._newly_asked["other"]),
         }
 

@@ -38,14 +38,15 @@ def has_no_route(store: TrackStore) -> Array:
 
 
 class NewEntries(NamedTuple):
-    """What one slice adds: the two flights of each entry, and each flight's seconds aloft."""
+    """What one slice adds: each entry's two flights and time, and each flight's seconds aloft."""
 
     own: Array
     other: Array
+    time_s: Array
     seconds_aloft: Array
 
 
-_NOTHING_NEW = NewEntries(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+_NOTHING_NEW = NewEntries(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
 
 
 class ZoneEntries:
@@ -77,8 +78,9 @@ class ZoneEntries:
         steps = self._steps(positions, store)
         flight_count = len(store.flights["number"])
         seconds_aloft = np.bincount(steps["flight_row"], steps["is_aloft"], flight_count)
-        pairs = self._remember(self._seconds_inside(steps, store), store)
-        self._new = NewEntries(pairs >> _FLIGHT_BITS, pairs % 2**_FLIGHT_BITS, seconds_aloft)
+        entries = self._remember(self._seconds_inside(steps, store), store)
+        own, other = np.divmod(entries["pair"], 2**_FLIGHT_BITS)
+        self._new = NewEntries(own, other, entries["entry_s"], seconds_aloft)
 
     def take_new(self) -> NewEntries:
         """What the last slice added. A second call gives nothing, so nothing is counted twice."""
@@ -145,8 +147,8 @@ class ZoneEntries:
         entry_s = np.where(can_be_entry, own["time_s"], np.nan)
         return take({"pair": pairs, "time_s": own["time_s"], "entry_s": entry_s}, touches)
 
-    def _remember(self, new: Table, store: TrackStore) -> Array:
-        """Join new seconds inside to the visits so far. Return the pairs that have just entered."""
+    def _remember(self, new: Table, store: TrackStore) -> Table:
+        """Join new seconds inside to the visits so far. Return the first rows of new entries."""
         self._base_s = store.start_s - self._memory_s
         old = self._inside or take(new, slice(0))
         old = take(old, old["time_s"] >= self._base_s)
@@ -159,8 +161,7 @@ class ZoneEntries:
         visits = np.cumsum(begins_visit) - 1
         rows["entry_s"] = rows["entry_s"][begins_visit][visits]
         self._inside = rows
-        pairs: Array = rows["pair"][begins_visit & is_new & ~np.isnan(rows["entry_s"])]
-        return pairs
+        return take(rows, begins_visit & is_new & ~np.isnan(rows["entry_s"]))
 
 
 class RepeatFilter:

@@ -1,0 +1,81 @@
+"""The scores of runs under plug-in controllers, with their intervals."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from atmsim.compiled import Array
+from atmsim.evaluation.accumulator import BLOCKS, Estimate, MetricAccumulator, blocks_of_day
+from atmsim.tasks.base import Curves
+from atmsim.tasks.columns import Table
+
+RunSums = Mapping[str, Sequence[float]]
+"""One run's counts, each summed over equal groups of its flights in the order of their start."""
+
+
+class _ControlMetrics:
+    """Turns sums of `simulation.control_counts` into scores."""
+
+    def metrics(self, sums: Table) -> Table:
+        found = {
+            "separation_losses": sums["losses"],
+            "extra_time_s": sums["extra_s"] / sums["flights"],
+            "extra_time_share": sums["extra_s"] / sums["direct_s"],
+            "extra_distance_m": sums["extra_m"] / sums["flights"],
+            "extra_distance_share": sums["extra_m"] / sums["direct_m"],
+            "clearances_per_flight": sums["clearances"] / sums["flights"],
+        }
+        if "needless_clearances" in sums:
+            found["needless_clearances"] = sums["needless_clearances"]
+        return found
+
+    def curves(self, sums: Table) -> Curves:
+        return {}
+
+
+def sum_by_group(counts: Mapping[str, Array]) -> dict[str, list[float]]:
+    """The RunSums of columns that have a row for each flight."""
+    flight_count = len(counts["flights"])
+    group_count = min(flight_count, BLOCKS)
+    groups = np.arange(flight_count) * group_count // max(flight_count, 1)
+    return {name: np.bincount(groups, column).tolist() for name, column in counts.items()}
+
+
+def control_estimates(runs: Sequence[RunSums], days: Sequence[int]) -> dict[str, Estimate]:
+    """Each score over all runs. `days` has each run's; those of one day share their traffic."""
+    accumulator = MetricAccumulator(_ControlMetrics())
+    distinct_days = sorted(set(days))
+    for sums, day in zip(runs, days, strict=True):
+        group_count = len(sums["flights"])
+        shares = (np.arange(group_count) + 0.5) / max(group_count, 1)
+        blocks = blocks_of_day(shares, distinct_days.index(day), len(distinct_days))
+        accumulator.add(blocks, {name: np.array(values, float) for name, values in sums.items()})
+    return accumulator.estimates()
+
+
+def take_control_scores(runs: Sequence[dict[str, Any]], days: Sequence[int]) -> dict[str, Any]:
+    """The entry `control` of a manifest, or nothing if no run had a plug-in controller.
+
+    `runs` are the runs' entries in the manifest, out of which their own `control` is taken.
+    """
+    controlled = [(run.pop("control"), days[run["run"]]) for run in runs if "control" in run]
+    if not controlled:
+        return {}
+    records: dict[str, dict[str, Any]] = {}
+    for facts, _ in controlled:
+        for own in facts["controllers"]:
+            record = records.setdefault(own["controller"], own | {"clearances": 0, "rejected": {}})
+            record["clearances"] += own["clearances"]
+            rejected = Counter(record["rejected"])
+            rejected.update(own["rejected"])
+            record["rejected"] = dict(rejected)
+            record["errors"] = own["errors"] | record["errors"]
+    sums = [facts["sums"] for facts, _ in controlled]
+    control = {
+        "controllers": list(records.values()),
+        "flights": round(sum(sum(each["flights"]) for each in sums)),
+        "metrics": control_estimates(sums, [day for _, day in controlled]),
+    }
+    return {"control": control}

@@ -1,0 +1,166 @@
+"""From the controllers that a user chose, or that a scenario lists, to plug-ins for each run."""
+
+import copy
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+from atmsim.api import Controller
+from atmsim.control.overflights import handed_over_streams
+from atmsim.errors import InputError, describe_error
+from atmsim.evaluation.choices import group_params, names_of, params_of
+from atmsim.evaluation.registry import (
+    CONTROLLER,
+    PREDICTOR,
+    PlugIn,
+    absolute_source,
+    check_registered,
+    construct,
+    find_named,
+    is_short_name,
+    registered,
+)
+from atmsim.scenario import LoadedScenario
+from atmsim.units import HOUR
+
+ControllerChoice = str | Controller | type
+"""A registered name, `file.py:Class`, `module:Class`, a class or an instance."""
+
+FOR_OVERFLIGHTS = "enroute.planner"
+DETECTOR = "detector"
+"""The parameter by which a controller can be told whose alerts to act on."""
+
+
+@dataclass(frozen=True)
+class ControllerPlugIn:
+    """A controller whose declarations have been checked, and what each run needs to make one."""
+
+    label: str
+    source: ControllerChoice
+    params: dict[str, Any]
+    owners: Sequence[str]
+    """The names by which `--param` may refer to it."""
+    predictor_names: tuple[str, ...]
+    takes_detector: bool
+    """Whether it has the parameter DETECTOR, and that is still to be chosen."""
+    summary: str
+    predictors: Mapping[str, PlugIn] = field(default_factory=dict)
+    """For each of `predictor_names`, once they have been loaded and trained."""
+    is_flown_once: bool = False
+    """An instance is then used itself, so that its owner can look at it afterwards."""
+
+    def make(self) -> Controller:
+        """A controller that has seen no traffic."""
+        source = self.source
+        if _is_instance(source) and not self.is_flown_once:
+            try:
+                source = copy.deepcopy(source)
+            except Exception as error:
+                raise InputError(
+                    f"{self.label}: each run needs a copy of it, and it cannot be copied "
+                    f"({describe_error(error)}). Give its class instead"
+                ) from None
+        controller: Controller = construct(CONTROLLER, source, self.params, _checked)
+        return controller
+
+    def with_detector(self, detector: PlugIn) -> "ControllerPlugIn":
+        """The same controller, acting on the alerts of a trained conflict predictor."""
+        made = load_controller(self.source, self.params | {DETECTOR: detector.label}, self.label)
+        if detector.label not in made.predictor_names:
+            raise InputError(f"{self.label}: should list its `{DETECTOR}` in its `predictors`")
+        return replace(made, predictors={**self.predictors, detector.label: detector})
+
+
+def load_controller(
+    choice: ControllerChoice, params: Mapping[str, Any], label: str | None = None
+) -> ControllerPlugIn:
+    """Raises InputError if it cannot be made, or is no controller."""
+    source = absolute_source(choice) if isinstance(choice, str) else choice
+    controller = construct(CONTROLLER, source, params, _checked)
+    own_name = str(getattr(controller, "name", type(controller).__name__))
+    has_detector = DETECTOR in inspect.signature(type(controller)).parameters
+    return ControllerPlugIn(
+        label=label or (str(source) if is_short_name(source) else own_name),
+        source=source,
+        params=dict(params),
+        owners=[label] if label else names_of(choice),
+        predictor_names=tuple(getattr(controller, "predictors", ())),
+        takes_detector=has_detector and DETECTOR not in params and not _is_instance(source),
+        summary=(type(controller).__doc__ or "").strip().partition("\n")[0],
+    )
+
+
+def is_controller(choice: object) -> bool:
+    """Whether a plug-in of either kind is a controller. One that cannot be found is not."""
+    if is_short_name(choice):
+        return choice in registered(CONTROLLER)
+    if isinstance(choice, str):
+        try:
+            choice = find_named(choice)
+        except (Exception, SystemExit):
+            return False
+    return hasattr(choice, CONTROLLER.method) and not hasattr(choice, PREDICTOR.method)
+
+
+def resolve_controllers(
+    choices: Sequence[ControllerChoice], params: Mapping[str, Any]
+) -> list[ControllerPlugIn]:
+    """Load the chosen controllers. `params` maps `NAME.KEY` to a value, and may hold others'."""
+    if any(isinstance(each, str) and each == "none" for each in choices):
+        if len(choices) > 1:
+            raise InputError("--controller none does not go with another controller")
+        return []
+    plug_ins = [load_controller(each, params_of(each, params)) for each in choices]
+    _check_labels(plug_ins)
+    return plug_ins
+
+
+def resolve_listed_controllers(
+    loaded: LoadedScenario, params: Mapping[str, Any]
+) -> list[ControllerPlugIn]:
+    """Load a scenario's `controllers`. If it has none, overflights get the planner."""
+    listed = loaded.scenario.controllers
+    if listed is None:
+        has_overflights = handed_over_streams(loaded.scenario)
+        return resolve_controllers([FOR_OVERFLIGHTS] if has_overflights else [], params)
+    plug_ins = []
+    for index, choice in enumerate(listed):
+        try:
+            check_registered(CONTROLLER, choice.name)
+            # A shared scenario is only data, and a predictor's name could be a file with code.
+            for name in load_controller(choice.name, choice.params).predictor_names:
+                check_registered(PREDICTOR, name)
+            own_params = choice.params | group_params(params).get(choice.label or choice.name, {})
+            plug_ins.append(load_controller(choice.name, own_params, choice.label))
+            _check_labels(plug_ins)
+        except InputError as error:
+            raise loaded.document.error(("controllers", index), str(error)) from None
+    return plug_ins
+
+
+def _is_instance(source: object) -> bool:
+    return not (isinstance(source, str) or inspect.isclass(source) or inspect.isfunction(source))
+
+
+def _checked(controller: Any) -> Any:
+    period_s: Any = getattr(controller, "period_s", None)
+    if period_s is None or not callable(getattr(controller, "clearances", None)):
+        raise InputError("a controller needs a `period_s` attribute and a `clearances` method")
+    is_number = isinstance(period_s, Real) and not isinstance(period_s, bool)
+    if not is_number or not 1 <= period_s <= HOUR or period_s % 1:
+        raise InputError(f"`period_s` should be whole seconds from 1 to {HOUR}, not {period_s!r}")
+    names = getattr(controller, "predictors", ())
+    if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+        raise InputError('`predictors` should be a list of names, such as ["conflict.cpa"]')
+    return controller
+
+
+def _check_labels(plug_ins: Sequence[ControllerPlugIn]) -> None:
+    labels = [each.label for each in plug_ins]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(
+                f"two controllers are called {label!r}; give one a `label`, or its class a `name`"
+            )

@@ -1,0 +1,137 @@
+"""From the option `--controller`, or a scenario's list, to runs that are flown under control."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from atmsim.datasets.files import hash_bytes
+from atmsim.errors import InputError
+from atmsim.evaluation.choices import (
+    check_owners,
+    group_params,
+    names_of,
+    params_of,
+    resolve_predictor,
+)
+from atmsim.evaluation.controllers import (
+    ControllerChoice,
+    ControllerPlugIn,
+    resolve_controllers,
+    resolve_listed_controllers,
+)
+from atmsim.evaluation.registry import FILE_MODULE_PREFIX, PlugIn
+from atmsim.experiments.experiment import Experiment, copy_of
+from atmsim.experiments.sources import Runs
+from atmsim.experiments.split import Split, all_of
+from atmsim.experiments.warm_up import WarmUp
+from atmsim.runs.options import as_list
+
+Controllers = ControllerChoice | Sequence[ControllerChoice] | None
+"""The option `controllers`. None keeps the scenario's."""
+
+
+@dataclass(frozen=True)
+class Control:
+    """The controllers of one command, whose predictors are still to be trained."""
+
+    plug_ins: Sequence[ControllerPlugIn]
+    params: Mapping[str, Any]
+    is_as_listed: bool
+    """Whether they are the scenario's, with nothing changed."""
+
+    @property
+    def owners(self) -> list[str]:
+        """The names of the controllers and of their predictors, as `--param` has them."""
+        names = []
+        for plug_in in self.plug_ins:
+            names += plug_in.owners
+            for predictor in plug_in.predictor_names:
+                names += names_of(predictor)
+        return names
+
+    @property
+    def takes_detector(self) -> bool:
+        """Whether one of them can act on the alerts of any conflict predictor."""
+        return any(each.takes_detector for each in self.plug_ins)
+
+    def check_owns_all_params(self) -> None:
+        """Raise InputError for a parameter that neither a controller nor its predictor takes."""
+        if self.params and not self.plug_ins:
+            raise InputError("--param has no effect without a controller")
+        check_owners(self.params, [], self.owners)
+
+    def over(
+        self,
+        runs: Runs,
+        training: Split | WarmUp | None,
+        scored: Sequence[PlugIn] = (),
+        is_flown_once: bool = False,
+    ) -> Runs:
+        """The same runs under these controllers, whose predictors are trained on `training`.
+
+        A controller may also name one of the `scored` predictors by its label, and gets a copy.
+        """
+        names = dict.fromkeys(name for each in self.plug_ins for name in each.predictor_names)
+        if self.is_as_listed and not names:  # Each run then has those of its own values.
+            return runs
+        by_label = {each.label: each for each in scored}
+        untrained = [
+            copy_of(by_label[name], "a controller") if name in by_label else self._load(name)
+            for name in names
+        ]
+        trained: Sequence[PlugIn] = ()
+        if untrained:
+            uncontrolled = all_of(replace(runs, controllers=()))
+            experiment = Experiment(untrained, training, uncontrolled)
+            experiment.train()
+            trained = experiment.predictors
+        predictors = dict(zip(names, trained, strict=True))
+        ready = [
+            replace(each, predictors=predictors, is_flown_once=is_flown_once)
+            for each in self.plug_ins
+        ]
+        return replace(runs, controllers=ready)
+
+    def _load(self, name: str) -> PlugIn:
+        own_params = params_of(name, self.params)
+        return resolve_predictor(name, {f"{name}.{key}": own_params[key] for key in own_params})
+
+
+def choose_control(runs: Runs, controllers: Controllers, params: Mapping[str, Any]) -> Control:
+    """Load the controllers. Raises InputError if one is named where nothing can be steered."""
+    has_no_world = runs.dataset or runs.loaded.scenario.encounters
+    if has_no_world and controllers is not None:
+        reason = "its traffic has been flown" if runs.dataset else "its pairs are only drawn"
+        raise InputError(f"--controller has no effect on {runs.loaded.document.origin}: {reason}")
+    if has_no_world:
+        return Control([], params, is_as_listed=True)
+    if controllers is not None:
+        return Control(resolve_controllers(as_list(controllers), params), params, False)
+    listed = resolve_listed_controllers(runs.loaded, params)
+    is_changed = any(owner in group_params(params) for each in listed for owner in each.owners)
+    return Control(listed, params, is_as_listed=not is_changed)
+
+
+def identity_of(controller: ControllerPlugIn) -> list[object]:
+    """All that decides what it does, as far as that can be told. A changed one cannot resume."""
+    made = controller.make()
+    plug_ins = [made, *(each.predictor for each in controller.predictors.values())]
+    files = [getattr(sys.modules.get(type(each).__module__), "__file__", None) for each in plug_ins]
+    return [
+        controller.label,
+        controller.params,
+        [each.params for each in controller.predictors.values()],
+        [hash_bytes(Path(file).read_bytes()) for file in files if file and Path(file).is_file()],
+        None if isinstance(controller.source, str | type) else getattr(made, "__dict__", None),
+    ]
+
+
+def is_bound_to_this_process(controllers: Sequence[ControllerPlugIn]) -> bool:
+    """Whether one has a predictor from `file.py:Class`, which cannot be sent to a worker."""
+    return any(
+        type(each.predictor).__module__.startswith(FILE_MODULE_PREFIX)
+        for controller in controllers
+        for each in controller.predictors.values()
+    )
