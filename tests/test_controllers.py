@@ -185,7 +185,7 @@ def test_labels_that_a_clearance_changed_are_marked_and_not_scored(fly):
     assert resolved["label_changed"].all()
     assert set(resolved["status"]) == {"censored"}
     left_alone = answers.filter(pl.col("flight_id") == "R0F000002")
-    assert left_alone["label"].any()
+    assert left_alone["label"].max() == 1
     assert not left_alone["label_changed"].any()
 
     (record,) = result.records
@@ -273,7 +273,7 @@ def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
         (None, "no detector", 0, 0),
         (None, "no control", 2, 0),
     ]
-    assert all(record["censored"] == 0 for record in result.records)
+    assert all("changed" not in record for record in result.records)
     assert "needless clearances" in (result.folder / "report.html").read_text()
 
 

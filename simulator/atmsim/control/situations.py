@@ -19,8 +19,7 @@ from atmsim.scenario import Scenario
 from atmsim.scenario.traffic import AircraftType
 from atmsim.units import FT, KM, KT, NM
 from atmsim.world import waypoints
-from atmsim.world.aircraft import aircraft_types, performance
-from atmsim.world.kernels.checks import HIGHEST_LEVEL_M
+from atmsim.world.aircraft import aircraft_types, performance, service_ceiling_m
 from atmsim.world.levels import sector_levels_m
 from atmsim.world.world import World
 
@@ -229,10 +228,10 @@ def _listings(world: World) -> Array:
 def type_listings(types: Mapping[str, AircraftType], typecodes: Sequence[str]) -> Array:
     """A LISTING for each type code. It has the type's figures, and none of a crew's technique."""
     by_type = np.zeros(len(types), LISTING)
-    for listing, aircraft_type in zip(by_type, types.values(), strict=True):
+    for listing, (typecode, aircraft_type) in zip(by_type, types.items(), strict=True):
         figures = performance(aircraft_type)
         for name in ("approach_mps", "highest_mps", "mach"):
             listing[name] = figures[name]
-        listing["ceiling_m"] = aircraft_type.ceiling_m or HIGHEST_LEVEL_M
+        listing["ceiling_m"] = service_ceiling_m(typecode, aircraft_type)
     numbers = {name: number for number, name in enumerate(types)}
     return by_type[[numbers[name] for name in typecodes]]

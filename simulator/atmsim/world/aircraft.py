@@ -20,6 +20,7 @@ from atmsim.units import FPM, FT, KT
 
 # The least mass at take-off of each wake class, after ICAO Doc 4444. Only the A380 is a J.
 _LIGHTEST_KG = {"L": 0, "M": 7_001, "H": 136_000, "J": 500_000}
+_USUAL_CEILING_M = 41_000 * FT
 _OPTIONAL_FIELDS = ("like", "ceiling_m")
 
 
@@ -45,6 +46,11 @@ def performance(kind: AircraftType) -> dict[str, float]:
         "low_climb_rate_mps": given["low_climb_fpm"] * FPM,
         "high_climb_rate_mps": given["high_climb_fpm"] * FPM,
     }
+
+
+def service_ceiling_m(name: str, kind: AircraftType) -> float:
+    """The highest level to which a type may be cleared. One that nobody lists has a jet's usual."""
+    return kind.ceiling_m or _openap_ceilings_m().get(name) or _USUAL_CEILING_M
 
 
 def _mentions(scenario: Scenario) -> Iterator[tuple[Key, str]]:
@@ -128,6 +134,13 @@ def _openap_types() -> list[str]:
     from openap import prop
 
     return [name.upper() for name in prop.available_aircraft()]
+
+
+@_cached_on_disk
+def _openap_ceilings_m() -> dict[str, float]:
+    from openap import prop
+
+    return {name.upper(): prop.aircraft(name)["ceiling"] for name in prop.available_aircraft()}
 
 
 @_cached_on_disk
