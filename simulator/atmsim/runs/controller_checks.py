@@ -14,7 +14,7 @@ from atmsim.experiments.warm_up import WarmUp
 from atmsim.runs.controlling import choose_control
 
 _BUSY_SECTOR = {"duration_h": 0.1, "free_flight.present": 20, "training.duration_h": 3}
-_HARDER_TRAFFIC = {
+_HARDER_TRAFFIC: dict[str, dict[str, Any]] = {
     "a flight that is alone": {"free_flight.present": 1, "free_flight.per_hour": 0},
     "gaps and outliers": {
         "sensors.dropout_share": 0.3,

@@ -44,7 +44,7 @@ class Control:
     @property
     def owners(self) -> list[str]:
         """The names of the controllers and of their predictors, as `--param` has them."""
-        names = []
+        names: list[str] = []
         for plug_in in self.plug_ins:
             names += plug_in.owners
             for predictor in plug_in.predictor_names:

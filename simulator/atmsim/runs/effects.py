@@ -108,7 +108,7 @@ def _keys_without_effect(scenario: Scenario) -> dict[str, str]:
     if not scenario.airspace.routes:
         unread = ("control", "runway_use", "tasks.approach")
         reasons |= dict.fromkeys(
-            unread, "it has only free flights, which no built-in controller steers"
+            unread, "it has only free flights, which nobody controls but a plug-in"
         )
     free = scenario.free_flight
     has_free_entries = free and (free.per_hour or free.encounters_per_hour)

@@ -72,6 +72,7 @@ class LiveSlices:
         self._collected_operations = len(self._traffic.operation_rows)
 
     def _take(self, name: str) -> Array:
-        rows = np.concatenate(self._unread[name])
+        record_type = getattr(self._world.states.arrays, name).dtype
+        rows: Array = np.concatenate(self._unread[name]).view(record_type)
         self._unread[name].clear()
-        return rows.view(getattr(self._world.states.arrays, name).dtype)
+        return rows

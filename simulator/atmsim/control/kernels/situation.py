@@ -119,8 +119,8 @@ def _publish_route(
 @subroutine
 def _is_past(state: Record, before: Record, point: Record) -> bool:
     """Whether the flight was reported beyond the end of the leg from `before` to `point`."""
-    ahead: float = (point.x_m - state.x_m) * (point.x_m - before.x_m)
-    ahead += (point.y_m - state.y_m) * (point.y_m - before.y_m)
+    east = (point.x_m - state.x_m) * (point.x_m - before.x_m)
+    ahead: float = east + (point.y_m - state.y_m) * (point.y_m - before.y_m)
     return ahead <= 0
 
 

@@ -35,7 +35,8 @@ def _true_over_calibrated() -> Array:
     """The compressible ratio of the two airspeeds, by altitude and calibrated airspeed."""
     altitude_m = np.arange(_LOWEST_M, 16_001, _ALTITUDE_STEP_M)[:, None]
     cas_mps = np.maximum(np.arange(0, 251, _SPEED_STEP_MPS), 0.1)
-    return true_airspeed_mps(cas_mps, altitude_m) / cas_mps
+    ratio: Array = true_airspeed_mps(cas_mps, altitude_m) / cas_mps
+    return ratio
 
 
 _SPEED_RATIO = _true_over_calibrated()

@@ -128,7 +128,7 @@ def has_left(aircraft: Record, rules: Record) -> bool:
     if aircraft.has_fixed_exit:
         ahead_m: float = (aircraft.exit_x_m - aircraft.x_m) * aircraft.exit_east
         ahead_m += (aircraft.exit_y_m - aircraft.y_m) * aircraft.exit_north
-        return ahead_m <= 0
+        return ahead_m <= 0  # type: ignore[no-any-return]
     is_outside: bool = max(abs(aircraft.x_m), abs(aircraft.y_m)) > rules.sector_edge_m
     return is_outside
 
