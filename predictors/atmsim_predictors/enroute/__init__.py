@@ -1,0 +1,1 @@
+"""Controllers that keep en-route traffic apart."""

@@ -1,0 +1,92 @@
+"""Turn the planned manoeuvres into the clearances that are due now."""
+
+import math
+
+from atmsim.api import clearances, kernel
+from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg, true_mps
+from atmsim_predictors.enroute.paths import (
+    ACCELERATION_MPS2,
+    CAPTURE_S,
+    TURN_MPS2,
+    direction_to,
+    filtered_motion,
+    ground_speed_mps,
+)
+from atmsim_predictors.enroute.records import (
+    Array,
+    Record,
+    Rules,
+    differs,
+    no_manoeuvre,
+    planned,
+    set_cleared,
+)
+
+MOST_A_FLIGHT = 3  # A heading, a speed and a level.
+
+
+@kernel
+def write_clearances(tracks: Array, flights: Array, rules: Rules, rows: Array) -> int:
+    """Fill in blank CLEARANCE rows, note them in the tracks, and return how many there are."""
+    count = 0
+    for row in range(len(tracks)):
+        track = tracks[row]
+        if not track.is_steerable:
+            set_cleared(track, no_manoeuvre())
+            continue
+        manoeuvre = planned(track)
+        if manoeuvre.end_s <= rules.now_s:
+            manoeuvre = no_manoeuvre()
+        first = count
+        acts_s = rules.now_s + rules.reaction_s
+        latest_s = rules.now_s + 1.5 * rules.reaction_s
+        if differs(manoeuvre.track_rad, track.cleared_track_rad):
+            turn_s = _write_turn(track, flights[row], manoeuvre.track_rad, rows[count])
+            track.turns_until_s = latest_s + turn_s
+            count += 1
+        if differs(manoeuvre.speed_mps, track.cleared_mps):
+            change_s = _write_speed(track, flights[row], manoeuvre.speed_mps, rows[count])
+            track.speed_settles_s = latest_s + change_s
+            count += 1
+        if differs(manoeuvre.level_m, track.cleared_level_m):
+            level_m = track.own_level_m if math.isnan(manoeuvre.level_m) else manoeuvre.level_m
+            if level_m != track.cleared_level_m:
+                rows[count].kind = clearances.TO_LEVEL
+                rows[count].level_m = level_m
+                count += 1
+        for clearance in rows[first:count]:
+            clearance.flight = track.flight
+            track.reacts_s = acts_s
+        track.settles_s = max(track.turns_until_s, track.speed_settles_s)
+        set_cleared(track, manoeuvre)
+    return count
+
+
+@kernel
+def _write_turn(track: Record, state: Record, track_rad: float, clearance: Record) -> float:
+    """Give the heading for a track, or for NaN the way back. Return how long the turn takes."""
+    motion = filtered_motion(track)
+    if math.isnan(track_rad):
+        east, north = direction_to(track, motion, 1)
+        clearance.kind = clearances.TO_RESUME
+    else:
+        east = math.sin(track_rad)
+        north = math.cos(track_rad)
+        ground_mps = ground_speed_mps(track, east, north, motion.speed_mps)
+        clearance.kind = clearances.TO_HEADING
+        clearance.heading_deg = round(heading_deg(east * ground_mps, north * ground_mps, state))
+    turn_rad = math.acos(min(max(east * motion.east + north * motion.north, -1.0), 1.0))
+    return turn_rad * motion.speed_mps / TURN_MPS2 + 4 * CAPTURE_S
+
+
+@kernel
+def _write_speed(track: Record, state: Record, speed_mps: float, clearance: Record) -> float:
+    """Give a speed, or for NaN the crew's own. Return how long the change takes."""
+    clearance.kind = clearances.TO_SPEED
+    if math.isnan(speed_mps):
+        speed_mps = track.own_mps
+        clearance.speed_mps = math.inf
+    else:
+        tas_mps = true_mps(state.planned_cas_mps, state) + speed_mps - track.own_mps
+        clearance.speed_mps = allowed_cas_mps(tas_mps, state)
+    return abs(speed_mps - filtered_motion(track).speed_mps) / ACCELERATION_MPS2 + CAPTURE_S

@@ -1,0 +1,236 @@
+"""Keep a track for each flight: a Kalman filter of its reports, and what it is expected to do."""
+
+import math
+
+import numpy as np
+
+from atmsim.api import kernel
+from atmsim_predictors.enroute.airspeeds import true_mps
+from atmsim_predictors.enroute.paths import (
+    filtered_motion,
+    flown_as_cleared,
+    ground_speed_mps,
+    length,
+)
+from atmsim_predictors.enroute.records import Array, Record, Rules, no_manoeuvre, set_cleared
+
+_LEAST_POSITION_SD_M = 5.0
+_LEAST_VELOCITY_SD_MPS = 0.05
+_UNKNOWN_VELOCITY_SD_MPS = 250.0
+_STEADY_M2PS3 = 0.002  # How fast the variance of a steady flight's velocity grows.
+_WIND_ERROR_TIME_S = 300.0
+_MANOEUVRE_ERROR = 0.3  # The share of an expected change of velocity that is in doubt.
+_GATE_SDS = 4.5
+_LEVEL_FLIGHT_MPS = 2.5
+_ON_LEVEL_M = 120.0
+_CLIMB_SHOWS_S = 15.0  # From when a crew acts until its climb is clear in the reports.
+_FOLLOWING = 0.2  # How much of its miss of a cleared track or speed each report shows to be real.
+
+
+@kernel
+def update_tracks(before: Array, flights: Array, levels_m: Array, rules: Rules) -> Array:
+    """The tracks of the FLIGHT_STATE rows, in their order. Both are by rising flight number."""
+    tracks = np.zeros(len(flights), before.dtype)
+    old_row = 0
+    for row in range(len(flights)):
+        state = flights[row]
+        while old_row < len(before) and before[old_row].flight < state.flight:
+            old_row += 1
+        if old_row < len(before) and before[old_row].flight == state.flight:
+            tracks[row] = before[old_row]
+        else:
+            _start(tracks[row], state, rules)
+        track = tracks[row]
+        track.wind_east_mps = state.wind_east_mps
+        track.wind_north_mps = state.wind_north_mps
+        if state.time_s > track.time_s:
+            _filter_altitude(track, state, rules)
+            _filter_position(track, state, rules)
+            _follow_clearance(track)
+        _expect_route(track, state, rules)
+        _expect_speed(track, state)
+        _expect_level(track, state, levels_m, rules)
+        track.is_on_ground = state.onground
+        track.is_steerable = state.is_yours and not state.onground
+    return tracks
+
+
+@kernel
+def _start(track: Record, state: Record, rules: Rules) -> None:
+    track.flight = state.flight
+    track.entry_s = state.time_s
+    track.route_m[0, 0] = state.x_m
+    track.route_m[0, 1] = state.y_m
+    track.z_m = state.z_m
+    track.own_level_m = math.nan
+    track.reacts_s = -math.inf
+    track.turns_until_s = -math.inf
+    track.speed_settles_s = -math.inf
+    track.settles_s = -math.inf
+    set_cleared(track, no_manoeuvre())
+    _restart_filter(track, state, rules)
+
+
+@kernel
+def _restart_filter(track: Record, state: Record, rules: Rules) -> None:
+    track.time_s = state.time_s
+    track.x_m = state.x_m
+    track.y_m = state.y_m
+    track.position_m2 = max(rules.position_sd_m, _LEAST_POSITION_SD_M) ** 2
+    track.covariance_m2ps = 0.0
+    track.velocity_m2ps2 = _UNKNOWN_VELOCITY_SD_MPS**2
+    track.doubts_last_report = False
+    _take_velocity(track, state, rules)
+
+
+@kernel
+def _filter_position(track: Record, state: Record, rules: Rules) -> None:
+    """Move the track on as its clearances say, and correct it by the report."""
+    step_s = state.time_s - track.time_s
+    motion = flown_as_cleared(track, state.time_s)
+    ground_mps = ground_speed_mps(track, motion.east, motion.north, motion.speed_mps)
+    east_mps = motion.east * ground_mps
+    north_mps = motion.north * ground_mps
+    change_mps = length(east_mps - track.east_mps, north_mps - track.north_mps)
+    track.time_s = state.time_s
+    track.x_m = motion.x_m
+    track.y_m = motion.y_m
+    track.east_mps = east_mps
+    track.north_mps = north_mps
+
+    added_m2ps2 = step_s * (_STEADY_M2PS3 + 2 * rules.wind_error_sd_mps**2 / _WIND_ERROR_TIME_S)
+    added_m2ps2 += (_MANOEUVRE_ERROR * change_mps) ** 2
+    surprise_m2ps2 = (state.east_mps - east_mps) ** 2 + (state.north_mps - north_mps) ** 2
+    expected_m2ps2 = track.velocity_m2ps2 + added_m2ps2 + rules.velocity_sd_mps**2
+    if surprise_m2ps2 > _GATE_SDS**2 * expected_m2ps2:
+        added_m2ps2 += surprise_m2ps2  # It turns, or changes speed, by itself.
+    track.position_m2 += step_s * (2 * track.covariance_m2ps + rules.wander_m2ps)
+    track.position_m2 += step_s**2 * (track.velocity_m2ps2 + added_m2ps2 / 3)
+    track.covariance_m2ps += step_s * (track.velocity_m2ps2 + added_m2ps2 / 2)
+    track.velocity_m2ps2 += added_m2ps2
+
+    _take_velocity(track, state, rules)
+    _take_position(track, state, rules)
+
+
+@kernel
+def _take_velocity(track: Record, state: Record, rules: Rules) -> None:
+    east_mps = state.east_mps - track.east_mps
+    north_mps = state.north_mps - track.north_mps
+    if math.isnan(east_mps + north_mps):
+        return
+    total_m2ps2 = track.velocity_m2ps2 + max(rules.velocity_sd_mps, _LEAST_VELOCITY_SD_MPS) ** 2
+    position_gain_s = track.covariance_m2ps / total_m2ps2
+    velocity_gain = track.velocity_m2ps2 / total_m2ps2
+    _correct(track, east_mps, north_mps, position_gain_s, velocity_gain)
+    track.position_m2 -= position_gain_s * track.covariance_m2ps
+    track.covariance_m2ps *= 1 - velocity_gain
+    track.velocity_m2ps2 *= 1 - velocity_gain
+
+
+@kernel
+def _take_position(track: Record, state: Record, rules: Rules) -> None:
+    """One position that is far off is taken for an outlier. After a second, the track is wrong."""
+    east_m = state.x_m - track.x_m
+    north_m = state.y_m - track.y_m
+    total_m2 = track.position_m2 + max(rules.position_sd_m, _LEAST_POSITION_SD_M) ** 2
+    if not east_m**2 + north_m**2 < _GATE_SDS**2 * total_m2:
+        if track.doubts_last_report:
+            _restart_filter(track, state, rules)
+        else:
+            track.doubts_last_report = True
+        return
+    track.doubts_last_report = False
+    position_gain = track.position_m2 / total_m2
+    velocity_gain_per_s = track.covariance_m2ps / total_m2
+    _correct(track, east_m, north_m, position_gain, velocity_gain_per_s)
+    track.velocity_m2ps2 -= velocity_gain_per_s * track.covariance_m2ps
+    track.covariance_m2ps *= 1 - position_gain
+    track.position_m2 *= 1 - position_gain
+
+
+@kernel
+def _correct(
+    track: Record, east: float, north: float, position_gain: float, velocity_gain: float
+) -> None:
+    track.x_m += position_gain * east
+    track.y_m += position_gain * north
+    track.east_mps += velocity_gain * east
+    track.north_mps += velocity_gain * north
+
+
+@kernel
+def _filter_altitude(track: Record, state: Record, rules: Rules) -> None:
+    """Altitudes are good enough for fixed gains."""
+    step_s = state.time_s - track.time_s
+    climb_mps = state.climb_mps
+    if math.isnan(climb_mps):
+        climb_mps = (state.z_m - track.z_m) / step_s
+    track.climb_mps += 0.5 * (climb_mps - track.climb_mps)
+    if abs(track.climb_mps) > _LEVEL_FLIGHT_MPS or rules.altitude_sd_m == 0:
+        track.z_m = state.z_m
+    else:
+        track.z_m += 0.5 * (state.z_m - track.z_m)
+
+
+@kernel
+def _follow_clearance(track: Record) -> None:
+    """The wind and the crew's habit make the track and the speed differ from those intended."""
+    if track.time_s < track.settles_s:
+        return
+    motion = filtered_motion(track)
+    track.cleared_mps += _FOLLOWING * (motion.speed_mps - track.cleared_mps)
+    miss_rad = math.atan2(motion.east, motion.north) - track.cleared_track_rad
+    track.cleared_track_rad += _FOLLOWING * math.sin(miss_rad)
+
+
+@kernel
+def _expect_route(track: Record, state: Record, rules: Rules) -> None:
+    """The route of a flight that has one is set by the planner, whenever its next point changes."""
+    is_vectored = not math.isnan(track.cleared_track_rad) or rules.now_s < track.turns_until_s
+    flies_at_will = state.is_free and not state.has_fixed_exit
+    track.keeps_track = (flies_at_will and not is_vectored) or not (state.is_free or state.is_yours)
+    track.is_timed = state.is_free and state.has_fixed_exit and state.is_yours
+    track.declared_turn_s = state.turn_s
+    track.declared_track_rad = math.radians(state.turn_track_deg)
+    if not state.is_free and state.is_yours:
+        return
+    track.route_length = 2
+    track.route_m[1, 0] = state.exit_x_m
+    track.route_m[1, 1] = state.exit_y_m
+    if track.keeps_track:
+        track.route_m[0, 0] = track.x_m
+        track.route_m[0, 1] = track.y_m
+
+
+@kernel
+def _expect_speed(track: Record, state: Record) -> None:
+    """Its own speed is the one that is seen, since the true wind is not the forecast."""
+    if math.isnan(track.cleared_mps) and track.time_s >= track.speed_settles_s:
+        track.own_mps = filtered_motion(track).speed_mps
+    unexplained_mps = track.own_mps - true_mps(state.planned_cas_mps, state)
+    track.slowest_mps = true_mps(state.lowest_cas_mps, state) + unexplained_mps
+    track.fastest_mps = true_mps(state.highest_cas_mps, state) + unexplained_mps
+
+
+@kernel
+def _expect_level(track: Record, state: Record, levels_m: Array, rules: Rules) -> None:
+    """Set the level that it is bound for, and the one that it would be returned to."""
+    track.ceiling_m = state.ceiling_m
+    is_level = abs(track.climb_mps) < _LEVEL_FLIGHT_MPS
+    has_reacted = rules.now_s > track.reacts_s + _CLIMB_SHOWS_S
+    track.expected_level_m = track.z_m
+    if not is_level:
+        ahead_s = 40.0 if state.is_free else 120.0
+        track.expected_level_m += ahead_s * track.climb_mps
+        to_level_m = track.cleared_level_m - track.z_m
+        is_leaving = to_level_m * track.climb_mps < 0 and abs(to_level_m) > 0.5 * _ON_LEVEL_M
+        if has_reacted and is_leaving and math.isnan(state.planned_level_m):
+            track.cleared_level_m = math.nan  # It changes level at will.
+    if state.is_yours and not math.isnan(state.planned_level_m):
+        track.own_level_m = state.planned_level_m
+    elif has_reacted and math.isnan(track.cleared_level_m) and len(levels_m):
+        track.own_level_m = levels_m[np.abs(levels_m - track.expected_level_m).argmin()]
+    is_bound_for_level = not is_level or abs(track.z_m - track.own_level_m) > _ON_LEVEL_M
+    if state.is_yours and is_bound_for_level and not math.isnan(track.own_level_m):
+        track.expected_level_m = track.own_level_m
