@@ -28,8 +28,11 @@ _KERNEL_PENALTY = 0.3
 _LEAST_ERROR_S = 10.0
 
 
-def fit(inputs: Floats, targets_s: Floats, seed: int) -> Model:
-    """Fit a model. The last columns of `inputs` are those of `habits.keys`."""
+def fit(inputs: Floats, targets_s: Floats, seed: int, stride: int = 1) -> Model:
+    """Fit a model. The last columns of `inputs` are those of `habits.keys`.
+
+    With a `stride` of 2, boosting takes half as many steps of twice the size, which is rougher.
+    """
     inputs, keys = np.hsplit(inputs, [-habits.KEY_COUNT])
     standard = standardise(fit_scaling(inputs), inputs)
     weights, bias = _fit_median_line(standard, targets_s, _LINE_PENALTY)
@@ -47,14 +50,17 @@ def fit(inputs: Floats, targets_s: Floats, seed: int) -> Model:
         "loss": "absolute_error",
         "min_samples_leaf": 20,
         "max_features": 0.15,
-        "max_iter": int(np.clip(4 * np.sqrt(len(inputs)), 60, 400)),
+        "max_iter": int(np.clip(4 * np.sqrt(len(inputs)), 60, 400)) // stride,
         "random_state": seed,
     }
     model["beside_line"] = trees.fit_boosting(
-        np.column_stack([inputs, line_s]), targets_s - line_s, learning_rate=0.035, **settings
+        np.column_stack([inputs, line_s]),
+        targets_s - line_s,
+        learning_rate=0.035 * stride,
+        **settings,
     )
     model["alone"] = trees.fit_boosting(
-        inputs, targets_s, learning_rate=0.05, max_leaf_nodes=20, **settings
+        inputs, targets_s, learning_rate=0.05 * stride, max_leaf_nodes=20, **settings
     )
 
     median_s = _predict_median_s(model, inputs)

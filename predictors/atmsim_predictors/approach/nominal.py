@@ -9,8 +9,8 @@ from atmsim_predictors.motion import thin_air_factor
 
 # Ground speed by distance to go: the middle of the range of medians at eight real airports, which
 # docs/validation.md lists. The last pair is a usual cruise, at top of descent.
-_TO_GO_M = np.array([2, 5, 10, 20, 30, 40, 120]) * NM
-_USUAL_MPS = np.array([135, 150, 187, 228, 259, 288, 450]) * KT
+TO_GO_M = np.array([2, 5, 10, 20, 30, 40, 120]) * NM
+USUAL_MPS = np.array([135, 150, 187, 228, 259, 288, 450]) * KT
 _SAMPLE_POINTS = (np.arange(32) + 0.5) / 32  # As shares of the distance to go.
 
 
@@ -36,12 +36,12 @@ class Nominal:
         direct_m = np.nan_to_num(np.hypot(questions["x_m"], questions["y_m"]), nan=40 * NM)
         planned_m = questions["route_to_go_m"]
         to_go_m = np.where(np.isnan(planned_m), direct_m, planned_m)
-        usual_mps = np.interp(to_go_m[:, None] * _SAMPLE_POINTS, _TO_GO_M, _USUAL_MPS)
+        usual_mps = np.interp(to_go_m[:, None] * _SAMPLE_POINTS, TO_GO_M, USUAL_MPS)
         airport_m = questions.context.airport_elevation_m
         factor = thin_air_factor(np.nan_to_num(questions["field_elevation_m"], nan=airport_m))
-        usual_mps = np.minimum(usual_mps * factor[:, None], _USUAL_MPS[-1])
+        usual_mps = np.minimum(usual_mps * factor[:, None], USUAL_MPS[-1])
         # A flight that is already slower than usual does not speed up.
-        present_mps = np.maximum(questions["groundspeed_mps"], _USUAL_MPS[0] * factor)[:, None]
+        present_mps = np.maximum(questions["groundspeed_mps"], USUAL_MPS[0] * factor)[:, None]
         pace_s_per_m = (1 / np.fmin(usual_mps, present_mps)).mean(axis=1)
         remaining_s: NDArray[np.float64] = to_go_m * pace_s_per_m - questions["report_age_s"]
         return np.maximum(remaining_s, 0.0)

@@ -1,7 +1,8 @@
 """Our predictor of approach time: the undelayed time, plus a delay that the queue explains.
 
-It has two stages, each with its own `ensemble`: one for the question at entry, and one for all the
-later questions about a flight.
+It has two stages: one for the question at entry, and one for all the later questions about a
+flight. Each has a `general` model, which serves any airport. If it has trained on one airport, its
+`home`, each also has a `local` model, which answers there.
 """
 
 from typing import Any
@@ -10,37 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Answers, Questions
-from atmsim.units import DAY, HOUR
-from atmsim_predictors import trees
-from atmsim_predictors.approach import ensemble, habits
+from atmsim.units import KM
+from atmsim_predictors.approach import general, local, local_inputs
+from atmsim_predictors.approach.delays import RecentBias, scaled_delays_s
 from atmsim_predictors.approach.median import questions_at_entry
-from atmsim_predictors.approach.queue_features import (
-    STATE,
-    Floats,
-    latest_landings,
-    queue_features,
-    state_inputs,
-    weighted_mean,
-)
-from atmsim_predictors.encoding import encode, fit_encoding
+from atmsim_predictors.approach.portable_features import as_logged, portable_inputs
+from atmsim_predictors.approach.queue_features import STATE, Floats
 from atmsim_predictors.storage import StoredArrays
 
 _ENTRY_STATE = tuple(f"entry_{name}" for name in STATE)
 _FLIGHT = ("report_age_s", "since_entry_s", "entry_fix", "callsign", "airline")
-_CONDITIONS = (
-    "route_to_go_m",
-    "departures_inside",
-    "wind_speed_mps",
-    "visibility_m",
-    "vertical_rate_mps",
-    "weather",
-    "restriction",
-    "crew",
-    "wake",
-    "planned_route",
-    "planned_runway",
-)
-_MOST_RUNWAYS = 12
 _FEWEST_ARRIVALS = 20
 _MOST_ROWS = {"at_entry": 30_000, "later": 12_000}
 _LATER_ROWS_PER_ENTRY = 3
@@ -48,7 +28,7 @@ _LEARN_ONE_LATER_ROW_IN = 4
 # A stage is fitted again once its new rows are this many, and this share of all that it keeps.
 _REFIT_AFTER_ROWS = 380
 _REFIT_AFTER_SHARE = {"at_entry": 0.03, "later": 0.6}
-_RECENT_ERRORS = 1000
+_SAME_AIRPORT_M = 3 * KM
 
 
 class Queue(StoredArrays):
@@ -60,116 +40,169 @@ class Queue(StoredArrays):
     task = "approach"
     stateless = True
     columns = STATE + _ENTRY_STATE + _FLIGHT
-    optional_columns = _CONDITIONS
+    optional_columns = local_inputs.CONDITIONS
     arrival_count = 64
 
     def __init__(self, online: bool = True, seed: int = 0) -> None:
         self.online = online
         self.seed = seed
-        self._bias = _RecentBias()
+        self._bias = RecentBias()
         self._new_rows = {"at_entry": 0, "later": 0}
+        self._seen_away: list[tuple[Questions, Floats]] = []
 
     def predict(self, questions: Questions) -> Answers:
-        inputs = self._inputs(questions)
         times_s = np.zeros((3, len(questions)))  # The median, and the 10 % and 90 % quantiles.
+        at_home = self._is_at_home(questions)
+        inputs = local_inputs.local_inputs(self.model, questions) if at_home else None
         for name, rows in _rows_by_stage(questions).items():
-            stage = self.model.get(name) or self.model["at_entry"]
-            median_s, error_scale_s = ensemble.predict(stage, inputs[rows])
-            if name == "at_entry":
-                median_s += self._bias.at(questions["time_s"][rows])
-            low, high = np.quantile(stage["errors"], (0.1, 0.9))
-            multiples = np.array([0, min(low, 0), max(high, 0)])
-            delays_s = median_s + multiples[:, None] * error_scale_s
-            undelayed_s = inputs[rows, 0]
-            times_s[:, rows] = undelayed_s + delays_s * _delay_scale(undelayed_s)
+            bias_s = self._bias.at(questions["time_s"][rows]) if name == "at_entry" else 0.0
+            if inputs is None or (name not in self.model and name in self._general()):
+                times_s[:, rows] = self._general_times_s(name, questions.take(rows)) + bias_s
+            else:
+                stage = self.model.get(name) or self.model["at_entry"]
+                own_inputs = local.stage_inputs(inputs, questions, rows, "adapted" in stage)
+                times_s[:, rows] = local.quantiles_s(stage, own_inputs, bias_s)
         median_s, low_s, high_s = np.maximum(times_s, 0)
         return Answers(median_s, low_s, high_s)
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
-        at_entry, _ = questions_at_entry(questions, labels, _FEWEST_ARRIVALS)
-        entry_count = len(at_entry)
-        most_later = min(_LATER_ROWS_PER_ENTRY * entry_count, _MOST_ROWS["later"])
-        rows = self._sample_rows(questions, most_later)
-        questions = questions.take(rows)
-        labels = labels[rows]
+        questions_at_entry(questions, labels, _FEWEST_ARRIVALS)
+        questions, labels = self._training_sample(questions, labels)
+        self.model = {"general": {}}
+        self._train_general(questions, labels)
+        if not questions.has_several_airports:
+            self._fit_local(questions, labels, pretrained=False)
 
-        runways, counts = np.unique(at_entry.arrivals["runway"].astype(str), return_counts=True)
-        runways = runways[np.argsort(-counts, kind="stable")]
-        encoded_columns = list(_CONDITIONS)
-        if np.isnan(at_entry["x_m"]).all():  # Then only its fix says where a flight enters.
-            encoded_columns.append("entry_fix")
-        self.model = {
-            "runways": runways[runways != ""][:_MOST_RUNWAYS],
-            "encoding": fit_encoding(questions.columns, encoded_columns),
-        }
+    def fine_tune(self, questions: Questions, labels: NDArray[Any]) -> None:
+        """At its home airport it adds to what it knows. Any other one becomes its home.
 
-        # The undelayed time is a low quantile of the time that is taken from the same state.
-        has_later_rows = len(questions) > entry_count
-        last_runway = self._runway_codes(questions)[:, 0]
-        self.model["undelayed"] = trees.fit_boosting(
-            state_inputs(questions.columns, last_runway),
-            labels + questions["report_age_s"],
-            loss="quantile",
-            quantile=0.2,
-            learning_rate=0.15,
-            min_samples_leaf=min(40, entry_count // 8),
-            max_iter=100 if has_later_rows else 60,
-            max_leaf_nodes=24 if has_later_rows else 12,
-            random_state=self.seed,
-        )
-
-        inputs = self._inputs(questions)
-        targets_s = _scaled_delays_s(inputs, labels)
-        for name, rows in _rows_by_stage(questions).items():
-            if len(rows) >= _FEWEST_ARRIVALS:
-                self.model[name] = self._fit_stage(inputs[rows], targets_s[rows])
+        Several airports, or too few arrivals for a local model, train the general one further.
+        """
+        at_entry, _ = questions_at_entry(questions, labels, 1)
+        questions, labels = self._training_sample(questions, labels)
+        if self._is_at_home(questions):
+            for name in self._add_rows(questions, labels):
+                self._refit(name)
+        elif questions.has_several_airports or len(at_entry) < _FEWEST_ARRIVALS:
+            self._train_general(questions, labels)
+        else:
+            self._fit_local(questions, labels, pretrained=True)
+        self._bias = RecentBias()  # It is not saved, so a loaded model would answer otherwise.
 
     def learn(self, questions: Questions, labels: NDArray[Any]) -> None:
         if not self.online:
             return
-        last_landing_s = (questions["time_s"] + labels).max()
         later_count = int((questions["since_entry_s"] > 0).sum())
         sample = self._sample_rows(questions, later_count // _LEARN_ONE_LATER_ROW_IN)
+        now_s = (questions["time_s"] + labels).max()
         questions = questions.take(sample)
-        inputs = self._inputs(questions)
-        targets_s = _scaled_delays_s(inputs, labels[sample])
+        labels = labels[sample]
+        if not self._is_at_home(questions):
+            self._learn_away(questions, labels, now_s)
+            return
+        for name in self._add_rows(questions, labels, now_s):
+            kept_rows = len(self.model[name]["inputs"])
+            if self._new_rows[name] >= max(_REFIT_AFTER_ROWS, _REFIT_AFTER_SHARE[name] * kept_rows):
+                self._refit(name)
+
+    def _is_at_home(self, questions: Questions) -> bool:
+        if questions.has_several_airports or "at_entry" not in self.model:
+            return False
+        if "home" not in self.model:  # Models of version 0.1 have only their local part.
+            return True
+        return questions.context.frame.distance_m(*self.model["home"]) < _SAME_AIRPORT_M
+
+    def _general(self) -> dict[str, general.Model]:
+        """The general model of each stage that has one."""
+        return dict(self.model.get("general", {}))
+
+    def _general_times_s(self, name: str, questions: Questions) -> Floats:
+        model = self._general().get(name) or self._general()["at_entry"]
+        return general.predict_s(model, portable_inputs(questions))
+
+    def _train_general(self, questions: Questions, labels: Floats) -> None:
+        """Questions at entry are also learned as a log would give them, so that logs are served."""
+        models = self._general()
         for name, rows in _rows_by_stage(questions).items():
-            stage = self.model.get(name)
-            if not stage:
+            own = questions.take(rows)
+            views = (
+                [own, as_logged(own)] if name == "at_entry" and _has_tracks(questions) else [own]
+            )
+            inputs = np.vstack([portable_inputs(view) for view in views])
+            labels_s = np.tile(labels[rows], len(views))
+            if name in models:
+                models[name] = general.train_further(models[name], inputs, labels_s, self.seed)
+            elif len(rows) >= _FEWEST_ARRIVALS:
+                models[name] = general.fit(inputs, labels_s, self.seed)
+        self.model = self.model | {"general": models}
+
+    def _fit_local(self, questions: Questions, labels: Floats, pretrained: bool) -> None:
+        """Make the questions' airport the home, in place of any other."""
+        frame = questions.context.frame
+        model = local_inputs.fit(questions, labels, self.seed)
+        model |= {"general": self._general(), "home": np.array([frame.latitude, frame.longitude])}
+        all_inputs = local_inputs.local_inputs(model, questions)
+        # Where there are tracks, networks that saw only these rows add nothing to the ensemble.
+        uses_networks = pretrained or not _has_tracks(questions)
+        for name, rows in _rows_by_stage(questions).items():
+            if len(rows) < _FEWEST_ARRIVALS:
                 continue
-            median_s, error_scale_s = ensemble.predict(stage, inputs[rows])
-            errors_s = targets_s[rows] - median_s
-            if name == "at_entry":
-                allowed_for_s = self._bias.at(questions["time_s"][rows])
-                self._bias.add(errors_s, last_landing_s)
-                errors_s = errors_s - allowed_for_s
-            stage["errors"] = _append(stage["errors"], errors_s / error_scale_s, _RECENT_ERRORS)
-            stage["inputs"] = _append(stage["inputs"], inputs[rows], _MOST_ROWS[name])
-            stage["targets_s"] = _append(stage["targets_s"], targets_s[rows], _MOST_ROWS[name])
-            self._new_rows[name] += len(rows)
-            self._refit_if_due(name)
+            networks = self._general().get(name) if uses_networks else None
+            inputs = local.stage_inputs(all_inputs, questions, rows, bool(networks))
+            model[name] = local.fit(inputs, labels[rows], networks, pretrained, self.seed)
+        self.model = model
+        self._new_rows = dict.fromkeys(self._new_rows, 0)
 
-    def _refit_if_due(self, name: str) -> None:
-        stage = self.model[name]
-        needed = max(_REFIT_AFTER_ROWS, _REFIT_AFTER_SHARE[name] * len(stage["inputs"]))
-        if self._new_rows[name] >= needed:
-            self._new_rows[name] = 0
-            stage.update(ensemble.fit(stage["inputs"].astype(float), stage["targets_s"], self.seed))
+    def _add_rows(
+        self, questions: Questions, labels: Floats, now_s: float | None = None
+    ) -> list[str]:
+        """Give rows to the local stages, and name those that took some.
 
-    def _fit_stage(self, inputs: Floats, targets_s: Floats) -> ensemble.Model:
-        """An ensemble, with the rows to fit it again and the errors that set its intervals.
-
-        The first errors are those of a trial that did not see the last quarter of the rows.
+        With `now_s`, their errors also count toward the recent bias.
         """
-        cut = len(inputs) * 3 // 4
-        trial = ensemble.fit(inputs[:cut], targets_s[:cut], self.seed)
-        median_s, error_scale_s = ensemble.predict(trial, inputs[cut:])
-        scaled_errors = (targets_s[cut:] - median_s) / error_scale_s
-        stage = ensemble.fit(inputs, targets_s, self.seed)
-        stage["errors"] = scaled_errors[-_RECENT_ERRORS:]
-        stage["inputs"] = inputs.astype(np.float32)
-        stage["targets_s"] = targets_s
-        return stage
+        all_inputs = local_inputs.local_inputs(self.model, questions)
+        by_stage = _rows_by_stage(questions)
+        names = [name for name in by_stage if name in self.model]
+        for name in names:
+            stage = self.model[name]
+            rows = by_stage[name]
+            inputs = local.stage_inputs(all_inputs, questions, rows, "adapted" in stage)
+            targets_s = scaled_delays_s(inputs[:, 0], labels[rows])
+            median_s, error_scale_s = local.predict(stage, inputs)
+            errors_s = targets_s - median_s
+            if name == "at_entry" and now_s is not None:
+                allowed_for_s = self._bias.at(questions["time_s"][rows])
+                self._bias.add(errors_s, now_s)
+                errors_s = errors_s - allowed_for_s
+            local.add_rows(stage, inputs, targets_s, errors_s / error_scale_s, _MOST_ROWS[name])
+            self._new_rows[name] += len(rows)
+        return names
+
+    def _refit(self, name: str) -> None:
+        stage = self.model[name]
+        local.refit(stage, self._general()[name] if "adapted" in stage else None, self.seed)
+        self._new_rows[name] = 0
+
+    def _learn_away(self, questions: Questions, labels: Floats, now_s: float) -> None:
+        """Follow the bias at an unknown airport, and make it the home once enough have landed."""
+        if self._seen_away and self._seen_away[0][0].context.place() != questions.context.place():
+            self._seen_away = []
+        self._seen_away.append((questions, labels))
+        rows = np.flatnonzero(questions["since_entry_s"] == 0)
+        if len(rows):
+            median_s = self._general_times_s("at_entry", questions.take(rows))[0]
+            self._bias.add(labels[rows] - median_s, now_s)
+        landed = sum((each["since_entry_s"] == 0).sum() for each, _ in self._seen_away)
+        if landed >= _REFIT_AFTER_ROWS:
+            seen, seen_labels = zip(*self._seen_away, strict=True)
+            self._seen_away = []
+            self.fine_tune(Questions.join(seen), np.concatenate(seen_labels))
+
+    def _training_sample(self, questions: Questions, labels: Floats) -> tuple[Questions, Floats]:
+        entry_count = int((questions["since_entry_s"] == 0).sum())
+        most_later = min(_LATER_ROWS_PER_ENTRY * entry_count, _MOST_ROWS["later"])
+        rows = self._sample_rows(questions, most_later)
+        return questions.take(rows), labels[rows]
 
     def _sample_rows(self, questions: Questions, most_later: int) -> NDArray[np.intp]:
         """The latest questions at entry, and a few of the later ones, which are much alike."""
@@ -178,69 +211,10 @@ class Queue(StoredArrays):
         later = np.random.default_rng(self.seed).permutation(np.flatnonzero(is_later))
         return np.sort(np.concatenate([at_entry, later[:most_later]]))
 
-    def _runway_codes(self, questions: Questions) -> Floats:
-        """The runways of the latest landings, as indices into the known ones, or NaN."""
-        names = latest_landings(questions, questions.arrivals["runway"])
-        codes = np.full(names.shape, np.nan)
-        for code, name in enumerate(self.model["runways"].tolist()):
-            codes[names == name] = code
-        return codes
 
-    def _undelayed_s(self, states: Floats) -> Floats:
-        return trees.predict(self.model["undelayed"], states)[:, 0]
-
-    def _inputs(self, questions: Questions) -> Floats:
-        """A matrix whose first column is the undelayed time, and whose last are habits' keys."""
-        runways = self._runway_codes(questions)
-        features = queue_features(questions, runways, self._undelayed_s)
-        undelayed_s = features["undelayed_s"]
-        columns: list[NDArray[Any]] = list(features.values())
-        columns.append(state_inputs(questions.columns, runways[:, 0]))
-
-        # Runways follow the clock, so it matters what each of them would mean for this flight.
-        for code in range(len(self.model["runways"])):
-            on_this_runway = state_inputs(questions.columns, np.full(len(questions), code))
-            columns.append(weighted_mean(runways[:, :3] == code))
-            columns.append(self._undelayed_s(on_this_runway) - undelayed_s)
-
-        landing_days = (questions["time_s"] + undelayed_s) / DAY
-        time_of_day = landing_days % 1
-        phases_rad = np.outer(time_of_day, (1, 2, 4)) * 2 * np.pi
-        weekday = (landing_days + 3) // 1 % 7  # Day 0 was a Thursday.
-        columns += [
-            np.sin(phases_rad),
-            np.cos(phases_rad),
-            time_of_day,
-            weekday >= 5,
-            questions["since_entry_s"],
-            encode(self.model.get("encoding", {}), questions.columns),
-            habits.keys(questions),
-        ]
-        # Rounded, so that no threshold falls between one row's values in two batches.
-        return np.column_stack(columns).round(4).astype(np.float32).astype(np.float64)
-
-
-class _RecentBias:
-    """The mean error of the last hours, which tends to go on for as long as its cause does."""
-
-    def __init__(self) -> None:
-        self._sum_s = 0.0
-        self._count = 0.0
-        self._updated_s = 0.0
-
-    def add(self, errors_s: Floats, now_s: float) -> None:
-        kept = self._share_kept(now_s)
-        self._sum_s = kept * self._sum_s + np.clip(errors_s, -150, 150).sum()
-        self._count = kept * self._count + len(errors_s)
-        self._updated_s = now_s
-
-    def at(self, now_s: Floats) -> Floats:
-        """The part of the mean error that is expected to remain at these times."""
-        kept = self._share_kept(now_s)
-        return np.asarray(0.6 * kept * self._sum_s / (kept * self._count + 5))
-
-    def _share_kept(self, now_s: Any) -> Any:
-        return np.exp(-abs(now_s - self._updated_s) / (3 * HOUR))
+def _has_tracks(questions: Questions) -> bool:
+    """Whether flights are followed after their entry, as they are not in an arrival log."""
+    return bool((questions["since_entry_s"] > 0).any())
 
 
 def _rows_by_stage(questions: Questions) -> dict[str, NDArray[np.intp]]:
@@ -248,17 +222,3 @@ def _rows_by_stage(questions: Questions) -> dict[str, NDArray[np.intp]]:
     is_later = questions["since_entry_s"] > 0
     by_stage = {"at_entry": np.flatnonzero(~is_later), "later": np.flatnonzero(is_later)}
     return {name: rows for name, rows in by_stage.items() if len(rows)}
-
-
-def _delay_scale(undelayed_s: Floats) -> Floats:
-    """Delays and errors shrink toward the runway, so they are learned as multiples of this."""
-    return np.asarray(np.clip((undelayed_s + 60) / 600, 0.1, 1))
-
-
-def _scaled_delays_s(inputs: Floats, labels_s: Floats) -> Floats:
-    undelayed_s = inputs[:, 0]
-    return np.asarray((labels_s - undelayed_s) / _delay_scale(undelayed_s))
-
-
-def _append(kept: NDArray[Any], new: NDArray[Any], most: int) -> NDArray[np.float32]:
-    return np.concatenate([kept, new], dtype=np.float32)[-most:]

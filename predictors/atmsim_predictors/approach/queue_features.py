@@ -83,7 +83,7 @@ def weighted_mean(values: NDArray[Any], weights: Any = 1.0, prior_weight: float 
 
 
 def queue_features(questions: Questions, runways: Floats, undelayed: UndelayedModel) -> Features:
-    """All the features by name. `runways` are the codes of those of `latest_landings`."""
+    """The features by name. `runways` describes those of `latest_landings` to `undelayed`."""
     last_runway = runways[:, 0]
     own_s = undelayed(state_inputs(questions.columns, last_runway)) - questions["report_age_s"]
     arrivals = _recent_arrivals(questions, last_runway, undelayed)
@@ -93,12 +93,13 @@ def queue_features(questions: Questions, runways: Floats, undelayed: UndelayedMo
     features |= _traffic_inside(own_s, arrivals)
     features |= _recent_delays(own_s, arrivals, landings)
     features |= _traffic_by_side(questions, arrivals)
-    features |= _wind(questions, arrivals)
+    features |= _wind(questions)
     features |= _entry_against_stream(questions, arrivals)
     return features
 
 
-def _recency(ago_s: Floats, time_constant_s: float) -> Floats:
+def recency(ago_s: Floats, time_constant_s: float) -> Floats:
+    """A weight that is 1 for the present, and fades with age."""
     return np.asarray(np.exp(-ago_s / time_constant_s))
 
 
@@ -150,7 +151,7 @@ def _place_in_queue(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> 
     gaps_s = np.diff(landings.landed_ago_s, axis=1)
     # A flight that was delayed landed as soon as it could, so its gap shows the capacity.
     pressure = np.clip(landings.delay_s[:, :-1] / (3 * MINUTE), 0.05, 1)
-    weights = pressure * _recency(landings.landed_ago_s[:, :-1], 40 * MINUTE)
+    weights = pressure * recency(landings.landed_ago_s[:, :-1], 40 * MINUTE)
     weights = np.where(gaps_s < _LONGEST_GAP_S, weights, 0)
     spacing_s = _USUAL_SPACING_S + weighted_mean(gaps_s - _USUAL_SPACING_S, weights, 0.5)
     since_landing_s = np.fmin(landings.landed_ago_s[:, 0], HOUR)
@@ -212,13 +213,13 @@ def _recent_delays(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> F
     features = {}
     capped_delay_s = np.minimum(landings.delay_s, 20 * MINUTE)
     for minutes in (4, 10, 30, 60):
-        entry_weights = _recency(arrivals.entered_ago_s, minutes * MINUTE)
-        landing_weights = _recency(landings.landed_ago_s, minutes * MINUTE)
+        entry_weights = recency(arrivals.entered_ago_s, minutes * MINUTE)
+        landing_weights = recency(landings.landed_ago_s, minutes * MINUTE)
         features[f"entries_{minutes}"] = np.nansum(entry_weights, axis=1)
         features[f"landings_{minutes}"] = np.nansum(landing_weights, axis=1)
         features[f"delay_{minutes}"] = weighted_mean(capped_delay_s, landing_weights, 0.1)
 
-    weights = _recency(landings.landed_ago_s, 20 * MINUTE)
+    weights = recency(landings.landed_ago_s, 20 * MINUTE)
     stream_weights = np.where(landings.is_same_stream, weights, 0)
     extra_delay_s = landings.delay_s - features["delay_10"][:, None]
     extra_flight_s = landings.flight_s - own_s[:, None]
@@ -233,23 +234,28 @@ def _recent_delays(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> F
 def _traffic_by_side(questions: Questions, arrivals: _Arrivals) -> Features:
     """The traffic from each of six directions. Streams that share a stack delay each other most."""
     bearing_rad = np.arctan2(questions.arrivals["entry_x_m"], questions.arrivals["entry_y_m"])
-    recency = _recency(arrivals.entered_ago_s, 5 * MINUTE)
+    weights = recency(arrivals.entered_ago_s, 5 * MINUTE)
     features = {}
     for side in range(6):
         nearness = np.exp(4 * np.cos(bearing_rad - side * np.pi / 3) - 4)
         nearness = np.where(arrivals.is_inside, nearness, 0)
         features[f"side_{side}"] = np.nansum(nearness, axis=1)
-        features[f"side_{side}_lately"] = np.nansum(nearness * recency, axis=1)
+        features[f"side_{side}_lately"] = np.nansum(nearness * weights, axis=1)
     return features
 
 
-def _wind(questions: Questions, arrivals: _Arrivals) -> Features:
-    """The wind aloft, from how the speeds of recent entries depend on their tracks."""
+def fit_entry_speeds(questions: Questions) -> tuple[Floats, Floats]:
+    """Explain the speeds of recent entries by their tracks.
+
+    Returns, for each question, the airspeed above the usual one and the wind toward east and
+    north; and for each arrival, the speed that these leave unexplained.
+    """
     others = questions.arrivals
     track_rad = np.radians(others["entry_track_deg"])
     usual_mps = _USUAL_AIRSPEED_MPS * (1 + _TRUE_SPEED_GAIN_PER_M * others["entry_altitude_m"])
     extra_mps = others["entry_groundspeed_mps"] - usual_mps
-    weights = np.nan_to_num(_recency(arrivals.entered_ago_s, 3 * HOUR))
+    entered_ago_s = questions["time_s"][:, None] - others["entry_time_s"]
+    weights = np.nan_to_num(recency(entered_ago_s, 3 * HOUR))
     weights[np.isnan(extra_mps) | np.isnan(track_rad)] = 0
 
     # A ridge regression for each question, on a constant and the track's two components.
@@ -258,8 +264,14 @@ def _wind(questions: Questions, arrivals: _Arrivals) -> Features:
     weighted = design * weights[:, None]
     gram = weighted @ design.transpose(0, 2, 1) + np.eye(3)
     moments = weighted @ np.nan_to_num(extra_mps)[..., None]
-    _, east_mps, north_mps = np.linalg.solve(gram, moments)[..., 0].T
+    fitted_mps = np.linalg.solve(gram, moments)
+    return fitted_mps[..., 0], extra_mps - (fitted_mps * design).sum(axis=1)
 
+
+def _wind(questions: Questions) -> Features:
+    """The wind aloft, from how the speeds of recent entries depend on their tracks."""
+    fitted_mps, _ = fit_entry_speeds(questions)
+    _, east_mps, north_mps = fitted_mps.T
     own_track_rad = np.radians(questions["track_deg"])
     tailwind_mps = east_mps * np.sin(own_track_rad) + north_mps * np.cos(own_track_rad)
     true_airspeed_mps = questions["groundspeed_mps"] - tailwind_mps
@@ -274,7 +286,7 @@ def _wind(questions: Questions, arrivals: _Arrivals) -> Features:
 
 def _entry_against_stream(questions: Questions, arrivals: _Arrivals) -> Features:
     """A flight that enters higher or slower than its stream did has been told of a wait."""
-    weights = np.where(arrivals.is_same_stream, _recency(arrivals.entered_ago_s, 40 * MINUTE), 0)
+    weights = np.where(arrivals.is_same_stream, recency(arrivals.entered_ago_s, 40 * MINUTE), 0)
     features = {}
     for name in ("entry_altitude_m", "entry_groundspeed_mps"):
         differences = questions[name][:, None] - questions.arrivals[name]

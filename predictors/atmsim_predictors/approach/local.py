@@ -1,0 +1,113 @@
+"""What `approach.queue` has learned of one airport, for one stage of its questions.
+
+A stage is an `ensemble`, with the `inputs` and `targets_s` to fit it again and the `errors` that
+set its intervals. It may have `adapted`: the general networks, trained further on the same rows.
+The networks then give a share of the answer, and their inputs are among the ensemble's.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmsim.api import Questions
+from atmsim_predictors.approach import ensemble, general, habits
+from atmsim_predictors.approach.delays import scaled_delays_s, times_of_delays_s
+from atmsim_predictors.approach.portable_features import portable_inputs
+from atmsim_predictors.approach.queue_features import Floats
+
+Stage = dict[str, Any]
+
+_RECENT_ERRORS = 1000
+_TRIAL_STRIDE = 2
+_LEAST_NETWORK_SHARE = 0.25
+_ROWS_WORTH_PRETRAINING = 2000  # With so many, pre-trained networks lose half of their lead.
+
+
+def stage_inputs(
+    local: Floats, questions: Questions, rows: NDArray[np.intp], has_networks: bool
+) -> Floats:
+    """Some rows of the questions' `local_inputs`, with the networks' before the habits' keys."""
+    inputs = local[rows]
+    if has_networks:
+        questions = questions.take(rows)
+        portable = portable_inputs(questions)
+        own, keys = np.hsplit(inputs, [-habits.KEY_COUNT])
+        inputs = np.hstack([own, portable, general.site_inputs(questions, portable[:, 0]), keys])
+    # Rounded, so that no threshold falls between one row's values in two batches.
+    return inputs.round(4).astype(np.float32).astype(np.float64)
+
+
+def fit(
+    inputs: Floats, labels_s: Floats, networks: general.Model | None, pretrained: bool, seed: int
+) -> Stage:
+    """Fit a stage. The networks are `pretrained` if they were fitted to other traffic than this.
+
+    The first errors are those of a quick trial that did not see the last quarter of the rows.
+    """
+    targets_s = scaled_delays_s(inputs[:, 0], labels_s)
+    stage: Stage = {"inputs": inputs, "targets_s": targets_s, "pretrained": np.array(pretrained)}
+    cut = len(inputs) * 3 // 4
+    trial = stage | {"inputs": inputs[:cut], "targets_s": targets_s[:cut]}
+    refit(trial, networks, seed, stride=_TRIAL_STRIDE)
+    median_s, error_scale_s = predict(trial, inputs[cut:])
+    scaled_errors = (targets_s[cut:] - median_s) / error_scale_s
+
+    refit(stage, networks, seed)
+    stage["errors"] = scaled_errors[-_RECENT_ERRORS:]
+    stage["inputs"] = inputs.astype(np.float32)
+    return stage
+
+
+def refit(stage: Stage, networks: general.Model | None, seed: int, stride: int = 1) -> None:
+    """Fit the stage again to all of its rows. `stride` is that of `ensemble.fit`."""
+    inputs = stage["inputs"].astype(float)
+    stage.update(ensemble.fit(inputs, stage["targets_s"], seed, stride))
+    if networks:
+        stage["fitted_rows"] = np.array(len(inputs))
+        count = general.input_count(networks) + general.SITE_COUNT
+        labels_s = times_of_delays_s(inputs[:, 0], stage["targets_s"])
+        stage["adapted"] = general.adapt(networks, _last_inputs(inputs, count), labels_s, seed)
+
+
+def predict(stage: Stage, inputs: Floats) -> tuple[Floats, Floats]:
+    """For each row, the median of the scaled delay and the usual size of its error."""
+    median_s, error_scale_s = ensemble.predict(stage, inputs)
+    if "adapted" in stage:
+        own_inputs = _last_inputs(inputs, general.input_count(stage["adapted"]))
+        times_s = general.predict_s(stage["adapted"], own_inputs)[0]
+        median_s += _network_share(stage) * (scaled_delays_s(inputs[:, 0], times_s) - median_s)
+    return median_s, error_scale_s
+
+
+def quantiles_s(stage: Stage, inputs: Floats, bias_s: Floats | float) -> Floats:
+    """The median time until landing and its 10 % and 90 % quantiles, of shape (3, rows)."""
+    median_s, error_scale_s = predict(stage, inputs)
+    low, high = np.quantile(stage["errors"], (0.1, 0.9))
+    multiples = np.array([0, min(low, 0), max(high, 0)])
+    return times_of_delays_s(inputs[:, 0], median_s + bias_s + multiples[:, None] * error_scale_s)
+
+
+def add_rows(
+    stage: Stage, inputs: Floats, targets_s: Floats, scaled_errors: Floats, most_rows: int
+) -> None:
+    """Keep new rows for the next `refit`, and their errors for the intervals."""
+    stage["errors"] = _append(stage["errors"], scaled_errors, _RECENT_ERRORS)
+    stage["inputs"] = _append(stage["inputs"], inputs, most_rows)
+    stage["targets_s"] = _append(stage["targets_s"], targets_s, most_rows)
+
+
+def _network_share(stage: Stage) -> float:
+    """Pre-trained networks give nearly all of the answer until the ensemble has days to go on."""
+    if not stage["pretrained"]:
+        return _LEAST_NETWORK_SHARE
+    lead = 1 / (1 + (float(stage["fitted_rows"]) / _ROWS_WORTH_PRETRAINING) ** 2)
+    return _LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead
+
+
+def _last_inputs(inputs: Floats, count: int) -> Floats:
+    return inputs[:, -habits.KEY_COUNT - count : -habits.KEY_COUNT]
+
+
+def _append(kept: NDArray[Any], new: NDArray[Any], most: int) -> NDArray[np.float32]:
+    return np.concatenate([kept, new], dtype=np.float32)[-most:]
