@@ -1,7 +1,8 @@
 """The part of `approach.queue` that serves any airport: networks on the portable features.
 
 A model has the `scaling` of its inputs and the networks' `weights`. One that has been adapted to an
-airport also takes that airport's `site_inputs`, and has `trees` for what the networks leave.
+airport also takes that airport's `site_inputs`, and has `habits` and `trees` for what the networks
+leave.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from atmsim.api import Questions
 from atmsim.units import DAY
 from atmsim_predictors import trees
-from atmsim_predictors.approach import network
+from atmsim_predictors.approach import gaps, habits, network
 from atmsim_predictors.approach.delays import scaled_delays_s, times_of_delays_s
 from atmsim_predictors.approach.queue_features import Floats
 from atmsim_predictors.encoding import fit_scaling, standardise
@@ -19,7 +20,7 @@ from atmsim_predictors.encoding import fit_scaling, standardise
 Model = dict[str, Any]
 
 _DELAY_UNIT_S = 300
-SITE_COUNT = 21
+SITE_COUNT = 21 + gaps.INPUT_COUNT
 # The trees see the last three portable features, which compare the entry with its stream's, and
 # the first two of the site, which are the time of day and the bearing.
 _TREE_COLUMNS = slice(-SITE_COUNT - 3, -SITE_COUNT + 2)
@@ -49,7 +50,7 @@ def train_further(model: Model, inputs: Floats, labels_s: Floats, seed: int) -> 
         model["weights"],
         standardise(model["scaling"], inputs),
         _targets(inputs, labels_s),
-        steps=int(np.clip(len(inputs) / 20, min(len(inputs), 20), 600)),
+        steps=int(np.clip(len(inputs) / 16, min(len(inputs), 20), 1000)),
         learning_rate=float(np.clip(len(inputs) * 1e-6, 0.001, 0.005)),
         noise_sd=0.4,
         seed=seed,
@@ -57,7 +58,7 @@ def train_further(model: Model, inputs: Floats, labels_s: Floats, seed: int) -> 
     return model | {"weights": weights}
 
 
-def adapt(model: Model, inputs: Floats, labels_s: Floats, seed: int) -> Model:
+def adapt(model: Model, inputs: Floats, habit_keys: Floats, labels_s: Floats, seed: int) -> Model:
     """A model for one airport, from rows of `portable_inputs` followed by `site_inputs`."""
     wider = {
         "scaling": np.hstack([model["scaling"], fit_scaling(inputs[:, -SITE_COUNT:])]),
@@ -65,8 +66,9 @@ def adapt(model: Model, inputs: Floats, labels_s: Floats, seed: int) -> Model:
     }
     adapted = train_further(wider, inputs, labels_s, seed)
     errors_s = labels_s - predict_s(adapted, inputs)[0]
+    adapted["habits"], habits_s = habits.fit(habit_keys, errors_s)
     adapted["trees"] = trees.fit_boosting(
-        inputs[:, _TREE_COLUMNS],
+        np.hstack([inputs[:, _TREE_COLUMNS], habits_s]),
         errors_s,
         loss="absolute_error",
         learning_rate=0.05,
@@ -83,14 +85,18 @@ def predict_s(model: Model, inputs: Floats) -> Floats:
     """The median time until landing and its 10 % and 90 % quantiles, of shape (3, rows)."""
     median, low, high = network.predict(model["weights"], standardise(model["scaling"], inputs))
     delays = np.stack([median, np.minimum(low, median), np.maximum(high, median)])
-    times_s = times_of_delays_s(inputs[:, 0], delays * _DELAY_UNIT_S)
-    if "trees" in model:
-        times_s += trees.predict(model["trees"], inputs[:, _TREE_COLUMNS])[:, 0]
-    return times_s
+    return times_of_delays_s(inputs[:, 0], delays * _DELAY_UNIT_S)
 
 
-def site_inputs(questions: Questions, undelayed_s: Floats) -> Floats:
-    """What has a meaning only at one airport: the clock, the compass and the level."""
+def predict_adapted_s(adapted: Model, inputs: Floats, habit_keys: Floats) -> Floats:
+    """The median time until landing, by a model from `adapt`."""
+    habits_s = habits.look_up(adapted["habits"], habit_keys)
+    left_s = trees.predict(adapted["trees"], np.hstack([inputs[:, _TREE_COLUMNS], habits_s]))
+    return np.asarray(predict_s(adapted, inputs)[0] + left_s[:, 0])
+
+
+def site_inputs(questions: Questions, undelayed_s: Floats, gap_tables: gaps.Tables) -> Floats:
+    """What has a meaning only at one airport: the clock, the compass, the level and callsigns."""
     time_of_day = (questions["time_s"] + undelayed_s) / DAY % 1
     bearing_rad = np.arctan2(questions["x_m"], questions["y_m"])
     off_bearing_rad = np.radians(questions["track_deg"]) - bearing_rad
@@ -102,13 +108,20 @@ def site_inputs(questions: Questions, undelayed_s: Floats) -> Floats:
         ]
     )
     return np.column_stack(
-        [time_of_day, bearing_rad, questions["altitude_m"], np.sin(phases_rad), np.cos(phases_rad)]
+        [
+            time_of_day,
+            bearing_rad,
+            questions["altitude_m"],
+            np.sin(phases_rad),
+            np.cos(phases_rad),
+            gaps.gap_inputs(gap_tables, questions),
+        ]
     )
 
 
-def input_count(adapted: Model) -> int:
+def input_count(model: Model) -> int:
     """How many columns a model takes."""
-    return int(adapted["scaling"].shape[1])
+    return int(model["scaling"].shape[1])
 
 
 def _targets(inputs: Floats, labels_s: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 A stage is an `ensemble`, with the `inputs` and `targets_s` to fit it again and the `errors` that
 set its intervals. It may have `adapted`: the general networks, trained further on the same rows.
-The networks then give a share of the answer, and their inputs are among the ensemble's.
+The networks then give a share of the answer, and their inputs, for which the stage has the tables
+of `gaps`, are among the ensemble's.
 """
 
 from typing import Any
@@ -20,33 +21,39 @@ Stage = dict[str, Any]
 
 _RECENT_ERRORS = 1000
 _TRIAL_STRIDE = 2
-_LEAST_NETWORK_SHARE = 0.25
-_ROWS_WORTH_PRETRAINING = 2000  # With so many, pre-trained networks lose half of their lead.
+_LEAST_NETWORK_SHARE = 0.35
+_HALFWAY_ROWS = 2500  # With so many, the networks' share is halfway from 1 to its least.
 
 
 def stage_inputs(
-    local: Floats, questions: Questions, rows: NDArray[np.intp], has_networks: bool
+    stage: Stage, local: Floats, questions: Questions, rows: NDArray[np.intp]
 ) -> Floats:
-    """Some rows of the questions' `local_inputs`, with the networks' before the habits' keys."""
+    """Some rows of the questions' `local_inputs`, with the networks' before the habits' keys.
+
+    The first column is the undelayed time from which delays are counted.
+    """
     inputs = local[rows]
-    if has_networks:
+    if "gaps" in stage:
         questions = questions.take(rows)
         portable = portable_inputs(questions)
+        site = general.site_inputs(questions, portable[:, 0], stage["gaps"])
+        # At entry the learned undelayed time is too noisy to count from: most flights were delayed.
+        undelayed_s = np.where(questions["since_entry_s"] > 0, inputs[:, 0], portable[:, 0])
         own, keys = np.hsplit(inputs, [-habits.KEY_COUNT])
-        inputs = np.hstack([own, portable, general.site_inputs(questions, portable[:, 0]), keys])
+        inputs = np.column_stack([undelayed_s, own, portable, site, keys])
     # Rounded, so that no threshold falls between one row's values in two batches.
     return inputs.round(4).astype(np.float32).astype(np.float64)
 
 
 def fit(
-    inputs: Floats, labels_s: Floats, networks: general.Model | None, pretrained: bool, seed: int
-) -> Stage:
-    """Fit a stage. The networks are `pretrained` if they were fitted to other traffic than this.
+    stage: Stage, inputs: Floats, labels_s: Floats, networks: general.Model | None, seed: int
+) -> None:
+    """Fit a new stage to rows of `stage_inputs`.
 
     The first errors are those of a quick trial that did not see the last quarter of the rows.
     """
     targets_s = scaled_delays_s(inputs[:, 0], labels_s)
-    stage: Stage = {"inputs": inputs, "targets_s": targets_s, "pretrained": np.array(pretrained)}
+    stage |= {"inputs": inputs, "targets_s": targets_s}
     cut = len(inputs) * 3 // 4
     trial = stage | {"inputs": inputs[:cut], "targets_s": targets_s[:cut]}
     refit(trial, networks, seed, stride=_TRIAL_STRIDE)
@@ -56,7 +63,6 @@ def fit(
     refit(stage, networks, seed)
     stage["errors"] = scaled_errors[-_RECENT_ERRORS:]
     stage["inputs"] = inputs.astype(np.float32)
-    return stage
 
 
 def refit(stage: Stage, networks: general.Model | None, seed: int, stride: int = 1) -> None:
@@ -67,15 +73,15 @@ def refit(stage: Stage, networks: general.Model | None, seed: int, stride: int =
         stage["fitted_rows"] = np.array(len(inputs))
         count = general.input_count(networks) + general.SITE_COUNT
         labels_s = times_of_delays_s(inputs[:, 0], stage["targets_s"])
-        stage["adapted"] = general.adapt(networks, _last_inputs(inputs, count), labels_s, seed)
+        stage["adapted"] = general.adapt(networks, *_network_inputs(inputs, count), labels_s, seed)
 
 
 def predict(stage: Stage, inputs: Floats) -> tuple[Floats, Floats]:
     """For each row, the median of the scaled delay and the usual size of its error."""
     median_s, error_scale_s = ensemble.predict(stage, inputs)
     if "adapted" in stage:
-        own_inputs = _last_inputs(inputs, general.input_count(stage["adapted"]))
-        times_s = general.predict_s(stage["adapted"], own_inputs)[0]
+        count = general.input_count(stage["adapted"])
+        times_s = general.predict_adapted_s(stage["adapted"], *_network_inputs(inputs, count))
         median_s += _network_share(stage) * (scaled_delays_s(inputs[:, 0], times_s) - median_s)
     return median_s, error_scale_s
 
@@ -98,15 +104,15 @@ def add_rows(
 
 
 def _network_share(stage: Stage) -> float:
-    """Pre-trained networks give nearly all of the answer until the ensemble has days to go on."""
-    if not stage["pretrained"]:
-        return _LEAST_NETWORK_SHARE
-    lead = 1 / (1 + (float(stage["fitted_rows"]) / _ROWS_WORTH_PRETRAINING) ** 2)
+    """The networks give nearly all of the answer until the ensemble has days to go on."""
+    lead = 1 / (1 + (float(stage["fitted_rows"]) / _HALFWAY_ROWS) ** 2)
     return _LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead
 
 
-def _last_inputs(inputs: Floats, count: int) -> Floats:
-    return inputs[:, -habits.KEY_COUNT - count : -habits.KEY_COUNT]
+def _network_inputs(inputs: Floats, count: int) -> tuple[Floats, Floats]:
+    """The networks' columns, and the habits' keys."""
+    others, keys = np.hsplit(inputs, [-habits.KEY_COUNT])
+    return others[:, -count:], keys
 
 
 def _append(kept: NDArray[Any], new: NDArray[Any], most: int) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from atmsim.api import Answers, Questions
 from atmsim.units import KM
-from atmsim_predictors.approach import general, local, local_inputs
+from atmsim_predictors.approach import gaps, general, local, local_inputs
 from atmsim_predictors.approach.delays import RecentBias, scaled_delays_s
 from atmsim_predictors.approach.median import questions_at_entry
 from atmsim_predictors.approach.portable_features import as_logged, portable_inputs
@@ -60,7 +60,7 @@ class Queue(StoredArrays):
                 times_s[:, rows] = self._general_times_s(name, questions.take(rows)) + bias_s
             else:
                 stage = self.model.get(name) or self.model["at_entry"]
-                own_inputs = local.stage_inputs(inputs, questions, rows, "adapted" in stage)
+                own_inputs = local.stage_inputs(stage, inputs, questions, rows)
                 times_s[:, rows] = local.quantiles_s(stage, own_inputs, bias_s)
         median_s, low_s, high_s = np.maximum(times_s, 0)
         return Answers(median_s, low_s, high_s)
@@ -148,8 +148,9 @@ class Queue(StoredArrays):
             if len(rows) < _FEWEST_ARRIVALS:
                 continue
             networks = self._general().get(name) if uses_networks else None
-            inputs = local.stage_inputs(all_inputs, questions, rows, bool(networks))
-            model[name] = local.fit(inputs, labels[rows], networks, pretrained, self.seed)
+            model[name] = {"gaps": gaps.fit(questions)} if networks else {}
+            inputs = local.stage_inputs(model[name], all_inputs, questions, rows)
+            local.fit(model[name], inputs, labels[rows], networks, self.seed)
         self.model = model
         self._new_rows = dict.fromkeys(self._new_rows, 0)
 
@@ -166,7 +167,7 @@ class Queue(StoredArrays):
         for name in names:
             stage = self.model[name]
             rows = by_stage[name]
-            inputs = local.stage_inputs(all_inputs, questions, rows, "adapted" in stage)
+            inputs = local.stage_inputs(stage, all_inputs, questions, rows)
             targets_s = scaled_delays_s(inputs[:, 0], labels[rows])
             median_s, error_scale_s = local.predict(stage, inputs)
             errors_s = targets_s - median_s

@@ -242,7 +242,8 @@ class FlightView:
             "landing_time_s": np.where(has_landed, found["landing_s"], np.nan),
             "runway": np.where(has_landed, found["runway"], ""),
         }
-        known |= self._around_airport(select(found, ("entry_fix", "wake", *ENTRY_STATE)), "entry_")
+        at_entry = select(found, ("entry_fix", "callsign", "wake", *ENTRY_STATE))
+        known |= self._around_airport(at_entry, "entry_")
 
         is_flying = (rows >= 0) & ~has_landed & ~(found["end_s"] < now_s)
         flights = found["number"][is_flying].astype(np.int64)

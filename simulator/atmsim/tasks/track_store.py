@@ -48,6 +48,7 @@ _ARRIVAL_COLUMNS = (
     "end_s",
     "runway",
     "entry_fix",
+    "callsign",
     "wake",
     *ENTRY_STATE,
 )
