@@ -21,8 +21,8 @@ Stage = dict[str, Any]
 
 _RECENT_ERRORS = 1000
 _TRIAL_STRIDE = 2
-_LEAST_NETWORK_SHARE = 0.35
-_HALFWAY_ROWS = 2500  # With so many, the networks' share is halfway from 1 to its least.
+_LEAST_NETWORK_SHARE = 0.25
+_HALFWAY_ROWS = 3000  # With so many, the networks' share is halfway from 1 to its least.
 
 
 def stage_inputs(
