@@ -11,6 +11,24 @@ training:
   runs: 48
   duration_h: 3
   by_task:
+    # Arrival logs come from busy airports, which land closer together and less evenly.
+    approach:
+      runs_factor: 2
+      duration_factor: 2
+      set:
+        random_airport.load: [0.7, 1.3]
+        random_airport.whole_flights_per_hour: 0
+        demand.flows.departures: null
+        separation.radar_km: 4.6
+        separation.wake_km: {H: {H: 5.6, M: 7.4}}
+        control.radar_buffer_km: 0
+        control.spacing_sd_s: 22
+        control.spacing_skew: 0.6
+        control.disturbance_s: 45
+        control.disturbed_share: 0.3
+        control.pressure: {s_per_arrival: 1.5, usual_ahead: 8}
+        control.wind_spacing: {s_per_mps: 1, usual_mps: 10, height_m: 1000}
+        tasks.approach.period_s: 200  # A flight's later questions are much alike.
     # Recorded tracks are mostly whole flights, spread over days with other winds and runways.
     trajectory:
       runs_factor: 1.5

@@ -106,7 +106,8 @@ def _look_up(table: Floats, keys: Floats) -> Floats:
 
 def _groups(callsigns: NDArray[Any]) -> Floats:
     """The keys of the airlines and of the callsigns, without a day, along a new first axis."""
-    return np.array(np.frompyfunc(_hashes, 1, 2)(callsigns), float) * _DAY_LIMIT
+    hashes: Floats = np.array(np.frompyfunc(_hashes, 1, 2)(callsigns), float)
+    return hashes * _DAY_LIMIT
 
 
 @lru_cache(maxsize=8192)

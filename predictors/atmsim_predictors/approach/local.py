@@ -22,6 +22,7 @@ Stage = dict[str, Any]
 _RECENT_ERRORS = 1000
 _TRIAL_STRIDE = 2
 _LEAST_NETWORK_SHARE = 0.25
+_COST_OF_DISTRUST = 0.15  # As a share of the error.
 _HALFWAY_ROWS = 3000  # With so many, the networks' share is halfway from 1 to its least.
 
 
@@ -50,13 +51,16 @@ def fit(
 ) -> None:
     """Fit a new stage to rows of `stage_inputs`.
 
-    The first errors are those of a quick trial that did not see the last quarter of the rows.
+    A quick trial that does not see the last quarter of the rows gives the first errors, and the
+    `trust` in the networks.
     """
     targets_s = scaled_delays_s(inputs[:, 0], labels_s)
     stage |= {"inputs": inputs, "targets_s": targets_s}
     cut = len(inputs) * 3 // 4
     trial = stage | {"inputs": inputs[:cut], "targets_s": targets_s[:cut]}
     refit(trial, networks, seed, stride=_TRIAL_STRIDE)
+    if networks:
+        trial["trust"] = stage["trust"] = _trust(trial, inputs[cut:], targets_s[cut:])
     median_s, error_scale_s = predict(trial, inputs[cut:])
     scaled_errors = (targets_s[cut:] - median_s) / error_scale_s
 
@@ -103,10 +107,24 @@ def add_rows(
     stage["targets_s"] = _append(stage["targets_s"], targets_s, most_rows)
 
 
+def _trust(trial: Stage, inputs: Floats, targets_s: Floats) -> Floats:
+    """A factor of at most 1 on the networks' share, which falls where the ensemble does far better.
+
+    The trial's rows follow straight on those that it learned, which flatters the ensemble. So a
+    small gain is not enough.
+    """
+    without_s, _ = predict(trial | {"trust": 0.0}, inputs)
+    with_s, _ = predict(trial | {"trust": 1.0}, inputs)
+    trusts = np.linspace(0, 1, 11)
+    errors_s = abs(without_s + trusts[:, None] * (with_s - without_s) - targets_s).mean(axis=1)
+    costs_s = errors_s + _COST_OF_DISTRUST * errors_s[-1] * (1 - trusts) ** 2
+    return np.array(trusts[costs_s.argmin()])
+
+
 def _network_share(stage: Stage) -> float:
     """The networks give nearly all of the answer until the ensemble has days to go on."""
     lead = 1 / (1 + (float(stage["fitted_rows"]) / _HALFWAY_ROWS) ** 2)
-    return _LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead
+    return float(stage["trust"]) * (_LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead)
 
 
 def _network_inputs(inputs: Floats, count: int) -> tuple[Floats, Floats]:

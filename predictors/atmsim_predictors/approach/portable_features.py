@@ -210,7 +210,7 @@ def _streams(questions: Questions, replay: _Replay, spacing_s: Floats) -> Featur
     surprises_s -= weighted_mean(surprises_s, last_hour, 0.5)[:, None]
     overdue_s = np.maximum(-replay.due_in_s * replay.inside, 0)
     delay_s = np.minimum(replay.delay_s, 25 * MINUTE)
-    features = {}
+    features: Features = {}
     for name, weights in nearness.items():
         features |= {
             f"{name}_surprise_lately_s": weighted_mean(surprises_s, weights * lately, 0.7),
