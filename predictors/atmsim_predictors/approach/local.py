@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Questions
-from atmsim_predictors.approach import ensemble, general, habits
+from atmsim_predictors.approach import ensemble, gaps, general, habits
 from atmsim_predictors.approach.delays import scaled_delays_s, times_of_delays_s
 from atmsim_predictors.approach.portable_features import portable_inputs
 from atmsim_predictors.approach.queue_features import Floats
@@ -22,8 +22,17 @@ Stage = dict[str, Any]
 _RECENT_ERRORS = 1000
 _TRIAL_STRIDE = 2
 _LEAST_NETWORK_SHARE = 0.25
-_COST_OF_DISTRUST = 0.15  # As a share of the error.
-_HALFWAY_ROWS = 3000  # With so many, the networks' share is halfway from 1 to its least.
+# With so many rows, the networks' share is halfway from 1 to its least. Tracks say more than a log.
+_HALFWAY_ROWS_OF_TRACKS = 400
+_HALFWAY_ROWS_OF_A_LOG = 3000
+_FEWEST_ROWS_TO_JUDGE = 250
+_FAR_BETTER = 0.85
+
+
+def with_networks(questions: Questions, has_tracks: bool) -> Stage:
+    """What a new stage needs of its training questions, if it is to have networks."""
+    halfway_rows = _HALFWAY_ROWS_OF_TRACKS if has_tracks else _HALFWAY_ROWS_OF_A_LOG
+    return {"gaps": gaps.fit(questions), "halfway_rows": np.array(halfway_rows)}
 
 
 def stage_inputs(
@@ -51,16 +60,17 @@ def fit(
 ) -> None:
     """Fit a new stage to rows of `stage_inputs`.
 
-    A quick trial that does not see the last quarter of the rows gives the first errors, and the
-    `trust` in the networks.
+    A quick trial that does not see the last quarter of the rows gives the first errors, and
+    shows whether the stage is better off without the networks.
     """
     targets_s = scaled_delays_s(inputs[:, 0], labels_s)
     stage |= {"inputs": inputs, "targets_s": targets_s}
     cut = len(inputs) * 3 // 4
     trial = stage | {"inputs": inputs[:cut], "targets_s": targets_s[:cut]}
     refit(trial, networks, seed, stride=_TRIAL_STRIDE)
-    if networks:
-        trial["trust"] = stage["trust"] = _trust(trial, inputs[cut:], targets_s[cut:])
+    if networks and _networks_do_harm(trial, inputs[cut:], targets_s[cut:]):
+        networks = None
+        del trial["adapted"]
     median_s, error_scale_s = predict(trial, inputs[cut:])
     scaled_errors = (targets_s[cut:] - median_s) / error_scale_s
 
@@ -107,24 +117,23 @@ def add_rows(
     stage["targets_s"] = _append(stage["targets_s"], targets_s, most_rows)
 
 
-def _trust(trial: Stage, inputs: Floats, targets_s: Floats) -> Floats:
-    """A factor of at most 1 on the networks' share, which falls where the ensemble does far better.
+def _networks_do_harm(trial: Stage, inputs: Floats, targets_s: Floats) -> bool:
+    """Whether the trial is far better without its networks, on many rows that it did not see.
 
-    The trial's rows follow straight on those that it learned, which flatters the ensemble. So a
-    small gain is not enough.
+    Those rows follow straight on the ones that it learned, which flatters the ensemble. So neither
+    a small gain nor a part of one day is enough.
     """
-    without_s, _ = predict(trial | {"trust": 0.0}, inputs)
-    with_s, _ = predict(trial | {"trust": 1.0}, inputs)
-    trusts = np.linspace(0, 1, 11)
-    errors_s = abs(without_s + trusts[:, None] * (with_s - without_s) - targets_s).mean(axis=1)
-    costs_s = errors_s + _COST_OF_DISTRUST * errors_s[-1] * (1 - trusts) ** 2
-    return np.array(trusts[costs_s.argmin()])
+    if len(inputs) < _FEWEST_ROWS_TO_JUDGE:
+        return False
+    without_s, _ = ensemble.predict(trial, inputs)
+    with_s, _ = predict(trial, inputs)
+    return bool(abs(without_s - targets_s).mean() < _FAR_BETTER * abs(with_s - targets_s).mean())
 
 
 def _network_share(stage: Stage) -> float:
-    """The networks give nearly all of the answer until the ensemble has days to go on."""
-    lead = 1 / (1 + (float(stage["fitted_rows"]) / _HALFWAY_ROWS) ** 2)
-    return float(stage["trust"]) * (_LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead)
+    """The networks give nearly all of the answer until the ensemble has enough rows to go on."""
+    lead = 1 / (1 + float(stage["fitted_rows"] / stage["halfway_rows"]) ** 2)
+    return _LEAST_NETWORK_SHARE + (1 - _LEAST_NETWORK_SHARE) * lead
 
 
 def _network_inputs(inputs: Floats, count: int) -> tuple[Floats, Floats]:

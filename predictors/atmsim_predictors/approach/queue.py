@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from atmsim.api import Answers, Questions
 from atmsim.units import KM
-from atmsim_predictors.approach import gaps, general, local, local_inputs
+from atmsim_predictors.approach import general, local, local_inputs
 from atmsim_predictors.approach.delays import RecentBias, scaled_delays_s
 from atmsim_predictors.approach.median import questions_at_entry
 from atmsim_predictors.approach.portable_features import as_logged, portable_inputs
@@ -142,13 +142,14 @@ class Queue(StoredArrays):
         model = local_inputs.fit(questions, labels, self.seed)
         model |= {"general": self._general(), "home": np.array([frame.latitude, frame.longitude])}
         all_inputs = local_inputs.local_inputs(model, questions)
+        has_tracks = _has_tracks(questions)
         # Where there are tracks, networks that saw only these rows add nothing to the ensemble.
-        uses_networks = pretrained or not _has_tracks(questions)
+        uses_networks = pretrained or not has_tracks
         for name, rows in _rows_by_stage(questions).items():
             if len(rows) < _FEWEST_ARRIVALS:
                 continue
             networks = self._general().get(name) if uses_networks else None
-            model[name] = {"gaps": gaps.fit(questions)} if networks else {}
+            model[name] = local.with_networks(questions, has_tracks) if networks else {}
             inputs = local.stage_inputs(model[name], all_inputs, questions, rows)
             local.fit(model[name], inputs, labels[rows], networks, self.seed)
         self.model = model
