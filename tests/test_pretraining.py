@@ -124,7 +124,7 @@ def test_the_command_prints_the_curve_on_the_validation_split(logs, command):
     done = command("bench", second, "--pretrain", first, *options.split(), *counts.split())
     assert done.exit_code == 0, done.stderr
     curve = done.stdout.partition("Learning curve")[2]
-    assert "approach.Tunable, pre-trained" in curve
+    assert "approach.Tunable (pre-trained)" in curve
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])

@@ -17,7 +17,7 @@ class Line(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.predictor}, pre-trained" if self.pretrained else self.predictor
+        return f"{self.predictor} ({'pre-trained' if self.pretrained else 'not pre-trained'})"
 
 
 class Curve(NamedTuple):

@@ -21,4 +21,4 @@ def learning_curve_figures(data: ReportData) -> Iterator[Figure]:
             trace = line(counts, scores, each.name, data.colour(each.predictor), dash=dash)
             traces.append(trace | {"mode": "lines+markers"})
         title = f"{curve.task_title}: {curve.headline}"
-        yield figure(title, traces, "Training flights", "Score", xaxis={"type": "category"})
+        yield figure(title, traces, "Training flights", "Score", "wide", xaxis={"type": "category"})

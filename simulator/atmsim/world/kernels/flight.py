@@ -159,10 +159,16 @@ def _note_entry(aircraft: Record, flight: Record, environment: Environment, time
 @subroutine
 def _cruises_after_step_down(aircraft: Record, environment: Environment) -> bool:
     """Whether a flight that has begun to descend keeps a level that its route gives en route."""
-    if aircraft.phase != DESCENT or not aircraft.cruises or not math.isnan(aircraft.entry_s):
+    is_level = aircraft.intended_climb_mps == 0 and not aircraft.holding
+    if aircraft.phase != DESCENT or not aircraft.cruises or not is_level:
         return False
-    published_m = environment.waypoints[max(aircraft.waypoint - 1, 0)].level_m
-    return bool(aircraft.intended_climb_mps == 0 and abs(aircraft.intended_m - published_m) < 1)
+    route = environment.routes[aircraft.route]
+    for index in range(route.first, min(aircraft.waypoint, route.last)):
+        passed = environment.waypoints[index]
+        is_before_entry = not environment.waypoints[index + 1].inside
+        if is_before_entry and abs(aircraft.intended_m - passed.level_m) < 1:
+            return True
+    return False
 
 
 @subroutine
