@@ -63,7 +63,7 @@ def phase(folder):
     folds = {"leave_one_flight_out": True, "overwrite": True, "out": folder / "phase"}
     show("One flight left out", atmsim.bench(frames, task="phase", **folds), PHASE)
     alone = atmsim.bench(frames, predictors=name, params={f"{name}.recorder": False}, **folds)
-    show("From altitude, ground speed and vertical rate", alone, PHASE)
+    show("Without the recorder's channels", alone, PHASE)
     simulated = {"pretrain": "airports", **folds}
     result = atmsim.bench(frames, task="phase", train_flights=0, **simulated)
     show("Trained on simulated flights alone", result, PHASE)

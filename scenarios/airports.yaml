@@ -40,6 +40,14 @@ training:
         random_airport.velocity_share: 0.35
         weather.persistence_h: 2
         weather.surface_wind.sd_mps: 5
+    # Recorders hold whole flights, of which short ones also cruise at more than one level.
+    phase:
+      set:
+        random_airport.load: [0.1, 0.6]
+        random_airport.whole_flights_per_hour: 6
+        random_airport.whole_flight_nm: [140, 300]
+        random_airport.lowest_step_down_m: 3000
+        control.crews.A.shortcut_share: 0  # A short cut would pass the step by.
 
 random_airport:
   latitude_deg: [-50, 65]

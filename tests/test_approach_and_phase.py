@@ -206,7 +206,7 @@ def level_flights(altitudes_m, speed_mps):
 def test_the_phase_features_do_not_show_the_cruising_level_or_speed():
     low, high = (
         without_levels(views(questions), latest_only(questions))
-        for questions in (level_flights([3500], 150), level_flights([11_000], 250))
+        for questions in (level_flights([3500], 200), level_flights([11_000], 250))
     )
     assert np.array_equal(low, high, equal_nan=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Questions, kernel
-from atmsim.units import FPM
+from atmsim.units import FPM, KT
 
 STEP_S = 2
 STEPS = 36
@@ -45,7 +45,9 @@ _REAL_CLIMB_M = 300
 _CLIMB_OUT_M = 2000  # Departures often level off below this, on their way up.
 _TERMINAL_M = 3000  # Higher than this above an airport, one height is like another.
 _FASTEST_ON_RUNWAY_MPS = 100
-_TILT_SD_DEG = 2
+_ABOVE_SPEED_LIMIT_MPS = 270 * KT  # Near airports the limit is 250 kt.
+_FIELDS_DIFFER_M = 1000
+_TILT_SD_DEG = 4  # Some types land nose down, and others with the nose well up.
 
 
 def views(questions: Questions) -> NDArray[np.float32]:
@@ -87,13 +89,17 @@ def without_levels(features: NDArray[np.float32], latest: NDArray[Any]) -> NDArr
     features = features.copy()
     climbed_m = features[..., _ABOVE_FIRST] + features[..., _BELOW_HIGHEST]
     has_climbed = climbed_m > _CLIMB_OUT_M
+    # The destination may lie higher or lower than the origin, so low heights say little.
+    height_m = np.maximum(features[..., _ABOVE_FIRST], _FIELDS_DIFFER_M)
+    features[..., _ABOVE_FIRST] = np.where(has_climbed, height_m, features[..., _ABOVE_FIRST])
+    features[..., _BELOW_HIGHEST] = climbed_m - features[..., _ABOVE_FIRST]
     lost_share = features[..., _BELOW_HIGHEST] / np.maximum(climbed_m, _CLIMB_OUT_M)
     features[..., _LOST_SHARE] = np.where(has_climbed, lost_share, np.nan)
     for height in (_ABOVE_FIRST, _BELOW_HIGHEST):
         features[..., height] = features[..., height].clip(-_TERMINAL_M, _TERMINAL_M)
     # Only speed and place tell a cruise from an arrival that is first seen level.
-    for speed in (_SPEED, _AIRSPEED):
-        capped_mps = np.minimum(features[..., speed], _FASTEST_ON_RUNWAY_MPS)
+    for speed, most_mps in ((_SPEED, _FASTEST_ON_RUNWAY_MPS), (_AIRSPEED, _ABOVE_SPEED_LIMIT_MPS)):
+        capped_mps = np.minimum(features[..., speed], most_mps)
         features[..., speed] = np.where(has_climbed, capped_mps, features[..., speed])
     repeated = np.repeat(latest[:, None], features.shape[1], axis=1)
     features = np.concatenate([features, repeated], axis=2, dtype=np.float32)

@@ -71,6 +71,8 @@ class Partner:
     """The highest that its flights cruise above the ground, as regional ones are kept low."""
     step_down_m: float = 0
     """How much lower its flights cruise from the middle of the airway on, if there is room."""
+    lowest_step_down_m: float = 0
+    """The least height above the ground at which they then cruise."""
 
     @property
     def stream(self) -> str:
@@ -304,7 +306,7 @@ class _AirspaceWriter:
         level_m = self._layout.level_m(lands.elevation_m + height_m)
         limits = {"fix": hold, "level_m": level_m, "speed_kt": _SLOWED_KT}
         route["fixes"][route["fixes"].index(hold)] = limits
-        lower_m = max(min(levels_m) - partner.step_down_m, ground_m + _HIGHEST_ENTRY_M)
+        lower_m = max(min(levels_m) - partner.step_down_m, ground_m + partner.lowest_step_down_m)
         if partner.step_down_m and airway in fixes and lower_m < min(levels_m):
             step = {"fix": airway, "level_m": self._layout.level_m(lower_m)}
             route["fixes"][route["fixes"].index(airway)] = step

@@ -166,7 +166,7 @@ def _layout(
     streams = _streams(dice)
     partners = _partners(_Dice(seed, "partners"), ranges, streams, runways[0].elevation_m)
     cruise_dice = _Dice(seed, "cruise")
-    partners = [_with_cruise(cruise_dice, partner) for partner in partners]
+    partners = [_with_cruise(cruise_dice, ranges, partner) for partner in partners]
     return Layout(frame, configurations, streams, level_system, shape, entries, partners)
 
 
@@ -205,13 +205,14 @@ def _partners(
     return partners
 
 
-def _with_cruise(dice: _Dice, partner: Partner) -> Partner:
+def _with_cruise(dice: _Dice, ranges: RandomAirport, partner: Partner) -> Partner:
     """Not every flight cruises at the level that suits it best, nor at one level all the way."""
     kind = dice.pick(["regional", "steps down", "free"], [0.2, 0.4, 0.4])
     if kind == "regional":
         return replace(partner, ceiling_m=dice.between(4400, 5600))
     if kind == "steps down":
-        return replace(partner, step_down_m=dice.between(600, 3000))
+        step_m = dice.between(600, 3000)
+        return replace(partner, step_down_m=step_m, lowest_step_down_m=ranges.lowest_step_down_m)
     return partner
 
 

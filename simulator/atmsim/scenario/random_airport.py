@@ -32,6 +32,8 @@ class RandomAirport(Section):
     """Flights from runway to runway, between the airport and four others."""
     whole_flight_nm: Range[Annotated[float, Field(ge=140, le=490)]] = (140, 490)
     """The distance of those airports."""
+    lowest_step_down_m: float = Field(6400, ge=3000, le=12_000)
+    """How far above the ground a whole flight still is after it has stepped down en route."""
     velocity_share: float = Field(0.7, ge=0, le=1)
     """The share of the airports with ADS-B whose reports have speeds, and not only positions."""
     fixed: dict[str, JsonValue] = {}
