@@ -194,6 +194,16 @@ def test_a_predictor_without_the_hook_is_refused_by_name_but_can_be_trained_on_s
         atmsim.train("model", second, out="tuned")
 
 
+def test_of_all_installed_predictors_those_without_the_hook_train_on_the_source(logs, monkeypatch):
+    monkeypatch.setattr(
+        "atmsim.runs.benching.registered", lambda: ["mine.py:Mean", "mine.py:Tunable"]
+    )
+    result = atmsim.bench(logs[1], pretrain=logs[0], train_flights=[0, 5], report=False)
+    without_hook = result.learning_curve.filter(predictor="approach.Mean")
+    assert without_hook.select("pretrained", "train_flights").rows() == [(False, 5)]
+    assert "for lack of a `fine_tune` method: approach.Mean." in str(result.scores_json["notes"])
+
+
 def test_leaving_one_flight_out_fine_tunes_each_fold(load):
     first = load(arrival_log(30)).folder
     second = load(arrival_log(4, first_s=9 * DAY_S)).folder
