@@ -12,7 +12,7 @@ import atmsim
 import real_data
 
 SEED = 2027  # No setting was chosen on this seed.
-APPROACH = ["mae_s", "rmse_s", "coverage_80", "mae_all_s"]
+APPROACH = ["mae_s", "rmse_s", "coverage_80", "pinball_s", "mae_all_s"]
 PHASES = ["takeoff", "climb", "cruise", "descent", "landing"]
 PHASE = ["accuracy", *(f"recall_{name}" for name in PHASES), "flips_per_flight"]
 HORIZONS = [f"horizontal_m@{seconds}s" for seconds in (30, 60, 120, 180, 300)]
