@@ -40,8 +40,8 @@ def allowed_cas_mps(tas_mps: float, state: Record) -> float:
     cas_mps: float = state.planned_cas_mps
     for _ in range(3):
         cas_mps = tas_mps / _true_over_calibrated(cas_mps, state.z_m)
-    cas_mps = min(max(cas_mps, state.lowest_cas_mps), state.highest_cas_mps)
-    return cas_mps
+    allowed_mps: float = min(max(cas_mps, state.lowest_cas_mps), state.highest_cas_mps)
+    return allowed_mps
 
 
 @kernel

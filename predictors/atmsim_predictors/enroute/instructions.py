@@ -4,19 +4,24 @@ import math
 
 from atmsim.api import clearances, kernel
 from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg, true_mps
-from atmsim_predictors.enroute.paths import (
+from atmsim_predictors.enroute.motion import (
     ACCELERATION_MPS2,
     CAPTURE_S,
     TURN_MPS2,
+    cruising_mps,
     direction_to,
     filtered_motion,
+    flown_as_cleared,
     ground_speed_mps,
+    on_time_mps,
 )
 from atmsim_predictors.enroute.records import (
     Array,
     Record,
     Rules,
+    cleared,
     differs,
+    is_manoeuvre,
     no_manoeuvre,
     planned,
     set_cleared,
@@ -44,8 +49,14 @@ def write_clearances(tracks: Array, flights: Array, rules: Rules, rows: Array) -
             turn_s = _write_turn(track, flights[row], manoeuvre.track_rad, rows[count])
             track.turns_until_s = latest_s + turn_s
             count += 1
-        if differs(manoeuvre.speed_mps, track.cleared_mps):
-            change_s = _write_speed(track, flights[row], manoeuvre.speed_mps, rows[count])
+        before_mps = _assigned_mps(track, track.cleared_mps)
+        if rules.makes_up_time and is_manoeuvre(cleared(track)) and not is_manoeuvre(manoeuvre):
+            pace_mps = on_time_mps(track, flown_as_cleared(track, acts_s), acts_s)
+            if pace_mps > cruising_mps(track):
+                track.pace_mps = pace_mps
+        speed_mps = _assigned_mps(track, manoeuvre.speed_mps)
+        if differs(speed_mps, before_mps):
+            change_s = _write_speed(track, flights[row], speed_mps, rows[count])
             track.speed_settles_s = latest_s + change_s
             count += 1
         if differs(manoeuvre.level_m, track.cleared_level_m):
@@ -60,6 +71,13 @@ def write_clearances(tracks: Array, flights: Array, rules: Rules, rows: Array) -
         track.settles_s = max(track.turns_until_s, track.speed_settles_s)
         set_cleared(track, manoeuvre)
     return count
+
+
+@kernel
+def _assigned_mps(track: Record, manoeuvre_mps: float) -> float:
+    """The speed to assign during a manoeuvre, or NaN to leave it to the crew."""
+    speed_mps: float = track.pace_mps if math.isnan(manoeuvre_mps) else manoeuvre_mps
+    return speed_mps
 
 
 @kernel

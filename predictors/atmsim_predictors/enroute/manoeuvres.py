@@ -6,14 +6,8 @@ import numpy as np
 
 from atmsim.api import kernel
 from atmsim.units import KT
-from atmsim_predictors.enroute.paths import (
-    clearance_count,
-    direction_to,
-    filtered_motion,
-    length,
-    level_cost_s,
-    predict_path,
-)
+from atmsim_predictors.enroute.motion import direction_to, filtered_motion, length
+from atmsim_predictors.enroute.paths import clearance_count, level_cost_s, predict_path
 from atmsim_predictors.enroute.records import (
     Array,
     Manoeuvre,

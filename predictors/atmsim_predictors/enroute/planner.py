@@ -23,12 +23,13 @@ from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_sett
 SETTINGS: Settings = {
     "lookahead_s": Whole(720, least=60, most=1800),
     "margin_sds": Number(3.5, most=10, may_be_zero=True),
-    "clearance_cost_s": Number(2.0, most=600),
-    "trials": Whole(12, least=0, most=1000),
+    "clearance_cost_s": Number(5.0, most=600),
+    "trials": Whole(6, least=0, most=1000),
+    "make_up_time": OneOf((True, False)),
     "levels": OneOf((True, False)),
     "threshold": Number(0.5, most=1),
 }
-TUNE = [2000.0, 60.0, 80.0, 400.0, 0.05, 1.0, 180.0, 1.0, 6.0, 150.0, 0.5]
+TUNE = [2000.0, 60.0, 80.0, 400.0, 0.1, 1.0, 180.0, 1.0, 6.0, 150.0, 0.5, 5.0, 2.0]
 
 
 class Planner:
@@ -42,6 +43,7 @@ class Planner:
     - `margin_sds`: the margin over the minimum, in standard deviations of the predicted distance.
     - `clearance_cost_s`: the flight time that it will spend to save one clearance.
     - `trials`: how many ways of making room it tries for each flight in a conflict.
+    - `make_up_time`: whether a flight that turns back is sped up to reach its exit on time.
     - `levels`: whether it may change levels, where the scenario has several.
     """
 
@@ -97,6 +99,7 @@ class Planner:
             clearance_cost_s=float(self.settings["clearance_cost_s"]),
             trials=int(self.settings["trials"]),
             needs_alerts=self.detector is not None,
+            makes_up_time=bool(self.settings["make_up_time"]),
             tune=tuple(TUNE),
         )
 

@@ -45,7 +45,8 @@ TRACK = np.dtype(
         ("own_level_m", float),
         ("expected_level_m", float),
         ("entry_s", float),
-        ("is_timed", bool),  # Whether its plan says where it is at each time.
+        ("exit_s", float),  # When its plan has it at its exit. NaN if it has no such plan.
+        ("pace_mps", float),  # A speed that it has been given to be there on time, or NaN.
         # What it can be given.
         ("is_steerable", bool),
         ("slowest_mps", float),
@@ -104,6 +105,7 @@ class Rules(NamedTuple):
     clearance_cost_s: float
     trials: int
     needs_alerts: bool
+    makes_up_time: bool
     tune: tuple[float, ...]
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from atmsim.api import kernel
-from atmsim_predictors.enroute.paths import length
+from atmsim_predictors.enroute.motion import length
 from atmsim_predictors.enroute.records import (
     HIGHEST,
     LOWEST,

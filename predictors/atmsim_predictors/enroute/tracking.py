@@ -6,10 +6,11 @@ import numpy as np
 
 from atmsim.api import kernel
 from atmsim_predictors.enroute.airspeeds import true_mps
-from atmsim_predictors.enroute.paths import (
+from atmsim_predictors.enroute.motion import (
     filtered_motion,
     flown_as_cleared,
     ground_speed_mps,
+    leg_direction,
     length,
 )
 from atmsim_predictors.enroute.records import Array, Record, Rules, no_manoeuvre, set_cleared
@@ -49,6 +50,8 @@ def update_tracks(before: Array, flights: Array, levels_m: Array, rules: Rules) 
             _follow_clearance(track)
         _expect_route(track, state, rules)
         _expect_speed(track, state)
+        if state.is_free and state.has_fixed_exit and state.is_yours and math.isnan(track.exit_s):
+            _expect_exit_time(track, state)
         _expect_level(track, state, levels_m, rules)
         track.is_on_ground = state.onground
         track.is_steerable = state.is_yours and not state.onground
@@ -67,6 +70,8 @@ def _start(track: Record, state: Record, rules: Rules) -> None:
     track.turns_until_s = -math.inf
     track.speed_settles_s = -math.inf
     track.settles_s = -math.inf
+    track.pace_mps = math.nan
+    track.exit_s = math.nan
     set_cleared(track, no_manoeuvre())
     _restart_filter(track, state, rules)
 
@@ -190,7 +195,6 @@ def _expect_route(track: Record, state: Record, rules: Rules) -> None:
     is_vectored = not math.isnan(track.cleared_track_rad) or rules.now_s < track.turns_until_s
     flies_at_will = state.is_free and not state.has_fixed_exit
     track.keeps_track = (flies_at_will and not is_vectored) or not (state.is_free or state.is_yours)
-    track.is_timed = state.is_free and state.has_fixed_exit and state.is_yours
     track.declared_turn_s = state.turn_s
     track.declared_track_rad = math.radians(state.turn_track_deg)
     if not state.is_free and state.is_yours:
@@ -206,11 +210,19 @@ def _expect_route(track: Record, state: Record, rules: Rules) -> None:
 @kernel
 def _expect_speed(track: Record, state: Record) -> None:
     """Its own speed is the one that is seen, since the true wind is not the forecast."""
-    if math.isnan(track.cleared_mps) and track.time_s >= track.speed_settles_s:
+    if math.isnan(state.cleared_cas_mps) and track.time_s >= track.speed_settles_s:
         track.own_mps = filtered_motion(track).speed_mps
     unexplained_mps = track.own_mps - true_mps(state.planned_cas_mps, state)
     track.slowest_mps = true_mps(state.lowest_cas_mps, state) + unexplained_mps
     track.fastest_mps = true_mps(state.highest_cas_mps, state) + unexplained_mps
+
+
+@kernel
+def _expect_exit_time(track: Record, state: Record) -> None:
+    east, north = leg_direction(track, 1)
+    ground_mps = ground_speed_mps(track, east, north, true_mps(state.planned_cas_mps, state))
+    leg_m = length(state.exit_x_m - track.route_m[0, 0], state.exit_y_m - track.route_m[0, 1])
+    track.exit_s = track.entry_s + max(leg_m / ground_mps, 1.0)
 
 
 @kernel
