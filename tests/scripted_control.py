@@ -4,7 +4,7 @@ from pathlib import Path
 
 from atmsim.api import clearances
 
-EXAMPLE = f"{Path(__file__).parents[1] / 'examples/my_controller.py'}:TurnRight"
+EXAMPLE = f"{Path(__file__).parents[1] / 'examples/my_controller.py'}:Sidestep"
 
 
 def straight(callsign, start_nm, exit_nm, **more):

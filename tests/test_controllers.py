@@ -220,6 +220,60 @@ def test_overflights_start_on_time_and_their_detours_are_counted(fly):
     assert spy.seen[0].route(0)[-1].tolist() == [state["exit_x_m"], state["exit_y_m"]]
 
 
+def test_by_default_the_planner_keeps_overflights_apart(fly):
+    result = fly(CROSSING_AIRWAYS)
+    assert [record["controller"] for record in result.controllers] == ["enroute.planner"]
+    assert len(result.table("clearances")) > 5
+    assert result.table("separation").is_empty()
+    assert result.flights["outside_wait_s"].mean() < 15
+
+
+def test_overflights_that_pass_a_restricted_area_keep_their_plans_and_avoid_it(fly):
+    corners = [(44.9, 8.9), (45.1, 8.9), (45.1, 9.1), (44.9, 9.1)]
+    outline = [{"latitude_deg": north, "longitude_deg": east} for north, east in corners]
+    spy = Scripted()
+    changes = {"airspace.areas.RANGE": {"outline": outline}, "duration_h": 0.3}
+    result = fly(CROSSING_AIRWAYS, changes, controllers=spy)
+    is_inside = pl.col("latitude").is_between(44.9, 45.1) & pl.col("longitude").is_between(8.9, 9.1)
+    assert result.truth.filter(is_inside).is_empty()
+    streams = result.flights["stream"].to_numpy()
+    seen = np.concatenate([situation.flights for situation in spy.seen])
+    assert set(streams[seen["flight"][seen["is_yours"]]]) == {"north"}
+    assert set(streams[seen["flight"][~seen["is_yours"]]]) == {"east"}
+
+
+def test_a_scenario_lists_controllers_and_the_option_replaces_them(fly, command):
+    changes = TWO_PAIRS | {"controllers": [{"name": "enroute.mvp", "label": "mine"}]}
+    result = fly("sector", changes)
+    assert result.controllers[0]["controller"] == "mine"
+    assert score(result, "separation_losses") == 0
+    assert len(fly("sector", changes, controllers="none").table("separation")) == 2
+    assert "enroute.mvp" in command("list").stdout
+
+
+def test_a_scenario_cannot_have_a_controller_load_a_file(fly, tmp_path):
+    (tmp_path / "code.py").write_text("open('ran', 'w')")
+    listed_controllers = [{"name": "enroute.planner", "params": {"detector": "code.py:Class"}}]
+    with pytest.raises(InputError, match="unknown predictor"):
+        fly("sector", {"controllers": listed_controllers})
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "flights", "seconds", "losses", "mean_latitude"),
+    [("freeflight", 200, 238624, 40, 31.74838902), ("six-aircraft", 6, 2520, 3, 0.04665901)],
+)
+def test_the_free_flight_scenarios_stay_unresolved(
+    fly, scenario, flights, seconds, losses, mean_latitude
+):
+    """The figures are from before free flights had exit points."""
+    result = fly(scenario, {"duration_h": 1} if scenario == "freeflight" else {})
+    assert "clearances" not in result.manifest["tables"]
+    assert (len(result.flights), len(result.truth)) == (flights, seconds)
+    assert len(result.table("separation")) == losses
+    assert result.truth["latitude"].mean() == pytest.approx(mean_latitude, abs=1e-7)
+
+
 def test_a_flight_that_is_kept_from_its_route_is_taken_back_and_the_run_ends(fly):
     class AllSouth:
         period_s = 60
@@ -242,7 +296,7 @@ def test_generate_gives_the_same_dataset_with_any_jobs_and_resumes_only_the_same
     assert one.controllers[0]["clearances"] == len(one.table("clearances")) > 0
     assert atmsim.generate("sector", out="one", jobs=1, **options).was_already_complete
     with pytest.raises(InputError):
-        atmsim.generate("sector", out="one", params={"TurnRight.turn_deg": 10}, **options)
+        atmsim.generate("sector", out="one", params={"Sidestep.margin": 1.3}, **options)
 
 
 def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
@@ -270,7 +324,7 @@ def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
         (1, "conflict.cpa", 0, 0),
         (2, "conflict.Panicky", 0, 2),
         (3, "conflict.Deaf", 2, 0),
-        (None, "no detector", 0, 0),
+        (None, "its default", 0, 0),
         (None, "no control", 2, 0),
     ]
     assert all("changed" not in record for record in result.records)
@@ -278,7 +332,7 @@ def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
 
 
 def test_the_command_prints_each_score_with_its_interval(command):
-    options = ["--param", "TurnRight.turn_deg=20", "--duration", "20min", "--no-report"]
+    options = ["--param", "Sidestep.margin=1.3", "--duration", "20min", "--no-report"]
     done = command("run", "sector", "--controller", EXAMPLE, *options)
     assert done.exit_code == 0
     for title in ("Losses of separation", "Clearances a flight", "Extra time"):

@@ -148,6 +148,7 @@ def detector_tables(scores: Mapping[str, Any]) -> dict[str, Cells]:
     rows = []
     for row in scores.get("detectors", ()):
         cells = control_cells(row["metrics"])
+        del cells["extra distance"]  # It is nearly the extra time, and the table is wide.
         name = f"{row['rank'] or ' '}  {row['detector']}"
         rows.append([name, *cells.values()])
     if not rows:

@@ -1,37 +1,53 @@
 """Overflights that are left to plug-in controllers: they start on time, and have no plan."""
 
 import numpy as np
+import shapely
 
 from atmsim.control.kernels.records import PLANNED, START_BLOCKED
 from atmsim.control.protocols import RadarControl
 from atmsim.control.strips import Strip
 from atmsim.geometry import Zone
 from atmsim.scenario import Scenario
-from atmsim.units import KM
+from atmsim.scenario.airspace import Airspace, Route
+from atmsim.units import KM, NM
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.separation import separation_minima
 from atmsim.world.world import World
 
 _CLEAR_FOR_S = 120.0  # A controller needs this long to see a new flight, and to move it.
+_WIDEST_DETOUR_M = 15 * NM
+_ROUNDING_M = 1.0
 
 
 def handed_over_streams(scenario: Scenario) -> set[str]:
     """The streams of overflights that plug-ins separate.
 
     The others need what only the built-in plans know: the intentions of an airport's flights that
-    reach their levels, or the restricted areas that do.
+    reach their levels, or a restricted area near their route.
     """
     airspace = scenario.airspace
-    tops_m = [area.top_m for area in airspace.areas.values()]
-    overflights = []
-    for route in airspace.routes.values():
-        if route.lands or route.departs:
-            tops_m.append(max(route.levels_m))
-        else:
-            overflights.append(route)
-    lowest_m = max(tops_m, default=-np.inf) + scenario.separation.vertical_m - 1
-    too_low = {route.stream for route in overflights if min(route.levels_m) < lowest_m}
-    return {route.stream for route in overflights} - too_low
+    routes = airspace.routes.values()
+    overflights = [route for route in routes if not (route.lands or route.departs)]
+    tops_m = [max(route.levels_m) for route in routes if route.lands or route.departs]
+    lowest_m = max(tops_m, default=-np.inf) + scenario.separation.vertical_m - _ROUNDING_M
+    needing_plans = {
+        route.stream
+        for route in overflights
+        if min(route.levels_m) < lowest_m or _passes_an_area(route, airspace)
+    }
+    return {route.stream for route in overflights} - needing_plans
+
+
+def _passes_an_area(route: Route, airspace: Airspace) -> bool:
+    """Whether a restricted area at the route's levels lies within the reach of a detour."""
+    frame = airspace.frame()
+    path = shapely.LineString([airspace.fixes[each.fix].in_frame(frame) for each in route.fixes])
+    for area in airspace.areas.values():
+        outline = shapely.Polygon([corner.in_frame(frame) for corner in area.outline])
+        is_in_reach = area.bottom_m <= max(route.levels_m) and min(route.levels_m) <= area.top_m
+        if is_in_reach and path.distance(outline) < _WIDEST_DETOUR_M:
+            return True
+    return False
 
 
 class Handover:

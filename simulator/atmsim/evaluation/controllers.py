@@ -123,9 +123,7 @@ def resolve_listed_controllers(
     """Load a scenario's `controllers`. If it has none, overflights get the planner."""
     listed = loaded.scenario.controllers
     if listed is None:
-        has_overflights = handed_over_streams(loaded.scenario) and FOR_OVERFLIGHTS in registered(
-            CONTROLLER
-        )
+        has_overflights = handed_over_streams(loaded.scenario)
         return resolve_controllers([FOR_OVERFLIGHTS] if has_overflights else [], params)
     plug_ins = []
     for index, choice in enumerate(listed):

@@ -13,7 +13,7 @@ from atmsim.experiments.sources import Runs
 from atmsim.progress import report_progress, step_of
 
 NO_CONTROL = "no control"
-NO_DETECTOR = "no detector"
+DEFAULT = "its default"
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ def rank_detectors(runs: Runs, detectors: Sequence[PlugIn]) -> list[dict[str, An
     """The `detectors` of `scores.json`: fewest losses first, and then fewest needless clearances.
 
     `runs` are under controllers of which some take a detector. Two rows have no rank, and are for
-    comparison: the controllers as they are without a detector, and no control.
+    comparison: the controllers as they are by default, and no control.
     """
     assert runs.controllers
-    choices: dict[str, Sequence[ControllerPlugIn]] = {NO_CONTROL: (), NO_DETECTOR: runs.controllers}
+    choices: dict[str, Sequence[ControllerPlugIn]] = {NO_CONTROL: (), DEFAULT: runs.controllers}
     for detector in detectors:
         choices[detector.label] = [
             each.with_detector(detector) if each.takes_detector else each
@@ -47,7 +47,7 @@ def rank_detectors(runs: Runs, detectors: Sequence[PlugIn]) -> list[dict[str, An
     for row in ranked:
         if not row["errors"]:
             row["rank"] = 1 + sum(_order(other) < _order(row) for other in ranked)
-    return [*ranked, rows[NO_DETECTOR], rows[NO_CONTROL]]
+    return [*ranked, rows[DEFAULT], rows[NO_CONTROL]]
 
 
 def _fly(runs: Runs) -> _Flown:

@@ -18,14 +18,11 @@ from atmsim.datasets.recorded_replay import RecordedReplay
 from atmsim.datasets.replay import Dataset, Replay
 from atmsim.errors import InputError
 from atmsim.evaluation.controllers import (
-    FOR_OVERFLIGHTS,
     ControllerPlugIn,
     resolve_listed_controllers,
 )
-from atmsim.evaluation.registry import CONTROLLER, registered
 from atmsim.experiments.controlled_runs import ControlledRun
 from atmsim.scenario import LoadedScenario, bundled_scenarios, load_scenario
-from atmsim.simulation.feed import Simulation
 from atmsim.units import FT
 from atmsim.world.encounters import Encounters
 
@@ -106,10 +103,6 @@ class Runs:
         if loaded.scenario.encounters:
             return Encounters(loaded, run)
         if self.controllers is None:
-            if loaded.scenario.controllers is None and FOR_OVERFLIGHTS not in registered(
-                CONTROLLER
-            ):
-                return Simulation(loaded, run)
             return ControlledRun(loaded, run, resolve_listed_controllers(loaded, {}))
         return ControlledRun(loaded, run, self.controllers)
 

@@ -5,10 +5,12 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any, cast
 
+from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import Choice, resolve_predictor
 from atmsim.evaluation.contract import Finding, check_contract
 from atmsim.evaluation.controllers import ControllerChoice, is_controller
-from atmsim.evaluation.registry import PlugIn
+from atmsim.evaluation.models import is_model
+from atmsim.evaluation.registry import CONTROLLER, PlugIn, is_short_name, registered
 from atmsim.evaluation.training import TrainingSet, fill_training_sets
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.sources import open_source
@@ -40,6 +42,9 @@ def check(
     """
     if is_controller(predictor):
         return check_controller(cast(ControllerChoice, predictor), params or {})
+    if is_short_name(predictor) and predictor not in registered() and not is_model(predictor):
+        names = [*registered(), *registered(CONTROLLER)]
+        raise InputError(unknown("predictor or controller", str(predictor), names))
     return _check_predictor(cast(Choice, predictor), params)
 
 

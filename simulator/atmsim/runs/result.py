@@ -113,7 +113,7 @@ class Result:
     def detectors(self) -> pl.DataFrame:
         """From `bench` with a controller: its scores on each conflict predictor's alerts.
 
-        Their intervals are in `scores_json`. The rows `no detector` and `no control` have no rank.
+        Their intervals are in `scores_json`. The rows `its default` and `no control` have no rank.
         """
         rows = []
         for row in self.scores_json.get("detectors", ()):
