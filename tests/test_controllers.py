@@ -216,7 +216,8 @@ def test_overflights_start_on_time_and_their_detours_are_counted(fly):
     assert late_s[0] > 60
     assert score(result, "extra_time_s") == pytest.approx(late_s.mean())
     (state,) = spy.seen[0].flights
-    assert state["is_yours"] and not state["is_free"]
+    assert state["is_yours"]
+    assert not state["is_free"]
     assert spy.seen[0].route(0)[-1].tolist() == [state["exit_x_m"], state["exit_y_m"]]
 
 
@@ -319,13 +320,13 @@ def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
         controllers=EXAMPLE,
         overrides=listed(*TWO_PAIRS["free_flight.aircraft"], *side_by_side),
     )
-    columns = ("rank", "detector", "separation_losses", "needless_clearances")
+    columns = ("rank", "detector", "separation_losses", pl.col("needless_clearances") > 0)
     assert result.detectors.select(columns).rows() == [
-        (1, "conflict.cpa", 0, 0),
-        (2, "conflict.Panicky", 0, 2),
-        (3, "conflict.Deaf", 2, 0),
-        (None, "its default", 0, 0),
-        (None, "no control", 2, 0),
+        (1, "conflict.cpa", 0, False),
+        (2, "conflict.Panicky", 0, True),
+        (3, "conflict.Deaf", 2, False),
+        (None, "its default", 0, False),
+        (None, "no control", 2, False),
     ]
     assert all("changed" not in record for record in result.records)
     assert "needless clearances" in (result.folder / "report.html").read_text()

@@ -22,6 +22,7 @@ def blocks(page, language):
     [
         "airports.md",
         "benchmarking.md",
+        "controllers.md",
         "datasets.md",
         "real-data.md",
         "report.md",
@@ -39,6 +40,12 @@ def test_the_plug_in():
     names = {}
     exec(blocks("plugins.md", "python")[0], names)
     assert names["result"].records[0]["answered"] > 100
+
+
+def test_the_controller():
+    names = {}
+    exec(blocks("controllers.md", "python")[0], names)
+    assert names["result"].controllers[0]["clearances"] > 10
 
 
 def test_the_plug_in_with_several_paths():
@@ -73,11 +80,20 @@ def test_the_figures():
 
 def test_scenarios_and_the_demand_table(fly):
     for text in blocks("scenarios.md", "yaml"):
+        if "extends: sector" in text:
+            continue
         Path("mine.yaml").write_text(text, encoding="utf-8")
         assert fly("mine.yaml").manifest["traffic"]["arrivals"] > 10
     Path("demand.csv").write_text(blocks("scenarios.md", "csv")[0])
     flights = fly("eastflow", {"demand.table": "demand.csv", "demand.scale": 0}).flights
     assert flights["callsign"].to_list() == ["CES2345", "CSN6001"]
+
+
+def test_the_list_of_flights_for_a_controller(fly):
+    (text,) = [each for each in blocks("scenarios.md", "yaml") if "extends: sector" in each]
+    Path("mine.yaml").write_text(text, encoding="utf-8")
+    assert len(fly("mine.yaml", controllers="none").table("separation")) == 1
+    assert fly("mine.yaml").table("separation").is_empty()
 
 
 @pytest.mark.parametrize("page", PAGES)
