@@ -12,28 +12,13 @@ import polars as pl
 
 import atmsim
 import real_data
-from atmsim.api import Questions
 from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.scenario import load_scenario
-from atmsim_predictors.approach.paper import Forest
 from realism_tell_apart import tell_apart
 
 SEEDS = range(101, 106)
 WITH_TRACKS = {"stockholm": "ESSA", "copenhagen": "EKCH"}
 AT_ENTRY = {"tasks.approach.at_entry_only": True}
-
-
-class CumulativeForest(Forest):
-    """A forest that trains on its own data and on that of an earlier one."""
-
-    def __init__(self, earlier=None):
-        super().__init__()
-        self.training_sets = list(earlier.training_sets) if earlier else []
-
-    def fit(self, questions, labels):
-        self.training_sets.append((questions, labels))
-        questions, labels = zip(*self.training_sets, strict=True)
-        super().fit(Questions.join(questions), np.concatenate(labels))
 
 
 def import_days(name, first, last, folder):
@@ -46,9 +31,14 @@ def import_days(name, first, last, folder):
     return atmsim.import_traffic(file, out=file.with_suffix(""))
 
 
-def error_s(forest, trains, tests, folder):
+def forest_error_s(trains, tests, folder):
     result = atmsim.bench(
-        trains, predictors=forest, test=tests, out=folder / "scores", overwrite=True, report=False
+        trains,
+        predictors="approach.forest",
+        test=tests,
+        out=folder / "scores",
+        overwrite=True,
+        report=False,
     )
     return result.records[0]["metrics"]["mae_s"]["value"]
 
@@ -69,12 +59,11 @@ def airport(name, folder):
     """Fit a log of 1-21 March, and test on the twin's own days and on 22-31 March."""
     fitted = import_days(name, 1, 21, folder)
     later = import_days(name, 22, 31, folder)
-    few = import_days(name, 19, 21, folder)
     started_s = time.perf_counter()
     twin = atmsim.calibrate(fitted.folder, out=folder / "twin.yaml")
     print(f"{name}: fitted in {time.perf_counter() - started_s:.0f} s")
     print(f"Real: {twin.figures['real']}")
-    real_error_s = error_s(Forest(), fitted.folder, later.folder, folder)
+    real_error_s = forest_error_s(fitted.folder, later.folder, folder)
     print(f"Forest on the real days: {real_error_s:.1f} s", flush=True)
     rows = {}
     for seed in SEEDS:
@@ -91,18 +80,10 @@ def airport(name, folder):
         row = arrival_statistics(landings(own.flights), landings(fitted.flights))
         replayed = arrival_statistics(landings(replay.flights), landings(later.flights))
         row["later_wasserstein_s"] = replayed["wasserstein_s"]
-        row["forest_mae_s"] = error_s(Forest(), own.folder, later.folder, folder)
+        row["forest_mae_s"] = forest_error_s(own.folder, later.folder, folder)
         rows[seed] = row
         print(seed, rows[seed], flush=True)
     print(pd.DataFrame(rows).median(axis=1).round(3).to_string())
-
-    small = atmsim.calibrate(few.folder, out=folder / "small.yaml", report=False)
-    own = own_days(small.scenario, 20, SEEDS[0], folder).folder
-    alone = CumulativeForest()
-    errors_s = {"real": error_s(alone, few.folder, later.folder, folder)}
-    errors_s["twin"] = error_s(Forest(), own, later.folder, folder)
-    errors_s["both"] = error_s(CumulativeForest(alone), own, later.folder, folder)
-    print(f"Forest from three real days: {errors_s}", flush=True)
 
 
 def likeness(name, folder):

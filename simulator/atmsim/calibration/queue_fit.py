@@ -22,7 +22,7 @@ BOUNDS: Bounds = {
     "spacing_sd_s": (0, 50),
     "spacing_skew": (0, 1),
     "s_per_mps": (0, 3),
-    "s_per_arrival": (0, 8),
+    "s_per_arrival": (-1, 8),
     "disturbance_s": (0, 400),
     "disturbed_share": (0.15, 1),
 }

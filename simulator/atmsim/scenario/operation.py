@@ -97,7 +97,8 @@ class WindSpacing(Section):
 class Pressure(Section):
     """The working spacing shrinks with each arrival that is ahead in the queue."""
 
-    s_per_arrival: float = Field(0, ge=0, le=20)
+    s_per_arrival: float = Field(0, ge=-1, le=20)
+    """Below 0 the spacing grows, as where departures come in the same waves as arrivals."""
     usual_ahead: float = Field(0, ge=0, le=200)
     """With this many ahead, nothing is taken off."""
 
