@@ -104,7 +104,7 @@ def straight(observations):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--out", default="policy.npz")
-    parser.add_argument("--steps", type=int, default=5_000_000)
+    parser.add_argument("--steps", type=int, default=4_000_000)
     parser.add_argument("--episodes", type=int, default=1000, help="of the test")
     parser.add_argument("--seed", type=int, default=0, help="of the training")
     options = parser.parse_args(arguments)

@@ -124,13 +124,13 @@ def test_actions_turn_and_slow_the_aircraft():
     assert np.degrees(np.arcsin(own["drift_sine"])) == pytest.approx(30, abs=5)
     assert own["cleared_turn"] == pytest.approx(0.5, abs=0.06)
     assert own["cleared_speed"] == pytest.approx(-1)
-    assert 0.92 < own["ground_speed"] / start["ground_speed"] < 0.95
+    assert 0.85 < own["ground_speed"] / start["ground_speed"] < 0.89
     assert neighbours == []
 
 
 def test_an_aircraft_that_keeps_turning_away_misses_its_exit():
     steps = play(gymnasium.make(SECTOR, aircraft=1), 1, lambda step: [1, 0])
-    assert (total(steps, "goal"), total(steps, "miss")) == (0, -5)
+    assert (total(steps, "goal"), total(steps, "miss")) == (0, -10)
     assert not steps[-1][4]["is_success"]
 
 
@@ -196,7 +196,7 @@ def test_the_scenario_of_an_episode_flies_as_an_agent_that_does_nothing(fly):
 def test_an_arrival_that_never_comes_to_the_gate_runs_out_of_time():
     steps = play(gymnasium.make(APPROACH, time_limit_s=600), 1, lambda step: [1, 0])
     assert (len(steps), steps[-1][2], steps[-1][3]) == (120, False, True)
-    assert total(steps, "miss") == -5
+    assert total(steps, "miss") == -10
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,10 @@ SPEED_UNIT_MPS = 250.0
 TIME_UNIT_S = 300.0  # Also how far ahead closest approaches are sought.
 LIMIT = 5.0
 
+PROBED_TURNS_DEG = (-60, -40, -25, -12, 0, 12, 25, 40, 60)  # To the right of the direct course.
 OWN_FEATURES = (
     "goal_distance", "drift_sine", "drift_cosine", "ground_speed", "cleared_turn", "cleared_speed",
+    *(f"blocked_{turn_deg}" for turn_deg in PROBED_TURNS_DEG),
 )  # fmt: skip
 NEIGHBOUR_FEATURES = (
     "present", "ahead", "right", "above", "ahead_speed", "right_speed",
@@ -32,6 +34,10 @@ NEIGHBOUR_FEATURES = (
 
 _OWN_COUNT = len(OWN_FEATURES)
 _NEIGHBOUR_COUNT = len(NEIGHBOUR_FEATURES)
+_FIRST_PROBE = _OWN_COUNT - len(PROBED_TURNS_DEG)
+_PROBES = np.exp(-1j * np.radians(PROBED_TURNS_DEG))
+_CLEAR_MINIMA = 1.5  # A course is not blocked at all by one that passes so many minima away.
+_SAME_LEVEL_SHARE = 0.8  # Of the vertical minimum.
 _FAR_MINIMA = 3.0  # A closest approach beyond so many minima is as good as any.
 _MINIMA_A_TIME_UNIT = 2.0  # In ranking neighbours, a later threat counts as a more distant one.
 
@@ -99,12 +105,15 @@ def _observe(
             continue
         time_s = times_s[index]
         view = _view_of(own, time_s)
+        values = observations[index]
         count = 0
         first = own_rows[index] // group_size * group_size
         for row in range(first, first + group_size):
             other = flights[row]
             if row == own_rows[index] or other.time_s == NONE or other.onground:
                 continue
+            if abs(other.z_m - own.z_m) < _SAME_LEVEL_SHARE * scales[0].vertical_m:
+                _probe_courses(view, other, time_s, scales[0], values)
             margin = _margin(own, view, other, time_s, scales[0])
             place = count
             while place and ranked_margins[place - 1] > margin:
@@ -115,7 +124,6 @@ def _observe(
             ranked_rows[place] = row
             count = min(count + 1, wanted)
 
-        values = observations[index]
         _describe_own(own, view, scales[0], values)
         for place in range(count):
             start = _OWN_COUNT + place * _NEIGHBOUR_COUNT
@@ -182,6 +190,17 @@ def _margin(own: Record, view: View, other: Record, time_s: int, scales: Record)
     vertical = min(abs(above_m), abs(then_above_m)) / scales.vertical_m
     margin: float = closest_m / scales.horizontal_m + _FAR_MINIMA * vertical**2
     return margin + closest_s * (_MINIMA_A_TIME_UNIT / TIME_UNIT_S)
+
+
+@subroutine
+def _probe_courses(view: View, other: Record, time_s: int, scales: Record, values: Array) -> None:
+    """Raise each course's `blocked` to how near the other would pass. Above 1 is a loss."""
+    _, _, _, own_speed_mps, _, lookahead_s = view
+    offset, velocity = _as_seen(view, other, time_s)
+    for probe in range(len(_PROBES)):
+        _, closest_m = _closest(offset, velocity - own_speed_mps * _PROBES[probe], lookahead_s)
+        blocked = (_CLEAR_MINIMA - closest_m / scales.horizontal_m) / (_CLEAR_MINIMA - 1)
+        values[_FIRST_PROBE + probe] = max(values[_FIRST_PROBE + probe], blocked)
 
 
 @subroutine

@@ -24,7 +24,7 @@ class AgentSettings(Section):
     """How many other aircraft an observation describes."""
     widest_turn_deg: float = Field(60, ge=5, le=180)
     """An action of 1 gives a heading this far to the right of the direct course to the goal."""
-    speed_range_kt: float = Field(20, ge=5, le=100)
+    speed_range_kt: float = Field(40, ge=5, le=100)
     """An action of 1 gives a calibrated airspeed this far above the planned one."""
 
 
@@ -45,7 +45,7 @@ class Rewards(Section):
     """For each clearance that its actions give."""
     goal: float = 1
     """For reaching its exit, or for landing."""
-    miss: float = -5
+    miss: float = -10
     """For ending anywhere else, or for running out of time."""
 
 

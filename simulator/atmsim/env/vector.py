@@ -29,7 +29,7 @@ class StackedEnv(VectorEnv[Array, Array, Array]):
     >>> observations, info = envs.reset(seed=1)
     >>> observations, rewards, terminated, truncated, info = envs.step(np.zeros((64, 2)))
     >>> observations.shape
-    (64, 54)
+    (64, 63)
     """
 
     problem_type: ClassVar[type[Problem]]
