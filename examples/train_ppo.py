@@ -65,7 +65,7 @@ def train(steps, out, seed=0):
     model = PPO(
         "MlpPolicy",
         VecNormalize(envs, norm_obs=False),
-        learning_rate=lambda share_left: 2e-3 * share_left,
+        learning_rate=lambda share_left: 2e-3 * max(share_left, 0),
         n_steps=128,
         batch_size=1024,
         n_epochs=4,
@@ -78,6 +78,7 @@ def train(steps, out, seed=0):
     linear = [module for module in modules if isinstance(module, torch.nn.Linear)]
     layers = [(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in linear]
     atmsim.env.save_policy(out, layers, envs.envs.settings)
+    return model
 
 
 def evaluate(act, episodes, first_seed=FIRST_TEST_SEED):

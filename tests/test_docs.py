@@ -73,6 +73,12 @@ def test_the_metric():
     assert names["result"].scores.filter(metric="over_2_min")["high"].item() > 0
 
 
+def test_the_environments():
+    names = {}
+    exec(blocks("environments.md", "python")[0], names)
+    assert len(names["result"].flights) == 14
+
+
 def test_the_figures():
     exec(blocks("report.md", "python")[0], {})
     assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")

@@ -1,5 +1,7 @@
 """The single-agent environments, alone and as a vector."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import polars as pl
@@ -71,6 +73,37 @@ def test_an_episode_depends_on_its_seed_alone(name, overrides):
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first[0], other[0])
     assert all(observation in used.observation_space for observation in first)
+
+
+@pytest.mark.parametrize("name", [SECTOR, APPROACH])
+def test_a_copy_goes_on_by_itself(name):
+    env = gymnasium.make(name)
+    env.reset(seed=1)
+    twin = copy.deepcopy(env)
+    own = [env.step(weaving(step))[0] for step in range(30)]
+    np.testing.assert_array_equal([twin.step(weaving(step))[0] for step in range(30)], own)
+
+
+@pytest.mark.parametrize("name", [SECTOR, APPROACH])
+@pytest.mark.parametrize(
+    "options", [{"aircraft": 1, "neighbours": 0, "step_s": 60}, {"aircraft": 30, "step_s": 1}]
+)
+def test_the_ends_of_the_options(name, options):
+    env = gymnasium.make(name, overrides={"fleet.reaction_s": 20}, **options)
+    *_, last = play(env, 1)
+    assert last[2]
+    assert last[4]["is_success"] or options["aircraft"] > 1
+    steps = play(env, 1, lambda step: [(-1) ** step, (-1) ** step])
+    assert all(step[0] in env.observation_space for step in steps)
+    assert len(env.unwrapped.write_dataset(report=False).flights) == options["aircraft"]
+
+
+def test_the_picture_has_the_agent_in_its_middle():
+    env = gymnasium.make(SECTOR, render_mode="rgb_array")
+    env.reset(seed=1)
+    pixels = env.render()
+    assert pixels[240, 240].tolist() == [255, 200, 60]
+    assert len(np.unique(pixels.reshape(-1, 3), axis=0)) >= 3
 
 
 def test_the_seed_in_info_repeats_an_episode_that_was_given_none():

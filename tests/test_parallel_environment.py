@@ -76,6 +76,8 @@ def test_bad_input():
         parallel_env("sectr")
     with pytest.raises(InputError, match="unknown key 'aircraft'"):
         parallel_env("sector", aircraft=3)
+    with pytest.raises(InputError, match="controllers has no effect"):
+        parallel_env("sector", overrides={"controllers": []})
     env = parallel_env("six-aircraft")
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step({})

@@ -53,11 +53,9 @@ class Episodes:
         self._next_starts: dict[int, Start] = {}
 
         self._worlds = worlds = WorldStack(model, count, settings.step_s, self._most_steps + 1)
-        self._aircraft = worlds.arrays.aircraft.reshape(-1)
         self._own_rows = np.arange(count) * worlds.size + AGENT
         self._unreported = _unreported(count, worlds.size, model.flights[AGENT].is_free)
         self._flights = self._unreported.copy()
-        self._flights_by_world = self._flights.reshape(count, -1)
         self._listings = np.zeros(len(self._flights), LISTING)
         types = aircraft_types(scenario)
         self._listing_of = dict(zip(types, type_listings(types, list(types)), strict=True))
@@ -109,9 +107,9 @@ class Episodes:
         worlds = self._worlds
         flights = self._flights
         own_rows = self._own_rows
-        problem.amend_actions(actions, self._flights_by_world[:, AGENT])
+        problem.amend_actions(actions, self.flights_by_world()[:, AGENT])
         acts = is_flown & (self.steps >= 0)
-        times_s = worlds.times_s
+        times_s = worlds.times_s()
         given = clearances_for(
             actions[acts], flights, own_rows[acts], times_s[acts], problem.settings
         )
@@ -127,9 +125,13 @@ class Episodes:
         amounts[:, rewards.MISS] = has_missed | truncated
         amounts[~acts] = 0
         self.losses += amounts[:, rewards.LOSS].astype(np.int64)
-        observations = self._builder.build(flights, own_rows, times_s.copy(), worlds.size)
+        observations = self._builder.build(flights, own_rows, worlds.times_s(), worlds.size)
         is_success = has_reached & (self.losses == 0)
         return Step(observations, amounts * self._meter.weights, terminated, truncated, is_success)
+
+    def flights_by_world(self) -> Array:
+        """A row of FLIGHT_STATE records for each episode."""
+        return self._flights.reshape(len(self.seeds), -1)
 
     def record(self, index: int) -> Episode:
         """All that it takes to fly one episode again, as far as it has come."""
@@ -139,7 +141,7 @@ class Episodes:
             problem.scenario(self.seeds[index]),
             issued[issued["time_s"] > problem.model.clock.start_s],  # The rest are the start's.
             problem.settings.step_s,
-            int(self._worlds.times_s[index]),
+            int(self._worlds.times_s()[index]),
             problem.start_flights,
         )
 
@@ -151,7 +153,7 @@ class Episodes:
             self._flights,
             self._listings,
             self._own_rows,
-            self._aircraft,
+            self._worlds.arrays.aircraft.reshape(-1),
             airspace.route_spans,
             airspace.waypoints,
             self._mean_wind,
@@ -160,9 +162,9 @@ class Episodes:
         )
         if self._velocities:
             self._velocities.fill_in(self._flights)
-        due = self.problem.follow_up(self._flights_by_world, self._worlds.arrays.aircraft)
+        due = self.problem.follow_up(self.flights_by_world(), self._worlds.arrays.aircraft)
         if due is not None:
-            due["time_s"] = self._worlds.times_s[due["flight"] // self._worlds.size]
+            due["time_s"] = self._worlds.times_s()[due["flight"] // self._worlds.size]
             self._due = np.concatenate([self._due, due], dtype=CLEARANCE)
 
     def _with_those_due(self, given: Array, is_flown: Array) -> Array:

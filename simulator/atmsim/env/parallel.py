@@ -42,6 +42,9 @@ class ScenarioEnv(ParallelEnv[str, Array, Array]):  # type: ignore[misc]
     def __init__(self, scenario: str | PathLike[str], **options: Any) -> None:
         """See `parallel_env`."""
         self.settings = checked(ParallelSettings, options)
+        for key in self.settings.overrides:
+            if key.partition(".")[0] in ("controllers", "predictors", "training"):
+                raise InputError(f"option overrides: {key} has no effect, as only the agents run")
         self._loaded = load_scenario(scenario, self.settings.overrides)
         self._next_seed = self._loaded.scenario.seed
         self._run = OpenRun(self._loaded, self._next_seed, self.settings, None)

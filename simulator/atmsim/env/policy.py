@@ -67,8 +67,6 @@ class PolicyController:
 class SavedPolicy(PolicyController):
     """The network in a file from `save_policy`, as a controller. It needs no torch."""
 
-    name = "policy"
-
     def __init__(self, file: str | PathLike[str]) -> None:
         """Raises InputError if the file holds no policy. Loading it runs no code."""
         try:

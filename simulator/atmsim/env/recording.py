@@ -110,7 +110,7 @@ class _EpisodeSimulation(Simulation):
         return rows.filter(pl.col("end_time").is_not_null()) if table == "flights" else rows
 
     def _make_traffic(
-        self, make_controllers: MakeControllers, plug_ins: Sequence[HostedController]
+        self, make_controllers: MakeControllers, plug_ins: Sequence[HostedController] | None
     ) -> Traffic:
         return _EpisodeTraffic(self._episode, plug_ins)
 

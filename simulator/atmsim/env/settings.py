@@ -56,7 +56,7 @@ class EnvSettings(AgentSettings):
     overrides: dict[str, Any] = Field({})
     """Values of the scenario, as `{"sensors.period_s": 1}`."""
     render_mode: None = None
-    """Nothing is drawn live. The report of `write_dataset` replays an episode."""
+    """Only a single environment can be rendered."""
 
 
 def checked(model: type[Options], options: Mapping[str, Any]) -> Options:

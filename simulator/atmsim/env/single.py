@@ -12,12 +12,14 @@ from atmsim.env.actions import action_space, checked_actions
 from atmsim.env.approach import ApproachProblem
 from atmsim.env.episodes import Episodes
 from atmsim.env.observations import observation_space
+from atmsim.env.picture import draw_picture
 from atmsim.env.problem import Problem
 from atmsim.env.recording import write_dataset, write_scenario
 from atmsim.env.rewards import TERMS
 from atmsim.env.sector import SectorProblem
 from atmsim.env.settings import SEED_LIMIT, check_seed
-from atmsim.errors import InputError
+from atmsim.errors import InputError, unknown
+from atmsim.units import KM
 
 if TYPE_CHECKING:
     from atmsim.runs import Result
@@ -27,9 +29,15 @@ class SingleAgentEnv(gymnasium.Env[Array, Array]):
     """One episode at a time of a `Problem`."""
 
     problem_type: ClassVar[type[Problem]]
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         """The options are the fields of the problem's settings. Raises InputError for a bad one."""
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise InputError(
+                unknown("render_mode", str(render_mode), self.metadata["render_modes"])
+            )
+        self.render_mode = render_mode
         problem = self.problem_type(options)
         self.settings = problem.settings
         self.observation_space = observation_space(self.settings)
@@ -74,6 +82,14 @@ class SingleAgentEnv(gymnasium.Env[Array, Array]):
         }
         return step.observations[0], sum(terms), terminated, truncated, info
 
+    def render(self) -> Any:
+        """With `render_mode="rgb_array"`, a plan view of the reports. Otherwise None."""
+        if not self.render_mode:
+            return None
+        self._check_has_begun()
+        minimum_m = self._episodes.problem.base.scenario.separation.radar_km * KM
+        return draw_picture(self._episodes.flights_by_world()[0], minimum_m)
+
     def write_dataset(
         self,
         out: str | PathLike[str] | None = None,
@@ -93,7 +109,7 @@ class SingleAgentEnv(gymnasium.Env[Array, Array]):
 
     def _check_has_begun(self) -> None:
         if not self._has_begun:
-            raise gymnasium.error.ResetNeeded("there is no episode to write; call reset")
+            raise gymnasium.error.ResetNeeded("no episode has begun; call reset")
 
 
 class SectorEnv(SingleAgentEnv):

@@ -44,8 +44,6 @@ class WorldStack:
             truth=np.zeros(count * size * step_s, records.TRUTH),
             intents=np.zeros(0, records.INTENT),  # No flight here manoeuvres at will.
         )
-        self.times_s: Array = self.arrays.counts["time_s"][:, 0]
-        """The present time of each world."""
         shared = model.environment
         self._environment = shared._replace(
             wind=np.stack([shared.wind] * count),
@@ -56,6 +54,11 @@ class WorldStack:
         self._surveillance = Surveillance(
             model.scenario.sensors, self._keys, model.airspace.runways, model.pressure_altitude
         )
+
+    def times_s(self) -> Array:
+        """The present time of each world."""
+        times_s: Array = self.arrays.counts["time_s"].flatten()
+        return times_s
 
     def load(self, world: int, states: AircraftStates, weather: Weather | None) -> None:
         """Replace one world with a copy of these states. Without `weather`, it keeps its own."""
