@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import atmsim
+from airspaces import save
 from atmsim.api import clearances
 from atmsim.errors import InputError
 from atmsim.units import FT, KT, NM
@@ -229,6 +230,13 @@ def test_by_default_the_planner_keeps_overflights_apart(fly):
     assert result.flights["outside_wait_s"].mean() < 15
 
 
+def test_bench_of_overflights_ranks_no_detectors_unless_a_controller_is_named(tmp_path):
+    scenario = save(tmp_path, CROSSING_AIRWAYS | {"duration_h": 0.2})
+    result = atmsim.bench(scenario, predictors="conflict.cpa", report=False)
+    assert result.detectors.is_empty()
+    assert result.controllers[0]["controller"] == "enroute.planner"
+
+
 def test_overflights_that_pass_a_restricted_area_keep_their_plans_and_avoid_it(fly):
     corners = [(44.9, 8.9), (45.1, 8.9), (45.1, 9.1), (44.9, 9.1)]
     outline = [{"latitude_deg": north, "longitude_deg": east} for north, east in corners]
@@ -385,6 +393,7 @@ class TooOften(NoPeriod):
         ("sector", {"controllers": Scripted(predictors=["no.such"])}, "unknown predictor"),
         ("sector", {"controllers": Scripted(predictors="conflict.cpa")}, "a list of names"),
         ("sector", {"overrides": {"controllers": ["evil.py:Class"]}}, "controllers"),
+        ("sector", {"controllers": Scripted, "overrides": {"controllers": []}}, "replaces that"),
         ("encounters-straight", {"controllers": Scripted}, "has no effect"),
     ],
 )

@@ -11,9 +11,8 @@ from atmsim.compiled import Array
 from atmsim.geometry import LocalFrame, Zone
 from atmsim.records import record_type
 
-# All that a controller knows of one flight, in SI units and the local frame.
-FLIGHT_STATE = record_type(
-    # Its latest report. A sensor that gives no velocity leaves those three NaN.
+# What surveillance knows of one aircraft at one time, in SI units and the scenario's local frame.
+REPORT = record_type(
     flight=np.int32,
     time_s=np.int32,
     x_m=float,
@@ -23,6 +22,12 @@ FLIGHT_STATE = record_type(
     north_mps=float,
     climb_mps=float,
     onground=bool,
+)
+
+# All that a controller knows of one flight, in SI units and the local frame.
+FLIGHT_STATE = record_type(
+    # Its latest report. A sensor that gives no velocity leaves that NaN.
+    **{name: REPORT[name] for name in REPORT.names or ()},
     # The scenario's mean wind at the reported altitude.
     wind_east_mps=float,
     wind_north_mps=float,
@@ -99,7 +104,7 @@ class Situation:
     flights: Array
     """A FLIGHT_STATE for each flight that is under way and has been reported, by rising number."""
     reports: Array
-    """All reports since the last call, uncleaned, with the first nine fields of FLIGHT_STATE."""
+    """The REPORT rows since the last call, as the sensor sent them."""
     wind_mps: tuple[float, float] = (0.0, 0.0)
     """The surface wind of the last weather report, toward the east and the north."""
     answers: Mapping[str, LatestAnswers] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Show a plug-in controller the reports and what is published, and take its clearances."""
 
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -151,7 +152,7 @@ def published_sector(world: World) -> Sector:
     along_mps = math.hypot(sensors.groundspeed_sd_kt, sensors.groundspeed_bias_sd_kt) * KT
     across_mps = math.radians(sensors.track_sd_deg) * _USUAL_SPEED_MPS
     return Sector(
-        frame=world.airspace.frame,
+        frame=copy.copy(world.airspace.frame),
         zone=scenario.tasks.conflict.zone(),
         horizontal_minimum_m=scenario.separation.radar_km * KM,
         vertical_minimum_m=scenario.separation.vertical_m,

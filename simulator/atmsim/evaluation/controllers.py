@@ -80,14 +80,14 @@ def load_controller(
     source = absolute_source(choice) if isinstance(choice, str) else choice
     controller = construct(CONTROLLER, source, params, _checked)
     own_name = str(getattr(controller, "name", type(controller).__name__))
-    has_detector = DETECTOR in inspect.signature(type(controller)).parameters
+    accepted = () if _is_instance(source) else inspect.signature(type(controller)).parameters
     return ControllerPlugIn(
         label=label or (str(source) if is_short_name(source) else own_name),
         source=source,
         params=dict(params),
         owners=[label] if label else names_of(choice),
         predictor_names=tuple(getattr(controller, "predictors", ())),
-        takes_detector=has_detector and DETECTOR not in params and not _is_instance(source),
+        takes_detector=DETECTOR in accepted and DETECTOR not in params,
         summary=(type(controller).__doc__ or "").strip().partition("\n")[0],
     )
 

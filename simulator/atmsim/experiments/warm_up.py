@@ -48,7 +48,7 @@ class WarmUp:
             tasks=self.loaded.scenario.tasks,
             demand={"flights": [], "scale": max(source.scenario.demand.scale, 1)},
             free_flight={"aircraft": []},
-            controllers=None,  # They would resolve the conflicts that are to be learned from.
+            controllers=[],  # They would resolve the conflicts that are to be learned from.
             encounters={"pairs": training.pairs, "paths": 0},
         )
         scenario = warm_up.scenario

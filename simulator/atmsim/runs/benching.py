@@ -116,7 +116,7 @@ def bench(
     read = [each.runs.folder for each in (training, tested, pretraining) if isinstance(each, Split)]
     destination = dataset_destination(out, overwrite, read)
 
-    control = choose_control(tested.runs, controllers, params or {})
+    control = choose_control(tested.runs, controllers, params or {}, changes)
     skipped: dict[str, str] = {}
     if predictors is None:
         plug_ins = _installed_predictors(task, params or {}, control.owners, skipped)

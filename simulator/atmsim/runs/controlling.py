@@ -1,7 +1,7 @@
 """From the option `--controller`, or a scenario's list, to runs that are flown under control."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from atmsim.experiments.experiment import Experiment, copy_of
 from atmsim.experiments.sources import Runs
 from atmsim.experiments.split import Split, all_of
 from atmsim.experiments.warm_up import WarmUp
+from atmsim.runs.effects import is_within
 from atmsim.runs.options import as_list
 
 Controllers = ControllerChoice | Sequence[ControllerChoice] | None
@@ -40,6 +41,8 @@ class Control:
     params: Mapping[str, Any]
     is_as_listed: bool
     """Whether they are the scenario's, with nothing changed."""
+    is_default: bool = False
+    """Whether nobody named them."""
 
     @property
     def owners(self) -> list[str]:
@@ -53,8 +56,8 @@ class Control:
 
     @property
     def takes_detector(self) -> bool:
-        """Whether one of them can act on the alerts of any conflict predictor."""
-        return any(each.takes_detector for each in self.plug_ins)
+        """Whether one that was named can act on the alerts of any conflict predictor."""
+        return not self.is_default and any(each.takes_detector for each in self.plug_ins)
 
     def check_owns_all_params(self) -> None:
         """Raise InputError for a parameter that neither a controller nor its predictor takes."""
@@ -76,6 +79,11 @@ class Control:
         names = dict.fromkeys(name for each in self.plug_ins for name in each.predictor_names)
         if self.is_as_listed and not names:  # Each run then has those of its own values.
             return runs
+        if any(is_within(key, "controllers") for key in runs.values[0]) and not runs.dataset:
+            raise InputError(
+                "`controllers` cannot be swept or drawn together with --controller or --param, "
+                "nor where a controller consults predictors"
+            )
         by_label = {each.label: each for each in scored}
         untrained = [
             copy_of(by_label[name], "a controller") if name in by_label else self._load(name)
@@ -99,8 +107,16 @@ class Control:
         return resolve_predictor(name, {f"{name}.{key}": own_params[key] for key in own_params})
 
 
-def choose_control(runs: Runs, controllers: Controllers, params: Mapping[str, Any]) -> Control:
-    """Load the controllers. Raises InputError if one is named where nothing can be steered."""
+def choose_control(
+    runs: Runs,
+    controllers: Controllers,
+    params: Mapping[str, Any],
+    changed_keys: Iterable[str] = (),
+) -> Control:
+    """Load the controllers. Raises InputError if the option, or a changed key, can do nothing."""
+    for key in changed_keys:
+        if controllers is not None and is_within(key, "controllers"):
+            raise InputError(f"{key} has no effect, because --controller replaces that list")
     has_no_world = runs.dataset or runs.loaded.scenario.encounters
     if has_no_world and controllers is not None:
         reason = "its traffic has been flown" if runs.dataset else "its pairs are only drawn"
@@ -111,7 +127,9 @@ def choose_control(runs: Runs, controllers: Controllers, params: Mapping[str, An
         return Control(resolve_controllers(as_list(controllers), params), params, False)
     listed = resolve_listed_controllers(runs.loaded, params)
     is_changed = any(owner in group_params(params) for each in listed for owner in each.owners)
-    return Control(listed, params, is_as_listed=not is_changed)
+    return Control(
+        listed, params, not is_changed, is_default=runs.loaded.scenario.controllers is None
+    )
 
 
 def identity_of(controller: ControllerPlugIn) -> list[object]:

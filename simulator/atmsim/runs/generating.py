@@ -134,7 +134,7 @@ def generate(
     check_changes_can_act(plan, [*changes, *plan.values[0]])
     if len(plan) * math.ceil(plan.loaded.scenario.duration_h / 24) > MOST_RUNS:
         raise InputError(f"the runs of one dataset may cover at most {MOST_RUNS:,} days")
-    control = choose_control(plan, controllers, params or {})
+    control = choose_control(plan, controllers, params or {}, changes)
     control.check_owns_all_params()
     plan = control.over(plan, WarmUp(plan.loaded))
     if is_bound_to_this_process(plan.controllers or ()):

@@ -80,7 +80,7 @@ def run(
     check_changes_can_act(runs, changes)
     destination = dataset_destination(out, overwrite, [runs.folder, demand])
     warm_up = None if runs.recording else WarmUp(opened.loaded)
-    control = choose_control(runs, controllers, params or {})
+    control = choose_control(runs, controllers, params or {}, changes)
     if predictors is None:
         listed = runs.loaded.scenario.predictors
         plug_ins = resolve_listed(listed, params or {}, runs.loaded.document.error, control.owners)

@@ -2,23 +2,10 @@
 
 from typing import Protocol
 
-import numpy as np
-
+from atmsim.api.controller import REPORT
 from atmsim.compiled import Array
-from atmsim.records import record_type
 
-# What surveillance knows of one aircraft at one time, in SI units and the scenario's local frame.
-REPORT = record_type(
-    flight=np.int32,
-    time_s=np.int32,
-    x_m=float,
-    y_m=float,
-    z_m=float,
-    east_mps=float,
-    north_mps=float,
-    climb_mps=float,
-    onground=bool,
-)
+__all__ = ["REPORT", "SensorStage"]
 
 
 class SensorStage(Protocol):

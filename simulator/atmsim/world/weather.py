@@ -51,9 +51,9 @@ class Weather:
         return float(surface.real * east + surface.imag * north)
 
     def reported_wind_mps(self, time_s: int) -> tuple[float, float]:
-        """The surface wind at the last half-hourly report, toward the east and the north."""
+        """The surface wind at the last half hour, in whole m/s toward the east and the north."""
         surface = self.wind.item(time_s // WIND_PERIOD_S, 0)
-        return surface.real, surface.imag
+        return round(surface.real, 0), round(surface.imag, 0)
 
     def mean_wind(self) -> Array:
         """The wind that the scenario states, with no variations, as two equal rows of `wind`."""
