@@ -6,8 +6,9 @@ import numpy as np
 
 from atmsim.api import kernel
 from atmsim.units import KT
+from atmsim_predictors.enroute.costs import clearances_cost_s, level_cost_s
 from atmsim_predictors.enroute.motion import direction_to, filtered_motion, length
-from atmsim_predictors.enroute.paths import clearance_count, level_cost_s, predict_path
+from atmsim_predictors.enroute.paths import predict_path
 from atmsim_predictors.enroute.records import (
     Array,
     Manoeuvre,
@@ -28,6 +29,7 @@ DURATIONS_S = (20.0, 40.0, 60.0, 88.0, 120.0, 160.0, 200.0, 248.0, 300.0, 360.0,
 
 _SPEED_CHANGES_KT = (10.0, -10.0, 20.0, -20.0, 40.0, -40.0, -70.0)
 _LEAST_SPEED_CHANGE_MPS = 4 * KT
+_WITH_TURNS_FROM_KT = 40.0  # So large a change of speed is also tried together with a turn.
 _TURNS_WITH_SPEED_DEG = (10.0, 25.0, 45.0, 70.0)
 _LEVELS_EACH_WAY = 2
 _LEAST_GAIN_S = 0.05
@@ -75,7 +77,7 @@ def _options(track: Record, levels_m: Array, rules: Rules) -> list[Manoeuvre]:
         if abs(speed_mps - track.own_mps) < _LEAST_SPEED_CHANGE_MPS:
             continue
         options.append(Manoeuvre(present.track_rad, speed_mps, present.level_m, 0.0))
-        if abs(change_kt) < 40:
+        if abs(change_kt) < _WITH_TURNS_FROM_KT:
             continue
         for turn_deg in _TURNS_WITH_SPEED_DEG:
             for side in (1, -1):
@@ -88,7 +90,7 @@ def _options(track: Record, levels_m: Array, rules: Rules) -> list[Manoeuvre]:
 def _least_cost_s(track: Record, manoeuvre: Manoeuvre, rules: Rules) -> float:
     """A quick and low guess of what a manoeuvre adds to the flight, to rule it out untried."""
     duration_s = manoeuvre.end_s - rules.now_s
-    cost_s = rules.clearance_cost_s * clearance_count(track, manoeuvre)
+    cost_s = clearances_cost_s(track, manoeuvre, rules)
     cost_s += level_cost_s(track, manoeuvre, rules)
     if not math.isnan(manoeuvre.speed_mps):
         cost_s += 0.7 * duration_s * abs(manoeuvre.speed_mps / track.own_mps - 1)
@@ -130,7 +132,7 @@ def improve(traffic: Traffic, row: int, others: Array, needed_s: float, rules: R
 
     direct = no_manoeuvre()
     direct_path_s, direct_s = predict_path(track, direct, rules, traffic.trial_path)
-    base_s = direct_s - rules.clearance_cost_s * clearance_count(track, direct)
+    base_s = direct_s - clearances_cost_s(track, direct, rules)
     cost_s = _total_cost_s(traffic, row, direct, others, best_s, rules)
     if cost_s < best_s:
         best = direct

@@ -8,7 +8,7 @@ import numpy as np
 from atmsim.api import Situation, clearances, kernel
 from atmsim.units import FT
 from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg
-from atmsim_predictors.enroute.records import Array, Record
+from atmsim_predictors.enroute.records import LEVEL_FLIGHT_MPS, Array, Record
 from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_settings
 
 SETTINGS: Settings = {
@@ -20,7 +20,6 @@ SETTINGS: Settings = {
 }
 
 _LEVEL_TOLERANCE_M = 100 * FT  # Flights on neighbouring levels are apart, although they wander.
-_LEVEL_FLIGHT_MPS = 2.5
 _FASTEST_CLOSING_MPS = 700.0
 _HEAD_ON_M = 10.0
 _SOONEST_S = 1.0
@@ -166,7 +165,7 @@ def _is_conflict(
     leaves_s = min(closest_s + half_stay_s, limits.lookahead_s)
     height_m = other.z_m - state.z_m
     climb_mps = other.climb_mps - state.climb_mps
-    if not abs(climb_mps) > _LEVEL_FLIGHT_MPS:
+    if not abs(climb_mps) > LEVEL_FLIGHT_MPS:
         return enters_s < leaves_s and abs(height_m) < limits.half_height_m
     level_s = -height_m / climb_mps
     half_stay_s = limits.half_height_m / abs(climb_mps)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from atmsim.api import Situation, clearances
+from atmsim.errors import InputError
 from atmsim_predictors.enroute import search
 from atmsim_predictors.enroute.alerts import Alerts
 from atmsim_predictors.enroute.instructions import MOST_A_FLIGHT, write_clearances
@@ -29,7 +30,6 @@ SETTINGS: Settings = {
     "levels": OneOf((True, False)),
     "threshold": Number(0.5, most=1),
 }
-TUNE = [2000.0, 60.0, 80.0, 400.0, 0.1, 1.0, 180.0, 1.0, 6.0, 150.0, 0.5, 5.0, 2.0]
 
 
 class Planner:
@@ -51,7 +51,7 @@ class Planner:
 
     def __init__(self, detector: str | None = None, **settings: Any) -> None:
         if detector is None and "threshold" in settings:
-            raise ValueError("threshold has no effect without a detector")
+            raise InputError("threshold has no effect without a detector")
         self.settings = read_settings(SETTINGS, settings)
         self.detector = detector
         self.predictors = () if detector is None else (detector,)
@@ -100,7 +100,6 @@ class Planner:
             trials=int(self.settings["trials"]),
             needs_alerts=self.detector is not None,
             makes_up_time=bool(self.settings["make_up_time"]),
-            tune=tuple(TUNE),
         )
 
 
@@ -112,8 +111,7 @@ def _update_routes(tracks: Array, situation: Situation) -> None:
     has_passed = (routes_m[:, 1, 0] != flights["next_x_m"]) | (
         routes_m[:, 1, 1] != flights["next_y_m"]
     )
-    has_route = flights["is_yours"] & ~flights["is_free"]
-    for row in np.flatnonzero(has_route & (has_passed | (lengths == 0))):
+    for row in np.flatnonzero(tracks["has_route"] & (has_passed | (lengths == 0))):
         points_m = situation.route(int(flights["flight"][row]))[: MOST_ROUTE_POINTS - 1]
         if lengths[row]:
             routes_m[row, 0] = routes_m[row, 1]

@@ -14,6 +14,7 @@ Record: TypeAlias = Any  # One row of a structured array; kernels read its field
 STEP_S = 10.0  # Between the samples of a predicted path.
 PATH_COLUMNS = 5
 X, Y, LOWEST, HIGHEST, VARIANCE = range(PATH_COLUMNS)  # Of a predicted path, in m and m².
+LEVEL_FLIGHT_MPS = 2.5  # A lower vertical rate is taken for noise.
 MOST_ROUTE_POINTS = 12
 MOST_ALERTS = 6  # For one flight.
 
@@ -38,7 +39,9 @@ TRACK = np.dtype(
         # What it does when it is left alone. Speeds are true airspeeds.
         ("route_m", float, (MOST_ROUTE_POINTS, 2)),  # From the start of the present leg.
         ("route_length", np.int64),
-        ("keeps_track", bool),  # Whether it is expected to fly straight on, and not by its route.
+        ("has_route", bool),  # A free flight's `route_m` has only its entry and its exit.
+        ("flies_at_will", bool),  # Whether it turns as it likes, or as other controllers say.
+        ("keeps_track", bool),  # Whether such a flight is expected to fly straight on.
         ("declared_turn_s", float),
         ("declared_track_rad", float),
         ("own_mps", float),
@@ -106,7 +109,6 @@ class Rules(NamedTuple):
     trials: int
     needs_alerts: bool
     makes_up_time: bool
-    tune: tuple[float, ...]
 
 
 class Traffic(NamedTuple):

@@ -23,6 +23,13 @@ _LEAST_MARGIN_M = 150.0
 _LEVEL_TOLERANCE_M = 35.0  # Flights on neighbouring levels are apart, although they wander.
 _FASTEST_MPS = 330.0  # Over the ground.
 _LEVELS_IN_REACH = 5
+# The cost of a conflict is the sum of two parts, which fall off with the time that is left.
+_URGENT_COST_S = 2000.0
+_URGENT_S = 60.0
+_DISTANT_COST_S = 80.0
+_DISTANT_S = 400.0
+_DEPTH_FACTOR = 6.0  # A collision costs so many times more than a loss at the minimum.
+_DURATION_SHARE = 0.05  # What each step of a conflict adds to its worst moment.
 
 
 @kernel
@@ -130,24 +137,24 @@ def pair_risk_s(
         if spare_m > 0:
             severity = (1 - spare_m / margin_m) ** 4
         else:
-            severity = 1 - rules.tune[8] * spare_m / minimum_m
+            severity = 1 - _DEPTH_FACTOR * spare_m / minimum_m
         risk_s = severity * _conflict_cost_s((start + share) * STEP_S, rules)
         worst_s = max(worst_s, risk_s)
         total_s += risk_s
-    return worst_s + 0.05 * total_s
+    return worst_s + _DURATION_SHARE * total_s
 
 
 @kernel
 def _margin_m(variance_m2: float, rules: Rules) -> float:
-    margin_m = rules.tune[9] + rules.margin_sds * math.sqrt(variance_m2)
+    margin_m = _LEAST_MARGIN_M + rules.margin_sds * math.sqrt(variance_m2)
     return min(margin_m, rules.horizontal_minimum_m)
 
 
 @kernel
 def _conflict_cost_s(ahead_s: float, rules: Rules) -> float:
     """What it costs to leave a conflict that is so far ahead."""
-    urgent_s = rules.tune[0] * math.exp(-ahead_s / rules.tune[1])
-    return urgent_s + rules.tune[2] * math.exp(-ahead_s / rules.tune[3])
+    urgent_s = _URGENT_COST_S * math.exp(-ahead_s / _URGENT_S)
+    return urgent_s + _DISTANT_COST_S * math.exp(-ahead_s / _DISTANT_S)
 
 
 @kernel

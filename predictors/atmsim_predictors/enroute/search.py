@@ -32,9 +32,11 @@ from atmsim_predictors.enroute.risk import neighbours, pair_risk_s, planned_risk
 
 _REVIEW_S = 30.0  # How often a manoeuvre or an unsolved conflict is looked at again.
 _NEGLIGIBLE_S = 1.0
+_WORTHWHILE_S = 0.5  # The least gain for which others are moved.
 _MOST_ROUNDS = 6
 _MOST_MOVED = 3  # To make room for one flight.
 _LEAST_VELOCITY_SD_MPS = 15.0  # A track with a less certain velocity is not predicted yet.
+# Multiples of these numbers fill the interval from 0 to 1 evenly.
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _SILVER = math.sqrt(2) - 1
 
@@ -141,21 +143,21 @@ def _try_making_room(traffic: Traffic, row: int, trial: int, rules: Rules) -> No
     adopt(traffic, row, _trial_manoeuvre(traffic, row, trial, rules), rules)
     undo = [(row, before)]
     gain_s = before_s - track.planned_cost_s
-    if gain_s > rules.tune[10]:
+    if gain_s > _WORTHWHILE_S:
         in_the_way = _in_the_way(traffic, row, others, rules)
         gain_s -= planned_risk_s(traffic, row, others, rules)
         if len(in_the_way) <= _MOST_MOVED:
             risks_s = np.array([_pair_risk_s(traffic, row, each, rules) for each in in_the_way])
             for place, other_row in enumerate(in_the_way):
                 # At best, those that move after it will take away all their risk for nothing.
-                needed_s = rules.tune[10] - gain_s - risks_s[place + 1 :].sum()
+                needed_s = _WORTHWHILE_S - gain_s - risks_s[place + 1 :].sum()
                 undo.append((other_row, planned(traffic.tracks[other_row])))
                 its_others = neighbours(traffic, other_row, rules)
                 gained_s = improve(traffic, other_row, its_others, needed_s, rules)
                 gain_s += gained_s
                 if gained_s < needed_s:
                     break
-            if gain_s > rules.tune[10]:
+            if gain_s > _WORTHWHILE_S:
                 gain_s += improve(traffic, row, others, 0.0, rules)
     if gain_s <= 0:
         for moved_row, manoeuvre in undo:

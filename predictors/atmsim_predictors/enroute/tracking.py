@@ -1,19 +1,25 @@
-"""Keep a track for each flight: a Kalman filter of its reports, and what it is expected to do."""
+"""Keep a track for each flight, with a Kalman filter that knows of the clearances given."""
 
 import math
 
 import numpy as np
 
 from atmsim.api import kernel
-from atmsim_predictors.enroute.airspeeds import true_mps
+from atmsim_predictors.enroute.intent import update_intent
 from atmsim_predictors.enroute.motion import (
     filtered_motion,
     flown_as_cleared,
     ground_speed_mps,
-    leg_direction,
     length,
 )
-from atmsim_predictors.enroute.records import Array, Record, Rules, no_manoeuvre, set_cleared
+from atmsim_predictors.enroute.records import (
+    LEVEL_FLIGHT_MPS,
+    Array,
+    Record,
+    Rules,
+    no_manoeuvre,
+    set_cleared,
+)
 
 _LEAST_POSITION_SD_M = 5.0
 _LEAST_VELOCITY_SD_MPS = 0.05
@@ -22,9 +28,6 @@ _STEADY_M2PS3 = 0.002  # How fast the variance of a steady flight's velocity gro
 _WIND_ERROR_TIME_S = 300.0
 _MANOEUVRE_ERROR = 0.3  # The share of an expected change of velocity that is in doubt.
 _GATE_SDS = 4.5
-_LEVEL_FLIGHT_MPS = 2.5
-_ON_LEVEL_M = 120.0
-_CLIMB_SHOWS_S = 15.0  # From when a crew acts until its climb is clear in the reports.
 _FOLLOWING = 0.2  # How much of its miss of a cleared track or speed each report shows to be real.
 
 
@@ -48,11 +51,7 @@ def update_tracks(before: Array, flights: Array, levels_m: Array, rules: Rules) 
             _filter_altitude(track, state, rules)
             _filter_position(track, state, rules)
             _follow_clearance(track)
-        _expect_route(track, state, rules)
-        _expect_speed(track, state)
-        if state.is_free and state.has_fixed_exit and state.is_yours and math.isnan(track.exit_s):
-            _expect_exit_time(track, state)
-        _expect_level(track, state, levels_m, rules)
+        update_intent(track, state, levels_m, rules)
         track.is_on_ground = state.onground
         track.is_steerable = state.is_yours and not state.onground
     return tracks
@@ -172,7 +171,7 @@ def _filter_altitude(track: Record, state: Record, rules: Rules) -> None:
     if math.isnan(climb_mps):
         climb_mps = (state.z_m - track.z_m) / step_s
     track.climb_mps += 0.5 * (climb_mps - track.climb_mps)
-    if abs(track.climb_mps) > _LEVEL_FLIGHT_MPS or rules.altitude_sd_m == 0:
+    if abs(track.climb_mps) > LEVEL_FLIGHT_MPS or rules.altitude_sd_m == 0:
         track.z_m = state.z_m
     else:
         track.z_m += 0.5 * (state.z_m - track.z_m)
@@ -187,62 +186,3 @@ def _follow_clearance(track: Record) -> None:
     track.cleared_mps += _FOLLOWING * (motion.speed_mps - track.cleared_mps)
     miss_rad = math.atan2(motion.east, motion.north) - track.cleared_track_rad
     track.cleared_track_rad += _FOLLOWING * math.sin(miss_rad)
-
-
-@kernel
-def _expect_route(track: Record, state: Record, rules: Rules) -> None:
-    """The route of a flight that has one is set by the planner, whenever its next point changes."""
-    is_vectored = not math.isnan(track.cleared_track_rad) or rules.now_s < track.turns_until_s
-    flies_at_will = state.is_free and not state.has_fixed_exit
-    track.keeps_track = (flies_at_will and not is_vectored) or not (state.is_free or state.is_yours)
-    track.declared_turn_s = state.turn_s
-    track.declared_track_rad = math.radians(state.turn_track_deg)
-    if not state.is_free and state.is_yours:
-        return
-    track.route_length = 2
-    track.route_m[1, 0] = state.exit_x_m
-    track.route_m[1, 1] = state.exit_y_m
-    if track.keeps_track:
-        track.route_m[0, 0] = track.x_m
-        track.route_m[0, 1] = track.y_m
-
-
-@kernel
-def _expect_speed(track: Record, state: Record) -> None:
-    """Its own speed is the one that is seen, since the true wind is not the forecast."""
-    if math.isnan(state.cleared_cas_mps) and track.time_s >= track.speed_settles_s:
-        track.own_mps = filtered_motion(track).speed_mps
-    unexplained_mps = track.own_mps - true_mps(state.planned_cas_mps, state)
-    track.slowest_mps = true_mps(state.lowest_cas_mps, state) + unexplained_mps
-    track.fastest_mps = true_mps(state.highest_cas_mps, state) + unexplained_mps
-
-
-@kernel
-def _expect_exit_time(track: Record, state: Record) -> None:
-    east, north = leg_direction(track, 1)
-    ground_mps = ground_speed_mps(track, east, north, true_mps(state.planned_cas_mps, state))
-    leg_m = length(state.exit_x_m - track.route_m[0, 0], state.exit_y_m - track.route_m[0, 1])
-    track.exit_s = track.entry_s + max(leg_m / ground_mps, 1.0)
-
-
-@kernel
-def _expect_level(track: Record, state: Record, levels_m: Array, rules: Rules) -> None:
-    """Set the level that it is bound for, and the one that it would be returned to."""
-    track.ceiling_m = state.ceiling_m
-    is_level = abs(track.climb_mps) < _LEVEL_FLIGHT_MPS
-    has_reacted = rules.now_s > track.reacts_s + _CLIMB_SHOWS_S
-    track.expected_level_m = track.z_m
-    if not is_level:
-        ahead_s = 40.0 if state.is_free else 120.0
-        track.expected_level_m += ahead_s * track.climb_mps
-        to_level_m = track.cleared_level_m - track.z_m
-        is_leaving = to_level_m * track.climb_mps < 0 and abs(to_level_m) > 0.5 * _ON_LEVEL_M
-        if has_reacted and is_leaving and math.isnan(state.planned_level_m):
-            track.cleared_level_m = math.nan  # It changes level at will.
-    if state.is_yours and not math.isnan(state.planned_level_m):
-        track.own_level_m = state.planned_level_m
-    elif has_reacted and math.isnan(track.cleared_level_m) and len(levels_m):
-        track.own_level_m = levels_m[np.abs(levels_m - track.expected_level_m).argmin()]
-    is_bound_for_level = not is_level or abs(track.z_m - track.own_level_m) > _ON_LEVEL_M
-    if state.is_yours and is_bound_for_level and not math.isnan(track.own_level_m):
-        track.expected_level_m = track.own_level_m
