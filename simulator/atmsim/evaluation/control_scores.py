@@ -24,7 +24,7 @@ class _ControlMetrics:
             "extra_time_s": sums["extra_s"] / sums["flights"],
             "extra_time_share": sums["extra_s"] / sums["direct_s"],
             "extra_distance_m": sums["extra_m"] / sums["flights"],
-            "extra_distance_share": sums["extra_m"] / sums["direct_m"],
+            "extra_distance_share": sums["extra_m"] / np.maximum(sums["direct_m"], 1),
             "clearances_per_flight": sums["clearances"] / sums["flights"],
         }
         if "needless_clearances" in sums:

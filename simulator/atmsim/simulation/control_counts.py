@@ -30,6 +30,7 @@ def control_counts(
 
     A free flight's detour is measured against the straight way to its exit. That of a flight with
     a route is measured against the same run `without_plug_ins`, which is flown only if need be.
+    `flown_m` may be zeros if there is no plug-in, since no flight then has a detour.
     """
     flight_count = len(world.flights)
     aircraft = world.states.arrays.aircraft

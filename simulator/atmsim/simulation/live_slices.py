@@ -1,11 +1,14 @@
 """A run's latest traffic as short slices, for the predictors that a controller consults."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from atmsim.compiled import Array
 from atmsim.datasets.feed import Slice
+from atmsim.datasets.tables import timestamps
 from atmsim.records import as_bytes
 from atmsim.simulation.tables import TableBuilder
 from atmsim.simulation.traffic import OperationRow, Traffic
@@ -51,7 +54,7 @@ class LiveSlices:
         if "operations" in tables:
             rows["operations"] = builder.operations(self._operation_rows)
         self._operation_rows.clear()
-        flights = builder.flights(np.unique(truth["flight"]))
+        flights = self._flights(np.unique(truth["flight"]))
         latest = Slice(self.epoch_s + self._start_s, self.now_s, rows, flights)
         self._start_s = self._world.time_s
         return latest
@@ -61,6 +64,17 @@ class LiveSlices:
         self._collect()
         self._collected = dict.fromkeys(self._unread, 0)
         self._collected_operations = 0
+
+    def _flights(self, numbers: Array) -> pl.DataFrame:
+        """Only the end of a free flight's row changes, so the rest is built once."""
+        if self._traffic.strips:
+            return self._builder.flights(numbers)
+        end_s = self._world.states.arrays.aircraft["end_s"][numbers]
+        return self._all_flights[numbers].with_columns(end_time=timestamps(self.epoch_s + end_s))
+
+    @cached_property
+    def _all_flights(self) -> pl.DataFrame:
+        return self._builder.flights(np.arange(len(self._world.flights)))
 
     def _collect(self) -> None:
         states = self._world.states
