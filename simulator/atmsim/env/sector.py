@@ -15,7 +15,7 @@ from atmsim.errors import InputError
 from atmsim.records import one_record, record_type
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.free_flight import FreeFlight, PlacedAircraft
-from atmsim.units import FT, KM, KT, NM
+from atmsim.units import FT, KM, KT, MINUTE, NM
 from atmsim.world.aircraft import aircraft_types
 from atmsim.world.demand import NO_STREAM, Choice, DemandTable, pick_names
 from atmsim.world.flights import flight_records
@@ -26,7 +26,7 @@ from atmsim.world.weather import Weather
 
 _CLEAR_MINIMA = 1.2  # As for `free_flight.crossings`.
 _WIDEST_SIDE_NM = 200
-_TRAFFIC_OUTLASTS_S = 120  # So that the number of aircraft stays the same for a whole episode.
+_FLIGHTS_OUTLAST_S = 180  # So that the number of aircraft stays the same for a whole episode.
 _DRAWS_A_TRY = 8
 _MOST_TRIES = 1000
 
@@ -37,7 +37,6 @@ _LAYOUT = record_type(
     entry_gap_m=float,
     clear_m=float,
     clear_for_s=float,
-    traffic_s=float,
 )
 
 
@@ -59,20 +58,24 @@ class SectorProblem(Problem):
     def scenario(self, seed: int) -> LoadedScenario:
         """The scenario of one episode. Only its first aircraft, AGENT, takes clearances."""
         (starts,) = self._draw(self._keys([seed]))
-        aircraft = [
-            PlacedAircraft.model_construct(
-                callsign=callsign,
-                east_nm=float(start["x_m"]) / NM,
-                north_nm=float(start["y_m"]) / NM,
-                level_ft=self._sector.levels_ft[0],
-                true_speed_kt=float(start["tas_mps"]) / KT,
-                exit_east_nm=float(start["exit_x_m"]) / NM,
-                exit_north_nm=float(start["exit_y_m"]) / NM,
-                controlled=callsign == self._callsigns[AGENT],
-            )
-            for callsign, start in zip(self._callsigns, starts, strict=True)
-        ]
-        return self.base.unchecked(seed=seed, free_flight={"aircraft": aircraft})
+        aircraft = []
+        for callsign, start in zip(self._callsigns, starts, strict=True):
+            values: dict[str, Any] = {
+                "callsign": callsign,
+                "east_nm": float(start["x_m"]) / NM,
+                "north_nm": float(start["y_m"]) / NM,
+                "level_ft": self._sector.levels_ft[0],
+                "track_deg": math.degrees(start["track_rad"]) % 360,
+                "true_speed_kt": float(start["tas_mps"]) / KT,
+                "controlled": bool(start["has_exit"]),
+            }
+            if start["has_exit"]:
+                values["exit_east_nm"] = float(start["exit_x_m"]) / NM
+                values["exit_north_nm"] = float(start["exit_y_m"]) / NM
+            aircraft.append(PlacedAircraft.model_construct(**values))
+        flight_min = (self.settings.time_limit_s + _FLIGHTS_OUTLAST_S) / MINUTE
+        changes = {"aircraft": aircraft, "flight_min": flight_min}
+        return self.base.unchecked(seed=seed, free_flight=changes)
 
     def starts(self, seeds: Sequence[int]) -> list[Start]:
         """What `world` would give, for a small part of the cost of building each world."""
@@ -142,7 +145,6 @@ class SectorProblem(Problem):
             entry_gap_m=sector.crossings.entry_gap_nm * NM,
             clear_m=_CLEAR_MINIMA * self.base.scenario.separation.radar_km * KM,
             clear_for_s=sector.crossings.clear_for_s,
-            traffic_s=self.settings.time_limit_s + _TRAFFIC_OUTLASTS_S,
         )
 
     def _keys(self, seeds: Sequence[int]) -> Array:
@@ -162,14 +164,17 @@ class SectorProblem(Problem):
 
 @kernel
 def _draw_starts(keys: Array, layouts: Array, starts: Array) -> bool:
-    """Fill in the place, speed and exit of each FREE_START. False if one cannot be kept clear."""
+    """Fill in the FREE_START records. Return False if a flight cannot be kept clear."""
     layout = layouts[0]
     for world in range(len(keys)):
         own = starts[world, AGENT]
         velocity = _velocity(keys[world, AGENT], 0, layout)
         crossing_s = 2 * layout.radius_m / abs(velocity)
         own_place = -velocity * crossing_s / 2
-        _set_start(own, own_place, velocity, crossing_s)
+        _set_start(own, own_place, velocity)
+        own.has_exit = True
+        own.exit_x_m = -own_place.real
+        own.exit_y_m = -own_place.imag
         for flight in range(1, keys.shape[1]):
             key = keys[world, flight]
             for attempt in range(_MOST_TRIES + 1):
@@ -181,7 +186,7 @@ def _draw_starts(keys: Array, layouts: Array, starts: Array) -> bool:
                 place = passed - other_velocity * crossing_s * _uniform(key, attempt, 4)
                 if _is_clear(place - own_place, other_velocity - velocity, layout):
                     break
-            _set_start(starts[world, flight], place, other_velocity, layout.traffic_s)
+            _set_start(starts[world, flight], place, other_velocity)
     return True
 
 
@@ -214,11 +219,8 @@ def _is_clear(offset: complex, velocity: complex, layout: Record) -> bool:
 
 
 @subroutine
-def _set_start(start: Record, place: complex, velocity: complex, flight_s: float) -> None:
+def _set_start(start: Record, place: complex, velocity: complex) -> None:
     start.x_m = place.real
     start.y_m = place.imag
     start.tas_mps = abs(velocity)
     start.track_rad = math.atan2(velocity.real, velocity.imag)
-    start.has_exit = True
-    start.exit_x_m = place.real + velocity.real * flight_s
-    start.exit_y_m = place.imag + velocity.imag * flight_s

@@ -42,7 +42,7 @@ class WorldStack:
             pending=np.zeros((count, first_clearances + waiting), records.CLEARANCE),
             issued=np.zeros((count, first_clearances + given), records.CLEARANCE),
             truth=np.zeros(count * size * step_s, records.TRUTH),
-            intents=np.zeros(0, records.INTENT),  # No flight here manoeuvres at will.
+            intents=np.zeros((count, size), records.INTENT),  # No flight turns at will.
         )
         shared = model.environment
         self._environment = shared._replace(
@@ -127,7 +127,7 @@ def _fly_each(
             stack.pending[world],
             stack.issued[world],
             stack.truth,
-            stack.intents,
+            stack.intents[world],
         )
         counts = state.counts[0]
         counts.truth = truth_count
