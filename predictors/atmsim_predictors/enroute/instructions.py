@@ -3,7 +3,7 @@
 import math
 
 from atmsim.api import clearances, kernel
-from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg, true_mps
+from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg
 from atmsim_predictors.enroute.motion import (
     ACCELERATION_MPS2,
     CAPTURE_S,
@@ -105,6 +105,5 @@ def _write_speed(track: Record, state: Record, speed_mps: float, clearance: Reco
         speed_mps = track.own_mps
         clearance.speed_mps = math.inf
     else:
-        tas_mps = true_mps(state.planned_cas_mps, state) + speed_mps - track.own_mps
-        clearance.speed_mps = allowed_cas_mps(tas_mps, state)
+        clearance.speed_mps = allowed_cas_mps(speed_mps - track.unexplained_mps, state)
     return abs(speed_mps - filtered_motion(track).speed_mps) / ACCELERATION_MPS2 + CAPTURE_S

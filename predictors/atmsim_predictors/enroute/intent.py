@@ -64,9 +64,11 @@ def _expect_speed(track: Record, state: Record) -> None:
     """Its own speed is the one that is seen, since the true wind is not the forecast."""
     if math.isnan(state.cleared_cas_mps) and track.time_s >= track.speed_settles_s:
         track.own_mps = filtered_motion(track).speed_mps
-    unexplained_mps = track.own_mps - true_mps(state.planned_cas_mps, state)
-    track.slowest_mps = true_mps(state.lowest_cas_mps, state) + unexplained_mps
-    track.fastest_mps = true_mps(state.highest_cas_mps, state) + unexplained_mps
+    track.unexplained_mps = track.own_mps - true_mps(state.planned_cas_mps, state)
+    if not math.isnan(track.cleared_mps + state.cleared_cas_mps):
+        track.unexplained_mps = track.cleared_mps - true_mps(state.cleared_cas_mps, state)
+    track.slowest_mps = true_mps(state.lowest_cas_mps, state) + track.unexplained_mps
+    track.fastest_mps = true_mps(state.highest_cas_mps, state) + track.unexplained_mps
 
 
 @kernel

@@ -27,6 +27,8 @@ from atmsim_predictors.enroute.risk import risk_s
 TURNS_DEG = (2.0, 4.0, 6.0, 8.0, 11.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0, 65.0, 85.0)
 DURATIONS_S = (20.0, 40.0, 60.0, 88.0, 120.0, 160.0, 200.0, 248.0, 300.0, 360.0, 440.0, 540.0)
 
+# A speed or a level may be kept for longer, as by a flight behind a slower one on its airway.
+_ALL_DURATIONS_S = (*DURATIONS_S, 680.0, 840.0, 1080.0)
 _SPEED_CHANGES_KT = (10.0, -10.0, 20.0, -20.0, 40.0, -40.0, -70.0)
 _LEAST_SPEED_CHANGE_MPS = 4 * KT
 _WITH_TURNS_FROM_KT = 40.0  # So large a change of speed is also tried together with a turn.
@@ -76,6 +78,8 @@ def _options(track: Record, levels_m: Array, rules: Rules) -> list[Manoeuvre]:
         speed_mps = min(max(track.own_mps + change_kt * KT, track.slowest_mps), track.fastest_mps)
         if abs(speed_mps - track.own_mps) < _LEAST_SPEED_CHANGE_MPS:
             continue
+        if abs(speed_mps - present.speed_mps) < _LEAST_SPEED_CHANGE_MPS:
+            speed_mps = present.speed_mps
         options.append(Manoeuvre(present.track_rad, speed_mps, present.level_m, 0.0))
         if abs(change_kt) < _WITH_TURNS_FROM_KT:
             continue
@@ -139,7 +143,9 @@ def improve(traffic: Traffic, row: int, others: Array, needed_s: float, rules: R
         best_s = cost_s
 
     for option in _options(track, traffic.levels_m, rules):
-        for duration_s in DURATIONS_S:
+        for duration_s in _ALL_DURATIONS_S:
+            if duration_s > DURATIONS_S[-1] and not math.isnan(option.track_rad):
+                break
             trial = ending_at(option, rules.now_s + duration_s)
             if base_s + _least_cost_s(track, trial, rules) >= best_s:
                 break

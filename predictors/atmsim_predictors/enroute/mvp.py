@@ -180,7 +180,7 @@ def _avoidance(offset: complex, velocity: complex, wanted_m: float) -> complex:
     miss = offset + velocity * closest_s
     distance_m = max(abs(offset), _HEAD_ON_M)
     if abs(miss) < _HEAD_ON_M:
-        miss = _HEAD_ON_M * -1j * (offset or 1.0) / distance_m  # Both turn the same way.
+        miss = _HEAD_ON_M * 1j * (offset or 1.0) / distance_m  # Both turn right.
     miss_m = abs(miss)
     if wanted_m < distance_m and miss_m < distance_m:
         # A path to the edge beside the old closest point would still cut the zone. Aim a little

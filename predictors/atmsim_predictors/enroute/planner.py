@@ -22,7 +22,7 @@ from atmsim_predictors.enroute.tracking import update_tracks
 from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_settings
 
 SETTINGS: Settings = {
-    "lookahead_s": Whole(720, least=60, most=1800),
+    "lookahead_s": Whole(900, least=60, most=1800),
     "margin_sds": Number(3.5, most=10, may_be_zero=True),
     "clearance_cost_s": Number(5.0, most=600),
     "trials": Whole(6, least=0, most=1000),

@@ -52,6 +52,7 @@ TRACK = np.dtype(
         ("pace_mps", float),  # A speed that it has been given to be there on time, or NaN.
         # What it can be given.
         ("is_steerable", bool),
+        ("unexplained_mps", float),  # How much faster it seems than its calibrated airspeed says.
         ("slowest_mps", float),
         ("fastest_mps", float),
         ("ceiling_m", float),
