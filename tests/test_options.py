@@ -86,6 +86,10 @@ def test_the_use_of_a_cached_model_is_said(command, tmp_path, monkeypatch):
     said = ["Cached models were used for phase.tree" in command(*arguments).stdout for _ in "12"]
     assert said == [False, True]
 
+    # The settings of another task do not make it train again.
+    arguments += ["--predictor=conflict.cpa", "--set=tasks.conflict.lookahead_s=100"]
+    assert "Cached models were used for phase.tree" in command(*arguments).stdout
+
 
 PLUG_IN = """
 from pathlib import Path

@@ -78,10 +78,12 @@ def _is_cacheable(plug_in: PlugIn) -> bool:
 
 
 def _folder(plug_in: PlugIn, warm_up: Runs) -> Path:
+    scenario = warm_up.loaded.scenario.model_dump(mode="json", exclude=_SECTIONS_WITHOUT_EFFECT)
+    scenario["tasks"] = scenario["tasks"].get(plug_in.task)  # Other tasks' settings play no part.
     key = [
         plug_in.source,
         plug_in.params,
-        warm_up.loaded.scenario.model_dump(mode="json", exclude=_SECTIONS_WITHOUT_EFFECT),
+        scenario,
         len(warm_up),
         _libraries(),
         package_digest("atmsim"),
