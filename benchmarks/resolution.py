@@ -1,7 +1,7 @@
 """Conflict resolution: `enroute.planner` and `enroute.mvp` beside BlueSky's MVP, on the same lists.
 
 All fly on one level, by heading and speed, and learn of a flight when it enters. One scoring
-(resolution_score.py) serves all three. CPU time is that of flying, with start-up and scoring left out.
+(resolution_score.py) serves all three. CPU time is that of flying, without start-up and scoring.
 """
 
 import argparse
@@ -107,7 +107,7 @@ def warm_up(folder):
 
 
 def compare(path, reports, lookahead_s, has_peer):
-    """Each resolver's result on one list."""
+    """Each resolver's result on one list. The last is the planner with `make_up_time` off."""
     flights = read_list(path)
     scenario = scenario_of(flights, reports)
     results = {}
@@ -117,6 +117,7 @@ def compare(path, reports, lookahead_s, has_peer):
     baseline = ModifiedVoltagePotential(lookahead_s=lookahead_s)
     results["enroute.mvp"] = our_result(flights, scenario, baseline)
     results["enroute.planner"] = our_result(flights, scenario, Planner())
+    results["no time made up"] = our_result(flights, scenario, Planner(make_up_time=False))
     return results
 
 

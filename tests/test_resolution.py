@@ -218,6 +218,12 @@ def test_the_table_of_airspeeds_agrees_with_the_api():
     assert airspeeds.allowed_cas_mps(900.0, state) == 200
 
 
+def test_mvp_says_that_it_needs_velocities(fly):
+    blind = TWO_PAIRS | {"sensors.reports_velocity": False}
+    result = fly("sector", blind, controllers=ModifiedVoltagePotential)
+    assert "reports velocities" in str(result.controllers[0]["errors"])
+
+
 def test_bad_settings_are_refused():
     with pytest.raises(InputError, match="threshold has no effect without a detector"):
         Planner(threshold=0.2)

@@ -21,8 +21,8 @@ _LEVEL_CHANGE_S = 10.0  # For each vertical minimum.
 _OFF_LEVEL_SHARE = 0.01  # Of the time at another level, for the fuel.
 _FRESH_S = 20.0  # To amend a clearance this soon after the crew acts on it costs more.
 _AMENDMENT_FACTOR = 3.0
-_LATE_FACTOR = 5.0
-_EARLY_FACTOR = 2.0
+_LATE_FACTOR = 12.0
+_EARLY_FACTOR = 3.0
 _FREE_DISPLACEMENT_M = 1.0 * NM
 _DISPLACEMENT_SHARE = 0.1  # Of the time, at one horizontal minimum beyond that.
 

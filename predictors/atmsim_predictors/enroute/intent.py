@@ -54,9 +54,9 @@ def _expect_route(track: Record, state: Record, rules: Rules) -> None:
 @kernel
 def _is_beyond_last_point(track: Record) -> bool:
     east, north = leg_direction(track, 1)
-    beyond_m: float = (track.x_m - track.route_m[1, 0]) * east
-    beyond_m += (track.y_m - track.route_m[1, 1]) * north
-    return beyond_m > _BEYOND_M
+    east_m: float = track.x_m - track.route_m[1, 0]
+    north_m: float = track.y_m - track.route_m[1, 1]
+    return east_m * east + north_m * north > _BEYOND_M
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from atmsim.api import Situation, clearances, kernel
+from atmsim.errors import InputError
 from atmsim.units import FT
 from atmsim_predictors.enroute.airspeeds import allowed_cas_mps, heading_deg
 from atmsim_predictors.enroute.records import LEVEL_FLIGHT_MPS, Array, Record
@@ -55,6 +56,8 @@ class ModifiedVoltagePotential:
         self._passing = np.zeros(0, np.int64)
 
     def clearances(self, situation: Situation) -> Array:
+        if np.isnan(situation.flights["east_mps"]).all():
+            raise InputError("it needs a sensor that reports velocities; enroute.planner does not")
         settings = self.settings
         radius_m = float(settings["zone"] * situation.sector.horizontal_minimum_m)
         rows = clearances.blank(2 * len(situation.flights))

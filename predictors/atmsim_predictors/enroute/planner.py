@@ -24,8 +24,8 @@ from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_sett
 SETTINGS: Settings = {
     "lookahead_s": Whole(900, least=60, most=1800),
     "margin_sds": Number(3.5, most=10, may_be_zero=True),
-    "clearance_cost_s": Number(5.0, most=600),
-    "trials": Whole(6, least=0, most=1000),
+    "clearance_cost_s": Number(6.0, most=600),
+    "trials": Whole(10, least=0, most=1000),
     "make_up_time": OneOf((True, False)),
     "levels": OneOf((True, False)),
     "threshold": Number(0.5, most=1),

@@ -26,7 +26,7 @@ _LEVELS_IN_REACH = 5
 # The cost of a conflict is the sum of two parts, which fall off with the time that is left.
 _URGENT_COST_S = 2000.0
 _URGENT_S = 60.0
-_DISTANT_COST_S = 120.0
+_DISTANT_COST_S = 200.0
 _DISTANT_S = 800.0
 _DEPTH_FACTOR = 6.0  # A collision costs so many times more than a loss at the minimum.
 _DURATION_SHARE = 0.05  # What each step of a conflict adds to its worst moment.
@@ -34,8 +34,8 @@ _DURATION_SHARE = 0.05  # What each step of a conflict adds to its worst moment.
 
 @kernel
 def _top_speed_mps(track: Record) -> float:
-    speed_mps: float = max(track.own_mps, track.fastest_mps)
-    return speed_mps + abs(track.wind_east_mps) + abs(track.wind_north_mps)
+    air_mps: float = max(track.own_mps, track.fastest_mps)
+    return air_mps + length(track.wind_east_mps, track.wind_north_mps)
 
 
 @kernel
