@@ -44,8 +44,8 @@ def curve(airport, log, folder):
     result = bench(
         log, folder / "curve", False, pretrain="airports", train_flights=[*flights, "all"]
     )
-    with pl.Config(tbl_rows=-1, tbl_cols=-1):
-        print(f"{airport}, online learning off\n{result.learning_curve}", flush=True)
+    rows = result.learning_curve.select("pretrained", "train_flights", "value", "low", "high")
+    print(f"{airport}, online learning off, mae_s\n{rows}", flush=True)
 
 
 def twin(airport, log, folder):
