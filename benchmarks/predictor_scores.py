@@ -42,6 +42,7 @@ def approach(folder):
             imported(name, folder),
             task="approach",
             test_from="2019-03-22",
+            pretrain="airports",  # Only `approach.queue` can be fine-tuned.
             out=folder / f"{name}-scores",
         )
         show(name, result, APPROACH)
