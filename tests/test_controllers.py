@@ -336,6 +336,7 @@ def test_bench_ranks_detectors_by_what_the_controller_makes_of_them(command):
         (None, "its default", 0, False),
         (None, "no control", 2, False),
     ]
+    assert result.detectors["losses_over_leader"].to_list() == [0, 0, 2, 0, 2]
     assert result.detectors["extra_distance_share"][-1] == 0
     assert all("changed" not in record for record in result.records)
     assert "needless clearances" in (result.folder / "report.html").read_text()

@@ -14,6 +14,8 @@ from atmsim.tasks.columns import Table
 RunSums = Mapping[str, Sequence[float]]
 """One run's counts, each summed over equal groups of its flights in the order of their start."""
 
+_COMPARISONS = ("needless_clearances", "losses_over_leader")  # Only `bench` counts these.
+
 
 class _ControlMetrics:
     """Turns sums of `simulation.control_counts` into scores."""
@@ -27,9 +29,7 @@ class _ControlMetrics:
             "extra_distance_share": sums["extra_m"] / np.maximum(sums["direct_m"], 1),
             "clearances_per_flight": sums["clearances"] / sums["flights"],
         }
-        if "needless_clearances" in sums:
-            found["needless_clearances"] = sums["needless_clearances"]
-        return found
+        return found | {name: sums[name] for name in _COMPARISONS if name in sums}
 
     def curves(self, sums: Table) -> Curves:
         return {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from atmsim.compiled import Array
+from atmsim.evaluation.accumulator import Estimate
 from atmsim.evaluation.control_scores import control_estimates, sum_by_group
 from atmsim.evaluation.controllers import ControllerPlugIn
 from atmsim.evaluation.registry import PlugIn
@@ -42,12 +43,23 @@ def rank_detectors(runs: Runs, detectors: Sequence[PlugIn]) -> list[dict[str, An
     for position, (name, controllers) in enumerate(choices.items()):
         with step_of(f"Flying with {name}", position, len(choices)):
             flown[name] = _fly(replace(runs, controllers=controllers))
-    rows = {name: _row(name, each, flown[NO_CONTROL], runs.days) for name, each in flown.items()}
-    ranked = sorted((rows[each.label] for each in detectors), key=_order)
-    for row in ranked:
-        if not row["errors"]:
-            row["rank"] = 1 + sum(_order(other) < _order(row) for other in ranked)
-    return [*ranked, rows[DEFAULT], rows[NO_CONTROL]]
+    uncontrolled = flown[NO_CONTROL]
+    orders = {each.label: _order(flown[each.label], uncontrolled) for each in detectors}
+    ranked = sorted(orders, key=orders.__getitem__)
+    rows = []
+    for name in (*ranked, DEFAULT, NO_CONTROL):
+        is_ranked = name in orders and not flown[name].errors
+        rank = sorted(orders.values()).index(orders[name]) + 1 if is_ranked else None
+        rows.append(
+            {
+                "detector": name,
+                "rank": rank,
+                "metrics": _estimates(flown[name], uncontrolled, flown[ranked[0]], runs.days),
+                "rejected_clearances": flown[name].rejected,
+                "errors": flown[name].errors,
+            }
+        )
+    return rows
 
 
 def _fly(runs: Runs) -> _Flown:
@@ -66,22 +78,28 @@ def _fly(runs: Runs) -> _Flown:
     return _Flown(counts, errors, rejected)
 
 
-def _row(name: str, flown: _Flown, uncontrolled: _Flown, days: Sequence[int]) -> dict[str, Any]:
+def _needless(flown: _Flown, uncontrolled: _Flown) -> list[Array]:
     """A clearance is needless if its flight loses separation with nobody when left alone."""
-    sums = []
-    for counts, left_alone in zip(flown.counts, uncontrolled.counts, strict=True):
-        needless = counts["clearances"] * (1 - left_alone["has_loss"])
-        sums.append(sum_by_group(counts | {"needless_clearances": needless}))
-    return {
-        "detector": name,
-        "rank": None,
-        "metrics": control_estimates(sums, days),
-        "rejected_clearances": flown.rejected,
-        "errors": flown.errors,
-    }
+    return [
+        counts["clearances"] * (1 - left_alone["has_loss"])
+        for counts, left_alone in zip(flown.counts, uncontrolled.counts, strict=True)
+    ]
 
 
-def _order(row: dict[str, Any]) -> tuple[bool, float, float]:
+def _order(flown: _Flown, uncontrolled: _Flown) -> tuple[bool, float, float]:
     """One that failed comes last."""
-    losses = row["metrics"]["separation_losses"]["value"]
-    return bool(row["errors"]), losses, row["metrics"]["needless_clearances"]["value"]
+    losses = sum(counts["losses"].sum() for counts in flown.counts)
+    return bool(flown.errors), losses, sum(each.sum() for each in _needless(flown, uncontrolled))
+
+
+def _estimates(
+    flown: _Flown, uncontrolled: _Flown, leader: _Flown, days: Sequence[int]
+) -> dict[str, Estimate]:
+    """The difference from the leader is paired, so its interval is narrower than the others."""
+    sums = []
+    for run, needless in enumerate(_needless(flown, uncontrolled)):
+        counts = flown.counts[run]
+        more_losses = counts["losses"] - leader.counts[run]["losses"]
+        compared = {"needless_clearances": needless, "losses_over_leader": more_losses}
+        sums.append(sum_by_group(counts | compared))
+    return control_estimates(sums, days)
