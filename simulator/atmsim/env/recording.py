@@ -118,7 +118,7 @@ class _EpisodeSimulation(Simulation):
 class _EpisodeTraffic(Traffic):
     """A run whose flights all end when the episode does."""
 
-    def __init__(self, episode: Episode, plug_ins: Sequence[HostedController]) -> None:
+    def __init__(self, episode: Episode, plug_ins: Sequence[HostedController] | None) -> None:
         self._episode = episode
         super().__init__(episode.loaded.scenario, plug_ins=plug_ins)
 

@@ -130,7 +130,7 @@ class Simulation:
         return span(epoch_s, epoch_s + self._world.time_s) | facts
 
     def _make_traffic(
-        self, make_controllers: MakeControllers, plug_ins: Sequence[HostedController]
+        self, make_controllers: MakeControllers, plug_ins: Sequence[HostedController] | None
     ) -> Traffic:
         return Traffic(self.scenario, make_controllers, plug_ins)
 
