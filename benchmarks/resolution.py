@@ -24,10 +24,10 @@ from resolution_score import Score
 
 # For each case, the look-ahead at which BlueSky's MVP does best, with exact and with noisy reports.
 LOOKAHEADS_S = {
-    "sector10": {"exact": 300, "noisy": 150},
-    "sector25": {"exact": 300, "noisy": 150},
-    "sector50": {"exact": 150, "noisy": 150},
-    "circle8": {"exact": 300, "noisy": 150},
+    "sector10": {"exact": 300, "noisy": 120},
+    "sector25": {"exact": 150, "noisy": 120},
+    "sector50": {"exact": 90, "noisy": 90},
+    "circle8": {"exact": 300, "noisy": 300},
     "circle16": {"exact": 300, "noisy": 150},
 }
 SCENARIOS = {"exact": "sector", "noisy": "sector-noisy"}
