@@ -172,6 +172,19 @@ def test_overflights_are_separated_and_all_reach_their_last_fix(fly):
     assert seconds.max() < 1.25 * seconds.median()
 
 
+def test_overflights_rejoin_a_bent_airway_without_circling_a_fix(fly):
+    bent = {
+        "airspace.fixes.K": {"latitude_deg": 44.7, "longitude_deg": 10.6},
+        "airspace.routes.east.fixes": ["W", "K", "E"],
+        "airspace.routes.north.fixes": ["S", "K", "N"],
+        "weather.winds_aloft": [{"height_m": 10_000, "from_deg": 270, "speed_mps": 35}],
+    }
+    result = fly(CROSSING_AIRWAYS | {"duration_h": 2}, bent, controllers=Planner)
+    assert "direct" in kinds(result)
+    assert score(result, "separation_losses") == 0
+    assert abs(score(result, "extra_distance_share")) < 0.01
+
+
 def flown_list(case, reports, controller):
     write_list(case, 2, "list.csv")
     flights = read_list("list.csv")

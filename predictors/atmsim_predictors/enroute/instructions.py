@@ -87,6 +87,11 @@ def _write_turn(track: Record, state: Record, track_rad: float, clearance: Recor
     if math.isnan(track_rad):
         east, north = direction_to(track, motion, 1)
         clearance.kind = clearances.TO_RESUME
+        if track.has_route:
+            # To resume, it would head for a point that may be nearly abeam, and circle round it.
+            clearance.kind = clearances.TO_DIRECT
+            clearance.x_m = track.route_m[1, 0]
+            clearance.y_m = track.route_m[1, 1]
     else:
         east = math.sin(track_rad)
         north = math.cos(track_rad)

@@ -12,7 +12,7 @@ from atmsim_predictors.enroute.motion import (
     leg_direction,
     length,
 )
-from atmsim_predictors.enroute.records import LEVEL_FLIGHT_MPS, Array, Record, Rules
+from atmsim_predictors.enroute.records import LEVEL_FLIGHT_MPS, REJOIN_AHEAD_M, Array, Record, Rules
 
 _ON_LEVEL_M = 120.0
 _CLIMB_SHOWS_S = 15.0  # From when a crew acts until its climb is clear in the reports.
@@ -42,7 +42,10 @@ def _expect_route(track: Record, state: Record, rules: Rules) -> None:
     track.declared_turn_s = state.turn_s
     track.declared_track_rad = math.radians(state.turn_track_deg)
     if track.has_route:
-        if track.route_length == 2 and _is_beyond_last_point(track):
+        if not math.isnan(track.cleared_track_rad):
+            while track.route_length > 2 and _to_next_point_m(track) < REJOIN_AHEAD_M:
+                _drop_next_point(track)
+        if track.route_length == 2 and _to_next_point_m(track) < -_BEYOND_M:
             track.route_m[0, 0] = track.x_m  # It has to come back.
             track.route_m[0, 1] = track.y_m
         return
@@ -52,11 +55,20 @@ def _expect_route(track: Record, state: Record, rules: Rules) -> None:
 
 
 @kernel
-def _is_beyond_last_point(track: Record) -> bool:
+def _drop_next_point(track: Record) -> None:
+    track.route_length -= 1
+    for point in range(track.route_length):
+        track.route_m[point, 0] = track.route_m[point + 1, 0]
+        track.route_m[point, 1] = track.route_m[point + 1, 1]
+
+
+@kernel
+def _to_next_point_m(track: Record) -> float:
+    """How far the next point is ahead, along its leg."""
     east, north = leg_direction(track, 1)
-    east_m: float = track.x_m - track.route_m[1, 0]
-    north_m: float = track.y_m - track.route_m[1, 1]
-    return east_m * east + north_m * north > _BEYOND_M
+    east_m: float = track.route_m[1, 0] - track.x_m
+    north_m: float = track.route_m[1, 1] - track.y_m
+    return east_m * east + north_m * north
 
 
 @kernel

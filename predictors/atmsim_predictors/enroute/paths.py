@@ -22,6 +22,7 @@ from atmsim_predictors.enroute.motion import (
 from atmsim_predictors.enroute.records import (
     HIGHEST,
     LOWEST,
+    REJOIN_AHEAD_M,
     STEP_S,
     VARIANCE,
     Array,
@@ -33,6 +34,7 @@ from atmsim_predictors.enroute.records import (
     cleared,
     differs,
     is_manoeuvre,
+    no_manoeuvre,
 )
 
 _SLOWEST_CLIMB_MPS = 4.0
@@ -44,6 +46,13 @@ _REACTION_SD_SHARE = 0.3
 _EXIT_TIMING_S = 2.0  # A flight may still be there this long after it is expected to leave.
 _BACK_ON_ROUTE_S = 60.0  # A flight with a route is turned back this long before its last point.
 _OVERRUN_FACTOR = 50.0
+_OFF_AIRWAY_SHARE = 0.02  # Of the time on a heading.
+
+
+@kernel
+def measure_route(track: Record, rules: Rules, scratch_path: Array) -> None:
+    """Set the length against which the manoeuvres of a flight with a route are measured."""
+    _, track.by_route_m = _predict_positions(track, no_manoeuvre(), rules, scratch_path)
 
 
 @kernel
@@ -55,6 +64,8 @@ def predict_path(
     path_s = min(max(to_exit_s + _EXIT_TIMING_S, 0.0), STEP_S * (len(path) - 1))
     samples = math.ceil(path_s / STEP_S) + 1
     _predict_altitudes(track, manoeuvre, rules, path, samples)
+    if track.has_route:  # Cutting a corner is no gain: it takes a flight off its airway.
+        cost_m = track.by_route_m + abs(cost_m - track.by_route_m)
     cost_s = cost_m / track.own_mps
     cost_s += costs.clearances_cost_s(track, manoeuvre, rules)
     cost_s += costs.level_cost_s(track, manoeuvre, rules)
@@ -64,6 +75,7 @@ def predict_path(
         # On a heading it would fly past its last point, and have to come back to it.
         overrun_s = manoeuvre.end_s - rules.now_s + _BACK_ON_ROUTE_S - to_exit_s
         cost_s += _OVERRUN_FACTOR * max(overrun_s, 0.0)
+        cost_s += _OFF_AIRWAY_SHARE * max(manoeuvre.end_s - rules.now_s, 0.0)
     return path_s, cost_s
 
 
@@ -124,9 +136,12 @@ def _predict_positions(
         east_m = track.route_m[point, 0] - motion.x_m
         north_m = track.route_m[point, 1] - motion.y_m
         along_m = east_m * leg_east + north_m * leg_north
-        if along_m > lead_m or track.flies_at_will:
+        is_last = point == track.route_length - 1
+        is_vectored = not math.isnan(manoeuvre.track_rad) and ahead_s <= ends_s
+        is_skipped = is_vectored and not is_last and along_m < REJOIN_AHEAD_M
+        if track.flies_at_will or (along_m > lead_m and not is_skipped):
             continue
-        if point == track.route_length - 1:
+        if is_last:
             # It ends abeam its exit. A miss counts twice, since the next sector expects it there.
             miss_m = abs(east_m * leg_north - north_m * leg_east)
             if sample + 1 < len(path):

@@ -105,15 +105,15 @@ class Planner:
 
 def _update_routes(tracks: Array, situation: Situation) -> None:
     """Copy the route ahead into the track of each flight that is new or has passed a point."""
-    flights = situation.flights
-    routes_m = tracks["route_m"]
-    lengths = tracks["route_length"]
-    has_passed = (routes_m[:, 1, 0] != flights["next_x_m"]) | (
-        routes_m[:, 1, 1] != flights["next_y_m"]
-    )
-    for row in np.flatnonzero(tracks["has_route"] & (has_passed | (lengths == 0))):
-        points_m = situation.route(int(flights["flight"][row]))[: MOST_ROUTE_POINTS - 1]
-        if lengths[row]:
-            routes_m[row, 0] = routes_m[row, 1]
-        routes_m[row, 1 : len(points_m) + 1] = points_m
-        lengths[row] = len(points_m) + 1
+    next_m = np.column_stack([situation.flights["next_x_m"], situation.flights["next_y_m"]])
+    has_passed = (tracks["published_next_m"] != next_m).any(axis=1)
+    tracks["published_next_m"] = next_m
+    for row in np.flatnonzero(tracks["has_route"] & (has_passed | (tracks["route_length"] == 0))):
+        track = tracks[row]
+        route_m = track["route_m"]
+        places = np.flatnonzero((route_m[1 : track["route_length"]] == next_m[row]).all(axis=1))
+        if len(places):
+            route_m[0] = route_m[places[0]]  # The point before the next, where its leg starts.
+        points_m = situation.route(int(track["flight"]))[: MOST_ROUTE_POINTS - 1]
+        route_m[1 : len(points_m) + 1] = points_m
+        track["route_length"] = len(points_m) + 1

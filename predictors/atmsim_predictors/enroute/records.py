@@ -15,6 +15,7 @@ STEP_S = 10.0  # Between the samples of a predicted path.
 PATH_COLUMNS = 5
 X, Y, LOWEST, HIGHEST, VARIANCE = range(PATH_COLUMNS)  # Of a predicted path, in m and m².
 LEVEL_FLIGHT_MPS = 2.5  # A lower vertical rate is taken for noise.
+REJOIN_AHEAD_M = 25_000.0  # A flight on a heading rejoins its route at least this far ahead.
 MOST_ROUTE_POINTS = 12
 MOST_ALERTS = 6  # For one flight.
 
@@ -39,6 +40,8 @@ TRACK = np.dtype(
         # What it does when it is left alone. Speeds are true airspeeds.
         ("route_m", float, (MOST_ROUTE_POINTS, 2)),  # From the start of the present leg.
         ("route_length", np.int64),
+        ("by_route_m", float),  # The air distance to its exit, with no manoeuvre.
+        ("published_next_m", float, 2),  # The next point, when the route was last copied.
         ("has_route", bool),  # A free flight's `route_m` has only its entry and its exit.
         ("flies_at_will", bool),  # Whether it turns as it likes, or as other controllers say.
         ("keeps_track", bool),  # Whether such a flight is expected to fly straight on.

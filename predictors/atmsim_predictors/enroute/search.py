@@ -18,6 +18,7 @@ from atmsim_predictors.enroute.manoeuvres import (
     improve,
     turned_rad,
 )
+from atmsim_predictors.enroute.paths import measure_route
 from atmsim_predictors.enroute.records import (
     Array,
     Manoeuvre,
@@ -46,6 +47,8 @@ def plan(traffic: Traffic, rules: Rules) -> None:
     """Set each track's planned manoeuvre."""
     tracks = traffic.tracks
     for row in range(len(tracks)):
+        if tracks[row].has_route:
+            measure_route(tracks[row], rules, traffic.trial_path)
         adopt(traffic, row, cleared(tracks[row]), rules)
         if tracks[row].is_on_ground or tracks[row].velocity_m2ps2 > _LEAST_VELOCITY_SD_MPS**2:
             tracks[row].path_s = 0.0
