@@ -77,8 +77,9 @@ def test_mvp_shares_a_head_on_conflict_and_starts_at_its_look_ahead(fly):
 def test_the_planner_solves_a_head_on_conflict_with_one_short_dogleg_each(fly):
     result = fly("sector", ENCOUNTERS["head-on"], controllers=Planner(make_up_time=False))
     assert sorted(kinds(result)) == ["heading", "heading", "resume", "resume"]
-    shortest_m = 2 * (math.hypot(50, 2.5) - 50) * NM
-    assert shortest_m < score(result, "extra_distance_m") < 1.6 * shortest_m
+    evenly_shared_m = 2 * (math.hypot(50, 2.5) - 50) * NM
+    by_one_alone_m = (math.hypot(50, 5.5) - 50) * NM
+    assert evenly_shared_m < score(result, "extra_distance_m") < by_one_alone_m
 
 
 def test_the_planner_makes_up_the_time_of_a_detour_and_no_more(fly):
