@@ -116,7 +116,7 @@ def trajectory(folder):
 
 
 def trajectory_curve(folder):
-    """The learning curve of docs/pretraining.md, and its first two points with no online memory."""
+    """The learning curve of docs/pretraining.md, and its first point with no online memory."""
     from atmsim_predictors.trajectory.residual import Residual
 
     name = "trajectory.residual"
@@ -132,15 +132,10 @@ def trajectory_curve(folder):
         title = f"{point['train_flights']} flights, pre-trained: {point['pretrained']}"
         show_point(title, point["metrics"], steady)
 
-    simulated = atmsim.train(name, "airports", out=folder / "simulated")
-    tuned = atmsim.train(
-        simulated, tracks, test_from=test_from, train_flights=20, out=folder / "tuned"
-    )
-    for flights, model in ((0, simulated), (20, tuned)):
-        frozen = Residual(online=False)
-        frozen.load(model)
-        (record,) = atmsim.bench(tracks, predictors=frozen, **options).records
-        show_point(f"{flights} flights, pre-trained, not online", metric_values(record), steady)
+    frozen = Residual(online=False)
+    frozen.load(atmsim.train(name, "airports", out=folder / "simulated"))
+    (record,) = atmsim.bench(tracks, predictors=frozen, **options).records
+    show_point("0 flights, pre-trained, not online", metric_values(record), steady)
 
 
 def metric_values(record):
