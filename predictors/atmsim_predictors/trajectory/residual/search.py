@@ -100,7 +100,8 @@ def find_matches(
 
         # Flights of today, to today's runway, and with the same plan are worth a longer look.
         costs = distances_m[found] + 1500
-        for place, flight in enumerate(found):
+        for place in range(len(found)):
+            flight = int(found[place])
             start_s = facts[flight, START_S]
             time_s = start_s + STEP_S * (points[flight] - index.first_points[flight])
             costs[place] *= 1 - 0.6 * freshness(time_s, until_s, 3 * HOUR)
