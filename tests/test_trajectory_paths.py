@@ -68,6 +68,15 @@ def test_a_sixth_path_or_one_without_a_chance_does_not_help(weights):
     assert scores["nll"] == pytest.approx(7**2 / 2 + math.log(2 * math.pi * 100**2))
 
 
+@pytest.mark.parametrize("padding", [0, np.nan])
+def test_a_path_without_a_chance_may_be_padding(padding):
+    unused = np.full((3, 3), padding)
+    paths, spreads = [unused, east_by(700, 700, 700)], [unused, [[100, 100, 0]] * 3]
+    scores = scores_of(Answers(paths=[paths], weights=[[0, 1]], spreads=[spreads]))
+    assert scores["min_ade_m"] == scores["min_fde_m"] == 700
+    assert scores["nll"] == pytest.approx(7**2 / 2 + math.log(2 * math.pi * 100**2))
+
+
 def test_other_horizons_and_flights_that_end():
     answers = Answers(paths=[[east_by(10, 20, 90)], [east_by(1, 1, 1)]], weights=[[1], [1]])
     true_m = [east_by(0, 0, 0), east_by(0, np.nan, np.nan)]

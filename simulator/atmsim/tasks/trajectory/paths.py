@@ -44,7 +44,8 @@ def faults(given: Table) -> Iterator[tuple[Array, str]]:
     are_chances = (weights >= 0).all(axis=1) & sums_to_one
     yield ~are_chances, "answered with `weights` that are negative, or do not sum to 1"
 
-    is_finite = (abs(given["paths"]) < LARGEST_ANSWER).all(axis=(1, 2, 3))
+    is_ignored = (weights == 0)[..., None, None]
+    is_finite = (is_ignored | (abs(given["paths"]) < LARGEST_ANSWER)).all(axis=(1, 2, 3))
     yield np.asarray(~is_finite), "answered with `paths` that are not finite"
 
     likeliest_m = given["paths"][np.arange(len(weights)), weights.argmax(axis=1)]
@@ -53,7 +54,7 @@ def faults(given: Table) -> Iterator[tuple[Array, str]]:
 
     if "spreads" in given:
         problem = "answered with `spreads` that are not finite, or have an axis of 0 or less"
-        yield ~is_sound(given["spreads"]), problem
+        yield ~is_sound(np.where(is_ignored, 1, given["spreads"])), problem
 
 
 def likeliest(given: Table) -> Table:
