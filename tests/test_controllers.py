@@ -222,6 +222,12 @@ def test_overflights_start_on_time_and_their_detours_are_counted(fly):
     assert spy.seen[0].route(0)[-1].tolist() == [state["exit_x_m"], state["exit_y_m"]]
 
 
+def test_a_controller_with_no_flights_has_no_detour(fly):
+    result = fly("eastflow", controllers="enroute.mvp", predictors="none", duration="20min")
+    scores = dict(result.control.select("metric", "value").rows())
+    assert scores["extra_time_share"] is scores["extra_distance_share"] is None
+
+
 def test_by_default_the_planner_keeps_overflights_apart(fly):
     result = fly(CROSSING_AIRWAYS)
     assert [record["controller"] for record in result.controllers] == ["enroute.planner"]

@@ -21,12 +21,14 @@ class _ControlMetrics:
     """Turns sums of `simulation.control_counts` into scores."""
 
     def metrics(self, sums: Table) -> Table:
+        # A run with no plug-in has no distances, but its share is 0. One with no flights has none.
+        direct_m = np.where(sums["flights"] > 0, np.maximum(sums["direct_m"], 1), np.nan)
         found = {
             "separation_losses": sums["losses"],
             "extra_time_s": sums["extra_s"] / sums["flights"],
             "extra_time_share": sums["extra_s"] / sums["direct_s"],
             "extra_distance_m": sums["extra_m"] / sums["flights"],
-            "extra_distance_share": sums["extra_m"] / np.maximum(sums["direct_m"], 1),
+            "extra_distance_share": sums["extra_m"] / direct_m,
             "clearances_per_flight": sums["clearances"] / sums["flights"],
         }
         return found | {name: sums[name] for name in _COMPARISONS if name in sums}
