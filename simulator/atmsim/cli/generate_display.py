@@ -9,6 +9,8 @@ from atmsim.runs.result import Result
 def show_dataset(result: Result) -> None:
     """The traffic, how it is split, and the tables."""
     console = plain_console()
+    for label, error in result.failures.items():
+        console.print(f"FAILED {label}: {error}", style="red")
     if result.was_already_complete:
         console.print(f"{result.folder} already holds this dataset, intact. Nothing was written.")
         return
@@ -16,6 +18,4 @@ def show_dataset(result: Result) -> None:
     if "split" in result.manifest:
         division = Division.model_validate(result.manifest["split"])
         console.print("", division.describe(), *division.caveats, sep="\n", soft_wrap=True)
-    for label, error in result.failures.items():
-        console.print(f"FAILED {label}: {error}", style="red")
     show_tables(result)

@@ -105,7 +105,7 @@ def name_codes(names: NDArray[Any]) -> Floats:
     """A number for each name, the same in every process. An empty name has 0.
 
     >>> name_codes(np.array(["", "SAS", "SAS"], object)).tolist()
-    [0.0, 3160412302.0, 3160412302.0]
+    [0.0, 2327525361.0, 2327525361.0]
     """
     codes = {name: zlib.crc32(name.encode()) for name in set(names)}
     return np.array([codes[name] for name in names], float)
