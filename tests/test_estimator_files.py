@@ -32,7 +32,7 @@ from atmsim import InputError
 from atmsim_predictors import trees
 from atmsim_predictors.estimator_files import load_estimator, save_estimator
 from atmsim_predictors.storage import load_arrays, save_arrays
-from atmsim_predictors.trajectory.neighbours import CaseIndex
+from atmsim_predictors.trajectory.residual.first_version.neighbours import CaseIndex
 
 INPUTS = np.random.default_rng(0).random((120, 3))
 LABELS = (INPUTS[:, 0] > 0.7).astype(int)
