@@ -258,11 +258,14 @@ def test_overflights_that_pass_a_restricted_area_keep_their_plans_and_avoid_it(f
 
 
 def test_a_scenario_lists_controllers_and_the_option_replaces_them(fly, command):
-    changes = TWO_PAIRS | {"controllers": [{"name": "enroute.mvp", "label": "mine"}]}
-    result = fly("sector", changes)
+    listed = {"controllers": [{"name": "enroute.mvp", "label": "mine"}]}
+    scenario = {"extends": "sector"} | listed
+    result = fly(scenario, TWO_PAIRS)
     assert result.controllers[0]["controller"] == "mine"
     assert score(result, "separation_losses") == 0
-    assert len(fly("sector", changes, controllers="none").table("separation")) == 2
+    assert len(fly(scenario, TWO_PAIRS, controllers="none").table("separation")) == 2
+    with pytest.raises(InputError, match="--controller replaces that list"):
+        fly("sector", listed, controllers="none")
     assert "enroute.mvp" in command("list").stdout
 
 
