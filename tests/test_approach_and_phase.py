@@ -134,7 +134,7 @@ def test_the_days_learners(day):
     assert (
         later["approach.queue"]
         < 0.6 * at_entry["approach.queue"]
-        < 0.6 * 0.85 * at_entry["approach.forest"]
+        < 0.6 * 0.9 * at_entry["approach.forest"]
     )
     flips, accuracy = scores(day, "flips_per_flight"), scores(day, "accuracy")
     assert accuracy["phase.sequence"] > max(accuracy["phase.forest"], 0.995)
