@@ -1,22 +1,30 @@
-"""Time `atmsim generate`: a year of Nanjing, one job against two, and memory against runs."""
+"""Time `atmsim generate` for Nanjing, with the default tables and with three."""
 
+import argparse
 import tempfile
+from pathlib import Path
 
 from timing import command_cost
 
-TABLES = "flights,tracks,samples/approach"
+TABLES = {"default tables": [], "three tables": ["--tables", "flights,tracks,samples/approach"]}
 
 
-def generate(runs, jobs):
+def generate(runs, *options):
+    """The command's cost, and the megabytes that it writes."""
     with tempfile.TemporaryDirectory() as folder:
-        options = ["--seed", 2027, "--runs", runs, "--jobs", jobs, "--tables", TABLES]
-        return command_cost("generate", "eastflow", "--out", folder, *options)
+        options = ["--out", folder, "--seed", 2027, "--runs", runs, *options]
+        cost = command_cost("generate", "eastflow", *options)
+        return cost, sum(file.stat().st_size for file in Path(folder).rglob("*")) / 1e6
 
 
 if __name__ == "__main__":
-    generate(2, 2)  # Compiles, if that is still to do.
-    for runs, jobs in ((30, 2), (365, 2), (365, 1)):
-        cost = generate(runs, jobs)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=30)
+    runs = parser.parse_args().runs
+    generate(2)  # Compiles, if that is still to do.
+    for name, options in TABLES.items():
+        cost, written_mb = generate(runs, *options)
         print(
-            f"{runs} runs, {jobs} jobs: {cost.command_s:.0f} s, {cost.peak_mb:.0f} MB", flush=True
+            f"{runs} runs, {name}: {cost.command_s:.0f} s, {cost.peak_mb:.0f} MB of memory, "
+            f"{written_mb:.0f} MB written"
         )
