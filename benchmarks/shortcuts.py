@@ -221,7 +221,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=list(bundled_scenarios()))
     found = pl.DataFrame(
-        [row for name in parser.parse_args().scenarios for row in check_scenario(name)]
+        [row for name in parser.parse_args().scenarios for row in check_scenario(name)],
+        schema_overrides={"tied": pl.List(pl.String)},
     )
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, fmt_str_lengths=60):
         print(found.with_columns(pl.col("tied").list.join(" ")))
