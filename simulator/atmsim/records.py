@@ -1,5 +1,6 @@
 """Record types: the structured NumPy arrays in which kernels and Python share their state."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -28,6 +29,12 @@ def as_bytes(records: Array) -> Array:
 @cache
 def _opaque_type(size: int) -> RecordType:
     return np.dtype((np.void, size))
+
+
+def joined_records(parts: Iterable[Array], dtype: RecordType) -> Array:
+    """One new array from several of this type. Joining bytes is faster than copying records."""
+    content = bytearray().join([part.tobytes() for part in parts])
+    return np.frombuffer(content, dtype)
 
 
 def grown(records: Array, rows: int) -> Array:

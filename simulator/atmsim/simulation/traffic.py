@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import simpy
 
 from atmsim.compiled import Array
@@ -19,7 +18,7 @@ from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
 from atmsim.control.strips import Strip, make_strips
 from atmsim.control.undelayed import check_flyable, lead_in_s
-from atmsim.records import as_bytes
+from atmsim.records import joined_records
 from atmsim.scenario import Scenario
 from atmsim.surveillance.reports import REPORT
 from atmsim.units import HOUR
@@ -135,7 +134,7 @@ class Traffic:
         """Show a tactical controller the reports, and give its clearances."""
         yield until(self._env, self.world.clock.start_s)
         while True:
-            reports = np.concatenate([as_bytes(part) for part in unread]).view(REPORT)
+            reports = joined_records(unread, REPORT)
             unread.clear()
             self.world.issue(controller.clearances(self.world.time_s, reports))
             yield self._env.timeout(controller.period_s)

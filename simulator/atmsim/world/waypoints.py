@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from atmsim.compiled import Array, Record
 from atmsim.geometry.polylines import legs, lengths_to_go, locate
+from atmsim.records import joined_records
 from atmsim.units import NM
 from atmsim.world.kernels.profile import THRESHOLD_CROSSING_M
 from atmsim.world.kernels.records import NONE, WAYPOINT
@@ -44,9 +45,8 @@ def at(places: Iterable[ArrayLike]) -> Array:
 
 
 def joined(*parts: Array) -> Array:
-    """One route from several. Their bytes are joined, because NumPy copies records slowly."""
-    content = bytearray().join([part.tobytes() for part in parts])
-    return np.frombuffer(content, WAYPOINT)
+    """One route from several."""
+    return joined_records(parts, WAYPOINT)
 
 
 def positions(points: Array) -> Array:
