@@ -2,6 +2,7 @@ import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Or parallel tests spin for each other's cores.
 
+import shutil
 from itertools import count
 from pathlib import Path
 
@@ -76,3 +77,36 @@ def command(monkeypatch):
         return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
 
     return command
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("install Chromium to test the report in a browser")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. The test fails on any console error, and on any request."""
+    problems, page = [], browser.new_page()
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    local = ("file:", "blob:")
+    page.on(
+        "request", lambda request: request.url.startswith(local) or problems.append(request.url)
+    )
+
+    def visit(path):
+        page.goto(Path(path).absolute().as_uri())
+        page.wait_for_selector("body[data-figures=drawn]", timeout=90_000)
+        return page
+
+    yield visit
+    page.close()
+    assert problems == []
