@@ -7,20 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Okabe and Ito's colours, and then Tol's, which colour-blind readers can tell apart.
+# Each stands out from both white and near black. The first six follow Okabe and Ito's hues,
+# which colour-blind readers can tell apart.
 COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#332288",
-    "#882255",
-    "#999933",
-    "#000000",
+    "#1f7fd1",
+    "#e0670b",
+    "#12996b",
+    "#c455a6",
+    "#b08f00",
+    "#14a3bd",
+    "#8368e0",
+    "#d9435b",
+    "#6f9a1c",
+    "#a3693f",
+    "#5b7fa3",
+    "#e274a0",
 )
-GREY = "#767676"
+GREY = "#808891"
 _FEWEST_POINTS_WITHOUT_MARKERS = 15
 
 Trace = dict[str, Any]

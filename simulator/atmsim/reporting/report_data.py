@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from atmsim.datasets.results import StoredResults
 from atmsim.datasets.run_scenarios import read_run_scenario
 from atmsim.errors import InputError
-from atmsim.plots import COLOURS, GREY
+from atmsim.plots import GREY
+from atmsim.reporting.colours import predictor_colours
 from atmsim.scenario import Scenario
 
 
@@ -40,6 +41,7 @@ class ReportData:
             raise InputError(f"{self.folder}: is damaged: {error}") from None
         self.description = self.scenario.description
         self.records: list[dict[str, Any]] = self.scores.get("scores", [])
+        self._colours = predictor_colours(self.scores)
         self.notes: list[str] = []
         self.shown_run: int | None = None
         if self.scenario.random_airport:
@@ -85,9 +87,5 @@ class ReportData:
         )
 
     def colour(self, predictor: str) -> str:
-        """A predictor's colour on every figure, unlike the others of its task; grey if unscored."""
-        tasks = {each["predictor"]: each["task"] for each in self.records}
-        if predictor not in tasks:
-            return GREY
-        same_task = [name for name, task in tasks.items() if task == tasks[predictor]]
-        return COLOURS[same_task.index(predictor) % len(COLOURS)]
+        """A predictor's own colour, in every part of the page; grey if it was not scored."""
+        return self._colours.get(predictor, GREY)
