@@ -1,4 +1,4 @@
-"""What simulation is worth to `approach.queue` on real arrival logs, for docs/pretraining.md."""
+"""What simulation is worth to `approach.queue` on real logs (docs/how-to/pretraining.md)."""
 
 import argparse
 import tempfile

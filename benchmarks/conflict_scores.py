@@ -1,4 +1,4 @@
-"""Score the conflict detectors on unseen traffic. Prints the tables of docs/conflicts.md."""
+"""Score the conflict detectors on unseen traffic, for docs/explanation/conflicts.md."""
 
 import tempfile
 

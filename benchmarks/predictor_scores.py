@@ -1,4 +1,4 @@
-"""Score the approach, phase and trajectory predictors. Prints the tables of docs/methods.md."""
+"""Score the approach, phase and trajectory predictors, for docs/explanation/methods.md."""
 
 import argparse
 import tempfile
@@ -116,7 +116,7 @@ def trajectory(folder):
 
 
 def trajectory_curve(folder):
-    """The learning curve of docs/pretraining.md, and its first point with no online memory."""
+    """The learning curve of pre-training, and its first point with no online memory."""
     from atmsim_predictors.trajectory.residual import Residual
 
     name = "trajectory.residual"

@@ -13,7 +13,7 @@ FILES = {
     "zurich": "arrivals/zurich-2019-03.parquet",
     "recorder": "recorder/dashlink-tail-652.parquet",
 }
-ABSENT = "set ATMSIM_REAL_DATA to the folder of real data that docs/real-data.md lists"
+ABSENT = "set ATMSIM_REAL_DATA to the folder of real data that docs/how-to/real-data.md lists"
 
 
 def folder():

@@ -1,4 +1,4 @@
-"""Fit twins to real logs, to real tracks and to a simulation, and test them (docs/twins.md)."""
+"""Fit twins to real logs, real tracks and a simulation, and test them (docs/how-to/twins.md)."""
 
 import argparse
 import tempfile

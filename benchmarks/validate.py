@@ -1,4 +1,4 @@
-"""Fly 30 days of each Nanjing flow and print the tables of docs/validation.md."""
+"""Fly 30 days of each Nanjing flow and print the tables of docs/explanation/validation.md."""
 
 import argparse
 import tempfile

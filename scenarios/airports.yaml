@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../docs/scenario.schema.json
 #
-# Each run draws an airport of its own from its seed; see docs/airports.md. Nothing in it is real.
+# Each run draws an airport of its own from its seed; see docs/how-to/airports.md. Nothing in it is real.
 # A value that is given here or with --set, such as control.vectoring.share, holds at all of them.
 description: Another made-up airport in each run, for training models that work anywhere
 start: 2025-01-01T00:00:00Z

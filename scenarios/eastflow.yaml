@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../docs/scenario.schema.json
 #
-# Nanjing Lukou (ZSNJ). Not for navigation. docs/scenarios.md names the sources.
+# Nanjing Lukou (ZSNJ). Not for navigation. docs/how-to/scenarios.md names the sources.
 #   [C] a community copy of published data: the procedures are those of 2025-26
 #   [P] from the approach-time paper or China's air traffic rules
 #   [E] an estimate

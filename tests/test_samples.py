@@ -254,7 +254,7 @@ def test_parts_as_data_frames(dataset):
 
 
 def test_the_manual_describes_every_column_and_no_other(dataset):
-    page = (ROOT / "docs/questions.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/questions.md").read_text(encoding="utf-8")
     described = {}
     for section in page.split("\n## ")[1:]:
         first_cells = re.findall(r"(?m)^\| (`.*?) \|.*\| \S.* \|$", section)

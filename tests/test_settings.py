@@ -27,7 +27,7 @@ CHANGED = {
 def documented():
     """The settings of each predictor in the manual's tables."""
     found = {}
-    for line in (ROOT / "docs/settings.md").read_text(encoding="utf-8").splitlines():
+    for line in (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8").splitlines():
         row = re.match(r"\|(.*?)\| `(\w+)` \|", line)
         if row and row[1].strip():
             predictors = re.findall("`(.*?)`", row[1])

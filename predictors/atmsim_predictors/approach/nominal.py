@@ -8,7 +8,7 @@ from atmsim.units import KT, NM
 from atmsim_predictors.motion import thin_air_factor
 
 # Ground speed by distance to go: the middle of the range of medians at eight real airports, which
-# docs/validation.md lists. The last pair is a usual cruise, at top of descent.
+# docs/explanation/validation.md lists. The last pair is a usual cruise, at top of descent.
 TO_GO_M = np.array([2, 5, 10, 20, 30, 40, 120]) * NM
 USUAL_MPS = np.array([135, 150, 187, 228, 259, 288, 450]) * KT
 _SAMPLE_POINTS = (np.arange(32) + 0.5) / 32  # As shares of the distance to go.

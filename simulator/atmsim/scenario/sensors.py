@@ -6,7 +6,7 @@ from pydantic import Field
 
 from atmsim.scenario.fields import Section
 
-# docs/sensors.md gives the source of each figure.
+# docs/explanation/sensors.md gives the source of each figure.
 PRESETS: dict[str, dict[str, float | bool]] = {
     "adsb": {
         "period_sd_s": 0.25,

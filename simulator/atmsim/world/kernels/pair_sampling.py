@@ -1,4 +1,4 @@
-"""Draw the conflict paper's pairs of aircraft. docs/conflicts.md lists the samplers."""
+"""Draw the conflict paper's pairs of aircraft. docs/explanation/conflicts.md lists the samplers."""
 
 import math
 from typing import NamedTuple
