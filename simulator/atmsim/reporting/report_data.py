@@ -1,6 +1,7 @@
 """What a report is made from: a folder's manifest, scores and tables."""
 
 import math
+from datetime import timedelta, timezone
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +21,26 @@ def epoch_seconds(column: str) -> pl.Expr:
     return pl.col(column).dt.epoch("ms") / 1000
 
 
+def _local_zone(scenario: Scenario) -> timezone:
+    offset_h = scenario.airspace.utc_offset_h
+    if offset_h is None:
+        return timezone(scenario.start.utcoffset() or timedelta())
+    return timezone(timedelta(hours=offset_h))
+
+
+def _name_of_zone(zone: timezone) -> str:
+    """`UTC+08:00` is shortened to `UTC+8`, and `UTC+05:30` to `UTC+5:30`."""
+    return zone.tzname(None).replace("+0", "+").replace("-0", "-").removesuffix(":00")
+
+
 class ReportData:
     """A folder of results, as the parts of its report read it.
 
     Attributes:
         shown_run: If each run drew its own airport, the run that is mapped, and else None.
             `scenario` and `frame` are then that run's.
+        zone: The time zone of every time on the page: the airspace's own, if that is known.
+        zone_name: Its name, such as `UTC+8`.
         records: Each predictor's entry in `scores.json`.
         notes: Sentences about what the page samples or leaves out, which its parts add to.
     """
@@ -47,6 +62,8 @@ class ReportData:
         if self.scenario.random_airport:
             self._show_first_airport()
         self.frame = self.scenario.airspace.frame()
+        self.zone = _local_zone(self.scenario)
+        self.zone_name = _name_of_zone(self.zone)
 
     def _show_first_airport(self) -> None:
         first, *others = (each["run"] for each in self.manifest["runs"])
