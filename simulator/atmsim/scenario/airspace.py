@@ -26,7 +26,9 @@ class Position(Section):
     """A point on the Earth, in WGS 84 degrees."""
 
     latitude_deg: Latitude
+    """The latitude, positive to the north."""
     longitude_deg: Longitude
+    """The longitude, positive to the east."""
 
     def in_frame(self, frame: LocalFrame) -> Floats:
         """Its x and y in a local frame, in metres."""
@@ -37,16 +39,20 @@ class Runway(Position):
     """One direction of a runway, placed at its threshold."""
 
     heading_deg: Bearing
-    """The true heading, not the magnetic one."""
+    """The runway's true heading, not the magnetic one."""
     length_m: float = Field(ge=800, le=6000)
+    """The runway's length."""
     elevation_m: float = Field(ge=-400, le=4500)
+    """The threshold's height above sea level."""
     glide_path_deg: float = Field(3.0, ge=2.5, le=4.5)
+    """The angle at which arrivals descend on the final approach."""
 
 
 class RouteFix(Section):
     """A fix on a route, with the level and speed at which arrivals cross it."""
 
     fix: Name
+    """The name of one of `airspace.fixes`."""
     level_m: LevelM | None = None
     """An arriving flight aims to cross the fix at this altitude."""
     speed_kt: SpeedKt | None = None
@@ -69,16 +75,22 @@ class Hold(Section):
     inbound_deg: Bearing | None = None
     """The true course of the leg that leads to the fix. By default, that of each route."""
     turn: Literal["right", "left"] = "right"
+    """The direction in which holding flights turn."""
     speed_kt: SpeedKt = 230
+    """The calibrated airspeed of holding flights."""
     lowest_m: LevelM
+    """The lowest level of the stack."""
     highest_m: LevelM
+    """The highest level of the stack."""
 
 
 class Shortcut(Section):
     """A direct-to that controllers may offer when it is quiet."""
 
     leave: Name
+    """The fix at which a flight leaves its route."""
     rejoin: Name
+    """The later fix of the route to which it flies direct."""
 
 
 class Route(Section):
@@ -88,86 +100,113 @@ class Route(Section):
     """
 
     stream: Name
-    """Demand is given by stream. A flight takes one of its stream's routes that are in use."""
+    """The stream of demand that it serves. A flight takes one of its stream's routes in use."""
     share: Weight = 1
     """The weight of this route among those of its stream."""
     departs: Name | None = None
+    """The runway from which its flights take off."""
     lands: Name | None = None
+    """The runway on which its flights land."""
     fixes: list[ListedFix] = Field(min_length=1, max_length=100)
+    """The fixes in the order in which they are flown. One with no limits may be just a name."""
     entry: Name | None = None
-    """Where approach time starts: by default the first fix (of a whole flight, within 60 NM)."""
+    """The fix at which approach time starts.
+
+    By default it is the first fix, or on a whole flight the first within 60 NM of the runway.
+    """
     entry_abeam: Name | None = None
-    """Instead of `entry`: enter at the point of the route that is nearest to this fix."""
+    """In place of `entry`: flights enter at the route's point that is nearest to this fix."""
     levels_m: OneOrMore[LevelM]
-    """Each flight draws one: its level at entry, or the level that it climbs to."""
+    """The levels from which each flight draws its level at entry, or the one it climbs to."""
     cruising: bool = False
     """Whether `levels_m` are cruising levels, as on every whole flight and overflight."""
     speed_kt: SpeedKt | None = None
-    """Mean calibrated airspeed at entry, or in descent. By default, the type's descent speed."""
+    """The mean calibrated airspeed at entry, or in descent.
+
+    By default it is the descent speed of the aircraft type.
+    """
     speed_sd_kt: float = Field(8, ge=0, le=40)
+    """The standard deviation of that speed from flight to flight."""
     entry_spread_nm: float = Field(0, ge=0, le=15)
     """The standard deviation of the place at which arrivals enter, across the route."""
     descending_share: Fraction = 0
     """The share of arrivals that enter in descent, and not on a level."""
     level_sd_m: float = Field(0, ge=0, le=1500)
-    """The standard deviation of their altitude at entry, around the level that they draw."""
+    """The standard deviation of those arrivals' altitude at entry, around their level."""
     vectoring: Vectoring | None = None
-    """It takes the place of `control.vectoring` on this route."""
+    """Settings that take the place of `control.vectoring` on this route."""
     holds: list[Name] = []
+    """The fixes of this route at which its flights may hold. Each needs an `airspace.holds`."""
     shortcuts: list[Shortcut] = Field([], max_length=8)
-    """Each flight draws one, which it may then be offered."""
+    """The short cuts of this route. Each flight draws one, which it may then be offered."""
 
 
 class Configuration(Section):
     """The runways that are in use together."""
 
     land: list[Name] = []
+    """The runways that are used for landing."""
     depart: list[Name] = []
+    """The runways that are used for take-off."""
     spacing_offset_s: float = Field(0, ge=-300, le=300)
-    """Added to the working spacing."""
+    """The time that is added to `control.spacing_s` in this configuration."""
 
 
 class ActiveHours(Section):
     """A part of the local day in which an area is closed to traffic."""
 
     start: ClockTime
+    """The local time at which the area closes to traffic, such as `09:30`."""
     end: ClockTime
-    """Local time. An end at or before the start falls on the next day."""
+    """The local time at which it opens again. One at or before `start` is on the next day."""
     share_of_days: Fraction = 1
+    """The share of days, drawn at random, on which these hours apply."""
 
 
 class Area(Section):
     """A restricted area, which no flight enters while it is active."""
 
     kind: Name = "restricted"
+    """A name for the sort of area, which questions show in their column `restriction`."""
     outline: list[Position] = Field(min_length=3, max_length=100)
+    """The corners of the area, in order."""
     bottom_m: LevelM = -400
+    """The altitude of the area's floor."""
     top_m: LevelM = 15_000
+    """The altitude of the area's ceiling."""
     active: list[ActiveHours] = Field([ActiveHours(start="00:00", end="24:00")], max_length=24)
+    """The hours in which the area is closed to traffic. By default it always is."""
 
 
 class Airspace(Section):
     """The runways, fixes, routes, holds and restricted areas of a scenario."""
 
     reference: Position
-    """The centre of the local frame."""
+    """The reference point, from which `x_m` counts to the east and `y_m` to the north."""
     utc_offset_h: float | None = Field(None, ge=-12, le=14)
-    """Of local time, in which demand, timetables and areas are given. By default, the start's."""
+    """The offset of the local time in which demand, timetables and areas are given.
+
+    By default it is that of `start`.
+    """
     level_system: Literal["metric", "feet"] | None = None
     """Controllers give multiples of `separation.vertical_m`, or whole thousands of feet.
 
     If it is left out, controllers go by metres and free flights by feet.
     """
     semicircular_rule: bool = False
-    """Eastbound and westbound flights cruise on alternate levels, on routes and in free flight."""
+    """Whether eastbound and westbound flights cruise on alternate levels."""
     runways: dict[Name, Runway] = {}
+    """The runways by name, such as `07`. Each direction of a runway has its own entry."""
     fixes: dict[Name, Position] = {}
+    """The named points from which routes are made."""
     holds: dict[Name, Hold] = {}
-    """By the name of their fix."""
+    """The holding stacks, each under the name of its fix."""
     routes: dict[Name, Route] = {}
+    """The routes by name."""
     configurations: dict[Name, Configuration] = {}
-    """With none, all routes are always in use."""
+    """The sets of runways that are used together. With none, all routes are always in use."""
     areas: dict[Name, Area] = Field({}, max_length=50)
+    """The restricted areas by name."""
     lead_in_nm: float = Field(10, ge=1, le=50)
     """Flights start this far before their entry, so that they enter with a history."""
 

@@ -9,18 +9,22 @@ class Wind(Section):
     """A mean wind, and how much it varies."""
 
     from_deg: Bearing = 0
+    """The true direction from which the mean wind blows."""
     speed_mps: float = Field(0, ge=0, le=20)
+    """The speed of the mean wind."""
     sd_mps: float = Field(0, ge=0, le=8)
-    """Variation of each component about the mean."""
+    """The standard deviation of the wind's east and north parts about their means."""
 
 
 class WindAloft(Wind):
     """The wind at one height."""
 
     height_m: float = Field(gt=0, le=15_000)
-    """Above the lowest runway."""
+    """The height of this wind above the lowest runway."""
     speed_mps: float = Field(0, ge=0, le=70)
+    """The speed of the mean wind."""
     sd_mps: float = Field(0, ge=0, le=15)
+    """The standard deviation of the wind's east and north parts about their means."""
 
 
 SURFACE_SHARE = 0.3  # The surface wind, as a share of an observed wind aloft.
@@ -30,34 +34,44 @@ class ObservedWind(Section):
     """The wind at one time. It is the same above `height_m`, and 30 % of this at the surface."""
 
     time: AwareDatetime
+    """The time of the observation, with a UTC offset."""
     height_m: float = Field(gt=0, le=15_000)
+    """The height at which the wind was observed."""
     from_deg: Bearing
+    """The true direction from which the wind blows."""
     speed_mps: float = Field(ge=0, le=65)
+    """The speed of the wind."""
 
 
 class Weather(Section):
     """Wind, pressure, visibility and rain, and what they add to the spacing of landings."""
 
     surface_wind: Wind = Wind()
+    """The wind at the ground."""
     winds_aloft: list[WindAloft] = Field([], max_length=30)
-    """Interpolated by height, and constant above the highest."""
+    """The winds at some heights. They are interpolated, and constant above the highest."""
     observed: list[ObservedWind] = []
-    """If given, the wind is interpolated between these times, and is not random."""
+    """Winds at given times. If there are any, the wind is interpolated, and is not random."""
     wind_area_sd_mps: float = Field(0, ge=0, le=8)
     """How far the wind aloft differs from place to place, over some tens of kilometres."""
     persistence_h: float = Field(12, ge=0.5, le=240)
-    """The correlation time of all weather."""
+    """How slowly the weather changes: the correlation time of all its random parts."""
     qnh_hpa: float = Field(1013, ge=940, le=1060)
+    """The mean QNH, which is the air pressure at sea level."""
     qnh_sd_hpa: float = Field(0, ge=0, le=15)
+    """The standard deviation of the QNH."""
     temperature_offset_k: float = Field(0, ge=-40, le=40)
     """How much warmer than the standard atmosphere it is. This acts only on pressure altitudes."""
     temperature_sd_k: float = Field(5, ge=0, le=15)
+    """The standard deviation of the temperature about that offset."""
     visibility_km: float = Field(10, gt=0, le=50)
     """The median visibility."""
     visibility_log_sd: float = Field(0, ge=0, le=2)
+    """The standard deviation of the visibility's logarithm. With 0 it never changes."""
     rain_share: Fraction = 0
     """The share of time with rain."""
     low_visibility_km: float = Field(3, ge=0, le=10)
+    """The visibility under which `low_visibility_spacing_s` applies."""
     low_visibility_spacing_s: Seconds = 12
     """Added to the working spacing under `low_visibility_km`."""
     rain_spacing_s: Seconds = 6
@@ -68,9 +82,17 @@ class Motion(Section):
     """Random motion: the diagonal of Σ in dX = u dt + R(θ) Σ dB, and an unforecast wind error."""
 
     along_m_per_sqrt_s: float = Field(0.5, ge=0, le=10)
+    """The strength of a controlled flight's random motion along its track."""
     across_m_per_sqrt_s: float = Field(0.2, ge=0, le=10)
+    """The strength of its random motion across its track."""
     vertical_m_per_sqrt_s: float = Field(0.3, ge=0, le=2)
+    """The strength of its random vertical motion."""
     wind_error_sd_mps: float = Field(1.5, ge=0, le=4)
+    """The standard deviation of the part of the wind that no forecast knows."""
     wind_error_time_s: float = Field(120, ge=10, le=3600)
+    """The correlation time of that part of the wind."""
     eddy_sd_mps: float = Field(0, ge=0, le=2)
-    """Of the eddies that lift and sway controlled flights near the ground. About 1 is real."""
+    """The strength of the eddies that lift and sway controlled flights near the ground.
+
+    About 1 is realistic.
+    """

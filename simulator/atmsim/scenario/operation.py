@@ -63,24 +63,29 @@ class ScheduledSpeed(Section):
     """The speed to which arrivals slow at a distance from the runway."""
 
     to_go_nm: float = Field(gt=0, le=200)
+    """The distance that is left to fly to the runway."""
     speed_kt: SpeedKt
+    """The calibrated airspeed from there on."""
 
 
 class LowestSpeeds(Section):
     """The lowest speeds that controllers assign (after CCAR-93TM, annex 11)."""
 
     high_kt: SpeedKt = 250
-    """Above `speed_limit_below_m`."""
+    """The lowest speed above `control.speed_limit_below_m`."""
     far_kt: SpeedKt = 210
+    """The lowest speed below that level, further out than `near_within_km`."""
     near_kt: SpeedKt = 170
+    """The lowest speed within `near_within_km` of the runway."""
     near_within_km: float = Field(35, ge=0, le=100)
+    """The distance within which `near_kt` applies."""
 
 
 class Crew(Section):
     """The habits of one shift of controllers."""
 
     spacing_offset_s: float = Field(0, ge=-60, le=60)
-    """Added to the working spacing."""
+    """The time that this crew adds to `control.spacing_s`."""
     shortcut_share: Fraction = 0.6
     """The share of flights that are offered a short cut when it is quiet."""
 
@@ -89,25 +94,32 @@ class WindSpacing(Section):
     """The working spacing grows with the speed of the wind at a height."""
 
     s_per_mps: float = Field(0, ge=0, le=10)
+    """The time that is added for each m/s of wind over `usual_mps`."""
     usual_mps: float = Field(0, ge=0, le=70)
-    """At this speed nothing is added."""
+    """The wind speed at which nothing is added."""
     height_m: float = Field(0, ge=0, le=15_000)
+    """The height at which the wind is taken."""
 
 
 class Pressure(Section):
     """The working spacing shrinks with each arrival that is ahead in the queue."""
 
     s_per_arrival: float = Field(0, ge=-1, le=20)
-    """Below 0 the spacing grows, as where departures come in the same waves as arrivals."""
+    """The time that is taken off for each arrival ahead.
+
+    Below 0 the spacing grows, as where departures come in the same waves as arrivals.
+    """
     usual_ahead: float = Field(0, ge=0, le=200)
-    """With this many ahead, nothing is taken off."""
+    """The number of arrivals ahead at which nothing is taken off."""
 
 
 class Curfew(Section):
     """An arrival that is due between these local times waits for the end."""
 
     start: ClockTime
+    """The local time at which landings stop, such as `23:30`."""
     end: ClockTime
+    """The local time at which landings begin again."""
 
     def span_s(self) -> tuple[int, int]:
         """The start and the end, in seconds since local midnight."""
@@ -184,14 +196,18 @@ class TimetableRow(Section):
     """The preferred configurations from a local time until the next row's."""
 
     start: ClockTime
+    """The local time from which this row applies, such as `06:00`."""
     preference: OneOrMore[Name]
+    """The names of the configurations, best first."""
 
 
 class RunwayChange(Section):
     """A change of runway configuration at a fixed time."""
 
     time: AwareDatetime
+    """The time of the change, with a UTC offset."""
     configuration: Name
+    """The name of the configuration that is used from then on."""
 
 
 class RunwayUse(Section):

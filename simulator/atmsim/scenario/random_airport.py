@@ -24,20 +24,21 @@ class RandomAirport(Section):
     """The ranges from which each run draws its airport."""
 
     latitude_deg: Range[Annotated[float, Field(ge=-75, le=75)]] = (-50, 65)
+    """The range of the airport's latitude."""
     elevation_m: Range[Annotated[float, Field(ge=0, le=4300)]] = (0, 2600)
-    """Most airports lie near the low end."""
+    """The range of the airport's elevation. Most airports lie near its low end."""
     load: Range[Annotated[float, Field(ge=0, le=2)]] = (0.45, 0.9)
-    """The demand of the peak hour, as a share of what the runways can take."""
+    """The range of the peak hour's demand, as a share of what the runways can take."""
     whole_flights_per_hour: float = Field(3, ge=0, le=20)
-    """Flights from runway to runway, between the airport and four others."""
+    """The rate of flights from runway to runway, between the airport and four others."""
     whole_flight_nm: Range[Annotated[float, Field(ge=140, le=490)]] = (140, 490)
-    """The distance of those airports."""
+    """The range of the distance to those four airports."""
     lowest_step_down_m: float = Field(6400, ge=3000, le=12_000)
     """How far above the ground a whole flight still is after it has stepped down en route."""
     velocity_share: float = Field(0.7, ge=0, le=1)
     """The share of the airports with ADS-B whose reports have speeds, and not only positions."""
     fixed: dict[str, JsonValue] = {}
-    """Not for files. What they say in the sections that are drawn is gathered here."""
+    """Do not write this key. atmsim gathers here what the file says in the drawn sections."""
 
     def fixed_value(self, section: str, key: str) -> JsonValue:
         """What was written for a key of a drawn section, if anything."""

@@ -25,36 +25,57 @@ class Scenario(Section):
     """All that a simulation needs: the airspace, the traffic, the weather and what is asked."""
 
     format_version: int = Field(FORMAT_VERSION, ge=1)
+    """The version of the scenario format in which the file is written."""
     extends: str | None = None
     """A scenario file, relative to this one, or a bundled name, whose values this file changes."""
     description: str = ""
+    """One line about the scenario, which `atmsim list` shows."""
     start: AwareDatetime = Field(
         datetime(2019, 3, 1, tzinfo=UTC),
         ge=datetime(1971, 1, 1, tzinfo=UTC),
         lt=datetime(2200, 1, 1, tzinfo=UTC),
     )
-    """With a UTC offset."""
+    """The date and time at which the run starts, with a UTC offset. It is a whole minute."""
     duration_h: float = Field(24, gt=0, le=LONGEST_RUN_H)
-    """How long demand lasts; left out, it covers any supplied flights. Traffic then drains."""
+    """How long new flights keep coming.
+
+    The run then goes on until all flights have ended. If you leave it out, it covers any supplied
+    flights.
+    """
     seed: int = Field(1, ge=0, lt=2**63)
+    """The seed of all random numbers. The same seed gives the same traffic."""
     random_airport: RandomAirport | None = None
     """If given, each run draws an airport, and other sections change only what they name."""
     airspace: Airspace
+    """The runways, fixes, routes, holds and restricted areas."""
     demand: Demand = Demand()
+    """The flights that follow routes: how many there are, and when."""
     free_flight: FreeFlight | None = None
+    """Flights that have no route. They may share the scenario with those that have one."""
     encounters: Encounters | None = None
+    """Independent pairs of aircraft for the conflict task, in place of all other traffic."""
     fleet: Fleet = Fleet()
+    """The aircraft types and airlines, and how their crews fly."""
     separation: Separation = Separation()
+    """The least distances and times that controllers must keep between flights."""
     control: Control = Control()
+    """How the airport's controllers space, slow, vector and hold the traffic."""
     runway_use: RunwayUse = RunwayUse()
+    """The rules that choose the runways in use."""
     weather: Weather = Weather()
+    """The wind, pressure, visibility and rain."""
     motion: Motion = Motion()
+    """The random motion of flights that have a route."""
     sensors: Sensors = Sensors()
+    """How the reports that predictors and controllers see differ from the truth."""
     tasks: Tasks = Tasks()
+    """Which questions predictors are asked, and how often."""
     predictors: list[ListedPredictor] = []
+    """The installed predictors that a run scores. One without parameters may be just a name."""
     controllers: list[ListedPredictor] | None = None
     """Plug-ins that give clearances. By default `enroute.planner`, if there are overflights."""
     training: Training = Training()
+    """The warm-up runs, on which predictors are trained before they are scored."""
 
     def with_values(self, **values: Any) -> "Scenario":
         """A copy that is not validated. A dictionary changes some keys of a section."""

@@ -51,10 +51,15 @@ class Recorder(Section):
     """Standard deviations of the flight recorder's noise."""
 
     altitude_sd_ft: float = Field(3, ge=0, le=100)
+    """The noise in the recorded altitude."""
     pitch_sd_deg: float = Field(0.15, ge=0, le=5)
+    """The noise in the recorded pitch."""
     speed_sd_kt: float = Field(0.7, ge=0, le=20)
+    """The noise in the recorded airspeed and ground speed."""
     acceleration_sd_g: float = Field(0.004, ge=0, le=0.2)
+    """The noise in the recorded acceleration."""
     vertical_rate_sd_fpm: float = Field(40, ge=0, le=1000)
+    """The noise in the recorded vertical rate."""
 
 
 class Sensors(Section):
@@ -66,48 +71,59 @@ class Sensors(Section):
     """
 
     preset: Literal["adsb", "radar"] | None = None
-    """Gives the keys that are left out the values of a real sensor, in place of their defaults."""
+    """A real kind of sensor, whose values replace the defaults of the keys that you leave out."""
     period_s: int = Field(4, ge=1, le=30)
+    """The mean time between two reports of one flight."""
     period_sd_s: float = Field(0, ge=0, le=10)
     """How far the time between two reports varies, before it is rounded to whole seconds."""
     dropout_share: float = Field(0.01, ge=0, le=0.9)
+    """The share of reports that are lost."""
     low_coverage_ft: float = Field(1000, ge=0, le=10_000)
     """Below this height over the nearest runway, coverage has gaps."""
     low_dropout_share: float = Field(0, ge=0, le=0.9)
-    """The share of the reports there that gaps take."""
+    """The share of the reports below `low_coverage_ft` that are lost in gaps."""
     low_gap_s: float = Field(8, ge=1, le=300)
-    """The mean length of a gap."""
+    """The mean length of such a gap."""
     along_sd_m: float = Field(25, ge=0, le=2000)
+    """The standard deviation of the position's error along the track."""
     across_sd_m: float = Field(5, ge=0, le=2000)
+    """The standard deviation of the position's error across the track."""
     range_sd_m: float = Field(0, ge=0, le=2000)
-    """With `azimuth_sd_deg`, the errors of a radar that stands at `airspace.reference`."""
+    """The standard deviation of the error in range of a radar at `airspace.reference`."""
     azimuth_sd_deg: float = Field(0, ge=0, le=1)
+    """The standard deviation of that radar's error in direction."""
     timing_sd_s: float = Field(0, ge=0, le=2)
     """How far the time of a position differs from the time of its report."""
     late_share: float = Field(0, ge=0, le=1)
     """The share of time with poor reception, in which some positions come much later."""
     late_mean_s: float = Field(0.6, ge=0, le=3)
-    """The mean, and so the standard deviation, of that exponential delay."""
+    """The mean delay of those late positions. The delay is exponentially distributed."""
     altitude_sd_ft: float = Field(10, ge=0, le=500)
+    """The standard deviation of the altitude's error."""
     groundspeed_sd_kt: float = Field(1, ge=0, le=50)
+    """The standard deviation of the ground speed's error."""
     groundspeed_bias_sd_kt: float = Field(0, ge=0, le=50)
     """Each flight's reported speed is off by a constant of this standard deviation."""
     track_sd_deg: float = Field(0.3, ge=0, le=20)
+    """The standard deviation of the track's error."""
     vertical_rate_sd_fpm: float = Field(50, ge=0, le=1000)
+    """The standard deviation of the vertical rate's error."""
     position_step_m: float = Field(0, ge=0, le=500)
     """Positions are rounded to a grid of this size; with 0, they are not."""
     altitude_step_ft: float = Field(25, gt=0, le=100)
+    """Altitudes are rounded to multiples of this."""
     velocity_step_kt: float = Field(0, ge=0, le=10)
     """The speeds east, north and over the ground are rounded to this, unless it is 0."""
     vertical_rate_step_fpm: float = Field(64, gt=0, le=200)
+    """Vertical rates are rounded to multiples of this."""
     stale_position_share: float = Field(0, ge=0, le=0.9)
     """The share of reports that repeat the last position and altitude."""
     stale_velocity_share: float = Field(0, ge=0, le=0.9)
-    """The share that repeat the last speed, track and vertical rate."""
+    """The share of reports that repeat the last speed, track and vertical rate."""
     position_outlier_share: float = Field(0, ge=0, le=0.1)
-    """The share whose position is wrong by kilometres."""
+    """The share of reports whose position is wrong by kilometres."""
     altitude_outlier_share: float = Field(0, ge=0, le=0.1)
-    """The share whose altitude is wrong by thousands of feet."""
+    """The share of reports whose altitude is wrong by thousands of feet."""
     reports_velocity: bool = True
     """If false, reports hold only position and altitude, and the rest is derived from them."""
     pressure_altitude: bool = False

@@ -17,20 +17,29 @@ class Case(Section):
     """One experiment of a study: its data, its predictors and what the paper found."""
 
     name: str
+    """The name under which the case is printed."""
     source: str
     """A bundled scenario, or a scenario or dataset relative to this file."""
     set: dict[str, JsonValue] = {}
+    """Values that change the scenario, by dotted keys as in `--set`."""
     runs: int | None = Field(None, ge=1, le=1000)
+    """The number of runs to test on."""
     split: Literal["unseen", "rows", "ends"] = "unseen"
-    """`rows` tests on random questions, and `ends` on each flight's last ones, as papers do."""
+    """What is tested on.
+
+    `unseen` is other flights than those that train. `rows` is random questions and `ends` is each
+    flight's last questions, as in some papers.
+    """
     test_share: float = Field(0.2, gt=0, lt=1)
     """The share that is tested on, if `split` is `rows` or `ends`."""
     importance: bool = False
+    """Whether to measure how much each column matters, as `--importance` does."""
     predictors: list[ListedPredictor] = Field(min_length=1)
+    """The predictors to score. One without parameters may be just a name."""
     published: dict[str, dict[str, float]] = {}
-    """By predictor and metric."""
+    """The paper's figures, by predictor and then by metric."""
     published_importance: dict[str, dict[str, float]] = {}
-    """By predictor and factor."""
+    """The paper's importances, by predictor and then by factor."""
 
     @property
     def is_leaky(self) -> bool:
@@ -42,20 +51,31 @@ class Gain(Section):
     """A paper's claim that one predictor's error is this share below another's."""
 
     predictor: str
+    """The predictor that the paper finds better."""
     over: str
+    """The predictor with which it is compared."""
     metric: str
+    """The metric of the comparison."""
     published: float
+    """The share by which the paper finds the error lower."""
 
 
 class Study(Section):
     """A paper's experiments, and the metrics by which they are compared with it."""
 
     title: str
+    """The study's title."""
     paper: str
+    """The paper that it repeats."""
     metrics: list[str] = Field(min_length=1)
-    """The task's, or `training_s`, or the `microseconds` that a question takes. `*` is any text."""
+    """The metrics to print, in which `*` stands for any text.
+
+    Besides the task's own there are `training_s`, and the `microseconds` that a question takes.
+    """
     gains: list[Gain] = []
+    """The paper's claims, which the study confirms or denies."""
     cases: list[Case] = Field(min_length=1)
+    """The experiments."""
 
 
 def bundled_studies() -> dict[str, Path]:
