@@ -27,7 +27,11 @@ Controllers = Annotated[
 ]
 Params = Annotated[
     list[str] | None,
-    Option("--param", metavar="P.KEY=VALUE", help="Set a plug-in's parameter; repeatable."),
+    Option(
+        "--param",
+        metavar="P.KEY=VALUE",
+        help="Change a setting of the predictor or controller P; repeatable.",
+    ),
 ]
 Metrics = Annotated[
     list[str] | None,
@@ -42,11 +46,16 @@ Overwrite = Annotated[
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Replace the scenario's seed.")]
 Duration = Annotated[
-    str | None, Option(metavar="TIME", help="Replace its duration, as in 90min, 6h or 30d.")
+    str | None,
+    Option(metavar="TIME", help="Replace the scenario's duration, as in 90min, 6h or 30d."),
 ]
 Sets = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Set a value, as in demand.scale=1.5; repeatable."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a scenario key, as in demand.scale=1.5; repeatable.",
+    ),
 ]
 Tables = Annotated[
     str | None,
@@ -64,19 +73,25 @@ Demand = Annotated[
 ]
 Thresholds = Annotated[
     list[str] | None,
-    Option(metavar="NAME=LAT,LON,HEADING,ELEVATION_FT", help="A threshold; repeatable."),
+    Option(
+        metavar="NAME=LAT,LON,HEADING,ELEVATION_FT",
+        help="A runway's threshold and its true heading; repeatable.",
+    ),
 ]
 RunwayFile = Annotated[
     Path | None, Option(metavar="FILE", help="A current runways.csv from OurAirports.")
 ]
 Verbose = Annotated[bool, Option("--verbose", help="Print every metric, and the time taken.")]
-Report = Annotated[bool, Option(help="Write an offline report.")]
+Report = Annotated[bool, Option(help="Write an HTML report that opens offline.")]
 TestFrom = Annotated[
-    str | None, Option(metavar="DATE", help="Split a dataset at this date or time (UTC).")
+    str | None,
+    Option(metavar="DATE", help="Train on a dataset's traffic before this UTC date or time."),
 ]
 Pretrain = Annotated[
     str | None,
-    Option(metavar="SOURCE", help="Train on this first, such as airports, and then fine-tune."),
+    Option(
+        metavar="SOURCE", help="Train first on this source, such as airports, and then fine-tune."
+    ),
 ]
 TrainFlights = Annotated[
     list[str] | None,

@@ -43,12 +43,14 @@ def run(
     sets: arguments.Sets = None,
     tables: arguments.Tables = None,
     demand: arguments.Demand = None,
-    batch: Annotated[bool, Option(help="Give stateless predictors many instants a call.")] = True,
+    batch: Annotated[
+        bool, Option(help="Ask stateless predictors about many instants in one call.")
+    ] = True,
     importance: arguments.Importance = False,
     report: arguments.Report = True,
     verbose: arguments.Verbose = False,
 ) -> None:
-    """Simulate a scenario or replay a dataset, scoring live."""
+    """Simulate a scenario or replay a dataset, and score predictors on it."""
     from atmsim.cli.display import show_run
 
     with working():
@@ -79,16 +81,20 @@ def generate(
     out: arguments.Out,
     controllers: arguments.Controllers = None,
     params: arguments.Params = None,
-    runs: Annotated[int | None, Option(metavar="N", help="How many independent runs.")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Processes. [default: all cores]")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use a Dask cluster.")] = None,
+    runs: Annotated[int | None, Option(metavar="N", help="The number of independent runs.")] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="The number of processes. [default: all cores]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Fly the runs on this Dask scheduler's cluster.")
+    ] = None,
     sweep: Annotated[
         list[str] | None,
-        Option(metavar="KEY=A,B,C", help="Fly each day under each value; repeatable."),
+        Option(metavar="KEY=A,B,C", help="Fly each day once with each value of a key; repeatable."),
     ] = None,
     draw: Annotated[
         list[str] | None,
-        Option(metavar="KEY=LOW..HIGH", help="A range that each day draws from; repeatable."),
+        Option(metavar="KEY=LOW..HIGH", help="Draw each day's value from this range; repeatable."),
     ] = None,
     overwrite: arguments.Overwrite = False,
     seed: arguments.Seed = None,
@@ -96,7 +102,7 @@ def generate(
     sets: arguments.Sets = None,
     tables: arguments.Tables = None,
     demand: arguments.Demand = None,
-    csv: Annotated[bool, Option("--csv", help="Also write CSV, under csv/.")] = False,
+    csv: Annotated[bool, Option("--csv", help="Also write the tables as CSV, under csv/.")] = False,
 ) -> None:
     """Write a dataset of many runs. Repeat the command to resume."""
     from atmsim.cli.generate_display import show_dataset
@@ -157,14 +163,18 @@ def train(
 @app.command()
 def bench(
     source: Annotated[str, Argument(help="A scenario, a dataset folder, or a study file.")],
-    task: Annotated[str | None, Option(metavar="T", help="Only this task.")] = None,
+    task: Annotated[
+        str | None, Option(metavar="T", help="Score only approach, trajectory, phase or conflict.")
+    ] = None,
     predictors: arguments.Predictors = None,
     controllers: arguments.Controllers = None,
     params: arguments.Params = None,
     metrics: arguments.Metrics = None,
     out: arguments.NewOut = None,
     overwrite: arguments.Overwrite = False,
-    runs: Annotated[int | None, Option(metavar="N", help="Test runs of a scenario.")] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="The number of a scenario's runs to test on.")
+    ] = None,
     seed: arguments.Seed = None,
     duration: arguments.Duration = None,
     sets: arguments.Sets = None,
@@ -172,7 +182,9 @@ def bench(
         str,
         Option(metavar="NAME", help="Score on `validation` while tuning, and `test` at the end."),
     ] = "test",
-    test: Annotated[str | None, Option(metavar="SOURCE", help="Test on another source.")] = None,
+    test: Annotated[
+        str | None, Option(metavar="SOURCE", help="Test on this other scenario or dataset.")
+    ] = None,
     test_from: arguments.TestFrom = None,
     leave_one_flight_out: Annotated[
         bool, Option("--leave-one-flight-out", help="Test each flight with a model of the others.")
@@ -250,22 +262,24 @@ def calibrate(
     ],
     out: Annotated[Path, Option(metavar="FILE.yaml", help="The scenario to write.")],
     airport: Annotated[
-        str | None, Option(metavar="ICAO", help="If the dataset does not say.")
+        str | None,
+        Option(metavar="ICAO", help="The airport's code, if the dataset does not name it."),
     ] = None,
     runway: arguments.Thresholds = None,
     fix: Annotated[
         list[str] | None,
-        Option(metavar="NAME=LAT,LON", help="An entry fix that the log names; repeatable."),
+        Option(metavar="NAME=LAT,LON", help="The place of an entry fix in the log; repeatable."),
     ] = None,
     test_from: Annotated[
-        str | None, Option(metavar="DATE", help="Fit only to what comes before.")
+        str | None,
+        Option(metavar="DATE", help="Fit only to the traffic before this UTC date or time."),
     ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the scenario and its report.")
     ] = False,
     report: arguments.Report = True,
 ) -> None:
-    """Fit a scenario to an airport's arrivals: a twin."""
+    """Make a twin: a scenario that is fitted to an airport's arrivals."""
     from atmsim.cli.display import show_twin
 
     with working():
@@ -286,7 +300,10 @@ def calibrate(
 def report(
     folder: Annotated[Path, Argument(help="A dataset folder.")],
     out: Annotated[
-        Path | None, Option(metavar="FILE.html", help="[default: its report.html]")
+        Path | None,
+        Option(
+            metavar="FILE.html", help="The page to write. [default: report.html in the dataset]"
+        ),
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file in --out.")] = False,
 ) -> None:
@@ -298,7 +315,7 @@ def report(
 
 @app.command()
 def check(predictor: arguments.Predictor, params: arguments.Params = None) -> None:
-    """Put a predictor or a controller through the plug-in contract."""
+    """Test that a predictor or a controller keeps the rules for plug-ins."""
     with working():
         findings = atmsim.check(predictor, params=arguments.parameters(params))
     for name, problem in findings:
@@ -309,15 +326,23 @@ def check(predictor: arguments.Predictor, params: arguments.Params = None) -> No
 @app.command()
 def new(
     task: Annotated[
-        str, Argument(help="approach, trajectory, phase, conflict, controller or airport.")
+        str,
+        Argument(
+            help="What to write: approach, trajectory, phase, conflict, controller or airport."
+        ),
     ],
-    name: Annotated[str, Argument(help="As in my-model; or an airport's code, as in EGKK.")],
+    name: Annotated[
+        str, Argument(help="A plug-in's name, such as my-model, or an airport's code.")
+    ],
     out: Annotated[
-        Path | None, Option(metavar="PATH", help="[default: the folder NAME, or NAME.yaml]")
+        Path | None,
+        Option(metavar="PATH", help="Where to write. [default: the folder NAME, or NAME.yaml]"),
     ] = None,
     runway: arguments.Thresholds = None,
     runways: arguments.RunwayFile = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the scenario.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an airport's scenario file.")
+    ] = False,
 ) -> None:
     """Write a working plug-in package, or a scenario for any airport."""
     with working():

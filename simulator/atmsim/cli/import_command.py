@@ -22,30 +22,41 @@ def import_(
         list[str] | None,
         Option(
             metavar="ICAO",
-            help="Find arrivals here, or at LAT,LON; repeatable, or as in ESSA,EKCH.",
+            help="Find arrivals at this airport, or at LAT,LON. For several, write ESSA,EKCH.",
         ),
     ] = None,
     ring_nm: Annotated[
         float | None,
-        Option(metavar="NM", help="Where approach time starts in tracks; 40 by default."),
+        Option(metavar="NM", help="Approach time starts this far from the airport. [default: 40]"),
     ] = None,
     runways: arguments.RunwayFile = None,
     column: Annotated[
-        list[str] | None, Option(metavar="FIELD=HEADER", help="Name a field's column; repeatable.")
+        list[str] | None,
+        Option(
+            metavar="FIELD=HEADER",
+            help="Say which column holds a field, as in altitude=Hoehe; repeatable.",
+        ),
     ] = None,
     unit: Annotated[
-        list[str] | None, Option(metavar="FIELD=UNIT", help="As in altitude=m; repeatable.")
+        list[str] | None,
+        Option(metavar="FIELD=UNIT", help="Give a field's unit, as in altitude=m; repeatable."),
     ] = None,
     phase: Annotated[
-        list[str] | None, Option(metavar="NAME=PHASE", help="As in approach=descent; repeatable.")
+        list[str] | None,
+        Option(metavar="NAME=PHASE", help="Translate a phase, as in approach=descent; repeatable."),
     ] = None,
     timezone: Annotated[
         str | None,
-        Option(metavar="ZONE", help="Of times without an offset, as in UTC or Asia/Shanghai."),
+        Option(metavar="ZONE", help="The zone of times without an offset, such as Asia/Shanghai."),
     ] = None,
-    date_order: Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark.")] = None,
-    encoding: Annotated[str, Option(metavar="NAME", help="Of text files.")] = "utf-8",
+    date_order: Annotated[
+        str | None,
+        Option(metavar="ORDER", help="The order of day, month and year: dmy, mdy or ymd."),
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="The decimal mark: a point or a comma.")
+    ] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="The encoding of text files.")] = "utf-8",
     samples: Annotated[
         bool, Option("--samples", help="Also write each task's questions and labels.")
     ] = False,
