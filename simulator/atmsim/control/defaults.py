@@ -4,6 +4,7 @@ from atmsim.control.approach import Approach
 from atmsim.control.detours import Detours
 from atmsim.control.enroute import EnRoute
 from atmsim.control.entry_queues import EntryQueues
+from atmsim.control.intervals import LandingIntervals
 from atmsim.control.operations import Operations
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers
@@ -17,7 +18,8 @@ def default_controllers(
 ) -> Controllers:
     """A first-come, first-served sequence, a tower, and approach and en-route control."""
     detours = Detours(world, plans, operations.restrictions)
-    sequencer = FirstComeFirstServed(world, plans)
-    tower = Tower(world, plans, sequencer, queues)
+    intervals = LandingIntervals(world)
+    sequencer = FirstComeFirstServed(world, plans, intervals)
+    tower = Tower(world, plans, sequencer, queues, intervals)
     approach = Approach(world, plans, operations, detours, sequencer, tower)
     return Controllers(sequencer, tower, approach, EnRoute(world, plans, detours))

@@ -4,11 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from atmsim.control.intervals import LandingIntervals
 from atmsim.control.kernels.records import AMEND, NEW, NO_PLAN, PLANNED, REROUTE, Request
 from atmsim.control.plans import Plans
 from atmsim.control.strips import Strip
-from atmsim.scenario import Scenario
-from atmsim.units import KM
 from atmsim.world.world import World
 
 _PLACES_TRIED = 3
@@ -21,13 +20,6 @@ _LONG_QUEUE_S = 600.0
 _COMMITTED_S = 56  # A new clearance hardly moves a flight within this time.
 
 
-def final_minimum_m(scenario: Scenario, leader: Strip, follower: Strip) -> float:
-    """The least distance between two arrivals as the first crosses the threshold."""
-    separation = scenario.separation
-    wake_km = separation.wake_km.get(leader.flight.wake, {}).get(follower.flight.wake, 0.0)
-    return max(separation.radar_km, wake_km) * KM
-
-
 class FirstComeFirstServed:
     """A queue for each group of runways, in which every flight always has a clear plan.
 
@@ -35,8 +27,8 @@ class FirstComeFirstServed:
     keep their old ones, and it tries further back.
     """
 
-    def __init__(self, world: World, plans: Plans) -> None:
-        self._scenario = world.scenario
+    def __init__(self, world: World, plans: Plans, intervals: LandingIntervals) -> None:
+        self._intervals = intervals
         self._airspace = world.airspace
         self._plans = plans
         self._queues: dict[int, list[Strip]] = defaultdict(list)
@@ -164,21 +156,9 @@ class FirstComeFirstServed:
             held_until_s = min(strip.held_until_s, self._plans.end_s(strip))
             request = request._replace(not_before_s=max(request.not_before_s, held_until_s))
         group = self._airspace.runway_groups[strip.lands]
-        leader = ahead[-1] if ahead else self._last_landed.get(group)
-        scenario = self._scenario
-        control = scenario.control
-        if leader:
-            occupancy_s = control.runway_occupancy_s[leader.flight.wake]
-            interval_s = max(strip.spacing_s, occupancy_s + 2 * control.runway_occupancy_sd_s + 5)
-            if self._airspace.are_opposed(leader.lands, strip.lands):
-                interval_s = max(interval_s, scenario.runway_use.changeover_s)
-            behind_m = final_minimum_m(scenario, leader, strip) + control.final_buffer_km * KM
-            request = request._replace(
-                leader=leader.number, interval_s=interval_s, behind_m=behind_m
-            )
-        if len(ahead) > 1:
-            behind_m = final_minimum_m(scenario, ahead[-2], strip) + control.final_buffer_km * KM
-            request = request._replace(earlier_leader=ahead[-2].number, behind_earlier_m=behind_m)
+        if not ahead and group in self._last_landed:
+            ahead = [self._last_landed[group]]
+        request = self._intervals.behind(request, strip, ahead)
         outcome = self._plans.plan(request)
         if outcome == PLANNED:
             # A short cut brings it forward.

@@ -8,10 +8,10 @@ import numpy as np
 
 from atmsim import noise
 from atmsim.control.entry_queues import EntryQueues
+from atmsim.control.intervals import LandingIntervals
 from atmsim.control.kernels.records import STEP_S
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Sequencer
-from atmsim.control.sequencer import final_minimum_m
 from atmsim.control.strips import Strip
 from atmsim.world import clearances, waypoints
 from atmsim.world.world import World
@@ -36,7 +36,12 @@ class Tower:
     """Keeps one aircraft at a time on each runway, and the intervals between them."""
 
     def __init__(
-        self, world: World, plans: Plans, sequencer: Sequencer, queues: EntryQueues
+        self,
+        world: World,
+        plans: Plans,
+        sequencer: Sequencer,
+        queues: EntryQueues,
+        intervals: LandingIntervals,
     ) -> None:
         self._world = world
         self._scenario = world.scenario
@@ -44,6 +49,7 @@ class Tower:
         self._plans = plans
         self._sequencer = sequencer
         self._queues = queues
+        self._intervals = intervals
         self._uses: dict[int, _RunwayUse] = defaultdict(_RunwayUse)
 
     def vacated_s(self, runway: int) -> float:
@@ -111,7 +117,7 @@ class Tower:
         runway = self._airspace.runways[leader.lands]
         out_m = math.hypot(sample["x_m"] - runway["x_m"], sample["y_m"] - runway["y_m"])
         out_m -= past_sample_s * sample["ground_mps"]
-        minimum_m = final_minimum_m(self._scenario, leader, follower) + _SPACING_MARGIN_M
+        minimum_m = self._intervals.minimum_m(leader, follower) + _SPACING_MARGIN_M
         is_inbound = sample["to_go_m"] < 1.5 * minimum_m  # And not just passing overhead.
         return follower if is_inbound and out_m < minimum_m else None
 
