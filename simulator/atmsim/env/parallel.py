@@ -21,7 +21,7 @@ from atmsim.errors import InputError
 from atmsim.scenario import load_scenario
 
 if TYPE_CHECKING:
-    from atmsim.runs import Result
+    from atmsim.runs.result import Result
 
 ByAgent = dict[str, Any]
 

@@ -22,7 +22,7 @@ from atmsim.errors import InputError, unknown
 from atmsim.units import KM
 
 if TYPE_CHECKING:
-    from atmsim.runs import Result
+    from atmsim.runs.result import Result
 
 
 class SingleAgentEnv(gymnasium.Env[Array, Array]):
