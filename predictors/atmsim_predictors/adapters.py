@@ -214,7 +214,14 @@ class Estimator(_Tabular):
 
 
 class Network(_Tabular):
-    """Wraps a torch module, and trains it. Subclass it with `task`, `features` and `build`."""
+    """Wraps a torch module, and trains it. Subclass it with `task`, `features` and `build`.
+
+    Args:
+        epochs: The number of passes over the training data.
+        learning_rate: The peak learning rate. Fine-tuning uses 30 % of it.
+        batch_size: The number of questions in a batch.
+        seed: The seed of its random numbers.
+    """
 
     path_count: ClassVar[int] = 1
     """For a trajectory: if over 1, it answers with so many paths, their weights and spreads."""

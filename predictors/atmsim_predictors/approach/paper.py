@@ -46,9 +46,13 @@ def _is_logged(questions: Questions) -> NDArray[np.bool_]:
 
 
 class _PapersModel(StoredArrays):
-    """What the four share.
+    """What the approach-time paper's four models share.
 
-    With `search`, the settings in `grid` that were not given come from 10-fold cross-validation.
+    Args:
+        search: Whether to choose the settings that have a grid by 10-fold cross-validation. A
+            setting that you give is held fixed.
+        most_rows: The most arrivals to train on. They are drawn at random.
+        seed: The seed of its random numbers.
     """
 
     task = "approach"
@@ -139,7 +143,11 @@ class _PapersModel(StoredArrays):
 
 
 class Ridge(_PapersModel):
-    """The approach-time paper's ridge regression."""
+    """The approach-time paper's ridge regression.
+
+    Args:
+        alpha: The strength of the L2 penalty.
+    """
 
     grid: ClassVar = {"alpha": [0.01, 0.1, 1, 10, 100]}
     parameters: ClassVar = {**_PapersModel.parameters, "alpha": Number(10)}
@@ -157,7 +165,13 @@ class Ridge(_PapersModel):
 
 
 class SupportVectors(_PapersModel):
-    """The approach-time paper's support vector regression, with a Gaussian kernel."""
+    """The approach-time paper's support vector regression, with a Gaussian kernel.
+
+    Args:
+        C: The cost of an error.
+        gamma: The coefficient of the Gaussian kernel.
+        epsilon: The error that costs nothing, in standard deviations of the label.
+    """
 
     grid: ClassVar = {"C": [0.3, 1, 3], "gamma": [0.01, 0.04]}
     parameters: ClassVar = {
@@ -183,7 +197,14 @@ class SupportVectors(_PapersModel):
 
 
 class Forest(_PapersModel):
-    """The approach-time paper's random forest: 100 trees, trying 20 in 29 features at a split."""
+    """The approach-time paper's random forest.
+
+    Args:
+        n_estimators: The number of trees.
+        max_depth: The depth of a tree, or null for no limit.
+        max_features: The share of the inputs that a split tries. The paper's is 20 of 29.
+        min_samples_leaf: The fewest arrivals in a leaf.
+    """
 
     grid: ClassVar = {"max_features": [1 / 3, 20 / 29], "min_samples_leaf": [1, 5]}
     parameters: ClassVar = {
@@ -220,7 +241,13 @@ class Forest(_PapersModel):
 
 
 class Network(_PapersModel):
-    """The approach-time paper's network, with one hidden layer of sigmoids."""
+    """The approach-time paper's network, with one hidden layer of sigmoids.
+
+    Args:
+        width: The number of units in the hidden layer.
+        alpha: The strength of the L2 penalty.
+        max_iter: The most steps of the L-BFGS optimiser.
+    """
 
     grid: ClassVar = {"width": [8, 32], "alpha": [1, 10]}
     parameters: ClassVar = {

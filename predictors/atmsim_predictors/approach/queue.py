@@ -32,9 +32,11 @@ _SAME_AIRPORT_M = 3 * KM
 
 
 class Queue(StoredArrays):
-    """Reasons about who is ahead and how the last flights fared, and learns on as flights land.
+    """Reasons about which flights are ahead in the queue, and how the last ones fared.
 
-    With `online` false it stays as it was trained.
+    Args:
+        online: Whether it goes on learning as flights land. If false, it stays as it was trained.
+        seed: The seed of its random numbers.
     """
 
     task = "approach"

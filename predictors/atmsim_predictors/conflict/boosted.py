@@ -17,7 +17,12 @@ _TRAINING_SHARE = 0.88
 
 
 class Boosted(StoredArrays):
-    """Boosted trees that allow for undeclared turns, level-offs and speed bias."""
+    """Boosted trees that allow for undeclared turns, level-offs and speed bias.
+
+    Args:
+        trees: The number of trees.
+        seed: The seed of its random numbers.
+    """
 
     task = "conflict"
     stateless = True

@@ -9,10 +9,13 @@ from atmsim_predictors.motion import PAIR_COLUMNS, present_state
 
 
 class ClosestApproach:
-    """Both flights keep their reported velocities; it alerts if they would then enter the zone.
+    """Both flights keep their reported velocities, and it alerts if they would then enter the zone.
 
-    The probability falls smoothly with the distance at closest approach, through one half at the
-    zone's edge. `softness` is the width of that fall, in units of the zone; 0 answers 0 or 1.
+    The probability falls smoothly with the distance at the closest point of approach (CPA). It is
+    one half at the zone's edge.
+
+    Args:
+        softness: The width of that fall, as a share of the zone. With 0 it answers only 0 or 1.
     """
 
     task = "conflict"

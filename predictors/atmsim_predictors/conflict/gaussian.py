@@ -29,7 +29,12 @@ def gaussian_probability(approach: NDArray[Any], sigma: Any) -> NDArray[np.float
 
 
 class Analytic:
-    """A closed form. Σ, as (along, across, vertical) in m/√s, is fitted unless it is given."""
+    """Works out the chance of a zone entry by a formula, from Gaussian errors around each path.
+
+    Args:
+        sigma: The strength of the random motion along the track, across it and vertically, in m/√s.
+            By default it is fitted.
+    """
 
     task = "conflict"
     stateless = True
@@ -81,7 +86,11 @@ class Analytic:
 
 
 class MonteCarlo(Analytic):
-    """The share of random paths that enter the zone, with the closed form's fitted Σ."""
+    """Draws random paths, and answers with the share of them that enter the zone.
+
+    Args:
+        paths: The number of paths for each question.
+    """
 
     def __init__(self, sigma: list[float] | None = None, paths: int = 300) -> None:
         super().__init__(sigma)

@@ -37,10 +37,24 @@ _SHARED_SETTINGS: Settings = {
 
 
 class Stacking(StoredArrays):
-    """The conflict paper's Stacking of four learners.
+    """The conflict paper's Stacking: four base learners, and a support vector machine on top.
 
-    `features` is `geometric`, or `raw` for the paper's. The paper's `base_rows` are 2,000, and its
-    `meta_rows` 300. It also takes the settings of each of its learners.
+    Args:
+        features: The inputs: `geometric` for the closest approach, or `raw` for the paper's.
+        base_rows: The most questions for the base learners, before the rarer class is oversampled.
+            Null means a third of all. The paper has 2,000.
+        meta_rows: The most questions for the learner on top, which only `conflict.stacking` has.
+            The paper has 300.
+        calibration_rows: The most questions for the sigmoid that turns scores into probabilities.
+        seed: The seed of its random numbers.
+        n_neighbors: The number of neighbours that vote.
+        var_smoothing: The share of the largest variance that naive Bayes adds to each variance.
+        width: The number of units in the network's hidden layer.
+        alpha: The strength of the network's L2 penalty.
+        max_iter: The most passes of the network over the data.
+        C: The cost of an error to the support vector machine.
+        gamma: The coefficient of its Gaussian kernel. Null means one over the number of inputs
+            times their variance.
     """
 
     task = "conflict"

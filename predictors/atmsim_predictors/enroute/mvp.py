@@ -43,11 +43,12 @@ class ModifiedVoltagePotential:
     The changes of velocity for all its conflicts are summed, and worked out again at each call from
     the latest reports. It resumes once it has passed all those flights. It never changes a level.
 
-    - `lookahead_s`: how soon a pair must enter the zone to be in conflict.
-    - `zone`: the radius of that zone, in horizontal minima.
-    - `margin`: the distance that it steers for, in radii of the zone.
-    - `speed`: whether it gives speeds as well as headings.
-    - `period_s`: the time between its calls.
+    Args:
+        lookahead_s: How soon a pair must enter the zone to be in conflict.
+        zone: The radius of that zone, as a multiple of the horizontal separation minimum.
+        margin: The distance that it steers for, as a multiple of the zone's radius.
+        speed: Whether it gives speeds as well as headings.
+        period_s: The time between its calls.
     """
 
     def __init__(self, **settings: Any) -> None:

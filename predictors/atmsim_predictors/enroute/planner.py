@@ -37,14 +37,17 @@ class Planner:
 
     A manoeuvre is a heading, a speed or a level for some minutes, and then the way back.
 
-    - `detector`: a conflict predictor on whose alerts it acts, in place of its own detection.
-    - `threshold`: the least probability that is an alert.
-    - `lookahead_s`: how far ahead it predicts.
-    - `margin_sds`: the margin over the minimum, in standard deviations of the predicted distance.
-    - `clearance_cost_s`: the flight time that it will spend to save one clearance.
-    - `trials`: how many ways of making room it tries for each flight in a conflict.
-    - `make_up_time`: whether a flight that turns back is sped up to reach its exit on time.
-    - `levels`: whether it may change levels, where the scenario has several.
+    Args:
+        detector: A conflict predictor on whose alerts it acts, in place of its own detection.
+        threshold: The least probability from the detector that counts as an alert.
+        lookahead_s: How far ahead it predicts.
+        margin_sds: The margin over the minimum, in standard deviations of the predicted distance.
+        clearance_cost_s: The flight time that it will spend to save one clearance.
+        trials: How many ways of making room it tries for each flight in a conflict. Fewer are
+            faster.
+        make_up_time: Whether a flight that turns back is sped up to reach its exit on time.
+        levels: Whether it may use the scenario's other levels, up to two each way. It does not keep
+            to the semicircular rule for those minutes.
     """
 
     period_s = 4

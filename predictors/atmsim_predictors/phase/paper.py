@@ -23,9 +23,18 @@ _OF_A_TREE: Settings = {
 
 
 class Forest(StoredArrays):
-    """The flight-phase paper's forest: 25 trees, two features a split, samples of two thirds.
+    """The flight-phase paper's random forest, on one frame of a flight recorder.
 
     Where there is no recorder, it has the reported altitude, vertical rate and ground speed.
+
+    Args:
+        max_depth: The depth of a tree, or null for no limit.
+        min_samples_leaf: The fewest frames in a leaf.
+        criterion: The impurity that a split lowers: `gini` or `entropy`.
+        n_estimators: The number of trees.
+        max_features: The number of channels that a split tries, up to 4.
+        max_samples: The share of the frames that each tree draws.
+        seed: The seed of its random numbers.
     """
 
     task = "phase"
@@ -80,7 +89,7 @@ class Forest(StoredArrays):
 
 
 class Tree(Forest):
-    """The flight-phase paper's CART tree: Gini, and a depth of 4."""
+    """The flight-phase paper's single decision tree."""
 
     parameters: ClassVar = {**_OF_A_TREE, "seed": SEED}
 

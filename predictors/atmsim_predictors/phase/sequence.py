@@ -63,9 +63,11 @@ class _Views(NamedTuple):
 
 
 class Sequence(StoredArrays):
-    """Reads the last minute, and lets a phase follow only those that it can.
+    """Reads the flight's last minute, and lets a phase follow only those that it can follow.
 
-    With `recorder` false it uses only what surveillance reports.
+    Args:
+        recorder: Whether it uses a flight recorder's channels. If false, it uses only reports.
+        seed: The seed of its random numbers.
     """
 
     task = "phase"

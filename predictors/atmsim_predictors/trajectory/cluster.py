@@ -31,7 +31,13 @@ class _PointIndex(NamedTuple):
 
 
 class Cluster(StoredArrays):
-    """The clustering paper's nominal tracks, one a flow. A flight near none keeps its velocity."""
+    """The clustering paper's method: a flight follows the usual track of flights like it.
+
+    A flight that is near no such track keeps its velocity.
+
+    Args:
+        seed: The seed of its random numbers.
+    """
 
     task = "trajectory"
     stateless = True

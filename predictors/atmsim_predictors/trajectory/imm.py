@@ -34,9 +34,14 @@ _FORECAST_STEP_S = 10.0
 
 
 class Imm:
-    """Interacting multiple models: straight, turning and changing speed. Manoeuvres fade out.
+    """An interacting multiple model filter, which weighs straight flight, turns and speed changes.
 
-    The parameters are the standard deviations of a report.
+    The manoeuvres that it finds fade out with time.
+
+    Args:
+        position_sd_m: The standard deviation that it assumes for a reported position.
+        speed_sd_mps: The standard deviation that it assumes for a reported speed.
+        track_sd_deg: The standard deviation that it assumes for a reported track.
     """
 
     task = "trajectory"

@@ -29,7 +29,22 @@ _FINE_TUNING_RATE_FACTOR = 0.4
 
 
 class _NetworkPredictor(StoredArrays):
-    """Trains and runs the `network` of a subclass on the last points of a flight's track."""
+    """Trains and runs the `network` of a subclass on the last points of a flight's track.
+
+    Args:
+        device: Where torch computes: `auto`, or a name that torch knows, such as `cpu`.
+        target: What it learns: the `offset` from steady flight, or the bare `position`.
+        width: The number of units in a layer.
+        history_length: The number of points of the past that it sees.
+        history_step_s: The time between those points.
+        steps: The most batches to train on.
+        epochs: The most passes over the data. The lower of this limit and `steps` holds.
+        batch_size: The number of questions in a batch.
+        learning_rate: The peak of the AdamW optimiser's one-cycle schedule.
+        weight_decay: AdamW's weight decay.
+        patience: Training stops when so many of its 24 checks bring no gain on held-out flights.
+        seed: The seed of its random numbers.
+    """
 
     task = "trajectory"
     stateless = True

@@ -12,13 +12,13 @@ class Context:
     """What is the same for every question of a run."""
 
     frame: LocalFrame
-    """It turns `x_m` and `y_m` into latitude and longitude, and back."""
+    """The local frame, which turns `x_m` and `y_m` into latitude and longitude, and back."""
     horizons_s: tuple[int, ...]
-    """When a trajectory is wanted, counted from the question's time."""
+    """The times after a trajectory question for which a position is wanted."""
     zone: Zone
     """The protection zone, whose entry is a conflict."""
     airport_elevation_m: float = 0.0
-    """That of the lowest runway, or of a recording's airport; 0 if there is none."""
+    """The elevation of the lowest runway or of a recording's airport, or 0 if there is none."""
 
     def place(self) -> tuple[float, float, float]:
         """Latitude, longitude and elevation. Runs at one airport have the same."""

@@ -24,36 +24,58 @@ REPORT = record_type(
     onground=bool,
 )
 
-# All that a controller knows of one flight, in SI units and the local frame.
 FLIGHT_STATE = record_type(
-    # Its latest report. A sensor that gives no velocity leaves that NaN.
     **{name: REPORT[name] for name in REPORT.names or ()},
-    # The scenario's mean wind at the reported altitude.
     wind_east_mps=float,
     wind_north_mps=float,
-    # Its published plan.
-    is_free=bool,  # It has no route.
-    is_yours=bool,  # False if an airport's controllers steer it, or it takes no clearances.
-    has_fixed_exit=bool,  # False if it turns at will. Its exit then moves after each turn.
+    is_free=bool,
+    is_yours=bool,
+    has_fixed_exit=bool,
     exit_x_m=float,
     exit_y_m=float,
-    next_x_m=float,  # Where `resume` sends it: the next point of its route, or its exit.
+    next_x_m=float,
     next_y_m=float,
-    planned_level_m=float,  # NaN if it changes level at will.
+    planned_level_m=float,
     planned_cas_mps=float,
-    turn_s=float,  # When it will turn, and onto which track. NaN unless it has declared that.
+    turn_s=float,
     turn_track_deg=float,
-    # Its type's envelope at the reported altitude. A clearance outside it is rejected.
     lowest_cas_mps=float,
     highest_cas_mps=float,
     ceiling_m=float,
-    # The controller's own clearances that are in force, or NaN.
     cleared_heading_deg=float,
     cleared_cas_mps=float,
     cleared_level_m=float,
-    cleared_s=float,  # When it gave the last one.
+    cleared_s=float,
     clearance_count=np.int32,
 )
+"""All that a controller knows of one flight, in SI units and the local frame.
+
+Fields:
+    flight: The flight's number. Flight 12 of run 0 is `R0F000012` in the tables.
+    time_s: The time of its latest report.
+    x_m, y_m, z_m: The reported position: east, north and altitude.
+    east_mps, north_mps, climb_mps: The reported velocity, or NaN if the sensor gives none.
+    onground: Whether the report is from the ground.
+    wind_east_mps, wind_north_mps: The scenario's mean wind at the reported altitude. The true wind
+        varies about it.
+    is_free: Whether it has no route.
+    is_yours: Whether it takes clearances, and no built-in controller steers it.
+    has_fixed_exit: False if it turns at will. Its exit is then where its present leg leaves the
+        sector, and moves after each turn.
+    exit_x_m, exit_y_m: The point for which it is bound.
+    next_x_m, next_y_m: Where `resume` sends it: the next point of its route, or its exit.
+    planned_level_m: Its own level, or NaN if it changes level at will.
+    planned_cas_mps: Its own calibrated airspeed.
+    turn_s, turn_track_deg: When it will next turn, and onto which track. They are NaN unless it has
+        declared the turn.
+    lowest_cas_mps, highest_cas_mps, ceiling_m: The limits of its type at the reported altitude. A
+        clearance outside them is rejected. The lowest speed is the approach speed, or 1.4 times
+        that above 10,000 ft.
+    cleared_heading_deg, cleared_cas_mps, cleared_level_m: This controller's clearances that are in
+        force, or NaN.
+    cleared_s: When this controller gave it the last clearance.
+    clearance_count: How many clearances this controller has given it.
+"""
 
 
 @dataclass(frozen=True)
@@ -61,25 +83,29 @@ class Sector:
     """What is published about the airspace and its sensor. It is the same for a whole run."""
 
     frame: LocalFrame
-    """It turns `x_m` and `y_m` into latitude and longitude, and back."""
+    """The local frame, which turns `x_m` and `y_m` into latitude and longitude, and back."""
     zone: Zone
     """The protection zone whose entry conflict predictors are asked about."""
     horizontal_minimum_m: float
     """Separation is lost where two flights are inside both this and the vertical minimum."""
     vertical_minimum_m: float
+    """The vertical separation minimum."""
     levels_m: tuple[float, ...]
     """The cruising levels in use, from the lowest up."""
     reaction_s: float
     """The mean time until a crew acts on a clearance. Each takes 0.5 to 1.5 times this."""
     report_period_s: int
+    """The mean time between two reports of one flight."""
     position_sd_m: float
-    """This and the next two are the sensor's stated errors, along the worst axis."""
+    """The sensor's stated error in position, along its worst axis."""
     velocity_sd_mps: float
+    """The sensor's stated error in velocity, along its worst axis."""
     altitude_sd_m: float
+    """The sensor's stated error in altitude."""
     wander_m_per_sqrt_s: tuple[float, float]
     """The random motion of flights, along the track and across it."""
     wind_error_sd_mps: float
-    """Each component of the wind that no forecast knows."""
+    """The standard deviation of each part of the wind that no forecast knows."""
 
 
 class LatestAnswers(NamedTuple):
@@ -88,10 +114,11 @@ class LatestAnswers(NamedTuple):
     time_s: Array
     """When the question was asked."""
     flight: Array
+    """The flight that the question was about. It may just have left."""
     other_flight: Array
     """The second flight of a conflict question, and otherwise -1."""
     value: Array
-    """As the predictor gave it. For a conflict, it is the probability."""
+    """The predictor's answer. For a conflict, it is the probability."""
 
 
 @dataclass(frozen=True)
@@ -99,16 +126,17 @@ class Situation:
     """What a controller knows at one time. It holds no truth, and the arrays are its own copies."""
 
     time_s: int
-    """Seconds on the run's clock, which all other times here share."""
+    """The present, in seconds on the run's clock, on which the scenario starts at 3,600."""
     sector: Sector
+    """What is fixed for the whole run."""
     flights: Array
     """A FLIGHT_STATE for each flight that is under way and has been reported, by rising number."""
     reports: Array
-    """The REPORT rows since the last call, as the sensor sent them."""
+    """The reports since the last call, as the sensor sent them, with their outliers."""
     wind_mps: tuple[float, float] = (0.0, 0.0)
     """The surface wind of the last weather report, toward the east and the north."""
     answers: Mapping[str, LatestAnswers] = field(default_factory=dict)
-    """For each of the controller's `predictors`."""
+    """The latest answers of each of the controller's `predictors`, by name."""
     routes: Mapping[int, Array] = field(default_factory=dict)
     """For each flight that has a route, x and y of its published points from the next one on."""
 

@@ -39,8 +39,9 @@ class Answers:
     value: ArrayLike = _LIKELIEST_PATH
     """The answer itself. It is left out with `paths`."""
     low: ArrayLike | None = None
-    """With `high`: the 10 % and 90 % quantiles of an approach time."""
+    """The 10 % quantile of an approach time."""
     high: ArrayLike | None = None
+    """The 90 % quantile of an approach time."""
     abstain: ArrayLike | None = None
     """True where the plug-in declines to answer. Its value there is not read."""
     region: ArrayLike | None = None
@@ -104,19 +105,28 @@ class Predictor(Protocol):
     >>> sorted(result.leaderboard["predictor"])
     ['approach.SteadySpeed', 'approach.nominal']
 
-    It may also declare these attributes, shown with their defaults.
+    It may also declare the attributes below. Each length or count is 0 by default, and is at most
+    2,000.
 
-    stateless = False        if True, one call may hold questions from many instants
-    columns = None           the columns that it needs; None gives all that the source has
-    optional_columns = ()    more columns, which are NaN or empty if the source lacks them
-    history_length = 0       how many reports it wants in `Questions.history`
-    history_step_s = 0       if not 0, they are the latest at each step back, and not consecutive
-    history_columns = None   which of their columns; None gives all
-    traffic_count = 0        how many other flights in `Questions.traffic`
-    traffic_columns = None   which of their columns; None gives all
-    traffic_history_length = 0   how many reports of each in `Questions.traffic_history`
-    route_length = 0         how many points in `Questions.route`
-    arrival_count = 0        how many flights in `Questions.arrivals`
+    Attributes:
+        name: Its name in the scores. By default it is `TASK.Class`.
+        stateless: If true, one call may hold up to 15 minutes of questions. By default it is
+            called once for each instant, in order of time.
+        columns: The columns that it needs, which it gets with `time_s` and `flight_id`. A source
+            that lacks one is refused before the run. By default it gets all that the source has.
+        optional_columns: More columns, which are NaN or empty where the source lacks them.
+        history_length: The number of the flight's last reports in `Questions.history`.
+        history_step_s: If set, the history has the latest report at each such step back in time,
+            whatever the sensor's period.
+        history_columns: The columns of the history. By default it has all but a recorder's.
+        traffic_count: The number of the nearest other flights in `Questions.traffic`.
+        traffic_columns: The columns of those flights. By default it has all.
+        traffic_history_length: The number of each such flight's last reports in
+            `Questions.traffic_history`. This times `traffic_count` is at most 10,000.
+        route_length: The number of the planned route's next points in `Questions.route`.
+        arrival_count: The number of the last flights to enter in `Questions.arrivals`.
+        trained: If true, its `fit` is not called.
+        online: If false, its `learn` is not called.
     """
 
     @property
@@ -126,10 +136,12 @@ class Predictor(Protocol):
     def predict(self, questions: Questions) -> Answers | ArrayLike:
         """Answer n questions, in the form that the task takes.
 
-        approach     (n,) seconds from the question's time until landing
-        trajectory   (n, horizons, 3) x, y and altitude in metres, or Answers with `paths`
-        phase        (n,) names from SCORED_PHASES
-        conflict     (n,) probabilities of zone entry within the look-ahead
+        Tasks:
+            approach: The seconds from the question's time until landing, in the shape (n,).
+            trajectory: x, y and altitude in metres, in the shape (n, horizons, 3). Or `Answers`
+                with `paths`.
+            phase: `takeoff`, `climb`, `cruise`, `descent` or `landing`, in the shape (n,).
+            conflict: The probability of a zone entry within the look-ahead, in the shape (n,).
         """
 
 

@@ -60,7 +60,9 @@ class Questions:
     """
 
     context: Context
+    """What is the same for all questions of the run."""
     columns: Columns
+    """The columns by name. `questions[name]` is short for `questions.columns[name]`."""
     history: Columns = field(default_factory=dict)
     """The flight's last reports, oldest first."""
     traffic: Columns = field(default_factory=dict)

@@ -17,6 +17,11 @@ def about(table: str) -> str:
     return str(_glossary()[table.partition("/")[0]]["about"])
 
 
+def columns_of_part(part: str) -> list[str]:
+    """The columns of the `route` or the `arrivals` of a question."""
+    return list(_glossary()["samples"][part])
+
+
 def describe(table: str, column: str) -> dict[str, str | None]:
     """A column's `unit`, `meaning` and `known`, as the manifest has them."""
     name, _, horizon = column.partition("@")

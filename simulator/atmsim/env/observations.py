@@ -26,11 +26,33 @@ OWN_FEATURES = (
     "goal_distance", "drift_sine", "drift_cosine", "ground_speed", "cleared_turn", "cleared_speed",
     *(f"blocked_{turn_deg}" for turn_deg in PROBED_TURNS_DEG),
 )  # fmt: skip
+"""What an agent observes of its own aircraft.
+
+Fields:
+    goal_distance: The distance to its goal.
+    drift_sine, drift_cosine: Those of the angle from ahead to its track, counted to the right.
+    ground_speed: Its speed over the ground.
+    cleared_turn, cleared_speed: The action that is in force.
+    blocked_DEGREES: How far traffic blocks each of nine courses, from -60 to 60 degrees to the
+        right of ahead. It is 0 if all traffic on its level would pass 1.5 minima away, 1 at one
+        minimum, and 3 for a collision.
+"""
 NEIGHBOUR_FEATURES = (
     "present", "ahead", "right", "above", "ahead_speed", "right_speed",
     "closest_time", "closest_distance", "closest_side", "direct_distance", "direct_side",
     "goal_gap",
 )  # fmt: skip
+"""What an agent observes of each neighbour.
+
+Fields:
+    present: 1 for a neighbour. Where there are too few, this and all other features are 0.
+    ahead, right, above: Its place, seen from the agent. `above` is in vertical minima.
+    ahead_speed, right_speed: Its velocity over the ground.
+    closest_time, closest_distance: The closest approach on the present tracks.
+    closest_side: Positive if it passes clockwise round the agent. It fades with the distance.
+    direct_distance, direct_side: The closest approach if the agent flew direct to its goal.
+    goal_gap: How much later than the agent it passes the agent's goal.
+"""
 
 _OWN_COUNT = len(OWN_FEATURES)
 _NEIGHBOUR_COUNT = len(NEIGHBOUR_FEATURES)

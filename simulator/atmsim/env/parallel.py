@@ -30,7 +30,7 @@ class ParallelSettings(EnvSettings):
     """The options of `parallel_env`."""
 
     time_limit_s: int | None = Field(None, ge=1)
-    """From the scenario's start until all are truncated. By default, three hours past its end."""
+    """The time after which all agents are truncated. By default, three hours past the end."""
 
 
 class ScenarioEnv(ParallelEnv[str, Array, Array]):  # type: ignore[misc]

@@ -23,9 +23,9 @@ class ProblemSettings(EnvSettings):
     """The options of a single-agent environment."""
 
     aircraft: int = Field(14, ge=1, le=500)
-    """With the agent's own."""
+    """The number of aircraft, with the agent's own."""
     time_limit_s: int = Field(1000, ge=60, le=3600)
-    """An episode is truncated after so much flying."""
+    """The flying time after which an episode is truncated."""
 
 
 class Start(NamedTuple):

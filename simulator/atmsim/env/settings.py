@@ -53,10 +53,11 @@ class EnvSettings(AgentSettings):
     """The options of every environment."""
 
     rewards: Rewards = Rewards()
+    """The weights of the reward's terms, as a dictionary such as `{"loss": -10}`."""
     overrides: dict[str, Any] = Field({})
-    """Values of the scenario, as `{"sensors.period_s": 1}`."""
+    """Values that change the scenario, as a dictionary such as `{"sensors.period_s": 1}`."""
     render_mode: None = None
-    """Only a single environment can be rendered."""
+    """With `"rgb_array"`, `render` draws the reports. Only `gymnasium.make` takes it."""
 
 
 def checked(model: type[Options], options: Mapping[str, Any]) -> Options:

@@ -39,10 +39,13 @@ class Calibration:
     """The files of a twin, and its figures beside the real airport's."""
 
     scenario: Path
+    """The scenario file that was written."""
     report: Path | None
+    """The page that plots the twin beside the real airport, if one was written."""
     description: str
+    """The scenario's description."""
     figures: dict[str, dict[str, Any]]
-    """Of the real arrivals, and of some of the twin's own days."""
+    """The figures of the real arrivals, and of some of the twin's own days."""
 
 
 @command

@@ -28,8 +28,11 @@ class Result:
     """
 
     folder: Path
+    """The folder that the command wrote."""
     manifest: dict[str, Any] = field(repr=False)
+    """The content of its `manifest.json`."""
     scores_json: dict[str, Any] = field(default_factory=lambda: {"scores": []}, repr=False)
+    """The content of its `scores.json`."""
     known_flights: pl.DataFrame | None = field(default=None, repr=False)
     """The flights that were scored on, even if no table was written."""
     was_already_complete: bool = field(default=False, repr=False)

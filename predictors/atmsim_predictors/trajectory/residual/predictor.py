@@ -47,8 +47,16 @@ _MANY_QUESTIONS = 100_000
 class Residual(StoredArrays):
     """Corrects steady flight from its past, its plan, the traffic, and what similar flights did.
 
-    It answers with five paths and their spreads, and an ellipse around the likeliest. With
-    `online`, it also remembers the flights that it is scored on, once their labels are released.
+    It answers with five paths and their spreads, and an ellipse around the likeliest.
+
+    Args:
+        members: The number of networks that are averaged. Fine-tuning makes at least three.
+        width: The number of units in a layer.
+        steps: The most batches of 512 questions to train on. It also stops at 500 batches plus five
+            for each flight, or at 40 passes. Fine-tuning takes at most a quarter.
+        seed: The seed of its random numbers.
+        device: Where torch computes: `auto`, or a name that torch knows, such as `cpu`.
+        online: Whether it remembers the flights that it is scored on, once their labels are known.
     """
 
     task = "trajectory"
