@@ -12,6 +12,7 @@ FILES = {
     "heathrow": "arrivals/heathrow-2019-03.parquet",
     "zurich": "arrivals/zurich-2019-03.parquet",
     "recorder": "recorder/dashlink-tail-652.parquet",
+    "a320": "fuel/fuelflow_a320.json.gz",
 }
 ABSENT = "set ATMSIM_REAL_DATA to the folder of real data that docs/how-to/real-data.md lists"
 

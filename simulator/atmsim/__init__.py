@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from atmsim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
+    from atmsim.fuel import estimate_fuel
     from atmsim.runs.benching import bench
     from atmsim.runs.calibrating import Calibration, calibrate
     from atmsim.runs.checking import check
@@ -28,6 +29,7 @@ __all__ = [
     "bench",
     "calibrate",
     "check",
+    "estimate_fuel",
     "figures",
     "generate",
     "import_traffic",
@@ -60,6 +62,8 @@ _MODULE_IN_RUNS = {
 
 def __getattr__(name: str) -> Any:
     # Loaded on use, so that a command, its help or a plug-in imports only what it needs.
+    if name == "estimate_fuel":
+        return import_module("atmsim.fuel").estimate_fuel
     if name in _MODULE_IN_RUNS:
         return getattr(import_module(f"atmsim.runs.{_MODULE_IN_RUNS[name]}"), name)
     raise AttributeError(f"module 'atmsim' has no attribute {name!r}")

@@ -124,7 +124,13 @@ def scan_table(folder: Path, table: str, run: int | None = None) -> pl.LazyFrame
     if not parts:
         which = f" for run {run}" if run else ""
         raise InputError(f"{folder}: has no {table!r} table{which}")
-    return pl.scan_parquet(parts, glob=False)
+    rows = pl.scan_parquet(parts, glob=False)
+    if table != "flights":
+        return rows
+    # A dataset of an earlier version lacks the columns that were added since.
+    stored = rows.collect_schema()
+    missing = {name: dtype for name, dtype in SCHEMAS[table].items() if name not in stored}
+    return rows.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in missing.items())
 
 
 def check_table(folder: Path, manifest: Mapping[str, Any], table: str) -> None:

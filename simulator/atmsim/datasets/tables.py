@@ -48,6 +48,8 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_all(TIME, "start_time takeoff_time entry_time landing_time end_time"),
         **_all(pl.Float64, "outside_wait_s runway_wait_s delay_s holding_s"),
         "go_arounds": pl.Int32,
+        **_all(pl.Float64, "mass_kg fuel_kg wait_fuel_kg co2_kg"),
+        "fuel_basis": pl.String,
     },
     "tracks": _REPORT,
     "reports": _REPORT,

@@ -11,6 +11,7 @@ from atmsim.control.defaults import default_controllers
 from atmsim.control.hosting import HostedController
 from atmsim.datasets.feed import Slice, slice_length_s, span
 from atmsim.datasets.summary import summarise, summarise_separation
+from atmsim.fuel.meter import FuelMeter
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.simulation.control_counts import control_counts, distances_flown_m
@@ -47,6 +48,7 @@ class Simulation:
         self._world = self._traffic.world
         self._builder = TableBuilder(self._world, self._traffic.strips, run)
         self._separation = SeparationMonitor(self.scenario, len(self._world.flights))
+        self._fuel = FuelMeter(self._world)
         self._make_controllers = make_controllers
         self._flown_m = np.zeros(len(self._world.flights))
         self._live_readers: list[LiveSlices] = []
@@ -110,7 +112,7 @@ class Simulation:
         if table == "separation":
             return self._builder.separation(self._separation.losses())
         if self._flights is None:
-            self._flights = self._builder.flights(np.arange(len(self._world.flights)))
+            self._flights = self._builder.flights(np.arange(len(self._world.flights)), self._fuel)
         return self._flights
 
     def share_done(self) -> float:
@@ -142,6 +144,7 @@ class Simulation:
             reader.keep_history()
         truth, clearances, intents = self._world.take_history()
         self._separation.update(truth)
+        self._fuel.update(truth)
         self._aircraft_seconds += len(truth)
         rows = builder.motion(truth, tables)
         if "intents" in tables:

@@ -13,6 +13,7 @@ from atmsim.cleaning.reports import Reports
 from atmsim.compiled import Array
 from atmsim.control.strips import Strip
 from atmsim.datasets.tables import make_table, timestamps
+from atmsim.fuel.meter import FuelMeter
 from atmsim.simulation.traffic import OperationRow
 from atmsim.surveillance.measurement import rounded_velocity
 from atmsim.surveillance.recorder import recorded_channels
@@ -92,8 +93,11 @@ class TableBuilder:
                 tables["tracks"] = self._reports_table("tracks", cleaned)
         return tables
 
-    def flights(self, numbers: Array) -> pl.DataFrame:
-        """The `flights` table of the flights with these numbers, as far as it is known."""
+    def flights(self, numbers: Array, fuel: FuelMeter | None = None) -> pl.DataFrame:
+        """The `flights` table of the flights with these numbers, as far as it is known.
+
+        With a meter, which is for all flights once they have ended, it has their fuel.
+        """
         arrays = self._world.states.arrays
         flights = [self._world.flights[number] for number in numbers.tolist()]
         strips = [self._strips.get(flight.number) for flight in flights]
@@ -128,6 +132,8 @@ class TableBuilder:
         }
         columns |= {name: values.gather(numbers) for name, values in self._names.items()}
         columns |= {f"{event}_time": self._times(times_s) for event, times_s in events_s.items()}
+        if fuel:
+            columns |= fuel.columns(waits_s)
         return make_table("flights", columns)
 
     def clearances(self, rows: Array) -> pl.DataFrame:

@@ -92,15 +92,30 @@ def known_types() -> list[str]:
     return sorted({*_openap_types(), *_own_figures(), *_figures_file()["mass_kg"]})
 
 
-def _figures_of(name: str) -> dict[str, Any]:
-    """The values of a known type. Its wake class goes by its own mass, never by a synonym's."""
+@cache
+def figures_of(name: str) -> AircraftType:
+    """A known type, with every value but perhaps a ceiling."""
+    return AircraftType.model_construct(**_figures_of(name))
+
+
+def highest_mass_kg(name: str) -> float:
+    """A known type's highest mass at take-off: its own, and never a synonym's."""
+    return float(_figures_file()["mass_kg"].get(name) or _listed_figures(name)["mass_kg"])
+
+
+def _listed_figures(name: str) -> dict[str, Any]:
     if name in _own_figures():
         figures = dict(_own_figures()[name])
         figures["ceiling_m"] = figures.pop("ceiling_ft") * FT
-    else:
-        figures = dict(_from_openap(name, _figures_file()["flies_like"].get(name, name)))
-    mass_kg = figures.pop("mass_kg")
-    mass_kg = _figures_file()["mass_kg"].get(name, mass_kg)
+        return figures
+    return dict(_from_openap(name, _figures_file()["flies_like"].get(name, name)))
+
+
+def _figures_of(name: str) -> dict[str, Any]:
+    """The values of a known type. Its wake class goes by its mass."""
+    figures = _listed_figures(name)
+    del figures["mass_kg"]
+    mass_kg = highest_mass_kg(name)
     classes = [wake for wake, lightest_kg in _LIGHTEST_KG.items() if mass_kg >= lightest_kg]
     return figures | {"wake": classes[-1]}
 
@@ -122,13 +137,13 @@ def _own_figures() -> dict[str, dict[str, float]]:
     }
 
 
-def _cached_on_disk(function: Function) -> Function:
+def cached_on_disk(function: Function) -> Function:
     """Keep the results on disk, because importing OpenAP takes well over a second."""
     memory = Memory(cache_folder(f"openap-{version('openap')}"), verbose=0)
     return cast(Function, cache(memory.cache(function)))
 
 
-@_cached_on_disk
+@cached_on_disk
 def _openap_types() -> list[str]:
     """The type codes that OpenAP has an airframe for."""
     from openap import prop
@@ -136,14 +151,14 @@ def _openap_types() -> list[str]:
     return [name.upper() for name in prop.available_aircraft()]
 
 
-@_cached_on_disk
+@cached_on_disk
 def _openap_ceilings_m() -> dict[str, float]:
     from openap import prop
 
     return {name.upper(): prop.aircraft(name)["ceiling"] for name in prop.available_aircraft()}
 
 
-@_cached_on_disk
+@cached_on_disk
 def _from_openap(name: str, flies_like: str) -> dict[str, Any]:
     """Its numbers stand inside it, because the disk cache notices only a change to its text."""
     from openap import WRAP, prop

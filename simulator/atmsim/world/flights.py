@@ -116,6 +116,11 @@ def flight_records(
     return flights
 
 
+def mass_normals(demand: DemandTable) -> Array:
+    """A standard normal for each flight's mass. A heavier one lands faster and climbs slower."""
+    return noise.normals(demand.keys, noise.TRAIT, 1)[1]
+
+
 def _add_technique(flights: Array, scenario: Scenario, demand: DemandTable) -> None:
     fleet = scenario.fleet
     control = scenario.control
@@ -127,7 +132,8 @@ def _add_technique(flights: Array, scenario: Scenario, demand: DemandTable) -> N
     habits = {name: _airline_habits(scenario, name) for name in dict.fromkeys(demand.airlines)}
     speed_habit = np.array([habits[name][0] for name in demand.airlines])
     descent_habit = np.array([habits[name][1] for name in demand.airlines])
-    speed, mass, descent, braking, bank = noise.normals(demand.keys, noise.TRAIT, 1)
+    speed, _, descent, braking, bank = noise.normals(demand.keys, noise.TRAIT, 1)
+    mass = mass_normals(demand)
     mach, climb, error, occupancy, band = noise.normals(demand.keys, noise.TRAIT, 2)
 
     flights["speed_factor"] = speed_habit * varied(speed)
