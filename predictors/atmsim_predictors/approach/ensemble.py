@@ -10,6 +10,8 @@ A model is a dictionary of plain arrays:
 - `error` is boosted trees for the logarithm of the usual error.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ Floats = NDArray[np.float64]
 Model = dict[str, Any]
 
 _KERNEL_CENTRES = 600
+_BINS = 31  # Finer ones take longer, and predict no better.
 _LINE_PENALTY = 100
 _KERNEL_PENALTY = 0.3
 _LEAST_ERROR_S = 10.0
@@ -44,24 +47,23 @@ def fit(inputs: Floats, targets_s: Floats, seed: int, stride: int = 1) -> Model:
     weights, bias = _fit_median_line(standard, targets_s, _LINE_PENALTY)
     model["line"] = np.append(weights, bias)
     line_s = _predict_line_s(model, standard)
-    model["bumps"] = _fit_kernel_regression(standard, targets_s - line_s, seed)
 
     settings = {
         "loss": "absolute_error",
         "min_samples_leaf": 20,
         "max_features": 0.15,
-        "max_iter": int(np.clip(4 * np.sqrt(len(inputs)), 60, 400)) // stride,
+        "max_bins": _BINS,
+        "max_iter": int(np.clip(2 * np.sqrt(len(inputs)), 30, 200)) // stride,
         "random_state": seed,
     }
-    model["beside_line"] = trees.fit_boosting(
-        np.column_stack([inputs, line_s]),
-        targets_s - line_s,
-        learning_rate=0.035 * stride,
-        **settings,
-    )
-    model["alone"] = trees.fit_boosting(
-        inputs, targets_s, learning_rate=0.05 * stride, max_leaf_nodes=20, **settings
-    )
+    fit_trees = partial(trees.fit_boosting, **settings)
+    with_line = np.column_stack([inputs, line_s])
+    left_s = targets_s - line_s
+    with ThreadPoolExecutor(1) as thread:  # Most of a fit leaves Python's lock free.
+        beside_line = thread.submit(fit_trees, with_line, left_s, learning_rate=0.07 * stride)
+        model["bumps"] = _fit_kernel_regression(standard, left_s, seed)
+        model["alone"] = fit_trees(inputs, targets_s, learning_rate=0.1 * stride, max_leaf_nodes=20)
+        model["beside_line"] = beside_line.result()
 
     median_s = _predict_median_s(model, inputs)
     errors_s = abs(targets_s - median_s) + _LEAST_ERROR_S

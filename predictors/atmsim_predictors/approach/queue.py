@@ -25,9 +25,10 @@ _FEWEST_ARRIVALS = 20
 _MOST_ROWS = {"at_entry": 30_000, "later": 12_000}
 _LATER_ROWS_PER_ENTRY = 3
 _LEARN_ONE_LATER_ROW_IN = 4
-# A stage is fitted again once its new rows are this many, and this share of all that it keeps.
+# A stage is fitted again once its new rows are this many, and this share of those that it had.
+# So all the fits together take time in proportion to the rows.
 _REFIT_AFTER_ROWS = 380
-_REFIT_AFTER_SHARE = {"at_entry": 0.03, "later": 0.6}
+_REFIT_AFTER_SHARE = {"at_entry": 0.3, "later": 1.5}
 _SAME_AIRPORT_M = 3 * KM
 
 
@@ -103,8 +104,9 @@ class Queue(StoredArrays):
             self._learn_away(questions, labels, now_s)
             return
         for name in self._add_rows(questions, labels, now_s):
-            kept_rows = len(self.model[name]["inputs"])
-            if self._new_rows[name] >= max(_REFIT_AFTER_ROWS, _REFIT_AFTER_SHARE[name] * kept_rows):
+            new_rows = self._new_rows[name]
+            old_rows = len(self.model[name]["inputs"]) - new_rows
+            if new_rows >= max(_REFIT_AFTER_ROWS, _REFIT_AFTER_SHARE[name] * old_rows):
                 self._refit(name)
 
     def _is_at_home(self, questions: Questions) -> bool:

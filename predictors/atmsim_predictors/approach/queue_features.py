@@ -77,9 +77,11 @@ def latest_landings(questions: Questions, values: NDArray[Any]) -> NDArray[Any]:
 
 def weighted_mean(values: NDArray[Any], weights: Any = 1.0, prior_weight: float = 1e-9) -> Floats:
     """The mean of each row's known values, and of a 0 that has `prior_weight`."""
-    weights = np.where(np.isnan(values), 0, np.nan_to_num(weights))
-    sums = (np.nan_to_num(values) * weights).sum(axis=1)
-    return np.asarray(sums / (weights.sum(axis=1) + prior_weight))
+    products = values * weights
+    is_unknown = np.isnan(products)
+    products[is_unknown] = 0
+    total_weights = np.where(is_unknown, 0, weights).sum(axis=1)
+    return np.asarray(products.sum(axis=1) / (total_weights + prior_weight))
 
 
 def queue_features(questions: Questions, runways: Floats, undelayed: UndelayedModel) -> Features:
@@ -158,9 +160,13 @@ def _place_in_queue(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> 
     features = {"spacing_s": spacing_s, "since_landing_s": since_landing_s}
 
     leads_s = own_s[:, None] - arrivals.due_in_s
+    is_known = ~np.isnan(leads_s)
+    rows = np.nonzero(is_known)[0]
+    leads_s = leads_s[is_known]
     for lead_s in (-200, -60, 0, 60, 200, 400, 700):
         # A soft count, since the times are estimates.
-        features[f"ahead_by_{lead_s}"] = np.nansum(1 + np.tanh((leads_s - lead_s) / 60), axis=1) / 2
+        is_ahead = (1 + np.tanh((leads_s - lead_s) / 60)) / 2
+        features[f"ahead_by_{lead_s}"] = np.bincount(rows, is_ahead, len(own_s))
 
     sorted_due_s = np.sort(arrivals.due_in_s, axis=1)
     spacings_s = {
@@ -235,12 +241,16 @@ def _traffic_by_side(questions: Questions, arrivals: _Arrivals) -> Features:
     """The traffic from each of six directions. Streams that share a stack delay each other most."""
     bearing_rad = np.arctan2(questions.arrivals["entry_x_m"], questions.arrivals["entry_y_m"])
     weights = recency(arrivals.entered_ago_s, 5 * MINUTE)
+    is_counted = arrivals.is_inside & ~np.isnan(bearing_rad)
+    rows = np.nonzero(is_counted)[0]
+    bearing_rad = bearing_rad[is_counted]
+    weights = weights[is_counted]
+    row_count = len(is_counted)
     features = {}
     for side in range(6):
         nearness = np.exp(4 * np.cos(bearing_rad - side * np.pi / 3) - 4)
-        nearness = np.where(arrivals.is_inside, nearness, 0)
-        features[f"side_{side}"] = np.nansum(nearness, axis=1)
-        features[f"side_{side}_lately"] = np.nansum(nearness * weights, axis=1)
+        features[f"side_{side}"] = np.bincount(rows, nearness, row_count)
+        features[f"side_{side}_lately"] = np.bincount(rows, nearness * weights, row_count)
     return features
 
 
