@@ -17,7 +17,7 @@ import pytest
 import atmsim
 from airspaces import save, straight_in
 from atmsim import InputError
-from atmsim.runs import generating
+from atmsim.runs import resuming
 from atmsim.world.world import World
 
 JOB = {
@@ -311,9 +311,9 @@ def test_a_finished_run_is_freed_at_once():
         gc.enable()
 
 
-def test_a_worker_with_other_code_is_refused(dataset):
+def test_a_worker_with_other_code_is_refused():
     with pytest.raises(atmsim.SimulationError, match="install the same"):
-        generating._fly_run(generating._Job(None, 0, [], False, None, "older"))
+        resuming.fly_with_same_code("older", print, None)
 
 
 def test_users_text_stays_text_in_csv_and_in_the_card():

@@ -146,10 +146,20 @@ def identity_of(controller: ControllerPlugIn) -> list[object]:
     ]
 
 
-def is_bound_to_this_process(controllers: Sequence[ControllerPlugIn]) -> bool:
-    """Whether one has a predictor from `file.py:Class`, which cannot be sent to a worker."""
-    return any(
+def jobs_allowed_by(
+    controllers: Sequence[ControllerPlugIn], jobs: int | None, scheduler: str | None
+) -> int | None:
+    """`--jobs`, which must be 1 if a predictor is from `file.py:Class`: no worker can import it."""
+    is_bound_to_this_process = any(
         type(each.predictor).__module__.startswith(FILE_MODULE_PREFIX)
         for controller in controllers
         for each in controller.predictors.values()
     )
+    if not is_bound_to_this_process:
+        return jobs
+    if scheduler or (jobs or 1) > 1:
+        raise InputError(
+            "a controller's predictor is in a file, which other processes cannot import. "
+            "Use --jobs 1, or install it as a package"
+        )
+    return 1

@@ -1,7 +1,5 @@
 """`atmsim generate`: many independent runs into one dataset."""
 
-import hashlib
-import json
 import math
 import shutil
 from collections.abc import Callable, Mapping, Sequence
@@ -13,17 +11,15 @@ from statistics import fmean
 from typing import Any
 
 import polars as pl
-from joblib import cpu_count
 
 from atmsim.datasets.folder import FINISHED_RUNS, DatasetFolder
 from atmsim.datasets.manifest import describe_runs
 from atmsim.datasets.parts import PartWriter
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
-from atmsim.errors import InputError, SimulationError
+from atmsim.errors import InputError
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.control_scores import take_control_scores
 from atmsim.evaluation.scorer import Scorer
-from atmsim.experiments.model_cache import package_digest
 from atmsim.experiments.sources import Runs
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.experiments.writing import (
@@ -31,18 +27,17 @@ from atmsim.experiments.writing import (
     describe_source,
     has_samples,
     keep_drawn_scenario,
-    library_versions,
     manifest_header,
     writable_tables,
     write_run,
 )
-from atmsim.progress import Listener, report_stage
+from atmsim.progress import Listener
 from atmsim.runs.command import command, elapsed_s
 from atmsim.runs.controlling import (
     Controllers,
     choose_control,
     identity_of,
-    is_bound_to_this_process,
+    jobs_allowed_by,
 )
 from atmsim.runs.dividing import plan_division
 from atmsim.runs.effects import check_changes_can_act
@@ -55,9 +50,10 @@ from atmsim.runs.options import (
 )
 from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.result import Result
+from atmsim.runs.resuming import FlownRun, fly_missing_runs, job_hash
 from atmsim.runs.size import estimated_bytes
 from atmsim.runs.variation import plan_runs
-from atmsim.runs.workers import Pool, open_pool
+from atmsim.runs.workers import Pool, check_jobs, open_pool
 from atmsim.scenario import load_scenario
 
 _WRITTEN_ON_REQUEST = ("truth", "recorder", "reports")
@@ -75,7 +71,6 @@ class _Job:
     tables: list[str]
     csv: bool
     splitter: SampleSplitter
-    code_version: str
 
 
 @command
@@ -119,8 +114,7 @@ def generate(
     ['train', 'train', 'train', 'validation', 'test']
     """
     check_runs(runs)
-    if jobs is not None and jobs < 1:
-        raise InputError("--jobs should be 1 or more")
+    check_jobs(jobs, scheduler)
     destination = dataset_destination(out, overwrite, [demand], may_resume=True)
     changes = scenario_changes(overrides, seed, duration)
     for key in changes.keys() & {*(sweep or ()), *(draw or ())}:
@@ -137,13 +131,7 @@ def generate(
     control = choose_control(plan, controllers, params or {}, changes)
     control.check_owns_all_params()
     plan = control.over(plan, WarmUp(plan.loaded))
-    if is_bound_to_this_process(plan.controllers or ()):
-        if scheduler or (jobs or 1) > 1:
-            raise InputError(
-                "a controller's predictor is in a file, which other processes cannot import. "
-                "Use --jobs 1, or install it as a package"
-            )
-        jobs = 1
+    jobs = jobs_allowed_by(plan.controllers or (), jobs, scheduler)
     written = _tables_to_write(plan, tables)
     if csv and not written:
         raise InputError("--csv has no effect with --tables none")
@@ -153,13 +141,14 @@ def generate(
     _check_room(Path(out), size)
 
     header = manifest_header(plan.loaded.name) | describe_source(plan)
-    job = [header["scenario"], plan.values, sorted(written), csv, _code_version()]
+    job = [header["scenario"], plan.values, sorted(written), csv]
     if plan.controllers is not None:
         job.append([identity_of(each) for each in plan.controllers])
-    header["job"] = hashlib.sha256(json.dumps(job, default=str).encode()).hexdigest()
-    if not scheduler:
-        jobs = min(jobs or cpu_count(), len(plan))
-    with open_pool(jobs, scheduler) as pool, DatasetFolder(destination, header) as folder:
+    header["job"] = job_hash(job)
+    with (
+        open_pool(jobs, scheduler, len(plan)) as pool,
+        DatasetFolder(destination, header) as folder,
+    ):
         if folder.complete_manifest:
             return Result(folder.path, folder.complete_manifest, was_already_complete=True)
         entries = _write_runs(plan, written, csv, pool, folder)
@@ -178,15 +167,9 @@ def _write_runs(
 
     def job_of(run: int) -> _Job:
         splitter = SampleSplitter(division, run, plan.days[run], flights.get(run))
-        return _Job(plan, run, tables, csv, splitter, _code_version())
+        return _Job(plan, run, tables, csv, splitter)
 
-    finished = folder.finished_runs()
-    missing = [run for run in range(len(plan)) if run not in finished]
-    for facts, files in pool(_fly_run, map(job_of, missing)):
-        folder.store_run(facts, files)
-        finished[facts["run"]] = facts
-        report_stage("Generating", len(finished) / len(plan))
-    in_order = [dict(finished[run]) for run in range(len(plan))]
+    in_order = fly_missing_runs(folder, pool, _fly_run, job_of, len(plan), "Generating")
     control = take_control_scores(in_order, plan.days)
     entries = describe_runs(in_order) | control
     if has_samples(tables):
@@ -194,12 +177,8 @@ def _write_runs(
     return entries
 
 
-def _fly_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The run's facts and its parts. They come back as bytes, so a worker needs no shared disk."""
-    if job.code_version != _code_version():
-        raise SimulationError(
-            f"a worker has {_code_version()}, and this machine {job.code_version}; install the same"
-        )
+def _fly_run(job: _Job) -> FlownRun:
+    """The run's facts and its parts."""
     files = {}
 
     def keep(name: str, content: bytes | memoryview) -> None:
@@ -211,10 +190,6 @@ def _fly_run(job: _Job) -> tuple[dict[str, Any], dict[str, bytes]]:
     written = write_run(feed, evaluator, parts, job.splitter)
     keep_drawn_scenario(job.plan, feed, keep)
     return describe_run(job.plan, feed, written), files
-
-
-def _code_version() -> str:
-    return f"{library_versions()} {package_digest('atmsim')[:16]}"
 
 
 def _tables_to_write(plan: Runs, tables: str | Sequence[str] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """Do jobs in this process, on this machine's cores, or on a Dask cluster."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
@@ -14,25 +15,46 @@ Pool = Callable[[Callable[[Job], Any], Iterator[Job]], Iterator[Any]]
 """Yields results as they come. Only a few jobs are out at once, which bounds the memory."""
 
 _CONNECT_S = 10
+_WORKERS_RETURN_S = 60  # A cluster may be replacing the workers that it lost.
+_LOOK_PERIOD_S = 0.1
+
+
+def check_jobs(jobs: int | None, scheduler: str | None) -> None:
+    """Raise InputError unless `--jobs` and `--scheduler` describe one pool."""
+    if jobs is not None and jobs < 1:
+        raise InputError("--jobs should be 1 or more")
+    if jobs and scheduler:
+        raise InputError("give --jobs or --scheduler, not both")
 
 
 @contextmanager
-def open_pool(jobs: int | None, scheduler: str | None) -> Iterator[Pool[Any]]:
-    """A pool of `jobs` processes here, or the workers of the Dask scheduler at an address."""
+def open_pool(jobs: int | None, scheduler: str | None, job_count: int) -> Iterator[Pool[Any]]:
+    """The workers of the Dask scheduler at an address, or else `jobs` processes here.
+
+    By default there is a process for each core, but never more than there are jobs to do.
+    """
+    from joblib import cpu_count
+
     if scheduler:
-        if jobs:
-            raise InputError("give --jobs or --scheduler, not both")
         with _connect(scheduler) as client:
+            if not _has_workers_within(client, _CONNECT_S):
+                raise InputError(
+                    f"--scheduler {scheduler}: it has no workers. "
+                    f"Start some with `dask worker {scheduler}`, and repeat the command"
+                )
             yield lambda work, queue: _on_cluster(client, work, queue)
     else:
-        yield lambda work, queue: _on_cores(jobs or -1, work, queue)
+        processes = min(jobs or cpu_count(), job_count)
+        yield lambda work, queue: _on_cores(processes, work, queue)
 
 
 def _on_cores(jobs: int, work: Callable[[Job], Any], queue: Iterator[Job]) -> Iterator[Any]:
     from joblib import Parallel, delayed
 
+    # Polars reads this when it is imported, as it would be with any initializer of our own.
+    threads = ("POLARS_MAX_THREADS", os.environ.get("POLARS_MAX_THREADS", "1"))
     parallel = Parallel(
-        jobs, return_as="generator_unordered", batch_size=1, initializer=_one_thread
+        jobs, return_as="generator_unordered", batch_size=1, initializer=os.putenv, initargs=threads
     )
     try:
         yield from parallel(delayed(work)(job) for job in queue)
@@ -40,10 +62,6 @@ def _on_cores(jobs: int, work: Callable[[Job], Any], queue: Iterator[Job]) -> It
         raise SimulationError(
             "a worker was killed, perhaps for memory; repeat the command to resume"
         ) from None
-
-
-def _one_thread() -> None:
-    os.environ.setdefault("POLARS_MAX_THREADS", "1")
 
 
 def _connect(address: str) -> Any:
@@ -57,11 +75,20 @@ def _connect(address: str) -> Any:
         raise InputError(f"--scheduler {address}: {error}") from None
 
 
+def _has_workers_within(client: Any, seconds: float) -> bool:
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        return False
+    return True
+
+
 def _on_cluster(client: Any, work: Callable[[Job], Any], queue: Iterator[Job]) -> Iterator[Any]:
     """The scheduler runs a lost job again elsewhere."""
     from distributed import KilledWorker, as_completed
 
-    running = as_completed(loop=client.loop)
+    # A job is ready only once its result is here, so no later call waits for a worker that is gone.
+    running = as_completed(loop=client.loop, with_results=True, raise_errors=False)
 
     def top_up() -> None:
         wanted = 2 * max(sum(client.nthreads().values()), 1) - running.count()
@@ -69,9 +96,17 @@ def _on_cluster(client: Any, work: Callable[[Job], Any], queue: Iterator[Job]) -
             running.add(client.submit(work, job, pure=False))
 
     top_up()
-    for future in running:
+    while not running.is_empty():
+        while not running.has_ready():
+            if not _has_workers_within(client, _WORKERS_RETURN_S):
+                raise SimulationError(
+                    "the cluster has no workers left; start some, and repeat the command to resume"
+                )
+            time.sleep(_LOOK_PERIOD_S)
+        future, result = next(running)
         try:
-            result = future.result()
+            if future.status in ("error", "cancelled"):
+                future.result()  # It raises the job's error.
         except (KilledWorker, CancelledError) as error:
             raise SimulationError(
                 f"the cluster gave up on a run ({error}); repeat the command to resume"
