@@ -130,12 +130,19 @@ def control_cells(metrics: Mapping[str, Any]) -> dict[str, str]:
 
 def _control_lines(control: Mapping[str, Any]) -> dict[str, str]:
     """Its line of losses takes the place of the usual one."""
-    cells = control_cells(control["metrics"])
-    lines = {"Losses of separation": f"{cells['losses']} pairs; brackets hold 95 % intervals"}
+    lines = {}
     for record in control["controllers"]:
-        text = f"{record['clearances']:,} clearances"
+        if "new_orders" in record:
+            text = f"{record['new_orders']:,} new orders"
+        else:
+            text = f"{record['clearances']:,} clearances"
         reasons = [f"{count:,} {why}" for why, count in record["rejected"].items() if count]
         lines[record["controller"]] = f"{text}; rejected: {', '.join(reasons) or 'none'}"
+    if "metrics" not in control:
+        return lines
+    cells = control_cells(control["metrics"])
+    losses = f"{cells['losses']} pairs; brackets hold 95 % intervals"
+    lines = {"Losses of separation": losses} | lines
     lines["Clearances a flight"] = (
         f"{cells['clearances a flight']}, of {control['flights']:,} flights"
     )

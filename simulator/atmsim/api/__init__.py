@@ -9,6 +9,7 @@ from atmsim.api.metric import Metric
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, FineTunable, Learner, Predictor, Storable, Trainable
 from atmsim.api.questions import Questions
+from atmsim.api.sequence import Arrival, LandingQueue, SequenceController
 from atmsim.compiled import kernel
 from atmsim.errors import TrainingError
 from atmsim.progress import report_progress
@@ -18,16 +19,19 @@ __all__ = [
     "PHASES",
     "SCORED_PHASES",
     "Answers",
+    "Arrival",
     "Clearance",
     "Context",
     "Controller",
     "FineTunable",
+    "LandingQueue",
     "LatestAnswers",
     "Learner",
     "Metric",
     "Predictor",
     "Questions",
     "Sector",
+    "SequenceController",
     "Situation",
     "Storable",
     "Trainable",

@@ -8,7 +8,7 @@ from atmsim.control.intervals import LandingIntervals
 from atmsim.control.operations import Operations
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers
-from atmsim.control.sequencer import FirstComeFirstServed
+from atmsim.control.sequencer import LandingQueues
 from atmsim.control.tower import Tower
 from atmsim.world.world import World
 
@@ -19,7 +19,7 @@ def default_controllers(
     """A first-come, first-served sequence, a tower, and approach and en-route control."""
     detours = Detours(world, plans, operations.restrictions)
     intervals = LandingIntervals(world)
-    sequencer = FirstComeFirstServed(world, plans, intervals)
+    sequencer = LandingQueues(world, plans, intervals)
     tower = Tower(world, plans, sequencer, queues, intervals)
     approach = Approach(world, plans, operations, detours, sequencer, tower)
     return Controllers(sequencer, tower, approach, EnRoute(world, plans, detours))

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +64,11 @@ class HostedController:
                     releases.append(clearances.level(flight, state["planned_level_m"]))
             self.builder.withdraw(flight)
         return self._record(clearances.as_rows(releases))
+
+    def counts(self) -> dict[str, Any]:
+        """How many of its clearances were given, and how many rejected for each reason."""
+        given = int(self.builder.known["clearance_count"].sum())
+        return {"clearances": given, "rejected": self.builder.rejected}
 
     def take_given(self) -> Array:
         """The CLEARANCE rows that were given for it since the last call."""

@@ -5,6 +5,8 @@ because their clearances are issued as they fall due.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -180,6 +182,15 @@ class Plans:
         plan = self.arrays.plans[strip.slot]
         kept = (self._world.time_s + after_s) // STEP_S - plan["first_step"]
         plan["firm_size"] = min(kept, plan["size"])
+
+    @contextmanager
+    def set_aside(self, strip: Strip) -> Iterator[None]:
+        """Within this, an amendment looks for a new plan even if the old one would still do."""
+        plan = self.record(strip)
+        was_off = plan["is_off"]
+        plan["is_off"] = True
+        yield
+        plan["is_off"] &= was_off  # A new plan has cleared the mark.
 
     def forget_leader(self, strip: Strip) -> None:
         """No plan keeps its interval behind this flight any more."""

@@ -48,13 +48,25 @@ class ApproachControl(RadarControl, Protocol):
 
 
 class Sequencer(Protocol):
-    """Decides the order of landings, and has each arrival planned for its place."""
+    """Keeps the order of landings, and has each arrival planned for its place."""
 
     def queue(self, runway: int) -> Sequence[Strip]:
         """The flights bound for a runway, or for one that is worked with it, in landing order."""
 
     def arrivals(self) -> Sequence[Strip]:
         """The flights of all queues."""
+
+    def queues(self) -> Sequence[Sequence[Strip]]:
+        """The queues that have a flight."""
+
+    def interval_s(self, leader: Strip, follower: Strip) -> float:
+        """About how long after its leader a follower would be planned to land."""
+
+    def plan_behind(self, strip: Strip, request: Request, ahead: Sequence[Strip]) -> int:
+        """Plan a flight to land behind those `ahead`, and return the planner's outcome."""
+
+    def set_order(self, order: Sequence[Strip]) -> None:
+        """Put the flights of one queue in the order for which they have just been planned."""
 
     def join(self, strip: Strip, request: Request) -> int:
         """Plan a flight into its runway's queue, and return the planner's outcome."""

@@ -9,7 +9,7 @@ from atmsim.control.sequencer import COMMITTED_S
 from atmsim.control.strips import Strip
 
 _WORTH_GAINING_S = 10.0  # A flight keeps its plan unless another could land it this much sooner.
-_SLACK_S = 45.0  # A flight that changes places may waste this much of the runway's time.
+_SLACK_S = 80.0  # A flight that changes places may waste this much of the runway's time.
 FLOWN, UNFLYABLE, NO_SAVING = range(3)
 
 

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +62,10 @@ class HostedSequence:
                 _log.error("controller %s failed: %s", self.label, self.error)
                 return
             self._accept(order, strips, fixed)
+
+    def counts(self) -> dict[str, Any]:
+        """How many of its new orders were flown, and how many rejected for each reason."""
+        return {"new_orders": self.flown_orders, "rejected": self.rejected}
 
     def _accept(self, order: list[int], strips: Sequence[Strip], fixed: list[int]) -> None:
         by_number = {strip.number: strip for strip in strips}

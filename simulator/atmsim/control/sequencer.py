@@ -1,4 +1,4 @@
-"""The landing sequence: first come, first served, by undelayed landing time."""
+"""The landing queues. A newcomer gets its place first come, first served."""
 
 import math
 from collections import defaultdict
@@ -17,10 +17,10 @@ _SLACK_LAST_S = 200.0  # A newcomer at the end of a short queue may waste this m
 _SLACK_MOVED_S = 20.0  # Rather than waste more of a flight that is moved back, a newcomer follows.
 _SLACK_MOVED_FOR_RETURN_S = 210.0  # For one that cannot wait, it may fly a whole lap more.
 _LONG_QUEUE_S = 600.0
-_COMMITTED_S = 56  # A new clearance hardly moves a flight within this time.
+COMMITTED_S = 56  # A new clearance hardly moves a flight within this time.
 
 
-class FirstComeFirstServed:
+class LandingQueues:
     """A queue for each group of runways, in which every flight always has a clear plan.
 
     A newcomer takes its place only if each flight behind it can be given a new plan. If not, all
@@ -41,6 +41,18 @@ class FirstComeFirstServed:
     def arrivals(self) -> list[Strip]:
         """The flights of all queues."""
         return [strip for queue in self._queues.values() for strip in queue]
+
+    def queues(self) -> list[list[Strip]]:
+        """The queues that have a flight."""
+        return [queue for queue in self._queues.values() if queue]
+
+    def set_order(self, order: Sequence[Strip]) -> None:
+        """Put the flights of one queue in the order for which they have just been planned."""
+        self.queue(order[0].lands)[:] = order
+
+    def interval_s(self, leader: Strip, follower: Strip) -> float:
+        """About how long after its leader a follower would be planned to land."""
+        return max(follower.spacing_s, self._intervals.least_interval_s(leader, follower))
 
     def leave(self, strip: Strip, landed: bool) -> None:
         """Take a flight out of its queue, if it is in one."""
@@ -74,7 +86,7 @@ class FirstComeFirstServed:
             if outcome != NO_PLAN or (is_new and room_s > _LONG_QUEUE_S):
                 return outcome
             place += obstacle + 1
-        outcome = self._plan(strip, request, queue)
+        outcome = self.plan_behind(strip, request, queue)
         if outcome == PLANNED:
             queue.append(strip)
         return outcome
@@ -91,12 +103,12 @@ class FirstComeFirstServed:
         old_ranks_s = [strip.rank_s for strip in strips]
         for strip, runway in zip(strips, old_runways, strict=True):
             self.queue(runway).remove(strip)
-            self._plans.withdraw(strip, _COMMITTED_S)
+            self._plans.withdraw(strip, COMMITTED_S)
             strip.rank_s = self._plans.undelayed_end_s(strip, REROUTE)
         for strip in sorted(strips, key=lambda each: each.rank_s):
             queue = self.queue(strip.lands)
             request = Request(strip.slot, REROUTE)
-            if math.isnan(strip.rank_s) or self._plan(strip, request, queue) != PLANNED:
+            if math.isnan(strip.rank_s) or self.plan_behind(strip, request, queue) != PLANNED:
                 self._queues = defaultdict(list, old_queues)
                 for each, rank_s in zip(strips, old_ranks_s, strict=True):
                     each.rank_s = rank_s
@@ -129,28 +141,28 @@ class FirstComeFirstServed:
         plans = self._plans
         saved = [plans.save(each) for each in (strip, *followers)]
         for follower in followers:
-            plans.withdraw(follower, _COMMITTED_S)
+            plans.withdraw(follower, COMMITTED_S)
         slack_s = max(room_s, _SLACK_AHEAD_S)
-        outcome = self._plan(strip, request._replace(slack_s=slack_s), ahead)
+        outcome = self.plan_behind(strip, request._replace(slack_s=slack_s), ahead)
         obstacle = 0
         order = [*ahead, strip]
         moved_slack_s = _SLACK_MOVED_S if request.kind == NEW else _SLACK_MOVED_FOR_RETURN_S
         if outcome == PLANNED:
             for index, follower in enumerate(followers):
                 amendment = Request(follower.slot, AMEND, slack_s=moved_slack_s)
-                if self._plan(follower, amendment, order) != PLANNED:
+                if self.plan_behind(follower, amendment, order) != PLANNED:
                     outcome = NO_PLAN
                     obstacle = index
                     break
                 order.append(follower)
         if outcome == PLANNED:
-            self.queue(strip.lands)[:] = order
+            self.set_order(order)
         else:
             for each, plan in zip((strip, *followers), saved, strict=True):
                 plans.restore(each, plan)
         return outcome, obstacle
 
-    def _plan(self, strip: Strip, request: Request, ahead: list[Strip]) -> int:
+    def plan_behind(self, strip: Strip, request: Request, ahead: Sequence[Strip]) -> int:
         """Plan a flight to land behind the last of those `ahead`."""
         if request.kind == AMEND:  # A new plan is no reason to end its wait.
             held_until_s = min(strip.held_until_s, self._plans.end_s(strip))

@@ -83,16 +83,17 @@ def take_control_scores(runs: Sequence[dict[str, Any]], days: Sequence[int]) -> 
     records: dict[str, dict[str, Any]] = {}
     for facts, _ in controlled:
         for own in facts["controllers"]:
-            record = records.setdefault(own["controller"], own | {"clearances": 0, "rejected": {}})
-            record["clearances"] += own["clearances"]
+            count = "clearances" if "clearances" in own else "new_orders"
+            record = records.setdefault(own["controller"], own | {count: 0, "rejected": {}})
+            record[count] += own[count]
             rejected = Counter(record["rejected"])
             rejected.update(own["rejected"])
             record["rejected"] = dict(rejected)
             record["errors"] = own["errors"] | record["errors"]
-    sums = [facts["sums"] for facts, _ in controlled]
-    control = {
-        "controllers": list(records.values()),
-        "flights": round(sum(sum(each["flights"]) for each in sums)),
-        "metrics": control_estimates(sums, [day for _, day in controlled]),
-    }
+    control: dict[str, Any] = {"controllers": list(records.values())}
+    scored = [(facts["sums"], day) for facts, day in controlled if "sums" in facts]
+    if scored:  # A controller of the sequence has no scores but the traffic's own.
+        sums = [each for each, _ in scored]
+        control["flights"] = round(sum(sum(each["flights"]) for each in sums))
+        control["metrics"] = control_estimates(sums, [day for _, day in scored])
     return {"control": control}

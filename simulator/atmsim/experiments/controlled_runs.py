@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from atmsim.control.hosting import HostedController
+from atmsim.control.sequence_hosting import HostedSequence
 from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.advice import Advice
 from atmsim.evaluation.choices import resolve_predictor
@@ -23,8 +24,12 @@ class ControlledRun(Simulation):
         self, loaded: LoadedScenario, run: int, controllers: Sequence[ControllerPlugIn]
     ) -> None:
         self._controllers = controllers
-        self._hosts = [HostedController(each.label, each.make()) for each in controllers]
-        super().__init__(loaded, run, plug_ins=self._hosts)
+        self._hosts = [_hosted(each) for each in controllers]
+        steering = [host for host in self._hosts if isinstance(host, HostedController)]
+        super().__init__(loaded, run, plug_ins=steering)
+        for host in self._hosts:
+            if isinstance(host, HostedSequence):
+                self._traffic.hand_sequence_to(host)
         self._advice: dict[str, Advice] = {}
         for controller, host in zip(controllers, self._hosts, strict=True):
             if controller.predictor_names:
@@ -37,7 +42,9 @@ class ControlledRun(Simulation):
         """For the manifest, after the last slice. `take_control_scores` reads its `control`."""
         if not self._hosts:
             return super().facts()
-        control = {"controllers": self.records(), "sums": sum_by_group(self.control_counts())}
+        control: dict[str, Any] = {"controllers": self.records()}
+        if self._traffic.plug_ins:  # The scores are about clearances, and a sequence gives none.
+            control["sums"] = sum_by_group(self.control_counts())
         return super().facts() | {"control": control}
 
     def records(self) -> list[dict[str, Any]]:
@@ -52,12 +59,18 @@ class ControlledRun(Simulation):
                 {
                     "controller": host.label,
                     "params": {key: _as_json(value) for key, value in controller.params.items()},
-                    "clearances": int(host.builder.known["clearance_count"].sum()),
-                    "rejected": host.builder.rejected,
+                    **host.counts(),
                     "errors": {label: error for label, error in errors.items() if error},
                 }
             )
         return records
+
+
+def _hosted(controller: ControllerPlugIn) -> HostedController | HostedSequence:
+    """A fresh one, with the host that its kind needs."""
+    if controller.is_sequence:
+        return HostedSequence(controller.label, controller.make())
+    return HostedController(controller.label, controller.make())
 
 
 def _own_predictor(controller: ControllerPlugIn, name: str) -> PlugIn:

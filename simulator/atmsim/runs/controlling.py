@@ -89,6 +89,10 @@ class Control:
             copy_of(by_label[name], "a controller") if name in by_label else self._load(name)
             for name in names
         ]
+        for name, predictor in zip(names, untrained, strict=True):
+            for each in self.plug_ins:
+                if name in each.predictor_names:
+                    each.check_can_consult(predictor)
         trained: Sequence[PlugIn] = ()
         if untrained:
             uncontrolled = all_of(replace(runs, controllers=()))
@@ -124,7 +128,8 @@ def choose_control(
     if has_no_world:
         return Control([], params, is_as_listed=True)
     if controllers is not None:
-        return Control(resolve_controllers(as_list(controllers), params), params, False)
+        chosen = resolve_controllers(runs.loaded, as_list(controllers), params)
+        return Control(chosen, params, is_as_listed=False)
     listed = resolve_listed_controllers(runs.loaded, params)
     is_changed = any(owner in group_params(params) for each in listed for owner in each.owners)
     return Control(

@@ -16,6 +16,7 @@ from atmsim.control.operations import Operations
 from atmsim.control.overflights import Handover
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
+from atmsim.control.sequence_hosting import HostedSequence
 from atmsim.control.strips import Strip, make_strips
 from atmsim.control.undelayed import check_flyable, lead_in_s
 from atmsim.records import joined_records
@@ -97,6 +98,12 @@ class Traffic:
         free_flying = states.arrays.flights["is_free"][states.active].sum()
         return int(self._unfinished_strips + free_waiting + free_flying)
 
+    def hand_sequence_to(self, plug_in: HostedSequence) -> None:
+        """Before the run, let a plug-in decide the order of landings."""
+        plug_in.start(self.world, self._plans, self._controllers.sequencer)
+        self._endless.append(self._review_sequence(plug_in))
+        self._env.process(self._endless[-1])
+
     def run_until(self, end_s: int) -> None:
         """Decide and fly until a time. The decisions of that second are left for the next call."""
         env = self._env
@@ -138,6 +145,15 @@ class Traffic:
             unread.clear()
             self.world.issue(controller.clearances(self.world.time_s, reports))
             yield self._env.timeout(controller.period_s)
+
+    def _review_sequence(self, plug_in: HostedSequence) -> Process:
+        """Show a plug-in the landing queues, at the first look of each of its periods."""
+        while True:
+            yield until(self._env, next_look_s(self._env.now + plug_in.period_s))
+            if self._controllers.sequencer.queues():
+                # The flights that land or go around in this second are dealt with first.
+                yield self._env.timeout(0)
+                plug_in.review()
 
     def _follow_operations(self) -> Process:
         """Follow the weather, the shifts, the runway configuration and the restricted areas."""
