@@ -22,7 +22,8 @@ Controllers = Annotated[
     Option(
         "--controller",
         metavar="C",
-        help="A registered name, file.py:Class or module:Class, or none; repeatable.",
+        help="A controller that gives clearances, or one that orders the landings: a registered "
+        "name, file.py:Class or module:Class, or none; repeatable.",
     ),
 ]
 Params = Annotated[

@@ -328,7 +328,8 @@ def new(
     task: Annotated[
         str,
         Argument(
-            help="What to write: approach, trajectory, phase, conflict, controller or airport."
+            help="What to write: approach, trajectory, phase, conflict, controller, sequence or "
+            "airport."
         ),
     ],
     name: Annotated[

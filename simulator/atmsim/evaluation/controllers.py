@@ -15,6 +15,7 @@ from atmsim.evaluation.choices import group_params, names_of, params_of
 from atmsim.evaluation.registry import (
     CONTROLLER,
     PREDICTOR,
+    SEQUENCE_METHOD,
     PlugIn,
     absolute_source,
     check_registered,
@@ -32,7 +33,6 @@ ControllerChoice = str | Controller | SequenceController | type
 
 FOR_OVERFLIGHTS = "enroute.planner"
 DEFAULT_SEQUENCE = "sequence.fcfs"
-SEQUENCE_METHOD = "landing_order"
 DETECTOR = "detector"
 """The parameter by which a controller can be told whose alerts to act on."""
 
@@ -115,8 +115,7 @@ def is_controller(choice: object) -> bool:
             choice = find_named(choice)
         except (Exception, SystemExit):
             return False
-    controls = hasattr(choice, CONTROLLER.method) or hasattr(choice, SEQUENCE_METHOD)
-    return controls and not hasattr(choice, PREDICTOR.method)
+    return CONTROLLER.is_kind_of(choice) and not PREDICTOR.is_kind_of(choice)
 
 
 def resolve_controllers(
@@ -174,7 +173,7 @@ def _is_instance(source: object) -> bool:
 
 def _checked(controller: Any) -> Any:
     period_s: Any = getattr(controller, "period_s", None)
-    methods = [name for name in (CONTROLLER.method, SEQUENCE_METHOD) if hasattr(controller, name)]
+    methods = [name for name in CONTROLLER.methods if hasattr(controller, name)]
     if period_s is None or not methods or not callable(getattr(controller, methods[0])):
         raise InputError(
             "a controller needs a `period_s` attribute and a `clearances` method, or a "

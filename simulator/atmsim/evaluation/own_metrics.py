@@ -13,7 +13,7 @@ from atmsim.api import Metric, Questions
 from atmsim.compiled import Array
 from atmsim.errors import InputError, SimulationError, describe_error, unknown
 from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
-from atmsim.evaluation.registry import find_named
+from atmsim.evaluation.registry import PREDICTOR, find_named
 from atmsim.tasks import TASKS
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, take
@@ -124,7 +124,7 @@ def load_metrics(choices: Sequence[MetricChoice], tasks: Collection[str]) -> lis
 def _load(choice: MetricChoice) -> OwnMetric:
     if isinstance(choice, str) and ":" not in choice:
         raise InputError("name a class, as in mine.py:MyMetric. Built-in metrics are always scored")
-    found = find_named(choice, "measure") if isinstance(choice, str) else choice
+    found = find_named(choice, PREDICTOR._replace(methods=("measure",))) if isinstance(choice, str) else choice
     metric: Any = found() if inspect.isclass(found) else found
     task = getattr(metric, "task", None)
     name = getattr(metric, "name", None)

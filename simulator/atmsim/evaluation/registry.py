@@ -26,12 +26,17 @@ class Kind(NamedTuple):
 
     noun: str
     entry_point_group: str
-    method: str
-    """The one that every plug-in of the kind has."""
+    methods: tuple[str, ...]
+    """Every plug-in of the kind has one of these."""
+
+    def is_kind_of(self, plug_in: object) -> bool:
+        """Whether a class or an instance has one of the kind's methods."""
+        return any(hasattr(plug_in, method) for method in self.methods)
 
 
-PREDICTOR = Kind("predictor", "atmsim.predictors", "predict")
-CONTROLLER = Kind("controller", "atmsim.controllers", "clearances")
+SEQUENCE_METHOD = "landing_order"
+PREDICTOR = Kind("predictor", "atmsim.predictors", ("predict",))
+CONTROLLER = Kind("controller", "atmsim.controllers", ("clearances", SEQUENCE_METHOD))
 
 
 @dataclass(frozen=True)
@@ -138,8 +143,8 @@ def construct(
     if is_short_name(source):
         check_registered(kind, shown)
     try:
-        found = find_named(source, kind.method, kind) if isinstance(source, str) else source
-        if only_classes and not (inspect.isclass(found) and hasattr(found, kind.method)):
+        found = find_named(source, kind) if isinstance(source, str) else source
+        if only_classes and not (inspect.isclass(found) and kind.is_kind_of(found)):
             raise InputError(f"is no {kind.noun} class")
         return check(_instantiate(found, params))
     except InputError as error:
@@ -161,8 +166,8 @@ def _task_of(predictor: object) -> str:
     return task
 
 
-def find_named(name: str, method: str = "predict", kind: Kind = PREDICTOR) -> Any:
-    """The object that a name stands for. If it is missing, classes with `method` are offered."""
+def find_named(name: str, kind: Kind = PREDICTOR) -> Any:
+    """The object that a name stands for. If it is missing, classes of that kind are offered."""
     if name.endswith(".py"):
         raise InputError(f"name the class too, as in {name}:My{kind.noun.title()}")
     if ":" not in name:
@@ -170,7 +175,7 @@ def find_named(name: str, method: str = "predict", kind: Kind = PREDICTOR) -> An
     place, _, attribute = name.rpartition(":")
     module = _run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
     if not hasattr(module, attribute):
-        classes = [key for key, value in vars(module).items() if hasattr(value, method)]
+        classes = [key for key, value in vars(module).items() if kind.is_kind_of(value)]
         raise InputError(unknown("class", attribute, classes))
     return getattr(module, attribute)
 

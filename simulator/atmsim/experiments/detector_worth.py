@@ -74,7 +74,8 @@ def _fly(runs: Runs) -> _Flown:
         counts.append(feed.control_counts())
         for record in feed.records():
             errors = record["errors"] | errors
-            rejected += sum(record["rejected"].values())
+            if "clearances" in record:
+                rejected += sum(record["rejected"].values())
     return _Flown(counts, errors, rejected)
 
 

@@ -50,8 +50,8 @@ def run(
         source: A scenario file, the name of a bundled scenario, or a dataset folder.
         predictors: Names, model folders, `file.py:Class`, classes or instances. They replace the
             scenario's list.
-        controllers: Named as predictors are, or `"none"`. They replace the scenario's list. See
-            `Result.control`.
+        controllers: Named as predictors are, or `"none"`. They replace the scenario's of the same
+            kind: those that give clearances, or the one that orders the landings.
         params: Plug-ins' parameters, as `{"conflict.cpa.softness": 0.2}`.
         metrics: Metrics of your own, as `file.py:Class`, classes or instances of `api.Metric`.
         out: The folder to write. By default a new one under `runs/`.

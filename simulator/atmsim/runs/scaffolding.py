@@ -17,6 +17,7 @@ from atmsim.runs.outputs import empty_folder_destination, file_destination
 from atmsim.tasks import TASKS
 
 AIRPORT = "airport"
+_CONTROLLERS = ("controller", "sequence")
 
 
 def new(
@@ -31,7 +32,8 @@ def new(
     """Write a plug-in package or an airport's scenario, and return its path.
 
     With a task, the package registers the predictor `TASK.NAME`, and goes to the folder NAME.
-    With "controller" in place of a task, it registers the controller `controller.NAME`.
+    With "controller" in place of a task, it registers the controller `controller.NAME`, which
+    gives clearances. With "sequence", it registers `sequence.NAME`, which orders the landings.
 
     >>> folder = new("approach", "my-model")
     >>> sorted(file.name for file in folder.iterdir())
@@ -52,8 +54,8 @@ def new(
     if task == AIRPORT:
         listed_in = Path(runway_file) if runway_file else None
         return _write_airport(name, out, runways or {}, listed_in, overwrite)
-    if task not in (*TASKS, CONTROLLER.noun):
-        raise InputError(unknown("task", task, [*TASKS, CONTROLLER.noun, AIRPORT]))
+    if task not in (*TASKS, *_CONTROLLERS):
+        raise InputError(unknown("task", task, [*TASKS, *_CONTROLLERS, AIRPORT]))
     if runways or runway_file or overwrite:
         raise InputError("--runway, --runways and --overwrite apply only to `new airport`")
     return _write_package(task, name, out)
@@ -93,7 +95,7 @@ def _write_package(task: str, name: str, out: str | PathLike[str] | None) -> Pat
         raise InputError(
             f"{name!r}: a name has lower-case letters, digits and dashes, as in my-model"
         )
-    kind = CONTROLLER if task == CONTROLLER.noun else PREDICTOR
+    kind = CONTROLLER if task in _CONTROLLERS else PREDICTOR
     if f"{task}.{name}" in registered(kind):
         raise InputError(f"a {kind.noun} called {task}.{name} is already installed")
     folder = Path(out or name)
@@ -111,7 +113,7 @@ def _write_package(task: str, name: str, out: str | PathLike[str] | None) -> Pat
     for template, target in (
         ("pyproject", "pyproject.toml"),
         (task, f"{module}.py"),
-        ("controller_test" if kind is CONTROLLER else "test", f"test_{module}.py"),
+        (f"{task}_test" if kind is CONTROLLER else "test", f"test_{module}.py"),
     ):
         text = (files("atmsim.runs") / "templates" / f"{template}.txt").read_text(encoding="utf-8")
         (folder / target).write_text(Template(text).substitute(names), encoding="utf-8")

@@ -73,7 +73,11 @@ class Scenario(Section):
     predictors: list[ListedPredictor] = []
     """The installed predictors that a run scores. One without parameters may be just a name."""
     controllers: list[ListedPredictor] | None = None
-    """Plug-ins that give clearances. By default `enroute.planner`, if there are overflights."""
+    """Plug-ins that give clearances, and one that orders the landings.
+
+    A kind that is not listed has its default: `enroute.planner` if there are overflights, and
+    `sequence.fcfs`. With an empty list, no plug-in gives clearances.
+    """
     training: Training = Training()
     """The warm-up runs, on which predictors are trained before they are scored."""
 

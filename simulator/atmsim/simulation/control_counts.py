@@ -25,12 +25,15 @@ def control_counts(
     losses: Sequence[Loss],
     plug_ins: Sequence[HostedController],
     without_plug_ins: Callable[[], Traffic],
+    is_resequenced: bool,
 ) -> dict[str, Array]:
     """Columns with a row for each flight of a run that has ended.
 
     A free flight's detour is measured against the straight way to its exit. That of a flight with
     a route is measured against the same run `without_plug_ins`, which is flown only if need be.
     `flown_m` may be zeros if there is no plug-in, since no flight then has a detour.
+    In a run that `is_resequenced`, other flights than the cleared ones differ for that reason too,
+    so only the cleared ones are measured.
     """
     flight_count = len(world.flights)
     aircraft = world.states.arrays.aircraft
@@ -42,8 +45,9 @@ def control_counts(
     extra_m = aircraft["extra_m"].copy()
     if clearances[has_route].any():
         own_end_s, own_flown_m = _fly_to_the_end(without_plug_ins())
-        extra_s[has_route] = (aircraft["end_s"] - own_end_s)[has_route]
-        extra_m[has_route] = (flown_m - own_flown_m)[has_route]
+        is_measured = has_route & (clearances > 0) if is_resequenced else has_route
+        extra_s[is_measured] = (aircraft["end_s"] - own_end_s)[is_measured]
+        extra_m[is_measured] = (flown_m - own_flown_m)[is_measured]
 
     pairs = np.array(list({(loss.flight, loss.other_flight) for loss in losses}), int)
     pairs = pairs.reshape(-1, 2)

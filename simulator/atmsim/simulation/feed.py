@@ -83,6 +83,7 @@ class Simulation:
             self._separation.losses(),
             self._traffic.plug_ins,
             lambda: Traffic(self.scenario, self._make_controllers, plug_ins=()),
+            self._traffic.is_resequenced,
         )
 
     def slices(

@@ -75,6 +75,8 @@ class Traffic:
         self._queues = EntryQueues(self._env, world, self._operations)
         self._controllers = make_controllers(world, self._plans, self._operations, self._queues)
         self._next_alerts: dict[int, simpy.Event] = {}
+        self.is_resequenced = False
+        """Whether a plug-in decides the order of landings."""
         self.plug_ins = plug_ins or ()
         if plug_ins is not None:
             handover = Handover(world, self._controllers.enroute)
@@ -100,6 +102,7 @@ class Traffic:
 
     def hand_sequence_to(self, plug_in: HostedSequence) -> None:
         """Before the run, let a plug-in decide the order of landings."""
+        self.is_resequenced = True
         plug_in.start(self.world, self._plans, self._controllers.sequencer)
         self._endless.append(self._review_sequence(plug_in))
         self._env.process(self._endless[-1])
