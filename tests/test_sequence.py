@@ -5,7 +5,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +17,7 @@ from atmsim_predictors.sequence.first_come import FirstComeFirstServed
 from atmsim_predictors.sequence.optimal import Optimal
 from conftest import ROOT
 from scripted_control import CROSSING_AIRWAYS
+from sequence import compare
 from traffic_checks import Traffic
 
 MIXED_FLEET = str(ROOT / "examples/mixed-fleet.yaml")
@@ -145,14 +145,18 @@ def test_naming_the_default_sequence_changes_nothing(fly):
     assert named.truth.equals(default.truth)
 
 
-def test_the_optimal_sequence_saves_delay_and_keeps_the_minima(fly):
-    options = {"duration": "3h", "overrides": {"control.go_arounds_per_1000": 0, "demand.scale": 1.1}}
-    first_come = fly(MIXED_FLEET, tables="flights", **options)
-    optimal = fly(MIXED_FLEET, controllers="sequence.optimal", **options)
-    delay = (pl.col("delay_s") + pl.col("outside_wait_s")).mean()
-    assert optimal.flights.select(delay).item() < 0.85 * first_come.flights.select(delay).item()
-    assert Traffic(optimal.folder).spacing_margins_m().min() > 0
-    assert optimal.manifest["traffic"]["separation_losses"] == []
+def test_a_busy_runway_keeps_its_minima_in_the_new_orders(fly):
+    result = fly(MIXED_FLEET, controllers="sequence.optimal", duration="2h")
+    assert result.controllers[0]["new_orders"] >= 3
+    assert Traffic(result.folder).spacing_margins_m().min() > 0
+    assert result.manifest["traffic"]["separation_losses"] == []
+
+
+@pytest.mark.slow
+def test_the_optimal_sequence_saves_delay_in_a_mixed_fleet():
+    table = compare(MIXED_FLEET, {}, range(1, 9))
+    assert table.loc["sequence.optimal", "saved, %"] > 15
+    assert not table["inside the minimum"].any()
 
 
 def test_what_it_is_shown_does_not_depend_on_flights_that_are_still_to_come(fly):
@@ -217,13 +221,20 @@ def test_each_kind_of_controller_keeps_the_scenarios_unless_it_is_named(fly):
     def names(listed=None, **options):
         scenario = heavy_then_light() | {"controllers": listed}
         airspace = scenario["airspace"]
-        airspace["routes"]["OVER"] = {"stream": "over", "levels_m": 9000, "fixes": ["west60", "east60"]}
+        airspace["routes"]["OVER"] = {
+            "stream": "over",
+            "levels_m": 9000,
+            "fixes": ["west60", "east60"],
+        }
         result = fly(scenario, tables="none", duration="11min", **options)
         return sorted(each["controller"] for each in result.controllers)
 
     assert names(controllers="sequence.optimal") == ["enroute.planner", "sequence.optimal"]
     assert names(["sequence.optimal"]) == ["enroute.planner", "sequence.optimal"]
-    assert names(["sequence.optimal"], controllers="enroute.mvp") == ["enroute.mvp", "sequence.optimal"]
+    assert names(["sequence.optimal"], controllers="enroute.mvp") == [
+        "enroute.mvp",
+        "sequence.optimal",
+    ]
     assert names(controllers=["none", "sequence.optimal"]) == ["sequence.optimal"]
     assert names(["sequence.optimal"], controllers="none") == []
 

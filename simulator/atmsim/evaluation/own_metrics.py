@@ -124,7 +124,11 @@ def load_metrics(choices: Sequence[MetricChoice], tasks: Collection[str]) -> lis
 def _load(choice: MetricChoice) -> OwnMetric:
     if isinstance(choice, str) and ":" not in choice:
         raise InputError("name a class, as in mine.py:MyMetric. Built-in metrics are always scored")
-    found = find_named(choice, PREDICTOR._replace(methods=("measure",))) if isinstance(choice, str) else choice
+    found = (
+        find_named(choice, PREDICTOR._replace(methods=("measure",)))
+        if isinstance(choice, str)
+        else choice
+    )
     metric: Any = found() if inspect.isclass(found) else found
     task = getattr(metric, "task", None)
     name = getattr(metric, "name", None)
