@@ -18,7 +18,8 @@ from airspaces import straight_in
 from atmsim import InputError
 from atmsim.experiments import model_cache
 from atmsim.scenario import Scenario, load_scenario
-from atmsim.world.aircraft import aircraft_types, known_types
+from atmsim.scenario.known_types import known_types
+from atmsim.world.aircraft import aircraft_types
 from conftest import ROOT
 
 FUZZ = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

@@ -7,8 +7,9 @@ import pytest
 from airspaces import position, straight_in
 from atmsim import InputError
 from atmsim.scenario import Scenario, load_scenario
+from atmsim.scenario.known_types import known_types
 from atmsim.units import FT
-from atmsim.world.aircraft import aircraft_types, known_types
+from atmsim.world.aircraft import aircraft_types
 from atmsim.world.airspace import Airspace
 from atmsim.world.world import World
 

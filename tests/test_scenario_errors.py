@@ -30,7 +30,7 @@ def refusal(command, *arguments):
         ("speed_kt: 245", "speed_kt: nan", "HFE71F.speed_kt: should be a finite number"),
         ("latitude_deg: 32.50000", "latitude_deg: 95", "AKSIG.latitude_deg: should be less than or equal to 90"),
         ("latitude_deg: 32.50000", "latitude_deg: -32.5", "fixes.AKSIG: lies 7,111 km from"),
-        ("{fix: NJ120, level_m", "{fix: NJ120, level_ft", "fixes.2.level_ft: wrong or missing unit"),
+        ("{fix: NJ120, level_m", "{fix: NJ120, level_feet", "fixes.2.level_feet: wrong or missing unit"),
         ("[OF, AKSIG,", "[OF, AKSIK,", "OF71F.fixes.1: unknown fix 'AKSIK'; did you mean 'AKSIG'?"),
         ('lands: "07"', "lands: 7", "OF71F.lands: unknown runway '7'; did you mean '07'?"),
         ("A321: 9", "A32l: 9", "type_shares.A32l: unknown aircraft type 'A32l'; did you mean 'A3"),

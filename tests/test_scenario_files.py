@@ -121,7 +121,7 @@ def test_a_demand_table_as_people_save_it(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("time,stream,level_ft\n", "demand.csv:1: level_ft: wrong or missing unit"),
+        ("time,stream,level_feet\n", "demand.csv:1: level_feet: wrong or missing unit"),
         ("time,stream\n\n2019-03-01 00:10,south\n", "demand.csv:3: .*needs a UTC offset"),
         ("time,stream\n01/03/2019 00:10,south\n", "demand.csv:2: .*year first"),
         ("time,stream\n2019-03-01T00:10Z,suoth\n", "demand.csv:2: .*did you mean 'south'"),

@@ -26,8 +26,8 @@ from atmsim.geometry import LocalFrame
 from atmsim.importing.airports import Airport, find_airport, recorded_airport
 from atmsim.importing.scenario_runways import listed_runways, parse_runways
 from atmsim.scenario.airspace import Position, Runway
+from atmsim.scenario.known_types import known_types
 from atmsim.units import HOUR, KT, NM
-from atmsim.world.aircraft import known_types
 
 FEWEST_ARRIVALS = 60
 FEWEST_DAYS = 2

@@ -160,6 +160,6 @@ def ranges(given: list[str] | None) -> dict[str, tuple[float, float]]:
 
 
 def _read_yaml(option: str, text: str) -> Any:
-    from atmsim.scenario.document import read_value
+    from atmsim.scenario.parsing import read_value
 
     return read_value(text, option, ("params",)).data

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from atmsim import noise
 from atmsim.errors import InputError
+from atmsim.scenario.document import dotted
 from atmsim.scenario.fields import Section
 from atmsim.scenario.messages import explain
 
@@ -70,8 +71,9 @@ def checked(model: type[Options], options: Mapping[str, Any]) -> Options:
     try:
         return model.model_validate(dict(options))
     except ValidationError as error:
-        problem = explain(error, model)
-        raise InputError(f"option {'.'.join(map(str, problem.key))}: {problem}") from None
+        problems, _ = explain(error, model)
+        lines = [f"option {dotted(key)}: {problem}" for key, problem in problems.items()]
+        raise InputError("\n".join(lines)) from None
 
 
 def check_seed(seed: object) -> None:

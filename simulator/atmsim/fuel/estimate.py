@@ -11,8 +11,8 @@ from atmsim.errors import InputError, unknown
 from atmsim.fuel.flow import CO2_PER_FUEL, STATE, fuel_flow_kg_s
 from atmsim.fuel.masses import usual_mass_kg
 from atmsim.fuel.models import fuel_model
+from atmsim.scenario.known_types import known_types
 from atmsim.units import DAY, FT, HOUR, KT
-from atmsim.world.aircraft import known_types
 
 LONGEST_GAP_S = 900
 """A gap up to this long is bridged by a straight line. What happened in a longer one is unknown."""

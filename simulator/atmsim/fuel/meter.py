@@ -10,8 +10,9 @@ from atmsim.fuel.masses import usual_mass_kg
 from atmsim.fuel.models import fuel_model
 from atmsim.records import joined_records, record_type
 from atmsim.scenario import Scenario
+from atmsim.scenario.known_types import known_types
 from atmsim.units import KT
-from atmsim.world.aircraft import aircraft_types, known_types
+from atmsim.world.aircraft import aircraft_types
 from atmsim.world.flights import mass_normals
 from atmsim.world.kernels.air import speed_ratio
 from atmsim.world.kernels.records import NONE

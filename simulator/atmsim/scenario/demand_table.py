@@ -8,14 +8,18 @@ from itertools import zip_longest
 from pathlib import Path
 
 from atmsim.errors import InputError
-from atmsim.scenario.document import read_bytes
+from atmsim.scenario.lengths import other_units
 from atmsim.scenario.messages import unknown_key
+from atmsim.scenario.parsing import read_bytes
 from atmsim.scenario.traffic import SuppliedFlight
 
 LARGEST_TABLE_BYTES = 50_000_000
-_COLUMNS = list(SuppliedFlight.model_fields)
+# The key of a supplied flight that each column gives.
+_KEYS = {name: name for name in SuppliedFlight.model_fields} | {
+    column: other.name for column, other in other_units(SuppliedFlight).items()
+}
 _HEADER_ROW = re.compile(r"(?im)^(?=.*\btime\b)(?=.*\bstream\b).*?(?P<delimiter>[,;\t|])")
-_NUMERIC_COLUMN = re.compile(r"_(m|kt|deg)$")
+_NUMERIC_COLUMN = re.compile(r"_(m|km|ft|nm|kt|deg)$")
 _THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
@@ -44,11 +48,14 @@ def read_demand(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
 
 def _parse_header(cells: list[str], location: str) -> list[str]:
     columns = ["_".join(cell.lower().split()) for cell in cells]
-    for column in columns:
-        if column and column not in _COLUMNS:
-            raise InputError(f"{location}: {column}: {unknown_key(column, _COLUMNS)}")
-        if column and columns.count(column) > 1:
+    keys = [_KEYS.get(column) for column in columns]
+    for column in filter(None, columns):
+        if column not in _KEYS:
+            raise InputError(f"{location}: {column}: {unknown_key(column, SuppliedFlight)}")
+        if columns.count(column) > 1:
             raise InputError(f"{location}: {column}: duplicate column")
+        if keys.count(_KEYS[column]) > 1:
+            raise InputError(f"{location}: {column}: another column gives the same length")
     return columns
 
 
@@ -62,7 +69,7 @@ def _parse_row(
             continue
         if not column:
             raise InputError(f"{location}: {value!r} stands in a column with no header")
-        if column == "level_m" and _THOUSANDS.fullmatch(value):
+        if column in ("level_m", "level_ft") and _THOUSANDS.fullmatch(value):
             problem = f"{value!r} is ambiguous; write it without a thousands separator"
             raise InputError(f"{location}: {column}: {problem}")
         if decimal_comma and _NUMERIC_COLUMN.search(column):

@@ -1,38 +1,20 @@
-"""YAML as plain data that remembers where each value was written.
-
-Scalars stay text until the schema gives them a type. YAML's own guesses would turn runway `07`
-into 7, heading `070` into 56, fix `NO` into false and `12:30` into 750.
-"""
+"""Plain data that remembers where and in which unit each value was written, for messages."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-import yaml
-from yaml.composer import Composer
-from yaml.cyaml import CParser  # type: ignore[attr-defined]
-from yaml.resolver import Resolver
 
 from atmsim.errors import InputError
 from atmsim.scenario.fields import Key
+from atmsim.scenario.lengths import METRES_IN, length_unit
 
-LARGEST_FILE_BYTES = 2_000_000
-MOST_VALUES = 500_000  # With aliases expanded.
-DEEPEST_NESTING = 30
+MOST_PROBLEMS = 50  # In one message.
 
-_NULL = "tag:yaml.org,2002:null"
-_MERGE = "tag:yaml.org,2002:merge"
-
-
-class _Loader(Composer, CParser, Resolver):
-    """LibYAML parses. Python composes, because deep nesting would overflow the stack in C."""
-
-    def __init__(self, source: bytes | str) -> None:
-        CParser.__init__(self, source)
-        Composer.__init__(self)
-        Resolver.__init__(self)
+# These find what a message says of lengths, outside the quotes around a user's own text.
+_KEY_OF_A_LENGTH = re.compile(r"(?<![\w'])\w+_(m|km|ft|nm)\b")
+_LENGTH_IN_METRES = re.compile(r"(?<![\w'.,])(?P<metres>\d+) m\b(?!')")
 
 
 @dataclass
@@ -46,16 +28,76 @@ class Document:
     warned: set[Key] = field(default_factory=set)
     """The keys that have had their warning. Documents that are made from this one share it."""
 
+    written_keys: dict[Key, Key] = field(default_factory=dict)
+    """For each key of a length that was converted to the schema's unit, the key as written."""
+    problems: list[str] = field(default_factory=list)
+    """What was found wrong while it was read. `raise_problems` reports these with the rest."""
+    without_value: set[Key] = field(default_factory=set)
+    """The keys whose values are unknown because of those problems."""
+
+    def copy_with(self, data: Any) -> "Document":
+        """A document with other data, whose keys were written where these were."""
+        return Document(
+            self.origin, data, dict(self.locations), self.warned, dict(self.written_keys)
+        )
+
     def location(self, key: Key) -> str:
         """The file and line of `key`, or of the nearest key above it that was written."""
-        while key and key not in self.locations:
-            key = key[:-1]
-        return self.locations.get(key, self.origin)
+        return self.locations.get(self._nearest_written(key), self.origin)
+
+    def written(self, key: Key) -> Key:
+        """A key with the unit in which it was written."""
+        nearest = self._nearest_written(key)
+        return self.written_keys.get(nearest, nearest) + key[len(nearest) :]
+
+    def factor_to_written(self, key: Key) -> float:
+        """What the value at a key is multiplied by, to give it in the unit that was written."""
+        return METRES_IN[_unit_of(key)] / METRES_IN[_unit_of(self.written(key))]
 
     def error(self, key: Key, problem: str) -> InputError:
-        """An error that names the file, the line and the key."""
-        parts = (self.location(key), dotted(key), problem)
+        """An error that names the file, the line and the key, all as they were written."""
+        written = self.written(key)
+        unit = _unit_of(written)
+
+        def key_as_written(name: re.Match[str]) -> str:
+            return str(self.written((*key[:-1], name[0]))[-1])
+
+        def in_written_unit(length: re.Match[str]) -> str:
+            return f"{int(length['metres']) / METRES_IN[unit]:.5g} {unit}"
+
+        problem = _KEY_OF_A_LENGTH.sub(key_as_written, problem)
+        if written != key:
+            problem = _LENGTH_IN_METRES.sub(in_written_unit, problem)
+        parts = (self.location(key), dotted(written), problem)
         return InputError(": ".join(part for part in parts if part))
+
+    def note(self, key: Key, problem: str) -> None:
+        """Keep a problem for `raise_problems`, so that reading can go on."""
+        self.problems.append(str(self.error(key, problem)))
+
+    def raise_problems(self, found: Mapping[Key, str] | None = None) -> None:
+        """Raise one InputError for the problems that were noted and these, if there are any."""
+        lines = [str(self.error(key, problem)) for key, problem in (found or {}).items()]
+        lines = sorted({*self.problems, *lines}, key=_in_reading_order)
+        if len(lines) == 1:
+            raise InputError(lines[0])
+        if len(lines) > MOST_PROBLEMS:
+            heading = f"more than {MOST_PROBLEMS} problems, of which these are the first:"
+            raise InputError("\n".join([heading, *lines[:MOST_PROBLEMS]]))
+        if lines:
+            raise InputError("\n".join([f"{len(lines)} problems:", *lines]))
+
+    def rename(self, names: Mapping[Key, str]) -> None:
+        """Note that the keys which were written as these now end in other names."""
+        if not names:
+            return
+        locations = {}
+        for written, location in self.locations.items():
+            key = tuple(names.get(written[:depth], step) for depth, step in enumerate(written, 1))
+            locations[key] = location
+            if key != written:
+                self.written_keys[key] = written
+        self.locations = locations
 
     def warn(self, key: Key, problem: str) -> None:
         """Log a warning in the form of an error, once for each key however many runs find it."""
@@ -65,8 +107,10 @@ class Document:
 
     def extend(self, change: "Document") -> None:
         """Lay `change` over this document: mappings merge, null removes, all else replaces."""
-        self.data = _merge(self.data, change.data)
-        self.locations |= change.locations
+        replaced: set[Key] = set()
+        self.data = _merge(self.data, change.data, (), replaced)
+        self._forget(replaced)
+        self._take_over(change)
 
     def assign(self, key: Key, value: "Document") -> None:
         """Set one value, as `--set` does: unlike `extend`, this can reach into lists and shares."""
@@ -90,12 +134,48 @@ class Document:
             del parent[step]
         else:
             parent[step] = value.data
-        self.locations = {
-            other: location
-            for other, location in self.locations.items()
-            if other[: len(reached)] != reached
-        }
+        self._forget({reached})
         self.locations[reached] = value.origin
+        # The option has its list indices as text.
+        for own, written in value.written_keys.items():
+            self.locations[reached + own[len(key) :]] = value.origin
+            self.written_keys[reached + own[len(key) :]] = tuple(
+                index if isinstance(index, int) else step
+                for index, step in zip(reached + own[len(key) :], written, strict=True)
+            )
+        self.problems += value.problems
+
+    def _nearest_written(self, key: Key) -> Key:
+        while key and key not in self.locations:
+            key = key[:-1]
+        return key
+
+    def _forget(self, replaced: set[Key]) -> None:
+        """Forget where and how these keys were written, and all keys below them."""
+        for depth in {len(key) for key in replaced}:
+            for key in [key for key in self.locations if key[:depth] in replaced]:
+                del self.locations[key]
+                self.written_keys.pop(key, None)
+
+    def _take_over(self, change: "Document") -> None:
+        for key in change.locations:
+            self.written_keys.pop(key, None)
+        self.locations |= change.locations
+        self.written_keys |= change.written_keys
+        self.problems += change.problems
+        self.without_value |= change.without_value
+
+
+def _unit_of(key: Key) -> str:
+    """The unit of the length at a key, or else m."""
+    units = [length_unit(str(step)) for step in key]
+    return next(filter(None, units), "m")
+
+
+def _in_reading_order(message: str) -> tuple[str, int, str]:
+    """By file, and then by line."""
+    place = re.match(r"(.*?):(\d+): ", message)
+    return (place[1], int(place[2]), message) if place else (message, 0, "")
 
 
 def dotted(key: Key) -> str:
@@ -103,140 +183,16 @@ def dotted(key: Key) -> str:
     return ".".join(str(step) for step in key)
 
 
-def read_file(path: Path) -> Document:
-    return _parse(read_bytes(path, LARGEST_FILE_BYTES), str(path), has_lines=True)
-
-
-def read_value(text: str, origin: str, key: Key = ()) -> Document:
-    """Parse a value typed on the command line, which will stand at `key`."""
-    if not text.strip():
-        raise InputError(f"{origin}: has no value")
-    return _parse(text, origin, has_lines=False, root=key)
-
-
-def read_bytes(path: Path, limit: int) -> bytes:
-    """A file's content. It is an error if the file has more than `limit` bytes."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > limit:
-        raise InputError(f"{path}: the file is over the limit of {limit:,} bytes")
-    return content
-
-
-def _parse(source: bytes | str, origin: str, has_lines: bool, root: Key = ()) -> Document:
-    builder = _Builder(Document(origin), has_lines)
-    try:
-        node = _Loader(source).get_single_node()
-        builder.document.data = None if node is None else builder.build(node, root)
-    except yaml.MarkedYAMLError as error:
-        location = builder.location(error.problem_mark)
-        raise InputError(f"{location}: not valid YAML: {_describe_syntax_error(error)}") from None
-    except yaml.YAMLError:
-        raise InputError(f"{origin}: not a text file in UTF-8; save it as UTF-8 YAML") from None
-    except RecursionError:
-        raise InputError(f"{origin}: nested deeper than {DEEPEST_NESTING} levels") from None
-    return builder.document
-
-
-def _describe_syntax_error(error: yaml.MarkedYAMLError) -> str:
-    problem = ", ".join(part for part in (error.context, error.problem) if part)
-    start = error.context_mark
-    if start and start.line != getattr(error.problem_mark, "line", 0):
-        problem += f" (starting on line {start.line + 1})"
-    if "cannot start any token" in problem:  # LibYAML does not say which character it is.
-        problem += "; indent with spaces, not tabs, and quote text that starts with ` or @"
-    return problem
-
-
-def _merge(base: Any, change: Any) -> Any:
-    if not isinstance(change, dict) or not isinstance(base, dict):
+def _merge(base: Any, change: Any, key: Key, replaced: set[Key]) -> Any:
+    """The value at `key` after a change. The keys that lose their old values go in `replaced`."""
+    # Shares only mean something together, so a new set replaces the old one whole.
+    is_shares = bool(key) and str(key[-1]).endswith("_shares")
+    if is_shares or not isinstance(change, dict) or not isinstance(base, dict):
+        replaced.add(key)
         return change
     merged = dict(base)
     for name, value in change.items():
+        merged[name] = _merge(base.get(name), value, (*key, name), replaced)
         if value is None and name in base:
             del merged[name]
-        elif name.endswith("_shares"):
-            # Shares only mean something together, so a new set replaces the old one whole.
-            merged[name] = value
-        else:
-            merged[name] = _merge(base.get(name), value)
     return merged
-
-
-@dataclass
-class _Builder:
-    """Turns YAML's nodes into plain data, and notes in the document where each key stands."""
-
-    document: Document
-    has_lines: bool
-    value_count: int = 0
-
-    def location(self, mark: Any) -> str:
-        origin = self.document.origin
-        return f"{origin}:{mark.line + 1}" if self.has_lines and mark else origin
-
-    def build(self, node: yaml.Node, key: Key) -> Any:
-        self._count(node)
-        if len(key) > DEEPEST_NESTING:
-            raise RecursionError
-        self.document.locations.setdefault(key, self.location(node.start_mark))
-        if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, (*key, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, key)
-        if node.tag == _NULL and not node.value and key:
-            # Otherwise a section whose keys are all commented out would erase the base file's.
-            raise self.document.error(key, "has no value; give one, or write null to remove it")
-        return None if node.tag == _NULL else self._scalar(node, key)
-
-    def _mapping(self, node: yaml.Node, key: Key) -> dict[str, Any]:
-        children = {}
-        for name, child in self._pairs(node, key):
-            children[name.value] = child
-            self.document.locations[(*key, name.value)] = self.location(name.start_mark)
-        return {name: self.build(child, (*key, name)) for name, child in children.items()}
-
-    def _scalar(self, node: yaml.Node, key: Key) -> Any:
-        """Text, except for a plug-in's parameter, which has no schema to give it a type."""
-        is_quoted = bool(getattr(node, "style", None))
-        if "params" not in key or is_quoted:
-            return node.value
-        if node.value.lower() in ("true", "false"):
-            return node.value.lower() == "true"
-        for number in (int, float):
-            try:
-                return number(node.value)
-            except ValueError:
-                continue
-        return node.value
-
-    def _pairs(self, node: yaml.Node, key: Key) -> Iterator[tuple[yaml.Node, yaml.Node]]:
-        """A mapping's entries, after those that `<<` brings in and that they override."""
-        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-        for name, value in node.value:
-            self._count(name)
-            location = self.location(name.start_mark)
-            if not isinstance(name, yaml.ScalarNode):
-                raise InputError(f"{location}: {dotted(key)}: a key must be plain text")
-            if name.tag == _MERGE:
-                others = value.value if isinstance(value, yaml.SequenceNode) else [value]
-                for other in reversed(others):
-                    if not isinstance(other, yaml.MappingNode):
-                        raise InputError(f"{location}: {dotted(key)}: '<<' needs a mapping")
-                    yield from self._pairs(other, key)
-            elif name.value in own:
-                first, _ = own[name.value]
-                problem = f"duplicate key; it also stands on line {first.start_mark.line + 1}"
-                raise InputError(f"{location}: {dotted((*key, name.value))}: {problem}")
-            else:
-                own[name.value] = (name, value)
-        yield from own.values()
-
-    def _count(self, node: yaml.Node) -> None:
-        self.value_count += 1
-        if self.value_count > MOST_VALUES:
-            location = self.location(node.start_mark)
-            raise InputError(f"{location}: over the limit of {MOST_VALUES:,} values, with aliases")

@@ -11,13 +11,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from atmsim.errors import InputError, unknown
+from atmsim.scenario.conversion import convert_lengths
 from atmsim.scenario.demand_table import read_demand
-from atmsim.scenario.document import Document, read_file, read_value
-from atmsim.scenario.fields import BadValueError
+from atmsim.scenario.document import MOST_PROBLEMS, Document
+from atmsim.scenario.fields import BadValueError, Key
+from atmsim.scenario.findings import Findings
+from atmsim.scenario.lengths import converted, other_units
 from atmsim.scenario.messages import explain
+from atmsim.scenario.parsing import read_file, read_value
 from atmsim.scenario.random_airport import gather_fixed_values, restore_fixed_values
 from atmsim.scenario.references import check_references
+from atmsim.scenario.salvage import salvage
 from atmsim.scenario.schema import LONGEST_RUN_H, Scenario
+from atmsim.scenario.traffic import SuppliedFlight
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class LoadedScenario:
         # Only what was written, so that a changed preset can act.
         data["sensors"] = self.scenario.sensors.model_dump(mode="json", exclude_unset=True)
         restore_fixed_values(data)
-        return replace(self.document, data=data, locations=dict(self.document.locations))
+        return self.document.copy_with(data)
 
 
 def bundled_scenarios(subfolder: str = "") -> dict[str, Path]:
@@ -79,24 +85,57 @@ def _validate(
     scenario_name: str, document: Document, overrides: Mapping[str, object]
 ) -> LoadedScenario:
     """Apply the overrides to the document, and validate the result."""
-    for name, value in overrides.items():
-        key = tuple(name.split("."))
-        text = value if isinstance(value, str) else json.dumps(value, default=str)
-        document.assign(key, read_value(text, f"option {name}={text}", key))
+    _apply_overrides(document, overrides)
     if "extends" in document.data:
         raise document.error(("extends",), "can be set only in a file")
+    problems: dict[Key, str] = {}
+    in_doubt = set(document.without_value)
     try:
         gather_fixed_values(document.data)
-        _read_demand_table(document)
-        scenario = Scenario.model_validate(document.data)
-        scenario = _cover_supplied_flights(scenario)
-        check_references(scenario)
-    except ValidationError as error:
-        problem = explain(error, Scenario)
-        raise document.error(problem.key, str(problem)) from None
     except BadValueError as error:
-        raise document.error(error.key, str(error)) from None
+        document.raise_problems({error.key: str(error)})
+    try:
+        _read_demand_table(document)
+    except InputError as error:
+        document.problems.append(str(error))
+        in_doubt.add(("demand", "flights"))
+    try:
+        scenario = Scenario.model_validate(document.data)
+    except ValidationError as error:
+        problems, bad_keys = explain(error, Scenario, document)
+        in_doubt |= bad_keys
+    if ("format_version",) in problems or len(problems) > MOST_PROBLEMS:
+        document.raise_problems(problems)
+
+    is_salvaged = bool(problems or in_doubt)
+    if is_salvaged:
+        scenario = salvage(Scenario, document.data, in_doubt)
+    findings = Findings(is_salvaged)
+    with findings.check():
+        scenario = _cover_supplied_flights(scenario)
+    check_references(scenario, findings)
+    # A key without a value has had its message.
+    problems = {key: text for key, text in problems.items() if key not in document.without_value}
+    document.raise_problems(findings.problems | problems)
     return LoadedScenario(scenario_name, scenario, document)
+
+
+def _apply_overrides(document: Document, overrides: Mapping[str, object]) -> None:
+    """Set each value in the document. One that cannot be set is noted there as a problem."""
+    names_by_key: dict[Key, str] = {}
+    for name, value in overrides.items():
+        text = value if isinstance(value, str) else json.dumps(value, default=str)
+        origin = f"option {name}={text}"
+        written = tuple(name.split("."))
+        try:
+            change = read_value(text, origin, written)
+            key = convert_lengths(change, Scenario, written)
+            first = names_by_key.setdefault(key, name)
+            if first != name:
+                raise InputError(f"{origin}: gives the same length as {first}; keep one of them")
+            document.assign(key, change)
+        except InputError as error:
+            document.problems.append(str(error))
 
 
 def _cover_supplied_flights(scenario: Scenario) -> Scenario:
@@ -134,6 +173,9 @@ def _read_with_bases(path: Path, chain: tuple[Path, ...]) -> Document:
     if "cases" in document.data:
         raise InputError(f"{path}: is a study, not a scenario; run it with `atmsim bench`")
     _resolve_relative_paths(document.data, path.parent)
+    convert_lengths(document, Scenario)
+    if ("extends",) in document.without_value:  # Without its base, the rest cannot be judged.
+        document.raise_problems()
     if "extends" not in document.data:
         return document
     name = document.data.pop("extends")
@@ -174,5 +216,16 @@ def _read_demand_table(document: Document) -> None:
     if isinstance(flights, list):
         document.locations.setdefault(("demand", "flights"), str(path))
         for location, row in read_demand(path):
-            document.locations["demand", "flights", len(flights)] = location
-            flights.append(row)
+            key = ("demand", "flights", len(flights))
+            document.locations[key] = location
+            flights.append(_in_schema_units(row, key, document))
+
+
+def _in_schema_units(row: dict[str, Any], key: Key, document: Document) -> dict[str, Any]:
+    """Convert the lengths of a row of the demand table, which will stand at `key`."""
+    for column, other in other_units(SuppliedFlight).items():
+        if column in row:
+            row[other.name] = converted(row.pop(column), other.factor)
+            document.locations[*key, other.name] = document.locations[key]
+            document.written_keys[*key, other.name] = (*key, column)
+    return row

@@ -10,6 +10,7 @@ from atmsim.scenario.airspace import Airspace
 from atmsim.scenario.environment import Motion, Weather
 from atmsim.scenario.fields import Section
 from atmsim.scenario.free_flight import Encounters, FreeFlight
+from atmsim.scenario.lengths import with_other_units
 from atmsim.scenario.operation import Control, RunwayUse, Separation
 from atmsim.scenario.random_airport import RandomAirport
 from atmsim.scenario.scoring import ListedPredictor, Tasks, Training
@@ -140,7 +141,7 @@ class Scenario(Section):
 def json_schema() -> dict[str, Any]:
     """The schema of one file. One that extends another, or draws airports, may leave keys out."""
     complete = Scenario.model_json_schema()
-    definitions = complete.pop("$defs")
+    definitions = {name: with_other_units(part) for name, part in complete.pop("$defs").items()}
     partial = {f"Partial{name}": _as_partial(part) for name, part in definitions.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -158,7 +159,7 @@ def _as_partial(schema: dict[str, Any]) -> dict[str, Any]:
     def optional(value: dict[str, Any]) -> dict[str, Any]:
         return {"anyOf": [_as_partial(value), {"type": "null"}]}
 
-    loose = {key: value for key, value in schema.items() if key != "required"}
+    loose = {key: value for key, value in schema.items() if key not in ("required", "allOf")}
     if "$ref" in loose:
         loose["$ref"] = loose["$ref"].replace("#/$defs/", "#/$defs/Partial")
     if "properties" in loose:

@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import Field, JsonValue, ValidationError
 
-from atmsim.scenario.document import Document, read_file
-from atmsim.scenario.fields import Section
+from atmsim.scenario.document import Document
+from atmsim.scenario.fields import Key, Section
 from atmsim.scenario.loader import bundled_scenarios
 from atmsim.scenario.messages import explain
+from atmsim.scenario.parsing import read_file
 from atmsim.scenario.scoring import ListedPredictor
 
 
@@ -96,11 +97,12 @@ def load_study(source: str | PathLike[str]) -> tuple[Path, Document, Study]:
     """A study's file, its document and its validated content."""
     path = _find_file(source)
     document = read_file(path)
+    problems: dict[Key, str] = {}
     try:
         study = Study.model_validate(document.data)
     except ValidationError as error:
-        problem = explain(error, Study)
-        raise document.error(problem.key, str(problem)) from None
+        problems, _ = explain(error, Study, document)
+    document.raise_problems(problems)
     cases = []
     for case in study.cases:
         if case.source not in bundled_scenarios():
