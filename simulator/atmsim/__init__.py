@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from atmsim.runs.benching import bench
     from atmsim.runs.calibrating import Calibration, calibrate
     from atmsim.runs.checking import check
+    from atmsim.runs.comparing import compare
+    from atmsim.runs.comparison import Comparison
     from atmsim.runs.generating import generate
     from atmsim.runs.importing import import_traffic
     from atmsim.runs.reporting import figures, report
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Calibration",
+    "Comparison",
     "InputError",
     "Result",
     "Samples",
@@ -29,6 +32,7 @@ __all__ = [
     "bench",
     "calibrate",
     "check",
+    "compare",
     "estimate_fuel",
     "figures",
     "generate",
@@ -43,11 +47,13 @@ __all__ = [
 
 _MODULE_IN_RUNS = {
     "Calibration": "calibrating",
+    "Comparison": "comparison",
     "Result": "result",
     "Samples": "sampling",
     "bench": "benching",
     "calibrate": "calibrating",
     "check": "checking",
+    "compare": "comparing",
     "figures": "reporting",
     "generate": "generating",
     "import_traffic": "importing",

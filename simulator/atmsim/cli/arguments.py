@@ -45,6 +45,12 @@ Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace a dataset that is already in --out.")
 ]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="The number of processes. [default: all cores]")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Fly the runs on this Dask scheduler's cluster.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="Replace the scenario's seed.")]
 Duration = Annotated[
     str | None,
@@ -125,10 +131,12 @@ def parameters(given: list[str] | None) -> dict[str, Any]:
     return {name: _read_yaml(f"--param {name}", text) for name, text in texts.items()}
 
 
-def sweeps(given: list[str] | None) -> dict[str, list[Any]]:
-    """Read `--sweep`, whose values are lists without their brackets."""
-    texts = assignments("--sweep", given)
-    return {key: _read_yaml(f"--sweep {key}", f"[{text}]") for key, text in texts.items()}
+def sweeps(given: list[str] | None, option: str = "--sweep") -> dict[str, list[Any]]:
+    """Read `--sweep` or `--vary`, whose values are lists without their brackets."""
+    texts = assignments(option, given)
+    if len(texts) < len(given or ()):
+        raise InputError(f"{option} names a key twice; give all its values at once, as in KEY=A,B")
+    return {key: _read_yaml(f"{option} {key}", f"[{text}]") for key, text in texts.items()}
 
 
 def coordinates(option: str, given: list[str] | None, example: str) -> dict[str, list[float]]:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import atmsim
 from atmsim.cli import arguments
+from atmsim.cli.compare_command import compare
 from atmsim.cli.import_command import import_
 from atmsim.cli.working import working
 from atmsim.errors import InputError
@@ -82,12 +83,8 @@ def generate(
     controllers: arguments.Controllers = None,
     params: arguments.Params = None,
     runs: Annotated[int | None, Option(metavar="N", help="The number of independent runs.")] = None,
-    jobs: Annotated[
-        int | None, Option(metavar="N", help="The number of processes. [default: all cores]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Fly the runs on this Dask scheduler's cluster.")
-    ] = None,
+    jobs: arguments.Jobs = None,
+    scheduler: arguments.Scheduler = None,
     sweep: Annotated[
         list[str] | None,
         Option(metavar="KEY=A,B,C", help="Fly each day once with each value of a key; repeatable."),
@@ -131,6 +128,7 @@ def generate(
     raise typer.Exit(int(bool(result.failures)))
 
 
+app.command()(compare)
 app.command("import")(import_)
 
 

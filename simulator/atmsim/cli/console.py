@@ -11,7 +11,7 @@ from rich.table import Table
 from atmsim.formatting import Cells, number
 
 if TYPE_CHECKING:
-    from atmsim import Result
+    from atmsim import Comparison, Result
 
 _IMPORTANCE_TITLES = {"published": "the paper's Gini", "gini": "Gini", "permutation": "+ mae_s"}
 _MOST_IMPORTANCE_ROWS = 17
@@ -41,7 +41,7 @@ def show_cells(cells: Cells) -> None:
     plain_console().print(table)
 
 
-def show_written(result: "Result") -> None:
+def show_written(result: "Result | Comparison") -> None:
     """Where the results and the report are."""
     console = plain_console()
     seconds = result.manifest["timing"]["wall_s"]

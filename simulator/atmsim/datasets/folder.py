@@ -23,6 +23,7 @@ from atmsim.datasets.files import (
     write_then_rename,
 )
 from atmsim.datasets.manifest import (
+    COMPARISON,
     MANIFEST,
     SCORES,
     content_hash,
@@ -117,7 +118,7 @@ class DatasetFolder:
         for name, content in files.items():
             self.store_file(name, content)
         note = {"facts": facts, "hashes": {name: self._hashes[name] for name in files}}
-        write_then_rename(self.target / FINISHED_RUNS / f"{facts['run']}.json", _as_json(note))
+        write_then_rename(self.target / FINISHED_RUNS / f"{facts['run']}.json", as_json(note))
 
     def finished_runs(self) -> dict[int, dict[str, Any]]:
         """By number, the facts of the runs that an earlier attempt wrote and that are intact."""
@@ -137,7 +138,7 @@ class DatasetFolder:
     ) -> dict[str, Any]:
         """Once the disk has every file, write the manifest with these entries, and return it."""
         if scores is not None:
-            self.store_file(SCORES, _as_json(scores))
+            self.store_file(SCORES, as_json(scores))
         manifest = {**self._header, **entries, "complete": True}
         manifest["hash_algorithm"] = HASH_ALGORITHM
         manifest["hashes"] = dict(sorted(self._hashes.items()))
@@ -151,7 +152,7 @@ class DatasetFolder:
             self._replace_old_dataset(names)
         folders = {parent for name in names for parent in Path(name).parents}
         sync_to_disk(self.path / folder for folder in folders)
-        write_atomically(self.path / MANIFEST, _as_json(manifest))
+        write_atomically(self.path / MANIFEST, as_json(manifest))
         shutil.rmtree(self.path / FINISHED_RUNS, ignore_errors=True)
         return manifest
 
@@ -207,7 +208,7 @@ class DatasetFolder:
             if staging != self.target:
                 shutil.rmtree(staging)
         files = find_parts(self.path, unfinished=True)
-        for name in (MANIFEST, SCORES, CARD, REPORT):
+        for name in (MANIFEST, SCORES, COMPARISON, CARD, REPORT):
             files += self.path.glob(unfinished_pattern(name))
         for file in files:
             file.unlink(missing_ok=True)
@@ -217,11 +218,11 @@ class DatasetFolder:
         self.target = self.path
         # Without its job, a folder that is left half replaced cannot pass for one to resume.
         incomplete = {key: value for key, value in self._header.items() if key != "job"}
-        write_atomically(self.path / MANIFEST, _as_json(incomplete))
+        write_atomically(self.path / MANIFEST, as_json(incomplete))
         for part in find_parts(self.path):
             part.unlink()
             self._remove_empty_parents(part)
-        for name in (SCORES, CARD, REPORT):
+        for name in (SCORES, COMPARISON, CARD, REPORT):
             (self.path / name).unlink(missing_ok=True)
         for name in new_files:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -238,7 +239,8 @@ class DatasetFolder:
             folder = folder.parent
 
 
-def _as_json(content: Mapping[str, Any]) -> bytes:
+def as_json(content: Mapping[str, Any]) -> bytes:
+    """The content of one of a folder's JSON files."""
     text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
     return f"{text}\n".encode()
 

@@ -14,6 +14,7 @@ from atmsim.errors import InputError
 
 MANIFEST = "manifest.json"
 SCORES = "scores.json"
+COMPARISON = "comparison.json"
 
 _DECIDE_THE_SCORES = ("scenario", "runs", "import", "split")
 

@@ -1,12 +1,13 @@
 """Refuse an option that can have no effect, so that nobody believes it had one."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 import polars as pl
 
 from atmsim.datasets.feed import Source
 from atmsim.errors import InputError
+from atmsim.evaluation.controllers import ControllerPlugIn
 from atmsim.evaluation.registry import PlugIn
 from atmsim.experiments.sources import Runs
 from atmsim.scenario import Scenario
@@ -45,6 +46,19 @@ def check_changes_can_act(runs: Runs, keys: Iterable[str]) -> None:
             if is_within(key, unread):
                 shown = "--duration" if key == "duration_h" else key
                 raise InputError(f"{shown} has no effect on {runs.loaded.name}: {reason}")
+
+
+def check_changes_can_steer(keys: Iterable[str], controllers: Sequence[ControllerPlugIn]) -> None:
+    """Raise InputError for a key that cannot change how anything flies under these controllers."""
+    reasons = dict.fromkeys(("description", "predictors", "sensors.recorder"), "no flight feels it")
+    if not controllers:
+        reasons["sensors"] = "only plug-in controllers see reports, and none is flown"
+    if not any(controller.predictor_names for controller in controllers):
+        reasons |= dict.fromkeys(("tasks", "training"), "no controller consults a predictor")
+    for key in keys:
+        for unread, reason in reasons.items():
+            if is_within(key, unread):
+                raise InputError(f"{key} has no effect on a comparison: {reason}")
 
 
 def check_warm_up_changes(keys: Collection[str]) -> None:

@@ -15,13 +15,14 @@ from atmsim.experiments.sources import Runs
 from atmsim.units import DAY, HOUR, MINUTE
 
 MOST_RUNS = 50_000
+FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
 
 _SECONDS_PER_UNIT = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
 _AMOUNT_AND_UNIT = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
 
 
-def parse_hours(duration: str | timedelta) -> float:
-    """Read a `--duration`.
+def parse_hours(duration: str | timedelta, option: str = "--duration") -> float:
+    """Read a `--duration`, or another option that is a length of time.
 
     >>> parse_hours("1h 30min")
     1.5
@@ -31,7 +32,7 @@ def parse_hours(duration: str | timedelta) -> float:
     text = str(duration).strip().lower()
     if not re.fullmatch(f"(?:{_AMOUNT_AND_UNIT})+", text):
         raise InputError(
-            f"--duration {duration}: write a number and a unit, such as 90min, 6h or 30d"
+            f"{option} {duration}: write a number and a unit, such as 90min, 6h or 30d"
         )
     parts = re.findall(_AMOUNT_AND_UNIT, text)
     return sum(float(amount) * _SECONDS_PER_UNIT[unit] for amount, unit in parts) / HOUR
