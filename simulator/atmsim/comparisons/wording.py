@@ -196,6 +196,8 @@ def remarks(comparison: Content) -> Iterator[str]:
             "but not among the flights whose delay and fuel are given."
         )
     yield from comparison["notes"]
+    for label, error in failures(comparison).items():
+        yield f"FAILED {label}: {error}"
 
 
 def failures(comparison: Content) -> dict[str, str]:

@@ -1,11 +1,13 @@
 """A command's result as a fragment of HTML, which a notebook shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from atmsim import formatting
+from atmsim.comparisons import wording
+from atmsim.comparisons.tables import text_tables
 from atmsim.evaluation.curve_tables import curve_tables
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
 
@@ -16,8 +18,22 @@ _CLASSES = "atmsim-result tex2jax_ignore mathjax_ignore"
 def result_html(folder: Path, manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> str:
     """What the command prints: the traffic, the scores and the remarks. All text is escaped."""
     parts = _study(scores) if "study" in scores else _dataset(manifest, scores)
-    remarks = [*formatting.remarks(scores), f"Written to {folder}"]
-    body = "\n".join([*parts, *(_element("p", remark) for remark in remarks)])
+    return _fragment(parts, formatting.remarks(scores), folder)
+
+
+def comparison_html(folder: Path, comparison: Mapping[str, Any]) -> str:
+    """What `atmsim compare` prints: the findings, the tables and the remarks."""
+    parts = [_element("h4", f"{comparison['name']}: {wording.extent(comparison)}")]
+    for title, sentences in wording.conclusions(comparison).items():
+        parts.append(f"<p>{_element('b', title)}</p>")
+        parts += [_element("p", sentence) for sentence in sentences]
+    parts += [_table(title, *cells) for title, cells in text_tables(comparison).items()]
+    return _fragment(parts, wording.remarks(comparison), folder)
+
+
+def _fragment(parts: Iterable[str], remarks: Iterable[str], folder: Path) -> str:
+    paragraphs = [_element("p", remark) for remark in (*remarks, f"Written to {folder}")]
+    body = "\n".join([*parts, *paragraphs])
     return f'<div class="{_CLASSES}">\n{body}\n</div>'
 
 
