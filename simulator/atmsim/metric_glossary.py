@@ -26,6 +26,11 @@ class MetricDescription:
     """None if it only describes the traffic, or is best at a value that `meaning` gives."""
     meaning: str = ""
 
+    @property
+    def axis_title(self) -> str:
+        """Its title with its unit, for an axis that has the values as they are stored."""
+        return self.title if self.unit in ("", SHARE) else f"{self.title} ({self.unit})"
+
 
 @cache
 def metric_groups() -> dict[str, dict[str, MetricDescription]]:

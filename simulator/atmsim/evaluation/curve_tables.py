@@ -23,6 +23,7 @@ class Line(NamedTuple):
 class Curve(NamedTuple):
     """The learning curve of one task."""
 
+    task: str
     task_title: str
     headline: str
     flight_counts: list[int]
@@ -58,4 +59,4 @@ def _curve(task: str, rows: Sequence[Row]) -> Curve:
         # A score on other questions than the rest cannot be compared with theirs.
         values[row["train_flights"]] = None if row["unanswered"] else row["value"]
     counts = sorted({row["train_flights"] for row in rows})
-    return Curve(TASKS[task].title, rows[0]["headline"], counts, dict(sorted(lines.items())))
+    return Curve(task, TASKS[task].title, rows[0]["headline"], counts, dict(sorted(lines.items())))

@@ -15,6 +15,7 @@ from atmsim.tasks.base import Task
 Row = dict[str, Any]
 
 _SKILL_DIGITS = 9  # Beyond them, rounding could give the best constant a trace of skill.
+_NOT_TESTED = dict.fromkeys(("p_against_leader", "difference_low", "difference_high"))
 
 
 def leaderboard(scorer: Scorer) -> list[Row]:
@@ -91,7 +92,7 @@ def _ranking(
         standing["best_possible"] = value_of(leader, headline.floor_metric)
         standing["skill"] = _skill(losses[totals], loss_to_beat)
         is_tested = is_ranked and totals is not leader
-        standing["p_against_leader"] = _p_value(totals, leader, metric) if is_tested else None
+        standing |= _paired_test(totals, leader, metric) if is_tested else _NOT_TESTED
         for figure in task.leading_figures:
             standing[figure.metric] = value_of(totals, figure.metric)
         ranking[totals] = standing
@@ -113,12 +114,22 @@ def _skill(loss: float, loss_to_beat: float) -> float | None:
     return round(1 - loss / loss_to_beat, _SKILL_DIGITS)
 
 
-def _p_value(totals: PredictorTotals, leader: PredictorTotals, metric: str) -> float | None:
-    """Two-sided, from the difference between the two on the same resampled blocks of flights."""
+def _paired_test(totals: PredictorTotals, leader: PredictorTotals, metric: str) -> Row:
+    """The two-sided p, and the 95 % interval of the score less the leader's.
+
+    Both come from the difference between the two on the same resampled blocks of flights.
+    """
     own = totals.metrics.resampled(like=leader.metrics)
     if not own:
-        return None
+        return _NOT_TESTED
     difference = own[metric] - leader.metrics.resampled(like=leader.metrics)[metric]
     difference = difference[np.isfinite(difference)]
+    if not len(difference):
+        return _NOT_TESTED
     rarer_side = min((difference <= 0).sum(), (difference >= 0).sum())
-    return float(min(2 * (rarer_side + 1) / (len(difference) + 1), 1))
+    low, high = np.quantile(difference, [0.025, 0.975])
+    return {
+        "p_against_leader": float(min(2 * (rarer_side + 1) / (len(difference) + 1), 1)),
+        "difference_low": float(low),
+        "difference_high": float(high),
+    }

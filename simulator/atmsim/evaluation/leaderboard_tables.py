@@ -40,17 +40,23 @@ def boards(rows: Sequence[Row], with_costs: bool = False) -> list[Board]:
     for name, grouped in groupby(rows, key=lambda row: row["task"]):
         task = TASKS[name]
         own = list(grouped)
-        for subset in own[0].get("subsets", ()):
-            standings = [{**row, **row["subsets"][subset]} for row in own]
-            standings.sort(key=lambda row: row["rank"] or math.inf)
-            subject = f"{task.title}, {task.subsets[subset]}"
+        for subject, standings in rankings(own).items():
             found.append(_board(task, subject, standings, with_costs))
-        if not own[0].get("subsets"):
-            found.append(_board(task, task.title, own, with_costs))
         if own[0].get("own_metrics"):
             found.append(_board_of_own_metrics(task, own))
         found[-1].limits = own[0].get("limits", [])
     return found
+
+
+def rankings(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """The rows of one task under its title or, if it has subsets, once for each, the best first."""
+    task = TASKS[rows[0]["task"]]
+    found: dict[str, list[Row]] = {}
+    for subset in rows[0].get("subsets", ()):
+        standings: list[Row] = [{**row, **row["subsets"][subset]} for row in rows]
+        standings.sort(key=lambda row: row["rank"] or math.inf)
+        found[f"{task.title}, {task.subsets[subset]}"] = standings
+    return found or {task.title: list(rows)}
 
 
 def _board(task: type[Task], subject: str, rows: Sequence[Row], with_costs: bool) -> Board:
@@ -102,7 +108,8 @@ def _title(subject: str, rows: Sequence[Row]) -> str:
     return "; ".join(parts)
 
 
-def _marked_name(row: Row) -> str:
+def name_marks(row: Row) -> list[str]:
+    """What a reader must know about a predictor in order to judge its score."""
     marks = []
     if row.get("is_baseline"):
         marks.append("baseline")
@@ -110,6 +117,11 @@ def _marked_name(row: Row) -> str:
         marks.append("learns online")
     if row["unanswered"]:
         marks.append(f"{row['unanswered']:,} unanswered")
+    return marks
+
+
+def _marked_name(row: Row) -> str:
+    marks = name_marks(row)
     name: str = row["predictor"]
     return f"{name} ({', '.join(marks)})" if marks else name
 

@@ -39,6 +39,7 @@ class ReportData:
     Attributes:
         shown_run: If each run drew its own airport, the run that is mapped, and else None.
             `scenario` and `frame` are then that run's.
+        is_dated: False for a recording whose times are made up, because it had no dates.
         zone: The time zone of every time on the page: the airspace's own, if that is known.
         zone_name: Its name, such as `UTC+8`.
         records: Each predictor's entry in `scores.json`.
@@ -62,6 +63,7 @@ class ReportData:
         if self.scenario.random_airport:
             self._show_first_airport()
         self.frame = self.scenario.airspace.frame()
+        self.is_dated: bool = self.manifest.get("import", {}).get("is_dated", True)
         self.zone = _local_zone(self.scenario)
         self.zone_name = _name_of_zone(self.zone)
 

@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 import yaml
 
-from atmsim import formatting
 from atmsim.calibration.arrival_log import approach_spans, reports_between
 from atmsim.calibration.comparison import arrival_statistics, landings
 from atmsim.datasets.files import write_atomically
@@ -116,19 +115,14 @@ def _write_report(
 ) -> None:
     """`logs` and `tracks` each have the `real` arrivals and the `twin`'s."""
     from atmsim.reporting.page import write_page
-    from atmsim.reporting.traffic_figures import twin_figures
+    from atmsim.reporting.sections.twin import twin_sections
 
     reports = {
         name: reports_between(tracks[name], approach_spans(log.head(_FLIGHTS_WITH_TRACKS)), frame)
         for name, log in logs.items()
     }
-    write_page(
-        page,
-        calibration.scenario.stem,
-        {"What": calibration.description},
-        {"Real against simulated": list(twin_figures(logs, reports))},
-        tables={"In figures": formatting.by_column(calibration.figures)},
-    )
+    sections = twin_sections(calibration.figures, logs, reports)
+    write_page(page, calibration.scenario.stem, calibration.description, sections)
 
 
 def _fly_twin(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -8,7 +8,6 @@ from atmsim.datasets.folder import REPORT
 from atmsim.datasets.results import StoredResults
 from atmsim.errors import InputError
 from atmsim.progress import report_stage
-from atmsim.reporting.report_data import ReportData
 from atmsim.runs.command import command
 from atmsim.runs.outputs import file_destination
 from atmsim.runs.result import Result
@@ -23,18 +22,14 @@ def report(
     Args:
         overwrite: Replace `out` if it exists.
     """
-    from atmsim.reporting.page import write_dataset_page, write_study_page
+    from atmsim.reporting.pages import write_report
 
     own_page = Path(folder, REPORT)
     page = own_page if out is None else Path(out)
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {page}: a report's name should end in .html")
     file_destination(page, overwrite or page.resolve() == own_page.resolve())
-    stored = StoredResults(Path(folder))
-    if "study" in stored.scores:
-        write_study_page(stored.manifest["name"], stored.scores, page)
-    else:
-        write_dataset_page(ReportData(stored), page)
+    write_report(StoredResults(Path(folder)), page)
     return page
 
 
@@ -50,18 +45,15 @@ def figures(folder: str | PathLike[str]) -> dict[str, Any]:
 
     >>> from atmsim import run
     >>> folder = run("eastflow", duration="1h", predictors="none", report=False).folder
-    >>> all(name.startswith("Traffic: ") for name in figures(folder))
-    True
+    >>> figures(folder)["Traffic: Tracks"].layout.xaxis.title.text
+    'East (NM)'
     """
     from plotly.graph_objects import Figure
 
-    from atmsim.reporting.page import figures_by_section
+    from atmsim.reporting.pages import sections_with_figures
 
-    stored = StoredResults(Path(folder))
-    if "study" in stored.scores:
-        return {}
     found = {}
-    for section, own in figures_by_section(ReportData(stored)).items():
-        for figure in own:
-            found[f"{section}: {figure.title}"] = Figure(figure.data, figure.layout)
+    for section in sections_with_figures(StoredResults(Path(folder))):
+        for figure in section.figures():
+            found[f"{section.title}: {figure.title}"] = Figure(figure.data, figure.layout)
     return found

@@ -1,6 +1,7 @@
 """What a task shows on the report page: its figures, and its answers in the radar replay."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timezone
 from typing import Any, ClassVar, Protocol
 
 import polars as pl
@@ -15,6 +16,9 @@ class StoredResults(Protocol):
     """The folder of results that a page is made from."""
 
     scenario: Scenario
+    zone: timezone
+    """The time zone of all times on the page."""
+    zone_name: str
     records: list[dict[str, Any]]
     """Each predictor's entry in `scores.json`."""
     notes: list[str]
@@ -98,11 +102,12 @@ class TaskFigures:
     def _score_so_far(self) -> Iterator[Figure]:
         elapsed_s = pl.col("time_s") - pl.col("time_s").min()
         period = elapsed_s * _POINTS_IN_TIME // (elapsed_s.max() + 1)
+        offset = self.results.zone.utcoffset(None)
         periods = (
             self.answers()
             .filter(self.in_headline())
             .group_by("predictor", period=period)
-            .agg(pl.col("error").sum(), pl.len(), pl.col("timestamp").max())
+            .agg(pl.col("error").sum(), pl.len(), pl.col("timestamp").max() + offset)
             .sort("period")
             .collect()
         )
@@ -115,5 +120,10 @@ class TaskFigures:
                 means = own["error"].cum_sum() / own["len"].cum_sum()
                 lines.append(line(own["timestamp"], means, name, self.results.colour(name), 5))
         yield figure(
-            "The score so far", lines, "Time (UTC)", self.score_axis, yaxis={"rangemode": "tozero"}
+            "The score so far",
+            lines,
+            f"Time ({self.results.zone_name})",
+            self.score_axis,
+            note="The mean of all answers up to each time. Lower is better.",
+            yaxis={"rangemode": "tozero"},
         )

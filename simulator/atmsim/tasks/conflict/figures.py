@@ -1,16 +1,16 @@
 """The conflict task's figures, which include its paper's matrix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from atmsim.plots import GREY, Figure, figure, heatmap, line
+from atmsim.plots import GREY, Figure, Trace, figure, line, markers, with_whiskers
+from atmsim.tasks.conflict.matrix_figures import conflict_matrices
 from atmsim.tasks.conflict.metrics import ALERT_AT
 from atmsim.tasks.figures import TaskFigures
 
-_MATRIX_FLIGHTS = 8
 _MOST_ALERTS = 150_000
 
 
@@ -23,18 +23,17 @@ class ConflictFigures(TaskFigures):
         return (pl.col("answer") - pl.col("label")) ** 2
 
     def own_figures(self) -> Iterator[Figure]:
-        diagonal = line([0, 1], [0, 1], "", GREY, dash="dot", width=1)
-        roc = self.curves("roc", "false_alarm_rate", "hit_rate")
-        if roc:
-            yield figure("ROC", [diagonal, *roc], "False alarm rate", "Hit rate")
+        yield from self._misses_against_false_alerts()
+        yield from self._roc()
         yield figure(
             "Reliability",
-            [diagonal, *self.curves("reliability", "predicted", "observed")],
+            [_diagonal(), *self.curves("reliability", "predicted", "observed")],
             "Predicted probability",
             "Share that entered the zone",
+            note="On the dotted line, a probability comes true as often as it says.",
         )
         if not self.results.scenario.encounters:
-            yield from self._matrix()
+            yield from conflict_matrices(self)
 
     def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
         """The alerts, and the worst of the misses, in order of time."""
@@ -53,39 +52,57 @@ class ConflictFigures(TaskFigures):
         outcome = "entered" if row["label"] else "clear"
         return f"{callsigns[row['flight']]}, {other}: {row['answer']:.0%}, {outcome}"
 
-    def _matrix(self) -> Iterator[Figure]:
-        """The best predictor's chances at the moment when they add up to most."""
-        best = min(self.records, key=lambda each: each["metrics"]["brier"]["value"] or 0)
-        answers = self.answers().filter(predictor=best["predictor"])
-        moments = answers.group_by("run", "timestamp").agg(pl.col("answer").sum()).collect()
-        if moments.is_empty():
+    def _misses_against_false_alerts(self) -> Iterator[Figure]:
+        traces = []
+        for record in self.records:
+            name = record["predictor"]
+            x = record["metrics"]["false_alerts_per_flight_hour"]
+            y = record["metrics"]["unwarned_entry_rate"]
+            if x["value"] is not None and y["value"] is not None:
+                trace = markers([x["value"]], [y["value"]], name, self.results.colour(name))
+                trace = with_whiskers(trace, [x["low"]], [x["high"]], "x")
+                traces.append(with_whiskers(trace, [y["low"]], [y["high"]]))
+        if traces:
+            yield figure(
+                "Missed conflicts against false alerts",
+                traces,
+                "False alerts a flight hour",
+                "Missed conflicts",
+                note="Over all traffic. The lower left is best. Lines are 95 % intervals.",
+                xaxis={"rangemode": "tozero"},
+                yaxis={"rangemode": "tozero", "tickformat": "~%"},
+            )
+
+    def _roc(self) -> Iterator[Figure]:
+        lines = self.curves("roc", "false_alarm_rate", "hit_rate")
+        if not lines:
             return
-        run, moment, _ = moments.sort("answer", "timestamp").row(-1)
-        pairs = answers.filter(run=run, timestamp=moment).sort("answer", descending=True)
-        rows = pairs.select("flight_id", "other_flight_id", "answer").collect().rows()
-
-        by_chance = dict.fromkeys(flight for own, other, _ in rows for flight in (own, other))
-        ids = sorted(list(by_chance)[:_MATRIX_FLIGHTS])
-        chances = np.full((len(ids), len(ids)), np.nan)
-        for own, other, chance in rows:
-            if own in ids and other in ids:
-                chances[ids.index(own), ids.index(other)] = chance
-                chances[ids.index(other), ids.index(own)] = chance
-
-        names = self._distinct_names(ids)
-        axis = {"type": "category", "showgrid": False}
+        marks = []
+        for record in self.records:
+            if "roc" in record["curves"]:
+                name = record["predictor"]
+                false_alarm_rate, hit_rate = _rates_of_alerts(record["curves"]["reliability"])
+                colour = self.results.colour(name)
+                mark = markers([false_alarm_rate], [hit_rate], name, colour, size=12)
+                marks.append(mark | {"showlegend": False})
         yield figure(
-            f"Chances of entry from {best['predictor']}, {moment:%H:%M:%S} UTC",
-            [heatmap(names, names, chances)],
-            "",
-            "",
-            xaxis=axis,
-            yaxis=axis | {"autorange": "reversed"},
+            "ROC",
+            [_diagonal(), *(each | {"mode": "lines"} for each in lines), *marks],
+            "False alarm rate",
+            "Hit rate",
+            note=f"A dot marks the alert threshold, a probability of {ALERT_AT}. The upper left is "
+            "best. Both rates count questions, so an early warning scores more hits.",
         )
 
-    def _distinct_names(self, ids: list[str]) -> list[str]:
-        """The flights' callsigns, or their ids if two share a callsign."""
-        flights = self.results.flights.filter(pl.col("flight_id").is_in(ids))
-        callsigns = dict(flights.select("flight_id", "callsign").rows())
-        names = [callsigns.get(each) or each for each in ids]
-        return names if len(set(names)) == len(ids) else ids
+
+def _diagonal() -> Trace:
+    return line([0, 1], [0, 1], "", GREY, dash="dot", width=1)
+
+
+def _rates_of_alerts(reliability: Mapping[str, list[float]]) -> tuple[float, float]:
+    """The false alarm rate and the hit rate at the threshold, which is an edge of these bins."""
+    questions = np.array(reliability["questions"])
+    entries = questions * reliability["observed"]
+    clear = questions - entries
+    is_alert = np.array(reliability["predicted"]) >= ALERT_AT
+    return clear[is_alert].sum() / clear.sum(), entries[is_alert].sum() / entries.sum()

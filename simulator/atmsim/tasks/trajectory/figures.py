@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atmsim.plots import GREY, Figure, Trace, figure, line
+from atmsim.plots import GREY, Figure, Trace, figure, line, with_whiskers
 from atmsim.tasks.figures import TaskFigures
-from atmsim.units import EARTH_RADIUS_M
+from atmsim.tasks.trajectory.path_figures import distance_m, path_figures
 
 _MOST_PATH_POINTS = 450_000
 
@@ -24,32 +24,31 @@ class TrajectoryFigures(TaskFigures):
     score_axis = "Mean error, middle horizon (m)"
 
     def error(self) -> pl.Expr:
-        north_deg = pl.col("answer_latitude") - pl.col("label_latitude")
-        east_deg = (pl.col("answer_longitude") - pl.col("label_longitude") + 180) % 360 - 180
-        north_m = north_deg.radians() * EARTH_RADIUS_M
-        east_m = east_deg.radians() * EARTH_RADIUS_M * pl.col("label_latitude").radians().cos()
-        return (north_m**2 + east_m**2).sqrt()
+        return distance_m("answer_", "label_")
 
     def in_headline(self) -> pl.Expr:
         horizon_s = headline_horizon_s(self.results.scenario.tasks.trajectory.horizons_s)
         return (pl.col("horizon_s") == horizon_s) & super().in_headline()
 
     def own_figures(self) -> Iterator[Figure]:
-        baseline = self.records[0]["baseline"]
+        records = list(self.records)
+        baseline = records[0]["baseline"]
+        if baseline and baseline["predictor"] not in self.predictors:
+            records.append(baseline)
         for direction in ("horizontal", "vertical"):
-            lines = [
-                self._by_horizon(each, direction, self.results.colour(each["predictor"]))
-                for each in self.records
-            ]
-            if baseline and baseline["predictor"] not in self.predictors:
-                lines.append(self._by_horizon(baseline, direction, GREY))
-            yield figure(
-                f"{direction.title()} error by horizon",
-                lines,
-                "Horizon (s)",
-                "Mean error (m)",
-                yaxis={"rangemode": "tozero"},
-            )
+            lines = self._by_horizon(records, f"{direction}_m")
+            if lines:
+                yield figure(
+                    f"{direction.title()} error by horizon",
+                    lines,
+                    "Horizon (s)",
+                    "Mean error (m)",
+                    note="Lower is better. Upright lines are 95 % intervals.",
+                    yaxis={"rangemode": "tozero"},
+                )
+        yield from self._coverage()
+        horizon_s = headline_horizon_s(self.results.scenario.tasks.trajectory.horizons_s)
+        yield from path_figures(self, horizon_s)
 
     def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
         stride = 1 + len(answers) * len(self.predictors) // _MOST_PATH_POINTS
@@ -66,7 +65,30 @@ class TrajectoryFigures(TaskFigures):
     def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
         return f"{callsigns[row['flight']]}: {row['error']:,.0f} m off at {row['horizon_s']} s"
 
-    def _by_horizon(self, record: dict[str, Any], direction: str, colour: str) -> Trace:
+    def _by_horizon(self, records: Sequence[dict[str, Any]], metric: str) -> list[Trace]:
+        """A line for each predictor that has this metric."""
         horizons_s = self.results.scenario.tasks.trajectory.horizons_s
-        errors_m = [record["metrics"][f"{direction}_m@{each}s"]["value"] for each in horizons_s]
-        return line(horizons_s, np.array(errors_m, float), record["predictor"], colour)
+        lines = []
+        for record in records:
+            name = record["predictor"]
+            estimates = [record["metrics"][f"{metric}@{each}s"] for each in horizons_s]
+            values = np.array([each["value"] for each in estimates], float)
+            if np.isfinite(values).any():
+                trace = line(horizons_s, values, name, self.results.colour(name))
+                lows = [each["low"] for each in estimates]
+                lines.append(with_whiskers(trace, lows, [each["high"] for each in estimates]))
+        return lines
+
+    def _coverage(self) -> Iterator[Figure]:
+        lines = self._by_horizon(self.records, "coverage_90")
+        if lines:
+            horizons_s = self.results.scenario.tasks.trajectory.horizons_s
+            promised = line([0, horizons_s[-1]], [0.9, 0.9], "", GREY, dash="dot", width=1)
+            yield figure(
+                "Positions inside the 90 % region",
+                [promised, *lines],
+                "Horizon (s)",
+                "Share of true positions",
+                note="Below the dotted line, a predictor is too sure of itself.",
+                yaxis={"tickformat": "~%"},
+            )
