@@ -20,9 +20,9 @@ COLOURS = (
     "#8368e0",
     "#d9435b",
     "#6f9a1c",
-    "#a3693f",
-    "#5b7fa3",
     "#e274a0",
+    "#5b7fa3",
+    "#a3693f",
 )
 GREY = "#808891"
 # Duller than those, so that a kind of flight is not taken for a predictor.

@@ -18,7 +18,7 @@ _FEWEST_FOR_A_MEDIAN = 5
 def landing_gaps(logs: Mapping[str, pl.DataFrame], note: str = "") -> Figure:
     """The times between successive landings on a runway."""
     gaps_s = {name: landing_gaps_s(log) for name, log in logs.items()}
-    quantity = "Gap behind the last landing on the runway"
+    quantity = "Gap between landings on a runway"
     return distribution(
         "Landing spacing", gaps_s, SOURCE_COLOURS, _GAP_EDGES_S, quantity, "s", "landings", note
     )

@@ -33,7 +33,7 @@ def distribution(
         percent_each = 100 / max(len(own), 1)
         counts, _ = np.histogram(own, edges)
         steps = percent_each * np.append(counts, 0)
-        traces.append(line(edges, steps, name, colours[position], shape="hv"))
+        traces.append(line(edges, steps, name, colours[position], shape="hv") | {"mode": "lines"})
         beyond = int((own > edges[-1]).sum())
         if beyond:
             width = overflow_width / len(values)
@@ -42,11 +42,10 @@ def distribution(
             hover = f"%{{y:.1f}} % over {edges[-1]:,.0f} {unit}<extra></extra>"
             traces.append(bar | {"width": width, "showlegend": False, "hovertemplate": hover})
             label = f" for {name}" if name else ""
-            overflows.append(
-                f"{percent_each * beyond:.2g} %{label} (at most {own.max():,.0f} {unit})"
-            )
+            overflows.append(f"{percent_each * beyond:.1f} %{label}")
     if overflows:
-        note = f"The bar holds all over {edges[-1]:,.0f} {unit}: {listed(overflows)}. {note}"
+        limit = f"{edges[-1]:,.0f} {unit}"
+        note = f"The bar at the right holds all that are over {limit}: {listed(overflows)}. {note}"
     x_title = f"{quantity} ({unit})"
     return figure(title, traces, x_title, f"Share of {counted} (%)", note=note, barmode="overlay")
 

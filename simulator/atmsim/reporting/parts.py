@@ -15,7 +15,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from atmsim.plots import Figure
 
-Tone = Literal["", "good", "warning", "bad", "strong"]
+Tone = Literal["", "good", "warning", "bad", "strong", "muted"]
 """How a text stands out. Its words must say the same, for those who see no colour."""
 
 

@@ -99,6 +99,13 @@ class TaskFigures:
         if text not in self.results.notes:
             self.results.notes.append(text)
 
+    def with_baseline(self) -> list[dict[str, Any]]:
+        """The records, and the metrics of the baseline if it is not among them."""
+        baseline = self.records[0]["baseline"]
+        if baseline and baseline["predictor"] not in self.predictors:
+            return [*self.records, baseline]
+        return self.records
+
     def _score_so_far(self) -> Iterator[Figure]:
         elapsed_s = pl.col("time_s") - pl.col("time_s").min()
         period = elapsed_s * _POINTS_IN_TIME // (elapsed_s.max() + 1)
@@ -119,11 +126,15 @@ class TaskFigures:
             if len(own):
                 means = own["error"].cum_sum() / own["len"].cum_sum()
                 lines.append(line(own["timestamp"], means, name, self.results.colour(name), 5))
+        note = "The mean of all answers up to each time. Lower is better."
+        for baseline in self.with_baseline()[len(self.records) :]:
+            name = baseline["predictor"]
+            note += f" The answers of the baseline, {name}, are stored only if it is listed."
         yield figure(
             "The score so far",
             lines,
             f"Time ({self.results.zone_name})",
             self.score_axis,
-            note="The mean of all answers up to each time. Lower is better.",
+            note=note,
             yaxis={"rangemode": "tozero"},
         )

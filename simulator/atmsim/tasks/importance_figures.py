@@ -13,9 +13,10 @@ Importance = Mapping[str, float | None]
 _MOST_ROWS = 20
 _ROW_SPREAD = 0.5  # Of a row's height, so that equal values do not hide each other.
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x")
-_AXES = {
-    "gini": "Share of the Gini importance",
-    "permutation": "Growth of the error when shuffled (s)",
+_AXES = {"gini": "Share of importance", "permutation": "Extra error (s)"}
+_MEANINGS = {
+    "gini": "How much of the work of a predictor's trees each one does.",
+    "permutation": "How much the mean error grows when each one is shuffled.",
 }
 
 
@@ -50,13 +51,12 @@ def _dot_plot(
 
     all_keys = dict.fromkeys(key for own in importances.values() for key in own)
     in_order = sorted(all_keys, key=largest, reverse=True)
-    keys = in_order[:_MOST_ROWS]
-    note = "The further right, the more a predictor relies on it."
+    keys = [key for key in in_order[:_MOST_ROWS] if largest(key) > 0] or in_order[:_MOST_ROWS]
+    note = _MEANINGS[method]
     if len(keys) < len(in_order):
-        note += (
-            f" These are the {len(keys)} that matter most, of {len(in_order)}. None of the rest is "
-            f"above {largest(in_order[len(keys)]):.2g}."
-        )
+        rest = largest(in_order[len(keys)])
+        note += f" {len(in_order) - len(keys)} more are left out, "
+        note += f"of which none is above {rest:.2g}." if rest else "for being 0."
 
     rows = np.arange(len(keys))
     traces = []
@@ -64,7 +64,7 @@ def _dot_plot(
         values = np.array([importances[name].get(key) for key in keys], float)
         offset = _ROW_SPREAD * ((position + 0.5) / len(importances) - 0.5)
         trace = markers(values, rows + offset, name, colours.get(name, GREY), size=8, symbol=symbol)
-        traces.append(trace | {"hoverinfo": "x+name"})
+        traces.append(trace | {"hoverinfo": "x+name", "cliponaxis": False})
     return figure(
         f"{method.title()} importance by {level}",
         traces,
@@ -73,5 +73,5 @@ def _dot_plot(
         note=note,
         rows=len(keys),
         xaxis={"rangemode": "tozero"},
-        yaxis=named_ticks(rows, keys) | {"range": [len(keys) - 0.4, -0.6]},
+        yaxis=named_ticks(rows, keys) | {"range": [len(keys) - 0.4, -0.6], "ticklabelstandoff": 8},
     )

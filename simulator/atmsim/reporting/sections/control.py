@@ -28,7 +28,9 @@ def control_section(data: ReportData) -> Section:
     parts: list[Part] = []
     control = data.manifest.get("control")
     if control:
-        parts += [_outcomes_table(control), _clearances_table(control["controllers"])]
+        if "metrics" in control:  # A controller of the landing sequence has none.
+            parts.append(_outcomes_table(control))
+        parts.append(_decisions_table(control["controllers"]))
         parts += _clearance_figures(data)
     if data.scores.get("detectors"):
         parts += [_detectors_table(data), _detectors_figure(data)]
@@ -38,7 +40,7 @@ def control_section(data: ReportData) -> Section:
 def control_findings(data: ReportData) -> Iterator[Finding]:
     """The main outcomes, for the top of the page."""
     control = data.manifest.get("control")
-    if control:
+    if control and "metrics" in control:
         names = listed(record["controller"] for record in control["controllers"])
         yield Finding("Control", names, _outcome_sentences(control["metrics"]))
     ranked = [row for row in data.scores.get("detectors", ()) if row["rank"]]
@@ -68,13 +70,17 @@ def _outcomes_table(control: Mapping[str, Any]) -> Table:
     return Table("Outcomes", ["Metric", "Score"], rows, note=f"{flights} {_INTERVALS}")
 
 
-def _clearances_table(controllers: Sequence[Mapping[str, Any]]) -> Table:
+def _decisions_table(controllers: Sequence[Mapping[str, Any]]) -> Table:
     rows = []
     for record in controllers:
         reasons = [f"{count:,} {why}" for why, count in record["rejected"].items() if count]
         rejected = Cell(f"{sum(record['rejected'].values()):,}", ", ".join(reasons))
-        rows.append([record["controller"], f"{record['clearances']:,}", rejected])
-    return Table("Clearances", ["Controller", "Given", "Rejected"], rows)
+        if "new_orders" in record:
+            given = f"{record['new_orders']:,} new landing orders"
+        else:
+            given = f"{record['clearances']:,} clearances"
+        rows.append([record["controller"], given, rejected])
+    return Table("Decisions", ["Controller", "Given", "Rejected"], rows)
 
 
 def _clearance_figures(data: ReportData) -> Iterator[Figure]:

@@ -56,7 +56,7 @@ def _verdict(ranking: Ranking) -> _Verdict:
     sentence = f"Its lead over {_with_p(closest)} is real"
     if _intervals_overlap(ranking.leader, closest):
         sentence += ", although their intervals overlap"
-    sentence += "." if len(rivals) == 1 else ". It beats the rest as clearly."
+    sentence += "." if len(rivals) == 1 else ". So is its lead over the rest."
     skill = ranking.leader["skill"]
     if ranking.constant_beats_baseline() and skill is not None and skill <= 0:
         return _Verdict("No better than a constant", "bad", sentence)

@@ -17,11 +17,11 @@ _BINS = 40
 
 
 def fuel_section(data: ReportData) -> Section:
-    """It is empty for recorded traffic, and for a dataset that was stored without fuel."""
+    """It is empty for a dataset that was stored without fuel."""
     if "fuel_kg" not in data.flights or not data.flights["fuel_kg"].count():
         return Section("Fuel and CO₂", [])
     flights = data.flights.drop_nulls("fuel_kg")
-    note = "These are estimates, and only of the part of each flight that is simulated."
+    note = "These are estimates for the part of each flight that is in the data, with its waits."
     if len(flights) < len(data.flights):
         note += f" {len(data.flights) - len(flights):,} flights have none, and are left out."
     by_kind = {name: flights.filter(kind=kind) for kind, name in KIND_NAMES.items()}

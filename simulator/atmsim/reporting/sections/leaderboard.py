@@ -114,7 +114,7 @@ def _paired_test_columns(ranking: Ranking) -> list[Column]:
         elif p < SIGNIFICANT_BELOW:
             verdicts.append(Cell("worse", p_text(p)))
         else:
-            verdicts.append(Cell("could be a tie", p_text(p), "warning"))
+            verdicts.append(Cell("possible tie", p_text(p), "warning"))
         if row["rank"] in (None, 1):
             differences.append(Cell(""))
             continue

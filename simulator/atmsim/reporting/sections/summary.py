@@ -27,7 +27,7 @@ def summary_section(data: ReportData) -> Section:
     parts.append(Facts("What was run", _what_was_run(data)))
     parts.append(Facts("The traffic", formatting.traffic(manifest)))
     parts += remark_texts(data.scores)
-    parts += [Text(note) for note in data.notes]
+    parts += [Text(note, "muted") for note in data.notes]
     return Section("Summary", parts)
 
 

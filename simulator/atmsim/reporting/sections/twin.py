@@ -1,4 +1,4 @@
-"""A twin beside its real airport: their figures, with a guide to what is close, and their tracks."""
+"""A twin beside its real airport: tracks, and figures with a guide to what is close."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

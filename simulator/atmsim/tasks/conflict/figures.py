@@ -54,7 +54,7 @@ class ConflictFigures(TaskFigures):
 
     def _misses_against_false_alerts(self) -> Iterator[Figure]:
         traces = []
-        for record in self.records:
+        for record in self.with_baseline():
             name = record["predictor"]
             x = record["metrics"]["false_alerts_per_flight_hour"]
             y = record["metrics"]["unwarned_entry_rate"]

@@ -52,11 +52,12 @@ def _matrix(task: TaskFigures, pairs: pl.DataFrame, note: str) -> Figure:
             f"chances. The highest that is left out is {max(chances_left_out):.2f}."
         )
 
+    predictor = pairs["predictor"][0]
     moment: datetime = pairs["timestamp"][0].astimezone(task.results.zone)
     names = _distinct_names(task.results.flights, ids)
     axis = {"type": "category", "showgrid": False, "dtick": 1, "tickfont": {"size": 10}}
     return figure(
-        f"Chances of entry from {pairs['predictor'][0]}, {moment:%H:%M:%S} {task.results.zone_name}",
+        f"Chances of entry from {predictor}, {moment:%H:%M:%S} {task.results.zone_name}",
         [heatmap(names, names, chances)],
         "",
         "",

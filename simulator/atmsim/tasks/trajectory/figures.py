@@ -31,12 +31,8 @@ class TrajectoryFigures(TaskFigures):
         return (pl.col("horizon_s") == horizon_s) & super().in_headline()
 
     def own_figures(self) -> Iterator[Figure]:
-        records = list(self.records)
-        baseline = records[0]["baseline"]
-        if baseline and baseline["predictor"] not in self.predictors:
-            records.append(baseline)
         for direction in ("horizontal", "vertical"):
-            lines = self._by_horizon(records, f"{direction}_m")
+            lines = self._by_horizon(self.with_baseline(), f"{direction}_m")
             if lines:
                 yield figure(
                     f"{direction.title()} error by horizon",
