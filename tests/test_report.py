@@ -1,6 +1,8 @@
 """The report, opened in a browser."""
 
 import json
+import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -24,7 +26,13 @@ def test_names_stay_text(fly, visit):
     )
     page.locator(".worst a", has_text=HOSTILE).first.click()
     assert page.inner_text("#details").startswith(HOSTILE)
-    assert HOSTILE + "a" in page.locator(".legendtext").all_text_contents()
+    assert HOSTILE + "a" in page.inner_text(".plot-key >> nth=0")
+    assert HOSTILE + "a" in page.inner_text(".finding >> nth=0")
+    with page.expect_download() as download:
+        page.locator("figure", has_text=f"Confusion of {HOSTILE}").locator(".save-plot").click()
+    drawing = ElementTree.parse(download.value.path()).getroot()
+    assert f"Confusion of {HOSTILE}p" in "".join(drawing.itertext())
+    assert re.fullmatch(r"[a-z-]+\.svg", download.value.suggested_filename)
     assert page.locator("#injected").count() == 0
 
 
@@ -34,16 +42,13 @@ def test_no_button_or_link_leads_out_of_the_page(fly, visit):
     page.context.set_offline(True)
     popups = []
     page.on("popup", popups.append)
-    titles = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
-    local = {"Zoom", "Pan", "Zoom in", "Zoom out", "Autoscale", "Reset axes"}
-    assert {title for title in titles if not title.startswith("Download plot")} == local
+    assert page.locator(".modebar-btn").count() == 0  # One of Plotly's buttons uploads the data.
     links = page.locator("a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
     assert {link[0] for link in links if link} == {"#"}
 
+    page.locator("a, button:not(.save-plot)").evaluate_all("all => all.forEach(b => b.click())")
     with page.expect_download():
-        for button in page.locator(".plot").first.locator(".modebar-btn").all():
-            button.dispatch_event("click")
-    page.locator("a, button:not(.modebar-btn)").evaluate_all("all => all.forEach(b => b.click())")
+        page.locator(".save-plot").first.click()
     assert page.url.startswith("file:")
     assert popups == []
 
