@@ -22,6 +22,4 @@ def show_comparison(result: Comparison) -> None:
     for title, sentences in wording.conclusions(comparison).items():
         console.print(f"\n{title}", style="bold", soft_wrap=True)
         console.print(*(f"  {sentence}" for sentence in sentences), sep="\n", soft_wrap=True)
-    if result.failures:
-        console.print("\nA plug-in failed, so these figures are no test of it.", style="red")
     show_written(result)

@@ -10,8 +10,6 @@ from atmsim.comparisons.intervals import Sample, estimate, mean_interval, widest
 from atmsim.compiled import Array
 from atmsim.evaluation.accumulator import Estimate
 
-_LEAST_DELAY_S = 1.0  # A logarithm needs a delay above 0.
-
 
 @dataclass(frozen=True)
 class DelayCurve:
@@ -72,6 +70,12 @@ def capacity_difference(curve: DelayCurve, first: DelayCurve, limit_s: float) ->
     return Estimate(value=float(bent[0]), low=low, high=high)
 
 
+def bent_line_s(at_scales: Array, scales: Array, delays_s: Array) -> Array:
+    """The delays between the scales that were flown, as `capacity_scale` takes them to be."""
+    between_s: Array = np.expm1(np.interp(at_scales, scales, _logarithms(delays_s)))
+    return between_s
+
+
 def _differences(
     crossing: Callable[[Array, Array, float], float | None],
     curve: DelayCurve,
@@ -102,8 +106,13 @@ def _straight_crossing(scales: Array, delays_s: Array, limit_s: float) -> float 
 
 def _bent_crossing(scales: Array, delays_s: Array, limit_s: float) -> float | None:
     """With delay that grows by a constant factor from one point to the next."""
-    logarithms = np.log(np.maximum(delays_s, min(_LEAST_DELAY_S, limit_s / 2)))
-    return _straight_crossing(scales, logarithms, math.log(limit_s))
+    return _straight_crossing(scales, _logarithms(delays_s), math.log1p(limit_s))
+
+
+def _logarithms(delays_s: Array) -> Array:
+    """A second is added first, because a delay may be 0. A controller's short cut counts as 0."""
+    logarithms: Array = np.log1p(np.maximum(delays_s, 0))
+    return logarithms
 
 
 def _latest_crossing(scales: Array, delays_s: Array, limit_s: float) -> float | None:

@@ -52,7 +52,11 @@ METRICS = {
 
 def metrics_that_apply(runs: Sequence[RunTotals]) -> list[str]:
     """The names of the metrics that say something about these runs."""
-    return [name for name, metric in METRICS.items() if any(run[metric.needs] for run in runs)]
+    names = [name for name, metric in METRICS.items() if any(run[metric.needs] for run in runs)]
+    is_all_enroute = all(run["enroute_flights"] == run["flights"] for run in runs)
+    if is_all_enroute and "enroute_delay_s" in names:
+        names.remove("enroute_delay_s")  # It would repeat the delay of all flights.
+    return names
 
 
 def sample_of(name: str, runs: Sequence[RunTotals]) -> Sample:

@@ -48,6 +48,13 @@ def headlines(comparison: Content) -> list[str]:
     return [name for name in shown_metrics(comparison) if name in _HEADLINES]
 
 
+def metrics_in_words(comparison: Content) -> list[str]:
+    """Those that the findings speak of."""
+    if is_brief(comparison):
+        return headlines(comparison)
+    return [name for name in shown_metrics(comparison) if name not in _NOT_IN_WORDS]
+
+
 def title_with_unit(name: str) -> str:
     """A metric's title, which says whether it is for a flight or for a run.
 
@@ -98,16 +105,19 @@ def verdict(name: str, difference: Content) -> Verdict:
 
 
 def conclusions(comparison: Content) -> dict[str, list[str]]:
-    """Under their titles: the capacity of each curve, or else the findings about each option."""
+    """Under their titles: each curve's capacity or each option's findings, and any failures."""
+    found = {}
     if "capacity" in comparison:
-        title = capacity_title(comparison)
-        curves = comparison["capacity"]["curves"]
-        return {f"{title}: {each['label']}": capacity_findings(comparison, each) for each in curves}
-    first, *others = comparison["options"]
-    return {
-        f"{option['label']} against {first['label']}": findings(comparison, option)
-        for option in others
-    }
+        for curve in comparison["capacity"]["curves"]:
+            title = f"{capacity_title(comparison)}: {curve['label']}"
+            found[title] = capacity_findings(comparison, curve)
+    else:
+        first, *others = comparison["options"]
+        for option in others:
+            found[f"{option['label']} against {first['label']}"] = findings(comparison, option)
+    for label, error in failures(comparison).items():
+        found[f"FAILED {label}"] = [error]
+    return found
 
 
 def findings(comparison: Content, option: Content) -> list[str]:
@@ -118,12 +128,11 @@ def findings(comparison: Content, option: Content) -> list[str]:
         return ["One run cannot tell a real difference from chance."]
     resolved = []
     unresolved = []
-    for name in shown_metrics(comparison):
+    for name in metrics_in_words(comparison):
         difference = option["differences"][name]
         found = verdict(name, difference)
         is_the_same = difference["low"] == difference["high"] == 0
-        is_told = name in _HEADLINES if is_brief(comparison) else name not in _NOT_IN_WORDS
-        if not is_told or found == "unknown" or is_the_same:
+        if found == "unknown" or is_the_same:
             continue
         if found == "unresolved":
             unresolved.append(_in_a_sentence(name))
@@ -196,8 +205,6 @@ def remarks(comparison: Content) -> Iterator[str]:
             "but not among the flights whose delay and fuel are given."
         )
     yield from comparison["notes"]
-    for label, error in failures(comparison).items():
-        yield f"FAILED {label}: {error}"
 
 
 def failures(comparison: Content) -> dict[str, str]:
@@ -205,7 +212,7 @@ def failures(comparison: Content) -> dict[str, str]:
     errors: dict[str, str] = {}
     for option in comparison["options"]:
         for label, error in option["errors"].items():
-            errors.setdefault(label, f"in {option['label']}, {error}")
+            errors.setdefault(label, f"{error}, in the option {option['label']}")
     return errors
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from atmsim.datasets.files import check_hashes
-from atmsim.datasets.manifest import SCORES, content_hash, read_complete_manifest
+from atmsim.datasets.manifest import COMPARISON, SCORES, content_hash, read_complete_manifest
 from atmsim.datasets.parts import check_table, scan_table
 from atmsim.datasets.tables import SCHEMAS
 from atmsim.errors import InputError
@@ -30,15 +30,12 @@ class StoredResults:
     @cached_property
     def scores(self) -> dict[str, Any]:
         """The content of `scores.json`, or nothing if the folder has none."""
-        if not (self.folder / SCORES).exists():
-            return {}
-        hashes = self.manifest.get("hashes", {})
-        if SCORES in hashes:
-            check_hashes(self.folder, {SCORES: hashes[SCORES]})
-        try:
-            return dict(json.loads((self.folder / SCORES).read_bytes()))
-        except ValueError as error:
-            raise InputError(f"{self.folder / SCORES}: is damaged: {error}") from None
+        return self._read_json(SCORES) if (self.folder / SCORES).exists() else {}
+
+    @cached_property
+    def comparison(self) -> dict[str, Any]:
+        """The content of `comparison.json`, or nothing if `atmsim compare` did not write this."""
+        return self._read_json(COMPARISON) if "options" in self.manifest else {}
 
     def scan(self, table: str) -> pl.LazyFrame:
         """A table that was never written, or was deleted to save room, is empty."""
@@ -62,6 +59,15 @@ class StoredResults:
         except InputError:
             return None
         return source if self._is_replay_of(source.manifest) else None
+
+    def _read_json(self, name: str) -> dict[str, Any]:
+        hashes = self.manifest.get("hashes", {})
+        if name in hashes:
+            check_hashes(self.folder, {name: hashes[name]})
+        try:
+            return dict(json.loads((self.folder / name).read_bytes()))
+        except ValueError as error:
+            raise InputError(f"{self.folder / name}: is damaged: {error}") from None
 
     def _is_replay_of(self, source: dict[str, Any]) -> bool:
         if "replayed_hash" in self.manifest:

@@ -19,10 +19,11 @@ def predictor_colours(scores: Mapping[str, Any]) -> dict[str, str]:
         for row in scores.get(part, ()):
             names_by_task.setdefault(row["task"], []).append(row["predictor"])
     names = dict.fromkeys(name for own in names_by_task.values() for name in own)
-    return {name: _nth_colour(position) for position, name in enumerate(names)}
+    return {name: nth_colour(position) for position, name in enumerate(names)}
 
 
-def _nth_colour(position: int) -> str:
+def nth_colour(position: int) -> str:
+    """The colours of the palette in turn, and then others without end."""
     if position < len(COLOURS):
         return COLOURS[position]
     hue = position * _GOLDEN_TURN % 1

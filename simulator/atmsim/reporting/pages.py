@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from atmsim.comparisons.wording import extent
 from atmsim.datasets.results import StoredResults
+from atmsim.reporting.comparison.sections import comparison_sections
 from atmsim.reporting.page import write_page
 from atmsim.reporting.parts import Section
 from atmsim.reporting.radar import radar
@@ -25,6 +27,9 @@ def write_report(stored: StoredResults, out: Path) -> None:
     if "study" in stored.scores:
         sections = study_sections(stored.manifest, stored.scores)
         write_page(out, stored.manifest["name"], stored.scores["study"]["title"], sections)
+    elif stored.comparison:
+        sections = comparison_sections(stored.comparison)
+        write_page(out, stored.manifest["name"], extent(stored.comparison), sections)
     else:
         _write_dataset_page(ReportData(stored), out)
 
@@ -33,6 +38,8 @@ def sections_with_figures(stored: StoredResults) -> list[Section]:
     """Those of the folder's page that may hold figures."""
     if "study" in stored.scores:
         return study_sections(stored.manifest, stored.scores)
+    if stored.comparison:
+        return comparison_sections(stored.comparison)
     data = ReportData(stored)
     return [*_outcome_sections(data), *_detail_sections(data)]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from atmsim.comparisons.measuring import measure_run
 from atmsim.comparisons.summary import SCALE, FlownOption, summarise
-from atmsim.datasets.folder import DatasetFolder, as_json
+from atmsim.datasets.folder import REPORT, DatasetFolder, as_json
 from atmsim.datasets.manifest import COMPARISON
 from atmsim.errors import InputError
 from atmsim.experiments.controlled_runs import ControlledRun
@@ -21,6 +21,7 @@ from atmsim.runs.comparison import Comparison
 from atmsim.runs.controlling import Controllers, identity_of, jobs_allowed_by
 from atmsim.runs.options import MOST_RUNS, as_list, check_runs, parse_hours, scenario_changes
 from atmsim.runs.outputs import dataset_destination
+from atmsim.runs.reporting import add_report
 from atmsim.runs.resuming import FlownRun, fly_missing_runs, job_hash
 from atmsim.runs.workers import check_jobs, open_pool
 from atmsim.scenario import Scenario
@@ -107,7 +108,12 @@ def compare(
         folder.store_file(COMPARISON, as_json(content))
         timing = earlier["timing"] if earlier else {"wall_s": elapsed_s()}
         manifest = folder.finish({"tables": {}, "runs": flown, "timing": timing})
-    return Comparison(folder.path, manifest, content, was_already_complete=bool(earlier))
+    result = Comparison(folder.path, manifest, content, was_already_complete=bool(earlier))
+    if report:
+        add_report(result)
+    elif earlier and earlier["hashes"] != manifest["hashes"]:
+        (folder.path / REPORT).unlink(missing_ok=True)  # It would show the old limit.
+    return result
 
 
 def _delay_limit_s(limit: str | timedelta | None, vary: Mapping[str, Sequence[Any]]) -> float:

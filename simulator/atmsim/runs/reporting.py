@@ -9,6 +9,7 @@ from atmsim.datasets.results import StoredResults
 from atmsim.errors import InputError
 from atmsim.progress import report_stage
 from atmsim.runs.command import command
+from atmsim.runs.comparison import Comparison
 from atmsim.runs.outputs import file_destination
 from atmsim.runs.result import Result
 
@@ -33,7 +34,7 @@ def report(
     return page
 
 
-def add_report(result: Result) -> None:
+def add_report(result: Result | Comparison) -> None:
     """Write `report.html` into the folder that a command has just written."""
     report_stage("Writing the report")
     report(result.folder)

@@ -1,0 +1,1 @@
+"""The page of a comparison: its findings, its capacity curves, and the figures behind them."""
