@@ -12,6 +12,8 @@ def show_comparison(result: Comparison) -> None:
     console = plain_console()
     comparison = result.comparison_json
     console.print(f"{comparison['name']}: {wording.extent(comparison)}", style="bold")
+    for title, text in wording.settings(comparison).items():
+        console.print(f"{title}: {text}", soft_wrap=True)
     if result.was_already_complete:
         console.print(f"{result.folder} already held these runs, so none was flown again.")
     gap = " " if console.width >= _WIDTH_FOR_ONE_LINE else "\n"

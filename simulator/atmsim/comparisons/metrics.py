@@ -12,6 +12,9 @@ from atmsim.comparisons.intervals import Sample
 
 RunTotals = Mapping[str, float]
 
+HEADLINES = ("delay_s", "movements_per_hour", "separation_losses", "fuel_kg")
+"""Every comparison has these, which stand for delay, throughput, safety and fuel."""
+
 _ONE_LAP_S = 240
 
 
@@ -21,7 +24,7 @@ class Metric(NamedTuple):
     total: str
     per: str
     needs: str = "runs"
-    """The metric is left out of a comparison in which this total is always 0."""
+    """Where this total is always 0, the metric can be nothing but 0."""
     event_size: float | None = None
     """For a total that is made of events which may be rare: about what one event adds to it."""
 
@@ -31,10 +34,10 @@ METRICS = {
     "arrival_delay_s": Metric("arrival_delay_s", "arrivals", "arrivals"),
     "departure_delay_s": Metric("runway_wait_s", "departures", "departures"),
     "enroute_delay_s": Metric("enroute_delay_s", "enroute_flights", "enroute_delay_s"),
-    "long_delays": Metric("long_delays", "runs", "movements", event_size=1),
+    "long_delays": Metric("long_delays", "runs", "peak_movements", event_size=1),
     "flights": Metric("flights", "runs"),
-    "movements_per_hour": Metric("movements", "hours"),
-    "peak_movements_per_hour": Metric("peak_movements", "runs", "peak_movements"),
+    "movements_per_hour": Metric("movements", "hours", "peak_movements", event_size=1),
+    "peak_movements_per_hour": Metric("peak_movements", "runs", "peak_movements", event_size=1),
     "holding_s": Metric("holding_s", "arrivals", "arrivals", event_size=_ONE_LAP_S),
     "held_arrivals": Metric("held_arrivals", "runs", "arrivals", event_size=1),
     "go_arounds": Metric("go_arounds", "runs", "arrivals", event_size=1),
@@ -52,7 +55,7 @@ METRICS = {
 
 def metrics_that_apply(runs: Sequence[RunTotals]) -> list[str]:
     """The names of the metrics that say something about these runs."""
-    names = [name for name, metric in METRICS.items() if any(run[metric.needs] for run in runs)]
+    names = [name for name in METRICS if name in HEADLINES or _can_happen(name, runs)]
     is_all_enroute = all(run["enroute_flights"] == run["flights"] for run in runs)
     if is_all_enroute and "enroute_delay_s" in names:
         names.remove("enroute_delay_s")  # It would repeat the delay of all flights.
@@ -64,4 +67,8 @@ def sample_of(name: str, runs: Sequence[RunTotals]) -> Sample:
     metric = METRICS[name]
     totals = np.array([run[metric.total] for run in runs], float)
     counts = np.array([run[metric.per] for run in runs], float)
-    return Sample(totals, counts, metric.event_size)
+    return Sample(totals, counts, metric.event_size if _can_happen(name, runs) else None)
+
+
+def _can_happen(name: str, runs: Sequence[RunTotals]) -> bool:
+    return any(run[METRICS[name].needs] for run in runs)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from atmsim import formatting
+from atmsim.comparisons.metrics import HEADLINES
 from atmsim.metric_glossary import describe_metric
 from atmsim.units import HOUR
 
@@ -13,7 +14,6 @@ Content = Mapping[str, Any]
 
 Verdict = Literal["better", "worse", "higher", "lower", "unresolved", "unknown"]
 
-_HEADLINES = ("delay_s", "movements_per_hour", "separation_losses", "fuel_kg")
 TOTALS = ("total_fuel_kg", "total_co2_kg")
 
 _FEW_RUNS = 5
@@ -32,6 +32,13 @@ def extent(comparison: Content) -> str:
     return f"{flown} of {duration}, seed {comparison['seed']}"
 
 
+def settings(comparison: Content) -> dict[str, str]:
+    """Under their titles: what sets the options apart, and what was set for all of them."""
+    fixed = [f"{key}={value}" for key, value in comparison["fixed"].items()]
+    texts = {"Varied": ", ".join(comparison["options"][0]["values"]), "Set": ", ".join(fixed)}
+    return {title: text for title, text in texts.items() if text}
+
+
 def is_brief(comparison: Content) -> bool:
     """Whether there are too many options, or scales of demand, to print every metric of each."""
     return "capacity" in comparison or len(comparison["options"]) > _MOST_OPTIONS_IN_FULL
@@ -44,8 +51,8 @@ def shown_metrics(comparison: Content) -> list[str]:
 
 
 def headlines(comparison: Content) -> list[str]:
-    """The few metrics that stand for delay, throughput, safety and fuel."""
-    return [name for name in shown_metrics(comparison) if name in _HEADLINES]
+    """Those of the main metrics that are shown."""
+    return [name for name in shown_metrics(comparison) if name in HEADLINES]
 
 
 def metrics_in_words(comparison: Content) -> list[str]:
@@ -172,13 +179,17 @@ def capacity_findings(comparison: Content, curve: Content) -> list[str]:
         return [_why_no_capacity(comparison, curve)]
     scale = _bounded(curve["scale"], ".2f", comparison["runs"])
     flights = _bounded(curve["flights_per_hour"], ".1f", comparison["runs"])
-    sentences = [f"At a demand.scale of {scale}, or a mean of {flights} flights an hour."]
+    per_run = curve["flights_per_hour"]["value"] * comparison["duration_h"]
+    sentences = [
+        f"At a demand.scale of {scale}.",
+        f"That is {per_run:,.0f} flights in a run, or a mean of {flights} an hour.",
+    ]
     first = capacity["curves"][0]
     difference = curve["scale_difference"]
     if curve is not first and difference["low"] is not None:
         is_resolved = not difference["low"] <= 0 <= difference["high"]
         sentences.append(
-            f"Against {first['label']} the scale differs by {in_one_text(difference, True)}, "
+            f"Against {first['label']}, the scale differs by {in_one_text(difference, True)}, "
             f"which is {'resolved' if is_resolved else 'not resolved'}."
         )
     return sentences
@@ -201,8 +212,8 @@ def remarks(comparison: Content) -> Iterator[str]:
         yield f"{runs} runs may well have missed the bad days. Fly at least {_FEW_RUNS}."
     if comparison["free_flights_left_out"]:
         yield (
-            "Free flights count in the losses of separation and the en-route delay, "
-            "but not among the flights whose delay and fuel are given."
+            "Free flights count in the losses of separation, but not in the delay per flight or "
+            "in the fuel."
         )
     yield from comparison["notes"]
 

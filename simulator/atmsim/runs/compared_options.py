@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import product
@@ -69,7 +69,7 @@ def build_options(
     """All combinations, with the last key changing fastest. Raises InputError for a bad one."""
     _check_varied(vary, [*changes, *params], demand)
     axes = [_scenario_choices(scenarios), _controller_choices(controllers)]
-    axes += [_value_choices(key, values) for key, values in vary.items()]
+    axes += [_value_choices(key, _short_name(key, vary), values) for key, values in vary.items()]
     if math.prod(map(len, axes)) > MOST_OPTIONS:
         raise InputError(f"a comparison may have at most {MOST_OPTIONS} options")
     untrained = [_untrained(choices, changes, params, demand) for choices in product(*axes)]
@@ -138,12 +138,23 @@ def _controller_name(controller: Any) -> str:
     )
 
 
-def _value_choices(key: str, values: Sequence[Any]) -> list[_Choice]:
+def _short_name(key: str, keys: Iterable[str]) -> str:
+    """A key without its section, for labels, unless another key would then have the same name.
+
+    >>> _short_name("control.spacing_s", ["control.spacing_s", "demand.scale"])
+    'spacing_s'
+    """
+    name = key.partition(".")[2]
+    namesakes = [other for other in keys if other.partition(".")[2] == name]
+    return name if name and len(namesakes) == 1 else key
+
+
+def _value_choices(key: str, name: str, values: Sequence[Any]) -> list[_Choice]:
     shown = [json.loads(json.dumps(value, default=_as_plain)) for value in values]
     texts = [each if isinstance(each, str) else json.dumps(each) for each in shown]
     # A NumPy number would reach the scenario as text.
     plain = [value.item() if hasattr(value, "item") else value for value in values]
-    return _choices(key, plain, shown, [f"{key}={text}" for text in texts], is_always_shown=True)
+    return _choices(key, plain, shown, [f"{name} = {text}" for text in texts], is_always_shown=True)
 
 
 def _as_plain(value: Any) -> Any:

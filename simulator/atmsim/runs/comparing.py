@@ -187,8 +187,9 @@ def _as_text(
     params: Mapping[str, Any] | None,
     demand: str | PathLike[str] | None,
 ) -> dict[str, str]:
-    """What was set for all options."""
-    fixed = {**changes, **(params or {})}
+    """What was set for all options, besides the seed and the duration."""
+    fixed = {key: changes[key] for key in changes if key not in ("seed", "duration_h")}
+    fixed |= params or {}
     if demand:
         fixed["real demand"] = demand
     return {key: str(value) for key, value in fixed.items()}

@@ -57,7 +57,7 @@ def _delay_curves(comparison: Content) -> Figure:
     return plots.figure(
         "Capacity curve",
         traces,
-        "Demand, as a multiple of the scenario's (demand.scale)",
+        "Scale of demand (demand.scale)",
         "Delay per flight (min)",
         size="wide",
         note="The dots were flown, and a diamond marks where a curve passes the limit. Whiskers "

@@ -1,5 +1,6 @@
 """The figures of a comparison's options: their differences, and where and when flights wait."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from atmsim.units import MINUTE
 
 _MOST_LINES = 12
 _MOST_DOTS = 200
+_LABEL_WIDTH = 26
+_MOST_LABEL_LINES = 4
 _PLACES = {
     "outside_wait_s": ("Outside", GREY),
     "air_delay_s": ("In the air", TRAFFIC_COLOURS["arrival"]),
@@ -47,10 +50,10 @@ def difference_figures(comparison: Content) -> Iterator[Figure]:
             traces,
             f"Difference ({described.unit})" if described.unit else "Difference",
             "",
-            size="half",
+            size="wide",
             note=f"From {first['label']}: the mean with its 95 % interval, and a dot for each "
             f"{days}. {str(described.better).capitalize()} is better.",
-            rows=len(others),
+            rows=_line_count(others),
             xaxis={"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero"},
             yaxis=_axis_of_options(others),
         )
@@ -68,7 +71,7 @@ def delay_figures(comparison: Content) -> Iterator[Figure]:
     )
     yield _lines(
         "Delay by time of day",
-        "Local hour in which the flight was due to start",
+        "Local hour in which it was due to start",
         np.arange(24),
         {option["label"]: option["delay_by_hour_s"] for option in shown},
         f"The mean over all days. {left_out}",
@@ -95,7 +98,7 @@ def _where(options: Sequence[Content]) -> Figure:
         "",
         size="wide",
         note="Each part is a mean over all flights, so the parts add up to the delay per flight.",
-        rows=len(options),
+        rows=_line_count(options),
         barmode="stack",
         yaxis=_axis_of_options(options),
     )
@@ -109,14 +112,28 @@ def _lines(
         minutes = np.array(own_s, float) / MINUTE
         line = plots.line(x, minutes, label, nth_colour(number))
         traces.append(line | {"mode": "lines+markers", "marker": {"size": 4}})
-    y_axis = {"rangemode": "tozero"}
-    return plots.figure(
-        title, traces, x_title, "Delay per flight (min)", "half", note, yaxis=y_axis
-    )
+    known_x = x[np.isfinite(np.array(list(delays_s.values()), float)).any(axis=0)].tolist() or [0]
+    axes: dict[str, Any] = {
+        "xaxis": {"range": [min(known_x) - 0.5, max(known_x) + 0.5]},
+        "yaxis": {"rangemode": "tozero"},
+    }
+    return plots.figure(title, traces, x_title, "Delay per flight (min)", "half", note, **axes)
 
 
 def _axis_of_options(options: Sequence[Content]) -> dict[str, Any]:
     """A row for each, from the top down."""
-    labels = [option["label"] for option in options]
+    labels = ["\n".join(_label_lines(option)) for option in options]
     ticks = plots.named_ticks(np.arange(len(labels)), labels)
-    return ticks | {"range": [len(labels) - 0.4, -0.6], "showgrid": False}
+    ticks["ticktext"] = [text.replace("\n", "<br>") for text in ticks["ticktext"]]
+    return ticks | {"range": [len(labels) - 0.4, -0.6], "showgrid": False, "ticklabelstandoff": 6}
+
+
+def _line_count(options: Sequence[Content]) -> int:
+    return len(options) * max(len(_label_lines(option)) for option in options)
+
+
+def _label_lines(option: Content) -> list[str]:
+    """Short lines leave room for the plot on a phone."""
+    parts = option["label"].split(", ")
+    lines = [line for part in parts for line in textwrap.wrap(part, _LABEL_WIDTH)]
+    return lines if len(lines) <= _MOST_LABEL_LINES else [*lines[:_MOST_LABEL_LINES], "..."]

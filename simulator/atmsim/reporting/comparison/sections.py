@@ -32,12 +32,8 @@ def _summary(comparison: Content) -> Section:
         parts += _capacity_findings(comparison)
     else:
         parts += _option_findings(comparison)
-    fixed = [f"{key}={value}" for key, value in comparison["fixed"].items()]
-    facts = {
-        "Scenario": f"{comparison['description'] or comparison['name']} (simulated)",
-        "Set for all options": ", ".join(fixed),
-    }
-    parts.append(Facts("", facts))
+    scenario = f"{comparison['description'] or comparison['name']} (simulated)"
+    parts.append(Facts("", {"Scenario": scenario} | wording.settings(comparison)))
     parts += [Text(remark) for remark in wording.remarks(comparison)]
     return Section("Summary", parts)
 
