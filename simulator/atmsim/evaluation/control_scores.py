@@ -21,21 +21,6 @@ class _ControlMetrics:
     """Turns sums of `simulation.control_counts` into scores."""
 
     def metrics(self, sums: Table) -> Table:
-        """The scores of each resample.
-
-        Returns:
-            separation_losses: The number of pairs whose true positions came inside both of the
-                scenario's separation minima.
-            extra_time_s: The mean time that a flight lost by detours.
-            extra_time_share: That time as a share of the flying time without detours.
-            extra_distance_m: The mean distance that detours added to a flight.
-            extra_distance_share: That distance as a share of the distance without detours.
-            clearances_per_flight: The mean number of clearances to a flight, `resume` included.
-            needless_clearances: Only when `bench` ranks detectors: the clearances to flights that
-                lose separation with nobody when they are left alone.
-            losses_over_leader: Only when `bench` ranks detectors: the losses beyond those of the
-                best detector. Its interval says whether the gap is more than chance.
-        """
         # A run with no plug-in has no distances, but its share is 0. One with no flights has none.
         direct_m = np.where(sums["flights"] > 0, np.maximum(sums["direct_m"], 1), np.nan)
         found = {

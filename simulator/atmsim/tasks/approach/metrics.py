@@ -61,28 +61,7 @@ def _pinball_loss_s(label_s: Array, answers: Table) -> Array:
 
 
 def metrics(sums: Table) -> Table:
-    """The metrics of each resample.
-
-    Returns:
-        mae_s: The mean absolute error.
-        rmse_s: The root of the mean squared error.
-        mse_min2: The mean squared error, in square minutes.
-        adjusted_r2: The share of the labels' variance that the answers explain. It is adjusted for
-            the approach-time paper's 17 features, whatever the predictor uses.
-        median_s: The median absolute error, to within 0.4 %.
-        p95_s: The absolute error that 95 % of the answers stay under, to within 0.4 %.
-        within_60s: The share of answers that are within a minute of the label.
-        coverage_80: The share of labels between an answer's `low` and `high`. It should be 0.8.
-        pinball_s: The mean pinball loss of `low`, `value` and `high`, which are the 10 %, 50 % and
-            90 % quantiles. The quantile q costs q for each second that it is too early, and 1 - q
-            for each second that it is too late. Three equal quantiles would score half of `mae_s`.
-            It is null for a predictor that gives no interval.
-        bias_s: The mean of the answer less the label. Above 0, the predictor expects landings too
-            late.
-        mae_all_s: The mean absolute error of all questions, and not only of those at entry. It is
-            null for a predictor that answers only at entry.
-        constant_mae_s: The `mae_s` of the best constant answer, which is the median label.
-    """
+    """The metrics of each resample."""
     entries = sums["entries"]
     mse_s2 = sums["squared"] / entries
     variance_s2 = sums["label_squared"] / entries - (sums["label"] / entries) ** 2

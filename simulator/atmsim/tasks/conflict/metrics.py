@@ -71,33 +71,7 @@ def count(asked: Table, labels: Table, answers: Table) -> dict[str, Histogram]:
 
 
 def metrics(sums: Table) -> Table:
-    """The metrics over all traffic, and then the main ones for each kind, as `brier@free`.
-
-    Returns:
-        brier: The Brier score, which is the mean squared error of the probability.
-        accuracy: The share of questions for which an alert, or the lack of one, was right.
-        false_alarm_rate: The share of the questions without an entry that got an alert.
-        miss_rate: The share of the questions with an entry that got no alert. An entry that was
-            never asked about counts as one more miss. Since it counts questions, an entry that is
-            warned of late adds many misses.
-        log_loss: The mean negative logarithm of the probability that was given to what happened.
-            Probabilities are kept a millionth away from 0 and 1.
-        roc_auc: The area under the ROC curve: the chance that a question with an entry gets a
-            higher probability than one without.
-        average_precision: The area under the curve of precision against recall. A constant answer
-            scores `zone_entry_rate`, so unlike `accuracy` it is not flattered by rare entries.
-        constant_brier: The Brier score of always answering `zone_entry_rate`.
-        brier_floor: The Brier score of the true probability. Only `encounters` have one.
-        accuracy_ceiling: The accuracy of the true probability. Only `encounters` have one.
-        zone_entry_rate: The share of questions whose label is an entry.
-        zone_entries: The number of zone entries. Entering again within 60 s is the same entry.
-        entries_per_flight_hour: The zone entries for each hour that a flight is in the air.
-        unasked_entry_rate: The share of entries with no question in the look-ahead before them.
-        unwarned_entry_rate: The share of entries with no alert in the look-ahead before them.
-        false_alerts_per_flight_hour: The false alerts for each flight hour. Alerts about one pair
-            that are under 60 s apart count as one, which is false if the first of them is wrong.
-        warning_time_s: The mean time from the first alert to the entry, for entries that had one.
-    """
+    """The metrics over all traffic, and then the main ones for each kind, as `brier@free`."""
     resamples = len(sums["squared"])
     by_kind = {name: each.reshape(resamples, len(TRAFFIC_KINDS), -1) for name, each in sums.items()}
     found = _metrics({name: each.sum(axis=1) for name, each in by_kind.items()})

@@ -91,18 +91,6 @@ class Phase(Task):
         return PhaseCounter()
 
     def metrics(self, sums: Table) -> Table:
-        """The metrics of each resample.
-
-        Returns:
-            accuracy: The share of right answers.
-            macro_f1: The mean of the F1 scores of the phases that occur. Rare phases count as much
-                as common ones.
-            recall_PHASE: The share of right answers among the questions whose label is that phase.
-            transition_delay_s: The mean time from the first question in a new phase to the first
-                right answer.
-            flips_per_flight: How often in a flight the answer changes to a wrong phase.
-            constant_accuracy: The accuracy of always answering the commonest phase.
-        """
         confusion = sums["confusion"].reshape(-1, len(PHASES), len(PHASES))  # Label, then answer.
         right = confusion.diagonal(axis1=1, axis2=2)
         labelled = confusion.sum(axis=2)

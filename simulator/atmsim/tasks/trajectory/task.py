@@ -114,30 +114,6 @@ class Trajectory(Task):
         return self._count
 
     def metrics(self, sums: Table) -> Table:
-        """The metrics of each resample. HORIZON is each of the horizons, such as `120s`.
-
-        Returns:
-            horizontal_m@HORIZON: The mean horizontal distance from the true position.
-            along_m@HORIZON: The mean absolute error along the true track.
-            cross_m@HORIZON: The mean absolute error across the true track.
-            vertical_m@HORIZON: The mean absolute error in altitude.
-            rmse_m@HORIZON: The root of the mean squared distance, in three dimensions.
-            coverage_90@HORIZON: The share of true positions inside the answer's `region`. It should
-                be 0.9.
-            coverage_90: That share over all horizons.
-            region_km2@HORIZON: The mean area of the answer's `region`.
-            ade_m: The average displacement error: the likeliest path's mean horizontal distance
-                from the truth, over the horizons up to 120 s.
-            min_ade_m: The least such error among the five likeliest paths.
-            min_fde_m: The least distance at 120 s among those five paths. Compare it with
-                `horizontal_m@120s`.
-            nll: The negative natural logarithm of the density, per m², that those paths' weights
-                and spreads give to the true position at 120 s. It is null without spreads.
-            rmse_ATTRIBUTE@HORIZON: With `tasks.trajectory.by_attribute`, the root of the mean
-                squared error of `longitude` and `latitude` in degrees, and of `altitude` in feet.
-            mae_ATTRIBUTE@HORIZON: The mean absolute error of each of those three.
-            mape_ATTRIBUTE@HORIZON: The mean absolute error of each as a share of its true value.
-        """
         metrics = {}
         for name in sums:
             if name.endswith(_COUNT):
