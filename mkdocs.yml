@@ -7,7 +7,7 @@ hooks: [tools/site_links.py]
 theme:
   name: material
   font: false  # The site makes no request to a font service.
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [content.code.copy, navigation.footer, navigation.tabs]
 
 markdown_extensions:
   - pymdownx.highlight
@@ -29,22 +29,49 @@ nav:
       - how-to/scenarios.md
       - how-to/airports.md
       - how-to/datasets.md
+      - how-to/report.md
       - how-to/real-data.md
       - how-to/twins.md
       - how-to/plugins.md
-      - how-to/samples.md
       - how-to/benchmarking.md
+      - how-to/samples.md
       - how-to/pretraining.md
+      - how-to/own-metrics.md
+      - how-to/studies.md
       - how-to/controllers.md
       - how-to/environments.md
-      - how-to/report.md
+      - how-to/extending.md
+      - how-to/developing.md
   - Reference:
+      - reference/commands.md
+      - reference/python.md
+      - reference/scenario-keys.md
+      - reference/bundled-scenarios.md
+      - reference/study-keys.md
+      - reference/datasets.md
+      - reference/tables.md
+      - reference/import.md
+      - reference/metrics.md
       - reference/questions.md
+      - reference/plug-in-api.md
+      - reference/plug-in-rules.md
       - reference/settings.md
+      - reference/environments.md
+      - reference/limits.md
+      - reference/glossary.md
   - Explanation:
+      - explanation/flight.md
+      - explanation/control.md
       - explanation/sensors.md
+      - explanation/airports.md
+      - explanation/twins.md
+      - explanation/scoring.md
+      - explanation/approach-time.md
+      - explanation/trajectories.md
+      - explanation/phases.md
       - explanation/conflicts.md
-      - explanation/methods.md
+      - explanation/resolution.md
+      - explanation/pretraining.md
       - explanation/validation.md
       - explanation/performance.md
       - explanation/architecture.md

@@ -1,4 +1,4 @@
-"""What simulation is worth to `approach.queue` on real logs (docs/how-to/pretraining.md)."""
+"""What simulation is worth to `approach.queue` on logs (docs/explanation/pretraining.md)."""
 
 import argparse
 import tempfile

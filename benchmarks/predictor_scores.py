@@ -1,4 +1,4 @@
-"""Score the approach, phase and trajectory predictors, for docs/explanation/methods.md."""
+"""Score the approach, phase and trajectory predictors, for their pages in docs/explanation."""
 
 import argparse
 import tempfile

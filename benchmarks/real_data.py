@@ -14,7 +14,7 @@ FILES = {
     "recorder": "recorder/dashlink-tail-652.parquet",
     "a320": "fuel/fuelflow_a320.json.gz",
 }
-ABSENT = "set ATMSIM_REAL_DATA to the folder of real data that docs/how-to/real-data.md lists"
+ABSENT = "set ATMSIM_REAL_DATA to a folder with the files that docs/explanation/validation.md lists"
 
 
 def folder():

@@ -1,4 +1,4 @@
-"""Measure the scenario `airports` against three real airports (docs/how-to/airports.md)."""
+"""Measure the scenario `airports` against three real airports (docs/explanation/airports.md)."""
 
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""Whether a classifier can tell two datasets' arrival tracks apart (docs/how-to/airports.md).
+"""Whether a classifier can tell two datasets' arrival tracks apart (docs/explanation/airports.md).
 
     python realism_tell_apart.py SIMULATED REAL [--flights 300] [--sigma 10] [--modes raw,smooth]
 

@@ -1,4 +1,4 @@
-"""What some arrivals are worth as training data for a real airport (docs/how-to/airports.md).
+"""What some arrivals are worth as training data for a real airport (docs/explanation/airports.md).
 
     python realism_worth.py TRAIN_DATASET... --test DATASET... [--seeds 3]
 

@@ -1,4 +1,4 @@
-"""Fit twins to real logs, real tracks and a simulation, and test them (docs/how-to/twins.md)."""
+"""Fit twins to logs, tracks and a simulation, and test them (docs/explanation/twins.md)."""
 
 import argparse
 import tempfile

@@ -1,14 +1,22 @@
 """The manual's examples work."""
 
+import json
 import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from atmsim.api import FLIGHT_STATE
+from atmsim.env.observations import NEIGHBOUR_FEATURES, OWN_FEATURES
+from atmsim.metric_glossary import metric_groups
+from atmsim.scenario import bundled_scenarios
 from conftest import ROOT
+from tools import references
+from tools.references.markdown import undescribed
 
 DOCS = ROOT / "docs"
 PAGES = {page.relative_to(DOCS).as_posix(): page for page in sorted(DOCS.rglob("*.md"))}
@@ -28,16 +36,37 @@ def blocks(page, language):
         "how-to/benchmarking.md",
         "how-to/controllers.md",
         "how-to/datasets.md",
+        "how-to/plugins.md",
         "how-to/real-data.md",
         "how-to/report.md",
         "reference/settings.md",
-        "tutorial/first-hour.md",
         "how-to/twins.md",
     ],
 )
 def test_commands(command, page):
     lines = "".join(blocks(page, "sh")).splitlines()
     assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * len(lines)
+
+
+def test_the_tutorial(command):
+    """Follow it from top to bottom, and check what it says about the results."""
+    names = {}
+    text = PAGES["tutorial/first-hour.md"].read_text(encoding="utf-8")
+    for language, code in re.findall("```(sh|python)\n(.*?)```", text, re.DOTALL):
+        if language == "sh":
+            assert command(*shlex.split(code)[1:]).exit_code == 0
+        elif file_name := re.match(r"# (\w+\.py)", code):
+            Path(file_name[1]).write_text(code, encoding="utf-8")
+        else:
+            exec(code, names)
+
+    def errors_s(folder):
+        rows = json.loads(Path(folder, "scores.json").read_bytes())["leaderboard"]
+        return {row["predictor"].removeprefix("approach."): row["value"] for row in rows}
+
+    assert names["most_delayed"]["delay_s"].min() > 120
+    assert errors_s("second")["SteadySpeed"] > errors_s("second")["nominal"]
+    assert errors_s("ranking")["LeastSquares"] < 0.6 * errors_s("ranking")["SteadySpeed"]
 
 
 def test_the_plug_in():
@@ -73,13 +102,13 @@ def test_the_samples():
 
 def test_the_metric():
     names = {}
-    exec(blocks("how-to/benchmarking.md", "python")[0], names)
+    exec(blocks("how-to/own-metrics.md", "python")[0], names)
     assert names["result"].scores.filter(metric="over_2_min")["high"].item() > 0
 
 
 def test_the_environments():
     names = {}
-    exec(blocks("how-to/environments.md", "python")[0], names)
+    exec("".join(blocks("how-to/environments.md", "python")), names)
     assert len(names["result"].flights) == 14
 
 
@@ -110,6 +139,38 @@ def test_the_list_of_flights_for_a_controller(fly):
 def test_links(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text(encoding="utf-8")):
         assert (PAGES[page].parent / target).exists()
+
+
+def test_the_generated_references_are_current():
+    """If this fails, run: python -m tools.references"""
+    pages = references.pages()
+    assert [line for text in pages.values() for line in undescribed(text)] == []
+    stale = [path.name for path, text in pages.items() if path.read_text(encoding="utf-8") != text]
+    assert stale == []
+
+
+def test_no_reference_leaves_a_name_out():
+    """The templates choose what to list, so each could miss a new group of names."""
+
+    def described(page):
+        text = PAGES[page].read_text(encoding="utf-8")
+        headings_and_first_cells = re.findall(r"(?m)^(?:###|\|) (`[^|\n]*)", text)
+        return set(re.findall("`(.*?)`", " ".join(headings_and_first_cells)))
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert set().union(*project["entry-points"].values()) == {
+        name for name in described("reference/settings.md") if "." in name
+    }
+    assert set().union(*metric_groups().values()) <= described("reference/metrics.md")
+    assert set(bundled_scenarios()) == described("reference/bundled-scenarios.md")
+    assert set(FLIGHT_STATE.names) <= described("reference/plug-in-api.md")
+    features = {re.sub(r"-?\d+", "DEGREES", name) for name in OWN_FEATURES + NEIGHBOUR_FEATURES}
+    assert features <= described("reference/environments.md")
+
+
+def test_the_index_links_to_every_page():
+    linked = re.findall(r"\]\(([^)#]+)", PAGES["index.md"].read_text(encoding="utf-8"))
+    assert set(PAGES) - set(linked) == {"index.md", "README.md"}
 
 
 def test_the_site_builds_without_a_warning(tmp_path):

@@ -257,7 +257,7 @@ def test_the_manual_describes_every_column_and_no_other(dataset):
     page = (ROOT / "docs/reference/questions.md").read_text(encoding="utf-8")
     described = {}
     for section in page.split("\n## ")[1:]:
-        first_cells = re.findall(r"(?m)^\| (`.*?) \|.*\| \S.* \|$", section)
+        first_cells = re.findall(r"(?m)^\| (`.*?) \|", section)
         described[section.split()[0].lower()] = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
 
     capabilities = SourceCapabilities(open_source(dataset.folder, {}).feed(0))

@@ -1,7 +1,6 @@
 """The papers' models take their usual settings, and studies take other predictors."""
 
 import json
-import re
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pytest
 import atmsim
 from atmsim.api import Questions
 from atmsim.evaluation.registry import load
-from conftest import ROOT
 
 # For each setting, a value that is not its default.
 CHANGED = {
@@ -24,28 +22,10 @@ CHANGED = {
 }  # fmt: skip
 
 
-def documented():
-    """The settings of each predictor in the manual's tables."""
-    found = {}
-    for line in (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8").splitlines():
-        row = re.match(r"\|(.*?)\| `(\w+)` \|", line)
-        if row and row[1].strip():
-            predictors = re.findall("`(.*?)`", row[1])
-        if row:
-            for name in predictors:
-                found.setdefault(name, {"seed"}).add(row[2])
-    return found
-
-
 def made(name, **params):
     if name.startswith("trajectory"):
         pytest.importorskip("torch")
     return load(name, params).predictor
-
-
-@pytest.mark.parametrize(("name", "settings"), documented().items())
-def test_the_manual_lists_every_setting(name, settings):
-    assert set(made(name).parameters) == settings
 
 
 @cache
@@ -91,7 +71,7 @@ def answers_of(name, **params):
 )
 def test_each_setting_changes_the_answers(name, quick):
     usual = answers_of(name, **quick)
-    for setting in sorted(documented()[name] - {"seed", "search"}):
+    for setting in sorted(set(made(name).parameters) - {"seed", "search"}):
         changed = answers_of(name, **(quick | {setting: CHANGED[setting]}))
         assert not np.array_equal(changed, usual), setting
 

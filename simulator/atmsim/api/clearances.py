@@ -32,7 +32,7 @@ CLEARANCE_KINDS = (
 
 
 class Clearance(NamedTuple):
-    """One instruction to one flight. The functions of this module make each kind."""
+    """One instruction to one flight. The functions of `atmsim.api.clearances` make each kind."""
 
     flight: int
     kind: int

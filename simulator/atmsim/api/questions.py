@@ -24,8 +24,9 @@ _AXES = {
 
 @dataclass(frozen=True)
 class Questions:
-    """Row i of every array belongs to question i. The arrays are the plug-in's own copies.
+    """A batch of questions. Row i of every array belongs to question i.
 
+    The arrays are the plug-in's own copies.
     `history`, `traffic`, `route` and `arrivals` have a second axis, and `traffic_history` a third.
     They are padded with NaN or empty text, and are empty unless the plug-in asks for them.
 
@@ -80,7 +81,7 @@ class Questions:
 
     @property
     def has_several_airports(self) -> bool:
-        """Only a training set can. Its `context` then has no frame and no elevation."""
+        """True only for a training set that joins airports. Its `context` then has no frame."""
         return self.own_contexts is not None
 
     @property

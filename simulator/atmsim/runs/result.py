@@ -51,12 +51,12 @@ class Result:
 
     @cached_property
     def flights(self) -> pl.DataFrame:
-        """One row a flight."""
+        """The table `flights`, with a row for each flight."""
         return self.table("flights") if self.known_flights is None else self.known_flights
 
     @cached_property
     def leaderboard(self) -> pl.DataFrame:
-        """Rows with a `shift` are those under that shift of `bench`."""
+        """Each task's predictors by rank. A row with a `shift` is from that shift of `bench`."""
         boards = {None: self.scores_json["leaderboard"], **self.scores_json.get("shifts", {})}
         flat_rows = []
         for shift, rows in boards.items():
@@ -126,7 +126,7 @@ class Result:
 
     @cached_property
     def tracks(self) -> pl.DataFrame:
-        """The noisy reports."""
+        """The table `tracks`, with the sensor's reports after cleaning."""
         return self.table("tracks")
 
     @cached_property

@@ -136,7 +136,7 @@ class Route(Section):
     vectoring: Vectoring | None = None
     """Settings that take the place of `control.vectoring` on this route."""
     holds: list[Name] = []
-    """The fixes of this route at which its flights may hold. Each needs an `airspace.holds`."""
+    """The fixes of this route at which its flights may hold. Each must be in `airspace.holds`."""
     shortcuts: list[Shortcut] = Field([], max_length=8)
     """The short cuts of this route. Each flight draws one, which it may then be offered."""
 

@@ -50,6 +50,7 @@ class Separation(Section):
     """Separation minima. The defaults are China's of March 2019 (CCAR-93TM)."""
 
     radar_km: float = Field(6, ge=3, le=20)
+    """The radar minimum: the least horizontal distance between two flights on one level."""
     vertical_m: float = Field(300, ge=150, le=700)
     wake_km: WakeDistancesKm = _WAKE_KM
     """On final, by leader and then by follower. A pair left out keeps its default; 0 is none."""
@@ -132,22 +133,29 @@ class Control(Section):
     spacing_s: float = Field(120, ge=40, le=600)
     """The working spacing: the interval between landings, unless a minimum lengthens it."""
     spacing_sd_s: float = Field(10, ge=0, le=60)
-    """Controllers' variation from one interval to the next."""
+    """The standard deviation of the working spacing from one landing to the next."""
     spacing_skew: float = Field(0, ge=0, le=1.5)
-    """At 0 that variation is normal. Above, it is log-normal, and this is the s.d. of its log."""
+    """How skewed that variation is.
+
+    At 0 it is normal. Above 0 it is log-normal, and this is the standard deviation of its
+    logarithm.
+    """
     spacing_by_hour_s: list[Annotated[float, Field(ge=-300, le=600)]] = Field(
         [0] * 24, min_length=24, max_length=24
     )
     """Added to the working spacing of flights that start in each local hour."""
     wind_spacing: WindSpacing = WindSpacing()
+    """How the wind changes the working spacing."""
     pressure: Pressure = Pressure()
+    """How a long queue changes the working spacing."""
     disturbance_s: Seconds = 0
     """The mean wait, over all arrivals, for traffic that is not simulated."""
     disturbed_share: float = Field(1, ge=0.05, le=1)
     """The share of arrivals that have such a wait. Its length is exponential."""
     curfews: list[Curfew] = Field([], max_length=24)
+    """The times of day at which no arrival may land."""
     radar_buffer_km: float = Field(1.0, ge=0, le=5)
-    """Planned on top of the radar minimum."""
+    """The distance that controllers plan on top of the radar minimum."""
     final_buffer_km: float = Field(0.7, ge=0, le=5)
     """Planned on top of the minimum behind a landing aircraft."""
     departure_interval_s: float = Field(80, ge=45, le=600)
@@ -157,11 +165,15 @@ class Control(Section):
     ] = _OCCUPANCY_S
     """Mean time from the threshold until the runway is vacated, by wake class."""
     runway_occupancy_sd_s: float = Field(8, ge=0, le=30)
+    """The standard deviation of the time on the runway, from landing to landing."""
     go_arounds_per_1000: float = Field(3, ge=0, le=300)
-    """Unstable approaches. Go-arounds for lost spacing come on top."""
+    """The unstable approaches in 1,000 arrivals. Go-arounds for lost spacing come on top."""
     go_around_height_m: float = Field(900, ge=450, le=2400)
+    """The height above the runway to which a go-around climbs, rounded to a whole level."""
     speed_limit_kt: SpeedKt = 250
+    """The highest calibrated airspeed below `speed_limit_below_m`."""
     speed_limit_below_m: LevelM = 3000
+    """The altitude below which the speed limit holds."""
     speed_schedule: list[ScheduledSpeed] = Field(
         [
             ScheduledSpeed(to_go_nm=25, speed_kt=210),
@@ -172,6 +184,7 @@ class Control(Section):
     )
     """From about each distance to go, arrivals slow to that speed; from 4 NM, to approach speed."""
     lowest_speeds: LowestSpeeds = LowestSpeeds()
+    """The lowest speeds that controllers assign to make a flight lose time."""
     descent_deg: float = Field(2.4, ge=1.5, le=3.5)
     """The mean descent gradient before the final approach."""
     descent_variation: float = Field(1, ge=0, le=2)
@@ -181,6 +194,7 @@ class Control(Section):
     stepped_share: Fraction = 0.3
     """The share of arrivals that descend in steep steps, and fly level between them."""
     vectoring: Vectoring = Vectoring()
+    """Whether and how controllers take flights off their routes."""
     longest_vector_nm: float = Field(14, ge=0, le=40)
     """The most track that vectors add; more delay is taken in a hold."""
     longest_hold_min: float = Field(30, ge=0, le=45)
@@ -188,8 +202,9 @@ class Control(Section):
     quiet_arrivals: int = Field(4, ge=0, le=100)
     """It is quiet while at most this many other arrivals are in the air."""
     crews: dict[Name, Crew] = Field({"A": Crew()}, min_length=1)
-    """They take shifts in turn."""
+    """The crews of controllers, by name. They take shifts in turn."""
     shift_h: float = Field(2, ge=0.5, le=24)
+    """The length of a crew's shift."""
 
 
 class TimetableRow(Section):
@@ -226,9 +241,10 @@ class RunwayUse(Section):
     reroutes: bool = True
     """At a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)
+    """The strongest tailwind at which a configuration is still preferred."""
     crosswind_limit_mps: float | None = Field(None, gt=0, le=30)
     """If given, a configuration with more crosswind is used only when all others have too."""
     shortest_stay_min: float = Field(90, ge=0, le=1440)
     """The wind changes the configuration at most this often."""
     changeover_s: Seconds = 300
-    """Between landings in opposite directions."""
+    """The least time between two landings in opposite directions."""
