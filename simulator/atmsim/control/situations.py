@@ -17,10 +17,11 @@ from atmsim.control.kernels.situation import (
 )
 from atmsim.control.overflights import handed_over_streams
 from atmsim.scenario import Scenario
+from atmsim.scenario.known_types import service_ceiling_m
 from atmsim.scenario.traffic import AircraftType
 from atmsim.units import FT, KM, KT, NM
 from atmsim.world import waypoints
-from atmsim.world.aircraft import aircraft_types, performance, service_ceiling_m
+from atmsim.world.aircraft import aircraft_types, performance
 from atmsim.world.levels import sector_levels_m
 from atmsim.world.world import World
 

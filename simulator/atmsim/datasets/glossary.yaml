@@ -54,7 +54,7 @@ flights:
     holding_s: [s, Time in a hold, at landing_time]
     go_arounds: [null, Number of go-arounds, at landing_time]
     mass_kg: [kg, "Mass at start_time: drawn in a simulation, and else recorded or assumed", never; predictors do not see it]
-    fuel_kg: [kg, "Fuel from start_time to end_time, and in the wait before the start", at end_time]
+    fuel_kg: [kg, "Fuel from start_time to end_time, and in the wait before the start. In recorded traffic, an estimate for the time in the air", at end_time]
     wait_fuel_kg: [kg, "The part of fuel_kg that was burnt while waiting outside or at the holding point", at end_time]
     co2_kg: [kg, CO2 from that fuel, at end_time]
     fuel_basis: [null, "simulation, or for recorded traffic an estimate and what it was made from", at end_time]

@@ -85,7 +85,10 @@ def estimate_fuel(
 
     states = np.zeros(len(grid_s), STATE)
     states["altitude_m"] = _resampled(grid_s, times_s, altitudes_ft) * FT
-    _add_speeds(states, _resampled(grid_s, times_s, speeds_kt) * KT, cas_kt is not None)
+    speeds_mps = _resampled(grid_s, times_s, speeds_kt) * KT
+    if groundspeed_kt is not None:  # It has gusts in it and, if it comes from positions, noise.
+        speeds_mps = _mean_rate(grid_s, _running_total(speeds_mps, step_s))
+    _add_speeds(states, speeds_mps, cas_kt is not None)
     states["onground"] = states["cas_mps"] < _SLOWEST_IN_THE_AIR * models["approach_mps"]
     states["climb_mps"] = _mean_rate(grid_s, states["altitude_m"])
     states["forward_mps2"] = _mean_rate(grid_s, states["tas_mps"])
@@ -107,8 +110,7 @@ def estimate_fuel(
         length_m = states["tas_mps"].sum() * step_s
         states["mass_kg"] = usual_mass_kg(models, is_slow[0], is_slow[-1], length_m).round()
     else:
-        # Wide enough for every version of a type, and too narrow for pounds or tonnes.
-        limits_kg = (0.8 * models["empty_mass_kg"][0], 1.2 * models["highest_mass_kg"][0])
+        limits_kg = mass_limits_kg(typecode)
         masses_kg = _checked(f"mass_kg of the {typecode}", mass_kg, times_s, limits_kg)
         if not np.isfinite(times_s + masses_kg).any():
             raise InputError("mass_kg has no value; leave it out to assume the usual mass")
@@ -119,6 +121,12 @@ def estimate_fuel(
     fuel_kg = float(np.trapezoid(flows_kg_s, grid_s))
     flow_kg_h = HOUR * np.interp(times_s, grid_s, flows_kg_s, left=np.nan, right=np.nan)
     return FuelEstimate(fuel_kg, CO2_PER_FUEL * fuel_kg, float(states["mass_kg"][0]), flow_kg_h)
+
+
+def mass_limits_kg(typecode: str) -> tuple[float, float]:
+    """The least and greatest mass of any version of a type. Pounds and tonnes fall outside."""
+    model = fuel_model(typecode)[0]
+    return 0.8 * model["empty_mass_kg"], 1.2 * model["highest_mass_kg"]
 
 
 def _as_seconds(time_s: ArrayLike) -> Array:
@@ -170,6 +178,12 @@ def _add_speeds(states: Array, speeds_mps: Array, is_calibrated: bool) -> None:
     else:
         states["tas_mps"] = speeds_mps
         states["cas_mps"] = calibrated_airspeed_mps(speeds_mps, states["altitude_m"])
+
+
+def _running_total(values: Array, step_s: float) -> Array:
+    """The integral over time from the start, whose mean rate is a moving average."""
+    total: Array = step_s * (np.cumsum(values) - values / 2)
+    return total
 
 
 def _mean_rate(grid_s: Array, values: Array) -> Array:

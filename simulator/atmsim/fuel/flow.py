@@ -71,6 +71,7 @@ _LANDING_FLAPS_SPEED = 1.06
 _LANDING_FLAPS_DRAG = 0.121
 _STABLE_HEIGHT_M = 1000 * FT  # Below this, crews must be ready to land, whatever their speed.
 _DESCENDING_MPS = -0.5
+_HIGHEST_FLAPS_M = 20_000 * FT  # The limit of airliners, which cruise as slowly as this when heavy.
 
 _TAKEOFF_ROLL_MPS2 = 0.5
 _SEA_LEVEL_DENSITY = 1.225
@@ -128,6 +129,8 @@ def fuel_flow_kg_s(model: Record, state: Record) -> float:
 @subroutine
 def _drag_with_flaps(model: Record, state: Record) -> float:
     """Drag over lift with the flaps and gear that a crew would have out, or 0 if none are."""
+    if state.altitude_m > _HIGHEST_FLAPS_M:
+        return 0.0
     speed = state.cas_mps / approach_speed_mps(model, state.mass_kg)
     is_landing = state.height_m < _GEAR_HEIGHT_M and state.climb_mps < _DESCENDING_MPS
     if is_landing and speed < _GEAR_SPEED:

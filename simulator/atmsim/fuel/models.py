@@ -15,9 +15,13 @@ import yaml
 from atmsim.api.airspeeds import speed_of_sound_mps
 from atmsim.compiled import Array, Record
 from atmsim.fuel.flow import CURVE_THRUST_SHARES, MODEL, air_density, clean_drag_n
-from atmsim.scenario.known_types import cached_on_disk, figures_of, highest_mass_kg
+from atmsim.scenario.known_types import (
+    cached_on_disk,
+    figures_of,
+    highest_mass_kg,
+    service_ceiling_m,
+)
 from atmsim.units import FT, HOUR, KT, G
-from atmsim.world.aircraft import service_ceiling_m
 
 _FUEL_ENERGY_J_PER_KG = 43.0e6
 _KG_PER_GALLON = 3.04

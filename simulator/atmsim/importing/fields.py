@@ -16,11 +16,14 @@ TRUTHS = ("onground", "new_leg")
 
 _MOTION = ("timestamp", "date", "altitude", "groundspeed", "vertical_rate")
 _PLACE = ("position_time", "position", "latitude", "longitude", "track")
+_RECORDED = ("cas", "pitch", "acceleration", "phase")
 _EVENTS = ("airport", "runway", "landing_time", "entry_time", "entry_fix")
 _ENTRY = ("entry_latitude", "entry_longitude", "entry_altitude", "entry_groundspeed", "entry_track")
+FUEL_FIELDS = {TRACKS: ("mass", "cas", "tas"), RECORDER: ("mass", "tas"), ARRIVALS: ()}
+"""The fields that serve only to estimate fuel, and so are read only from a table with types."""
 FIELDS = {
-    TRACKS: (*DESCRIPTION, *_MOTION, *_PLACE, *TRUTHS),
-    RECORDER: (*DESCRIPTION, *_MOTION, "cas", "pitch", "acceleration", "phase"),
+    TRACKS: (*DESCRIPTION, *_MOTION, *_PLACE, *TRUTHS, *FUEL_FIELDS[TRACKS]),
+    RECORDER: (*DESCRIPTION, *_MOTION, *_RECORDED, *FUEL_FIELDS[RECORDER]),
     ARRIVALS: (*DESCRIPTION, "date", *_EVENTS, *_ENTRY),
 }
 
@@ -44,7 +47,9 @@ OTHER_HEADERS = {
     "vertical_rate": "vertrate vertical_speed baro_rate vspeed vert_speed",
     "onground": "on_ground",
     "new_leg": "",
-    "cas": "airspeed",
+    "cas": "airspeed ias",
+    "tas": "true_airspeed",
+    "mass": "weight gross_weight",
     "pitch": "",
     "acceleration": "",
     "phase": "flight_phase",
@@ -70,6 +75,8 @@ UNITS = {
     "groundspeed": SPEED_UNITS,
     "entry_groundspeed": SPEED_UNITS,
     "cas": SPEED_UNITS,
+    "tas": SPEED_UNITS,
+    "mass": {"kg": 1.0, "t": 1000.0, "lb": 0.45359237},
     "latitude": ANGLE_UNITS,
     "longitude": ANGLE_UNITS,
     "entry_latitude": ANGLE_UNITS,
@@ -95,6 +102,9 @@ UNIT_SPELLINGS = {
     "m/min": "m_min",
     "deg": "deg degrees",
     "rad": "rad",
+    "kg": "kg",
+    "t": "t tonnes",
+    "lb": "lb lbs",
     "g": "g",
     "m/s2": "m_s2",
 }

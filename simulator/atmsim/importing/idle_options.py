@@ -1,7 +1,7 @@
 """Refuse options that can have no effect on the files that were read."""
 
 from atmsim.errors import InputError
-from atmsim.importing.fields import ARRIVALS, RECORDER, TRACKS
+from atmsim.importing.fields import ARRIVALS, FUEL_FIELDS, RECORDER, TRACKS
 from atmsim.importing.options import DEFAULT_ENCODING, ReadOptions
 from atmsim.importing.reading import ReadFiles
 
@@ -37,7 +37,9 @@ def _idle_reading_options(files: ReadFiles, options: ReadOptions) -> dict[str, s
     used = {option for source in files.sources for option in source.options_used}
     reasons = {}
     for name, header in options.columns.items():
-        if header and name not in fields:
+        if header and name in FUEL_FIELDS[files.kind] and name not in fields:
+            reasons[f"--column {name}={header}"] = "fuel needs a typecode, and no column holds one"
+        elif header and name not in fields:
             reasons[f"--column {name}={header}"] = f"{name} is no field of {_TITLES[files.kind]}"
         elif not header and name not in left_out:
             reasons[f"--column {name}="] = f"no column holds {name}"

@@ -9,6 +9,7 @@ from atmsim.importing.fields import (
     ANGLE_UNITS,
     ARRIVALS,
     FIELDS,
+    FUEL_FIELDS,
     OTHER_HEADERS,
     RECORDER,
     TIMES,
@@ -80,7 +81,7 @@ def recognise(headers: Sequence[str], known: Format | None, options: ReadOptions
     units = {}
     bases = {}
     for name in FIELDS[kind]:
-        if not found[name]:
+        if not found[name] or (name in FUEL_FIELDS[kind] and not found["typecode"]):
             continue
         best = found[name][0]
         if names.count(names[best]) > 1:
@@ -113,6 +114,8 @@ def _unit(
             return endings[ending], UnitBasis.ASSUMED
     if known and header in known.headers.get(name, name).split():
         return known.units.get(name, stored_unit(name)), UnitBasis.ASSUMED
+    if name in FUEL_FIELDS[kind]:  # The estimate checks these, and can do without them.
+        return stored_unit(name), UnitBasis.ASSUMED
     # Our own names for the columns of a log or a recorder table have our units.
     if UNITS[name] is ANGLE_UNITS or (header == name and kind != TRACKS):
         return stored_unit(name), UnitBasis.ASSUMED

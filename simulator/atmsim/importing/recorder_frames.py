@@ -16,6 +16,7 @@ from atmsim.importing.airports import Airport
 from atmsim.importing.fields import plain
 from atmsim.importing.findings import Findings
 from atmsim.importing.flights import describe_flights, flights_table
+from atmsim.importing.fuel import with_fuel
 from atmsim.importing.imported import Imported
 from atmsim.importing.reading import ReadFiles
 from atmsim.importing.rows import (
@@ -61,6 +62,7 @@ def import_frames(files: ReadFiles, phase_names: Mapping[str, str]) -> Imported:
         rows = _lay_end_to_end(rows)
 
     flights = flights_table(describe_flights(rows), {})
+    flights = with_fuel(flights, rows.lazy().filter(pl.col("phase").ne_missing("ground")), findings)
     names = flights["flight_id"].gather(rows["flight"])
     frames = make_table("recorder", {"run": 0, **rows.to_dict(), "flight_id": names})
     period_s = usual_period_s(rows)

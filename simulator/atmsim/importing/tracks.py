@@ -10,6 +10,7 @@ from atmsim.importing.airports import Airport
 from atmsim.importing.cleaning import clean_reports, sort_reports
 from atmsim.importing.fields import DESCRIPTION
 from atmsim.importing.flights import describe_flights, flights_table
+from atmsim.importing.fuel import with_fuel
 from atmsim.importing.imported import Imported, middle_of
 from atmsim.importing.movements import find_movements
 from atmsim.importing.reading import ReadFiles
@@ -43,6 +44,8 @@ def import_tracks(files: ReadFiles, airports: Sequence[Airport], ring_m: float) 
         events, airports = find_movements(rows, len(flights), airports, ring_m, findings)
     flights = flights_table(flights, events, len(airports))
     flights = flights.with_columns(end_time=pl.max_horizontal("end_time", "landing_time"))
+    in_the_air = rows.lazy().filter("is_sound", ~pl.col("onground"))
+    flights = with_fuel(flights, in_the_air.with_columns(altitude="sound_altitude"), findings)
     skipped = _skipped_tasks(rows, flights, airports)
     period_s = usual_period_s(rows)
     centre = airports[0] if airports else middle_of(rows["latitude"], rows["longitude"])

@@ -21,7 +21,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The least mass at take-off of each wake class, after ICAO Doc 4444. Only the A380 is a J.
 _LIGHTEST_KG = {"L": 0, "M": 7_001, "H": 136_000, "J": 500_000}
+_USUAL_CEILING_M = 41_000 * FT
 _OPTIONAL_FIELDS = ("like", "ceiling_m")
+
+
+def service_ceiling_m(name: str, kind: AircraftType) -> float:
+    """The highest level to which a type may be cleared. One that nobody lists has a jet's usual."""
+    return kind.ceiling_m or _openap_ceilings_m().get(name) or _USUAL_CEILING_M
 
 
 def type_mentions(scenario: Scenario) -> Iterator[tuple[Key, str]]:
@@ -124,7 +130,7 @@ def _openap_types() -> list[str]:
 
 
 @cached_on_disk
-def openap_ceilings_m() -> dict[str, float]:
+def _openap_ceilings_m() -> dict[str, float]:
     """The ceiling of each type that OpenAP has an airframe for."""
     from openap import prop
 

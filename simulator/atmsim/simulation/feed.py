@@ -11,10 +11,10 @@ from atmsim.control.defaults import default_controllers
 from atmsim.control.hosting import HostedController
 from atmsim.datasets.feed import Slice, slice_length_s, span
 from atmsim.datasets.summary import summarise, summarise_separation
-from atmsim.fuel.meter import FuelMeter
 from atmsim.scenario import LoadedScenario
 from atmsim.scenario.fields import BadValueError
 from atmsim.simulation.control_counts import control_counts, distances_flown_m
+from atmsim.simulation.fuel_meter import FuelMeter
 from atmsim.simulation.live_slices import LiveSlices
 from atmsim.simulation.tables import TableBuilder
 from atmsim.simulation.traffic import MakeControllers, Traffic

@@ -13,7 +13,7 @@ from atmsim.cleaning.reports import Reports
 from atmsim.compiled import Array
 from atmsim.control.strips import Strip
 from atmsim.datasets.tables import make_table, timestamps
-from atmsim.fuel.meter import FuelMeter
+from atmsim.simulation.fuel_meter import FuelMeter
 from atmsim.simulation.traffic import OperationRow
 from atmsim.surveillance.measurement import rounded_velocity
 from atmsim.surveillance.recorder import recorded_channels

@@ -1,11 +1,9 @@
 """The aircraft types of a run, and their speeds and rates as the kernels need them."""
 
 from atmsim.scenario import Scenario
-from atmsim.scenario.known_types import completed_type, openap_ceilings_m, type_mentions
+from atmsim.scenario.known_types import completed_type, type_mentions
 from atmsim.scenario.traffic import AircraftType
-from atmsim.units import FPM, FT, KT
-
-_USUAL_CEILING_M = 41_000 * FT
+from atmsim.units import FPM, KT
 
 
 def aircraft_types(scenario: Scenario) -> dict[str, AircraftType]:
@@ -30,8 +28,3 @@ def performance(kind: AircraftType) -> dict[str, float]:
         "low_climb_rate_mps": given["low_climb_fpm"] * FPM,
         "high_climb_rate_mps": given["high_climb_fpm"] * FPM,
     }
-
-
-def service_ceiling_m(name: str, kind: AircraftType) -> float:
-    """The highest level to which a type may be cleared. One that nobody lists has a jet's usual."""
-    return kind.ceiling_m or openap_ceilings_m().get(name) or _USUAL_CEILING_M

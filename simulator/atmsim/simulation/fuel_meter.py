@@ -19,7 +19,7 @@ from atmsim.world.kernels.records import NONE
 from atmsim.world.waypoints import to_go_m
 from atmsim.world.world import World
 
-STEP_S = 10
+STEP_S = 5
 """The flow is worked out for stretches this long. `benchmarks/fuel.py` compares that with 1 s."""
 
 _MASS_SD = 0.05  # Relative.
@@ -35,6 +35,7 @@ _ACCOUNT = record_type(
     model=np.int32,
     has_started=bool,
     onground=bool,
+    phase=np.int8,
     mass_kg=float,  # At its start.
     fuel_kg=float,
     flow_kg_s=float,  # On the last stretch.
@@ -123,12 +124,13 @@ def _model_name(scenario: Scenario, typecode: str) -> str:
 def _add_rows(
     truth: Array, accounts: Array, models: Array, states: Array, ground_m: float, step_s: int
 ) -> None:
-    """End a flight's stretch when it is due, and where it lifts off or touches down."""
+    """End a flight's stretch when it is due, and where it changes phase or lifts off or lands."""
     state = states[0]
     for index in range(len(truth)):
         row = truth[index]
         account = accounts[row.flight]
-        if account.has_started and row.time_s < account.next_s and row.onground == account.onground:
+        is_unchanged = row.phase == account.phase and row.onground == account.onground
+        if account.has_started and row.time_s < account.next_s and is_unchanged:
             continue
         model = models[account.model]
         tas_mps = row.cas_mps * speed_ratio(row.z_m, row.cas_mps)
@@ -146,6 +148,7 @@ def _add_rows(
         account.last_s = row.time_s
         account.next_s = row.time_s + step_s
         account.onground = row.onground
+        account.phase = row.phase
         account.altitude_m = row.z_m
         account.cas_mps = row.cas_mps
         account.tas_mps = tas_mps
