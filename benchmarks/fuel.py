@@ -14,12 +14,14 @@ import polars as pl
 
 import atmsim
 import real_data
+from atmsim.api.airspeeds import true_airspeed_mps
+from atmsim.fuel.flow import air_density
 from atmsim.fuel.models import cruise_condition, fuel_model, has_fitted_curve, published_cruise_kg_s
 from atmsim.scenario import load_scenario
 from atmsim.scenario.known_types import known_types
 from atmsim.simulation.fuel_meter import STEP_S, FuelMeter
 from atmsim.simulation.traffic import Traffic
-from atmsim.units import FT, HOUR, KT
+from atmsim.units import FT, HOUR, KT, G
 from timing import cpu_seconds
 
 
@@ -102,11 +104,23 @@ def type_figures(typecode):
     }
 
 
+def generic_jet_hold_kg_h(mass_kg, cas_kt):
+    """The flow at 1,500 ft of EUROCONTROL's generic 68 t twin jet (J2M in pyBADA), by BADA 3."""
+    tas_kt = float(true_airspeed_mps(cas_kt * KT, 1500 * FT)) / KT
+    force_n = 0.5 * air_density(1500 * FT) * (tas_kt * KT) ** 2 * 91.09
+    drag_kn = (0.025953 * force_n + 0.044644 * (mass_kg * G) ** 2 / force_n) / 1000
+    return 60 * drag_kn * 0.7595 * (1 + tas_kt / 989.32) * 0.97905
+
+
 def print_types():
     table = pd.DataFrame([type_figures(name) for name in known_types()], known_types())
     print("\nEvery type. A published cruise either sets a type's model, or only checks it")
     print(table.to_string(float_format=lambda x: f"{x:.2f}" if x < 5 else f"{x:.0f}"))
     print(table.filter(like="of ").quantile([0, 0.1, 0.5, 0.9, 1]).round(2).to_string())
+    model = fuel_model("B734")[0]
+    generic = generic_jet_hold_kg_h(model["landing_mass_kg"], 1.55 * model["approach_mps"] / KT)
+    own = table["hold kg/h"]["B734"]
+    print(f"A B734 holds at {own:.0f} kg/h, and BADA's generic jet of its mass at {generic:.0f}")
 
 
 def print_step():

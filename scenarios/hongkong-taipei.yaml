@@ -23,10 +23,10 @@ fleet:  # [E]
 control:
   vectoring: {share: 0.7, final_nm: 11}  # [E]
   quiet_arrivals: 10
-  speed_limit_below_m: 3048
+  speed_limit_below_ft: 10000
   crews: {A: {shortcut_share: 0.5}}
 
-separation: {radar_km: 5.6, vertical_m: 304.8}
+separation: {radar_km: 5.6, vertical_ft: 1000}
 
 weather:  # [E] spring, under the edge of the subtropical jet
   surface_wind: {from_deg: 60, speed_mps: 1.5, sd_mps: 1.5}
@@ -65,7 +65,7 @@ airspace:
       stream: to-taipei
       departs: VHHH-25L
       lands: RCTP-05R
-      levels_m: [10058.4, 10668, 10668, 10668, 11277.6, 11277.6, 11277.6, 11887.2]
+      levels_ft: [33000, 35000, 35000, 35000, 37000, 37000, 37000, 39000]
       fixes: [PRAWN, TUNNA, OCEAN, RASSE, CONGA, ENVAR, DADON, EXTRA, RENOT, TONGA, BRAVO]
       entry: BRAVO
       holds: [BRAVO]
@@ -80,7 +80,7 @@ airspace:
       fixes: [PORPA, OCEAN, RASSE, CONGA, ENVAR, DADON, EXTRA, RENOT, TONGA, BRAVO]
 
   holds:
-    BRAVO: {lowest_m: 3352.8, highest_m: 6096}
+    BRAVO: {lowest_ft: 11000, highest_ft: 20000}
 
   fixes:  # [C]
     PRAWN: {latitude_deg: 22.268167, longitude_deg: 113.811139}

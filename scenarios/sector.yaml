@@ -7,7 +7,7 @@ description: Flights that cross a round sector on one level, with exact reports,
 duration_h: 1
 airspace:
   reference: {latitude_deg: 0, longitude_deg: 0}
-separation: {radar_km: 9.26, vertical_m: 304.8}
+separation: {radar_nm: 5, vertical_ft: 1000}
 free_flight:
   side_nm: 112.84
   per_hour: 114

@@ -97,6 +97,8 @@ def traffic(manifest: Mapping[str, Any]) -> dict[str, str]:
     if "whole_arrivals" in summary:
         return lines | _recorded_lines(summary)
     lines |= _simulated_lines(summary)
+    if summary.get("fuel_kg"):  # A dataset of an earlier version has none.
+        lines["Fuel"] = f"{summary['fuel_kg'] / 1000:,.1f} t; CO2 {summary['co2_kg'] / 1000:,.1f} t"
     if "control" in manifest:
         lines |= _control_lines(manifest["control"])
     return lines

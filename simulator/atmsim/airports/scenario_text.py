@@ -8,6 +8,8 @@ from typing import Any
 import yaml
 
 from atmsim.airports.places import Data
+from atmsim.scenario.lengths import converted
+from atmsim.units import FT
 
 _WIDTH = 100
 _COMMENTS = {
@@ -50,12 +52,32 @@ _COMMENTS = {
 
 def scenario_text(scenario: Data, preface: Sequence[str]) -> str:
     """The file's text. Each paragraph of the `preface` becomes a comment at its top."""
+    if scenario["airspace"]["level_system"] == "feet":
+        scenario = _with_levels_in_feet(scenario)
     lines = [line for paragraph in preface for line in _comment(paragraph, "")]
     for key, value in scenario.items():
         if key in _COMMENTS or isinstance(value, dict):
             lines.append("")
         lines += _entry((key,), value)
     return "\n".join(lines) + "\n"
+
+
+def _with_levels_in_feet(value: Any) -> Any:
+    """The same data, with each length in metres that is whole hundreds of feet given in feet."""
+    if isinstance(value, list):
+        return [_with_levels_in_feet(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    rewritten = {}
+    for key, part in value.items():
+        lengths_m = part if isinstance(part, list) else [part]
+        feet = converted(lengths_m, 1 / FT) if key.endswith("_m") else []
+        if any(feet) and all(each % 100 == 0 for each in feet):
+            whole = [int(each) for each in feet]
+            rewritten[key.removesuffix("_m") + "_ft"] = whole if part is lengths_m else whole[0]
+        else:
+            rewritten[key] = _with_levels_in_feet(part)
+    return rewritten
 
 
 def _comment(text: str, indent: str) -> list[str]:

@@ -26,6 +26,8 @@ def summarise(flights: pl.DataFrame) -> dict[str, Any]:
         .filter(pl.col("takeoff_time").is_not_null())
         .mean(),
         go_arounds=pl.col("go_arounds").sum(),
+        fuel_kg=pl.col("fuel_kg").sum(),
+        co2_kg=pl.col("co2_kg").sum(),
     )
     return figures.select(pl.all().round(1)).row(0, named=True)
 

@@ -11,5 +11,5 @@ airspace:
     FINAL: {stream: arrivals, lands: "09", levels_m: [900], fixes: [{fix: GATE, level_m: 900}]}
 demand:
   flights: [{time: 2019-03-01T00:00:00Z, stream: arrivals}]  # Each episode has its own.
-separation: {radar_km: 5.556}
+separation: {radar_nm: 3}
 sensors: {pressure_altitude: false}
