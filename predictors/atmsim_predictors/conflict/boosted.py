@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim_predictors import trees
+from atmsim_predictors.batches import in_batches
 from atmsim_predictors.conflict.boosted_features import HISTORY_COLUMNS, pair_features
 from atmsim_predictors.conflict.intent import COLUMNS, logistic, require_both_outcomes
 from atmsim_predictors.storage import StoredArrays
 
 _FEWEST_OF_AN_OUTCOME = 50
-_ROWS_AT_ONCE = 20_000
 _TRAINING_SHARE = 0.88
 
 
@@ -44,7 +44,7 @@ class Boosted(StoredArrays):
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         require_both_outcomes(labels, _FEWEST_OF_AN_OUTCOME)
-        batches = np.array_split(np.arange(len(labels)), 1 + len(labels) // _ROWS_AT_ONCE)
+        batches = in_batches(np.arange(len(labels)))
         inputs = np.vstack([pair_features(questions.take(rows)) for rows in batches])
         inputs[:, np.isnan(inputs).all(axis=0)] = 0  # A feature that is never known has no bins.
         model = HistGradientBoostingClassifier(

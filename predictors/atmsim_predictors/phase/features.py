@@ -40,7 +40,6 @@ FROM_POSITION = slice(_FEATURE_COUNT + 1, None)  # After `without_levels`.
 _STEPS_BACK = (2, 5, 10, 20, 30)
 _LEVEL_WITHIN_MPS = 300 * FPM
 _MOST_ACCELERATION_G = 0.7  # Recorders drop out to the end of their range.
-_ROWS_AT_ONCE = 20_000  # So that a training set's history is not copied whole.
 _REAL_CLIMB_M = 300
 _CLIMB_OUT_M = 2000  # Departures often level off below this, on their way up.
 _TERMINAL_M = 3000  # Higher than this above an airport, one height is like another.
@@ -53,14 +52,10 @@ _TILT_SD_DEG = 4  # Some types land nose down, and others with the nose well up.
 def views(questions: Questions) -> NDArray[np.float32]:
     """Features of shape (questions, VIEWS, features). The last view is from the latest report."""
     features = np.empty((len(questions), VIEWS, _FEATURE_COUNT), np.float32)
-    for first in range(0, len(questions), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        channels = [questions.history[name][rows] for name in (*REPORTED, *RECORDED)]
-        history = np.stack(channels, axis=1)
-        acceleration_g = history[:, -1]
-        acceleration_g[abs(acceleration_g) > _MOST_ACCELERATION_G] = np.nan
-        first_m = questions["first_altitude_m"][rows]
-        _describe(history, first_m, questions["highest_altitude_m"][rows], features[rows])
+    history = np.stack([questions.history[name] for name in (*REPORTED, *RECORDED)], axis=1)
+    acceleration_g = history[:, -1]
+    acceleration_g[abs(acceleration_g) > _MOST_ACCELERATION_G] = np.nan
+    _describe(history, questions["first_altitude_m"], questions["highest_altitude_m"], features)
     return features
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from atmsim.api import SCORED_PHASES, Questions
 from atmsim_predictors import trees
+from atmsim_predictors.batches import in_batches
 from atmsim_predictors.phase.features import (
     FROM_POSITION,
     FROM_RECORDER,
@@ -97,19 +98,24 @@ class Sequence(StoredArrays):
 
     def _train(self, questions: Questions, labels: NDArray[Any], earlier: Model) -> None:
         phases = np.array([SCORED_PHASES.index(name) for name in labels])
-        inputs = self._views(questions)
         _, flights = np.unique(questions["flight_id"], return_inverse=True)
+        all_rows = np.arange(len(phases))
+        last_views = np.concatenate(
+            [self._last_view(questions.take(rows)) for rows in in_batches(all_rows)]
+        )
 
-        def model_of(rows: NDArray[Any]) -> Model:
-            last_view = _Views(inputs.features[rows, -1:], inputs.latest[rows])
-            model = self._forest(without_levels(*last_view)[:, 0], phases[rows])
+        def model_of(rows: Codes) -> Model:
+            model = self._forest(last_views[rows], phases[rows])
             return _with_earlier(model, earlier, flight_count=len(np.unique(flights[rows])))
 
-        model = model_of(np.arange(len(phases)))
+        def views_of(rows: Codes) -> _Views:
+            return self._views(questions.take(rows))
+
+        model = model_of(all_rows)
         if earlier and flights.max() < _INNER_FOLDS:  # Too few to choose them again.
             model["settings"] = earlier["settings"]
         else:
-            model["settings"] = _best_settings(model_of, inputs, phases, flights, questions)
+            model["settings"] = _best_settings(model_of, views_of, phases, flights, questions)
         self.model = model
 
     def _views(self, questions: Questions) -> _Views:
@@ -117,6 +123,10 @@ class Sequence(StoredArrays):
         if not self.recorder:
             features[..., FROM_RECORDER] = np.nan
         return _Views(features, latest_only(questions))
+
+    def _last_view(self, questions: Questions) -> NDArray[np.float32]:
+        features, latest = self._views(questions)
+        return without_levels(features[:, -1:], latest)[:, 0]
 
     def _forest(self, inputs: NDArray[np.float32], phases: Codes) -> Model:
         from sklearn.ensemble import RandomForestClassifier
@@ -171,8 +181,8 @@ def _with_earlier(model: Model, earlier: Model, flight_count: int) -> Model:
 
 
 def _best_settings(
-    model_of: Callable[[NDArray[Any]], Model],
-    inputs: _Views,
+    model_of: Callable[[Codes], Model],
+    views_of: Callable[[Codes], _Views],
     phases: Codes,
     flights: Codes,
     questions: Questions,
@@ -183,15 +193,14 @@ def _best_settings(
     if flight_count == 1:
         return np.array(choices[0])
     folds = flights % _INNER_FOLDS
-    answers = np.zeros((len(choices), len(phases)), int)
+    answers = np.zeros((len(choices), len(phases)), np.int8)
     for fold in np.unique(folds):
-        is_left_out = folds == fold
-        trial = model_of(~is_left_out)
-        left_out = _Views(inputs.features[is_left_out], inputs.latest[is_left_out])
-        shares = _shares(trial, left_out)
-        for index, (chance_of_change, prior_weight) in enumerate(choices):
-            codes = _filtered(shares, trial["prior"], chance_of_change, prior_weight)
-            answers[index, is_left_out] = codes
+        trial = model_of(np.flatnonzero(folds != fold))
+        for rows in in_batches(np.flatnonzero(folds == fold)):
+            shares = _shares(trial, views_of(rows))
+            for index, (chance_of_change, prior_weight) in enumerate(choices):
+                codes = _filtered(shares, trial["prior"], chance_of_change, prior_weight)
+                answers[index, rows] = codes
 
     order = np.lexsort((questions["time_s"], flights))
     answers = answers[:, order]

@@ -13,6 +13,7 @@ from atmsim.datasets.feed import Source
 from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.capabilities import SourceCapabilities
 from atmsim.evaluation.examples import PendingExamples
+from atmsim.evaluation.growing_batch import GrowingBatch
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.selection import EVERYTHING, Selection
@@ -28,19 +29,18 @@ class TrainingSet:
 
     def __init__(self, plug_in: PlugIn) -> None:
         self.plug_in = plug_in
-        self._batches: list[tuple[Questions, Array]] = []
-        self._size = 0
+        self._kept = GrowingBatch()
         self._flights: set[str] = set()
         self._share_kept = 1.0
         self._generator = np.random.default_rng(0)
 
     def add(self, questions: Questions, labels: Array) -> None:
         self._flights.update(questions["flight_id"])
-        self._keep(questions, labels, self._share_kept)
-        if self._size > min(_MOST_QUESTIONS, _MOST_VALUES / _values_per_question(questions)):
+        rows = self._random_rows(len(labels), self._share_kept)
+        self._kept.append(questions.take(rows), labels[rows])
+        if len(self._kept) > min(_MOST_QUESTIONS, _MOST_VALUES / _values_per_question(questions)):
             self._share_kept *= _THINNING
-            for old_questions, old_labels in self._take_batches():
-                self._keep(old_questions, old_labels, _THINNING)
+            self._kept.keep_only(self._random_rows(len(self._kept), _THINNING))
 
     def take_flights(self) -> list[str]:
         """The ids of the flights that were added since the last call."""
@@ -50,11 +50,11 @@ class TrainingSet:
 
     def take_all(self) -> tuple[Questions, Array]:
         """All the questions and their labels. This empties the set, to free its memory."""
-        batches = self._take_batches()
-        if not batches:
+        kept = self._kept
+        self._kept = GrowingBatch()
+        if not len(kept):
             raise TrainingError(f"the training data holds no {self.plug_in.task} questions")
-        questions = Questions.join([questions for questions, _ in batches])
-        return questions, np.concatenate([labels for _, labels in batches])
+        return kept.as_batch()
 
     def fit(self) -> PlugIn:
         """Fit or fine-tune the plug-in. If it breaks, the one returned has a `training_error`.
@@ -77,16 +77,8 @@ class TrainingSet:
             return replace(plug_in, training_error=f"in training: {describe_error(error)}")
         return plug_in
 
-    def _keep(self, questions: Questions, labels: Array, share: float) -> None:
-        rows = np.flatnonzero(self._generator.random(len(labels)) < share)
-        self._batches.append((questions.take(rows), labels[rows]))
-        self._size += len(rows)
-
-    def _take_batches(self) -> list[tuple[Questions, Array]]:
-        batches = self._batches
-        self._batches = []
-        self._size = 0
-        return batches
+    def _random_rows(self, count: int, share: float) -> Array:
+        return np.flatnonzero(self._generator.random(count) < share)
 
 
 def fill_training_sets(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmsim.api import Questions
+from atmsim_predictors.batches import in_batches
 from atmsim_predictors.trajectory.own_frame import Floats, OwnFrame, horizons_s
 from atmsim_predictors.trajectory.residual.features import make_inputs
 from atmsim_predictors.trajectory.residual.index import Access, Index
@@ -17,7 +18,6 @@ from atmsim_predictors.trajectory.residual.tracks import Tracks, name_codes
 PLAN_TEXT = ("kind", "wake", "planned_route", "restriction")
 PLAN_NUMBERS = ("route_to_go_m", "turn_time_s", "turn_deg")
 
-_ROWS_AT_ONCE = 2048
 _LEAST_MEMORY_SHARE = 0.05
 
 
@@ -48,8 +48,7 @@ class Examples(NamedTuple):
 
 def batches(questions: Questions) -> Iterator[tuple[NDArray[np.intp], Questions]]:
     """Rows and copies of their questions, few enough at a time to keep the features small."""
-    for first in range(0, len(questions), _ROWS_AT_ONCE):
-        rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(questions)))
+    for rows in in_batches(np.arange(len(questions))):
         yield rows, questions.take(rows)
 
 
