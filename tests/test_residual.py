@@ -17,6 +17,8 @@ pytest.importorskip("torch")
 from atmsim_predictors.trajectory.own_frame import OwnFrame
 from atmsim_predictors.trajectory.paper import Bp
 from atmsim_predictors.trajectory.residual import Residual
+from atmsim_predictors.trajectory.residual.examples import make_examples
+from atmsim_predictors.trajectory.residual.index import Index
 from atmsim_predictors.trajectory.residual.memory import Memory
 from atmsim_predictors.trajectory.residual.tracks import START_S, STEP_S, Tracks, name_codes
 
@@ -147,3 +149,21 @@ def test_a_task_can_have_a_warm_up_of_its_own():
     assert (usual.duration_h, own.duration_h) == (1, 3)
     assert (usual.weather.persistence_h, own.weather.persistence_h) == (12, 2)
     assert not own.training.by_task
+
+
+def test_training_looks_through_no_more_tracks_than_a_model_remembers(east, monkeypatch):
+    all_tracks = Tracks.of(*east)
+    most_points = len(all_tracks.points) // 4
+    monkeypatch.setattr("atmsim_predictors.trajectory.residual.tracks.MOST_POINTS", most_points)
+    searches = []
+    search = Index.search
+
+    def noted_search(index, frame, routes, access):
+        searches.append((len(index.points), len(routes)))
+        return search(index, frame, routes, access)
+
+    monkeypatch.setattr(Index, "search", noted_search)
+    make_examples(*east, Tracks.none(), seed=0)
+    sizes, question_counts = zip(*searches, strict=True)
+    assert max(sizes) < 1.5 * most_points
+    assert sum(question_counts) == len(east[0])

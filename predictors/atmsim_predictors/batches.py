@@ -8,4 +8,4 @@ _ROWS_AT_ONCE = 2048
 
 def in_batches(rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """The same row numbers, in consecutive pieces."""
-    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+    return [rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE)]

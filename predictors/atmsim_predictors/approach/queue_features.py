@@ -138,7 +138,7 @@ def _recent_landings(
     entry_states = {name: latest_landings(questions, others[f"entry_{name}"]) for name in STATE}
     has_landed = ~np.isnan(landed_ago_s)
     undelayed_s = np.full(landed_ago_s.shape, np.nan)
-    undelayed_s[has_landed] = undelayed(state_inputs(entry_states, runways)[has_landed])
+    undelayed_s[has_landed] = _once_each(undelayed, state_inputs(entry_states, runways)[has_landed])
     return _Landings(
         landed_ago_s=landed_ago_s,
         flight_s=flight_s,
@@ -146,6 +146,13 @@ def _recent_landings(
         runway=runways,
         is_same_stream=latest_landings(questions, arrivals.is_same_stream),
     )
+
+
+def _once_each(undelayed: UndelayedModel, states: Floats) -> Floats:
+    """The undelayed time of each state. Many questions list the same landing, so rows repeat."""
+    as_bytes = states.view(f"V{states.shape[1] * states.itemsize}")[:, 0]
+    _, firsts, places = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return undelayed(states[firsts])[places]
 
 
 def _place_in_queue(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> Features:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from atmsim.api import Questions
 from atmsim_predictors import learning
+from atmsim_predictors.batches import in_batches
 from atmsim_predictors.motion import STATE_COLUMNS
 from atmsim_predictors.settings import Number, OneOf, Settings, Whole, read_settings
 from atmsim_predictors.storage import StoredArrays
@@ -75,9 +76,10 @@ class _NetworkPredictor(StoredArrays):
 
     def fit(self, questions: Questions, labels: NDArray[Any]) -> None:
         model = {"home": reference_point(questions)}
-        points = self._points(questions, model)
-        model["means"] = points.mean(axis=(0, 1))
-        model["sds"] = points.std(axis=(0, 1)) + 1e-6
+        points = self._training_points(questions, model)
+        features = np.moveaxis(points, -1, 0)
+        model["means"] = np.array([each.mean(dtype=float) for each in features])
+        model["sds"] = np.array([each.std(dtype=float) for each in features]) + 1e-6
         model["centre_m"] = np.zeros(3) if self.target == "offset" else model["means"][:3]
         model["sizes_m"] = mean_sizes_m(self._targets_m(questions, labels, model))
         model["horizons_s"] = horizons_s(questions)
@@ -90,7 +92,7 @@ class _NetworkPredictor(StoredArrays):
         if not TrainingFrame(model["home"], questions).is_in_same_region:
             model["home"] = reference_point(questions)
         build = partial(learning.restore, partial(self._build, model), model["weights"])
-        points = self._points(questions, model)
+        points = self._training_points(questions, model)
         self._train(build, model, questions, labels, points, _FINE_TUNING_RATE_FACTOR)
 
     def _targets_m(self, questions: Questions, labels: Floats, model: dict[str, Any]) -> Floats:
@@ -105,7 +107,7 @@ class _NetworkPredictor(StoredArrays):
         model: dict[str, Any],
         questions: Questions,
         labels: Floats,
-        points: Floats,
+        points: NDArray[np.float32],
         rate_factor: float = 1,
     ) -> None:
         settings = self.settings
@@ -120,9 +122,11 @@ class _NetworkPredictor(StoredArrays):
             seed=settings["seed"],
             device=self.device,
         )
+        points -= model["means"]
+        points /= model["sds"]
         self._module = learning.train(
             build=build,
-            inputs=(points - model["means"]) / model["sds"],
+            inputs=points,
             targets=self._targets_m(questions, labels, model) / model["sizes_m"],
             is_held_out=learning.hold_out_flights(questions["flight_id"]),
             loss=mean_distance,
@@ -155,6 +159,14 @@ class _NetworkPredictor(StoredArrays):
     def _inputs(self, questions: Questions) -> Floats:
         points = self._points(questions, self.model)
         return np.asarray((points - self.model["means"]) / self.model["sds"])
+
+    def _training_points(self, questions: Questions, model: dict[str, Any]) -> NDArray[np.float32]:
+        """`_points` in the precision of training, worked out a few rows at a time."""
+        one = self._points(questions.take([0]), model)
+        points = np.empty((len(questions), *one.shape[1:]), np.float32)
+        for rows in in_batches(np.arange(len(questions))):
+            points[rows] = self._points(questions.take(rows), model)
+        return points
 
     def _points(self, questions: Questions, model: dict[str, Any]) -> Floats:
         """The past at even steps: each point's position, time, velocity and offset."""

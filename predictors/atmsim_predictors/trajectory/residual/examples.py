@@ -13,7 +13,7 @@ from atmsim_predictors.trajectory.residual.features import make_inputs
 from atmsim_predictors.trajectory.residual.index import Access, Index
 from atmsim_predictors.trajectory.residual.memory import last_lesson_s
 from atmsim_predictors.trajectory.residual.similar_flights import usual_offsets_m
-from atmsim_predictors.trajectory.residual.tracks import Tracks, name_codes
+from atmsim_predictors.trajectory.residual.tracks import START_S, Tracks, name_codes
 
 PLAN_TEXT = ("kind", "wake", "planned_route", "restriction")
 PLAN_NUMBERS = ("route_to_go_m", "turn_time_s", "turn_deg")
@@ -53,20 +53,24 @@ def batches(questions: Questions) -> Iterator[tuple[NDArray[np.intp], Questions]
 
 
 def make_examples(questions: Questions, labels: Floats, earlier: Tracks, seed: int) -> Examples:
-    """Each question looks up the `earlier` tracks, and the other flights at its own airport."""
+    """Each question looks up the `earlier` tracks, and the other flights at its own airport.
+
+    It sees those of its own period, as many as a model remembers. Looking through all of them
+    would take time in proportion to the square of the data.
+    """
     ahead_s = horizons_s(questions)
     generator = np.random.default_rng(seed)
     handicaps = _AT_SEVERAL_AIRPORTS if questions.has_several_airports else _AT_ONE_AIRPORT
     matrix = np.zeros((0, 0), np.float16)
     for airport_rows, at_airport in questions.by_airport():
-        tracks = Tracks.join([earlier, Tracks.of(at_airport, labels[airport_rows])])
-        index = Index.of(tracks)
-        for rows, batch in batches(at_airport):
+        own_tracks = Tracks.of(at_airport, labels[airport_rows])
+        for rows, index in _batches_by_period(at_airport, earlier, own_tracks):
+            batch = at_airport.take(rows)
             _hide_plans(batch, generator.random(len(rows)) / handicaps.no_plan)
             access = Access(
                 flights=name_codes(batch["flight_id"]),
                 known_until_s=last_lesson_s(batch),
-                counts=np.full(len(rows), len(tracks.facts)),
+                counts=np.full(len(rows), len(index.facts)),
                 shares=_memory_shares(generator, len(rows), handicaps),
             )
             inputs = make_inputs(batch, OwnFrame.of(batch), index, access)
@@ -75,6 +79,7 @@ def make_examples(questions: Questions, labels: Floats, earlier: Tracks, seed: i
                 matrix = np.empty((len(questions), batch_matrix.shape[1]), np.float16)
             matrix[airport_rows[rows]] = batch_matrix
 
+    tracks = Tracks.join([earlier, own_tracks])
     offsets = OwnFrame.of(questions).to_offsets(labels, ahead_s) / usual_offsets_m(ahead_s)
     return Examples(
         inputs=matrix,
@@ -83,6 +88,19 @@ def make_examples(questions: Questions, labels: Floats, earlier: Tracks, seed: i
         across_count=inputs.across_count,
         tracks=Tracks.none() if questions.has_several_airports else tracks.last_ones().long_ago(),
     )
+
+
+def _batches_by_period(
+    questions: Questions, earlier: Tracks, own_tracks: Tracks
+) -> Iterator[tuple[NDArray[np.intp], Index]]:
+    """Some rows of the questions at a time, with the tracks that they may look up."""
+    periods = own_tracks.periods()
+    starts_s = [period.facts[0, START_S] for period in periods[1:]]
+    period_of_row = np.searchsorted(starts_s, questions["time_s"], "right")
+    for number, period in enumerate(periods):
+        index = Index.of(Tracks.join([earlier, period]))
+        for rows in in_batches(np.flatnonzero(period_of_row == number)):
+            yield rows, index
 
 
 def _hide_plans(questions: Questions, draws: Floats) -> None:

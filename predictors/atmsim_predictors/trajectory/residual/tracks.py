@@ -56,6 +56,14 @@ class Tracks(NamedTuple):
         first_point = len(self.points) - int(facts[:, POINT_COUNT].sum())
         return Tracks(facts, self.points[first_point:])
 
+    def periods(self) -> list["Tracks"]:
+        """Consecutive parts, each about as large as what may be kept. There is at least one."""
+        count = max(round(len(self.points) / MOST_POINTS), 1)
+        facts = np.array_split(self.facts, count)
+        sizes = [int(each[:, POINT_COUNT].sum()) for each in facts]
+        points = np.split(self.points, np.cumsum(sizes)[:-1])
+        return [Tracks(*part) for part in zip(facts, points, strict=True)]
+
     def long_ago(self) -> "Tracks":
         """The same tracks, as flights of no particular day, which say nothing of today's wind."""
         facts = self.facts.copy()
