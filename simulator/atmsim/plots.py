@@ -107,6 +107,7 @@ def markers(
         "type": "scatter",
         "mode": "markers",
         "marker": {"color": colour, "size": 10} | style,
+        "cliponaxis": False,
     }
 
 
@@ -142,7 +143,7 @@ def heatmap(x: ArrayLike, y: ArrayLike, fractions: ArrayLike, form: str = ".2f")
         "z": _json_list(fractions, digits=4),
         "zmin": 0,
         "zmax": 1,
-        "colorscale": [[0, "rgba(31,127,209,0.07)"], [1, "rgba(31,127,209,0.8)"]],
+        "colorscale": [[0, "rgba(31,127,209,0.13)"], [1, "rgba(31,127,209,0.8)"]],
         "showscale": not is_printed,
         "colorbar": {"thickness": 10, "outlinewidth": 0},
         "texttemplate": f"%{{z:{form}}}" if is_printed else "",

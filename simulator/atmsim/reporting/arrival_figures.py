@@ -11,16 +11,21 @@ from atmsim.reporting.distributions import distribution, median_and_band, quanti
 from atmsim.reporting.track_figures import SOURCE_COLOURS
 from atmsim.units import MINUTE
 
-_GAP_EDGES_S = np.arange(0, 401, 10)
+_USUAL_GAPS_S = 400
+_GAP_BINS = 40
 _FEWEST_FOR_A_MEDIAN = 5
 
 
 def landing_gaps(logs: Mapping[str, pl.DataFrame], note: str = "") -> Figure:
     """The times between successive landings on a runway."""
     gaps_s = {name: landing_gaps_s(log) for name, log in logs.items()}
+    # At a quiet airport the axis grows until it holds most of the gaps.
+    all_gaps_s = np.concatenate([[_USUAL_GAPS_S], *gaps_s.values()])
+    spans = max(np.ceil(np.quantile(all_gaps_s, 0.7) / _USUAL_GAPS_S), 1)
+    edges_s = np.linspace(0, spans * _USUAL_GAPS_S, _GAP_BINS + 1)
     quantity = "Gap between landings on a runway"
     return distribution(
-        "Landing spacing", gaps_s, SOURCE_COLOURS, _GAP_EDGES_S, quantity, "s", "landings", note
+        "Landing spacing", gaps_s, SOURCE_COLOURS, edges_s, quantity, "s", "landings", note
     )
 
 
@@ -37,6 +42,7 @@ def approach_times(logs: Mapping[str, pl.DataFrame], note: str = "") -> Figure:
 def approach_times_against_traffic(logs: Mapping[str, pl.DataFrame]) -> Figure:
     """How much longer an approach takes when more arrivals are ahead."""
     traces = []
+    most_inside = max(int(inside_at_entry(log).max()) for log in logs.values())
     note = "Lines are medians, and bands the middle 80 %."
     for (name, log), colour in zip(logs.items(), SOURCE_COLOURS, strict=False):
         by_count = (
@@ -55,4 +61,5 @@ def approach_times_against_traffic(logs: Mapping[str, pl.DataFrame]) -> Figure:
         "Other arrivals inside at entry",
         "Entry to landing (min)",
         note=note,
+        xaxis={"tickformat": ",d", "dtick": max(1, most_inside // 5)},
     )

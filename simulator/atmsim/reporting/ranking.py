@@ -45,9 +45,11 @@ class Ranking:
         baseline = self.leader["baseline"]
         if constant is None or baseline is None:
             return constant is not None
-        if self.form.metric.better == "higher":
-            return bool(constant > baseline)
-        return bool(constant < baseline)
+        return self.loss(constant) < self.loss(baseline)
+
+    def loss(self, value: float) -> float:
+        """How far a score is from a perfect one. Only shares are better when they are higher."""
+        return 1 - value if self.form.metric.better == "higher" else value
 
     def reference(self) -> str:
         """What skill is counted from, in words."""

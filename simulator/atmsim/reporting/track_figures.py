@@ -15,7 +15,7 @@ SOURCE_COLOURS = (TRAFFIC_COLOURS["arrival"], TRAFFIC_COLOURS["departure"])
 """Those of two sets of arrivals that are compared, such as the real ones and a twin's."""
 
 _MOST_POINTS = 40_000
-_MOST_BOLD_TRACKS = 30
+_MOST_BOLD_TRACKS = 60
 _PROFILES = (("altitude", "Altitude", "ft"), ("groundspeed", "Ground speed", "kt"))
 _PROFILE_NM = 60
 _FEWEST_PROFILE_POINTS = 5

@@ -134,7 +134,8 @@ def _fly_twin(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     for day in range(_MOST_DAYS):
         report_stage("Flying the twin", max(flown / _FLIGHTS_TO_COMPARE, day / _MOST_DAYS))
         feed = runs.feed(day)
-        tables = ["tracks"] if flown < _FLIGHTS_WITH_TRACKS else []
+        landed = sum(each["landing_time"].count() for each in flights)
+        tables = ["tracks"] if landed < _FLIGHTS_WITH_TRACKS else []
         for latest in feed.slices(tables, with_flights=False, is_live=False):
             tracks += latest.tables.values()
         flights.append(feed.read_table("flights"))

@@ -55,8 +55,8 @@ def _dot_plot(
     note = _MEANINGS[method]
     if len(keys) < len(in_order):
         rest = largest(in_order[len(keys)])
-        note += f" {len(in_order) - len(keys)} more are left out, "
-        note += f"of which none is above {rest:.2g}." if rest else "for being 0."
+        note += f" It shows {len(keys)} of {len(in_order)}; the rest are "
+        note += f"at most {rest:.2g}." if rest else "0."
 
     rows = np.arange(len(keys))
     traces = []
@@ -64,7 +64,7 @@ def _dot_plot(
         values = np.array([importances[name].get(key) for key in keys], float)
         offset = _ROW_SPREAD * ((position + 0.5) / len(importances) - 0.5)
         trace = markers(values, rows + offset, name, colours.get(name, GREY), size=8, symbol=symbol)
-        traces.append(trace | {"hoverinfo": "x+name", "cliponaxis": False})
+        traces.append(trace | {"hoverinfo": "x+name"})
     return figure(
         f"{method.title()} importance by {level}",
         traces,

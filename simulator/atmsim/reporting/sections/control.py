@@ -9,7 +9,7 @@ import polars as pl
 from atmsim.metric_glossary import describe_metric
 from atmsim.plots import GREY, TRAFFIC_COLOURS, Figure, bars, figure, markers, with_whiskers
 from atmsim.reporting.metric_text import ScoreFormat, listed, metric_name_cell
-from atmsim.reporting.parts import Cell, Finding, Part, Section, Table
+from atmsim.reporting.parts import Cell, Finding, Part, Section, Table, Text
 from atmsim.reporting.report_data import ReportData
 
 _IN_A_FINDING = ("separation_losses", "clearances_per_flight", "extra_time_share")
@@ -20,7 +20,6 @@ _OF_A_DETECTOR = (
     "clearances_per_flight",
     "extra_time_share",
 )
-_INTERVALS = "Small figures are 95 % intervals."
 
 
 def control_section(data: ReportData) -> Section:
@@ -29,7 +28,7 @@ def control_section(data: ReportData) -> Section:
     control = data.manifest.get("control")
     if control:
         if "metrics" in control:  # A controller of the landing sequence has none.
-            parts.append(_outcomes_table(control))
+            parts += _outcomes(control)
         parts.append(_decisions_table(control["controllers"]))
         parts += _clearance_figures(data)
     if data.scores.get("detectors"):
@@ -47,6 +46,9 @@ def control_findings(data: ReportData) -> Iterator[Finding]:
     if ranked:
         name = ranked[0]["detector"]
         sentences = _outcome_sentences(ranked[0]["metrics"])
+        tied = [row["detector"] for row in ranked[1:] if row["rank"] == ranked[0]["rank"]]
+        if tied:
+            sentences.append(f"It ties with {listed(tied)}.")
         yield Finding("Best detector for the controller", name, sentences, data.colour(name))
 
 
@@ -60,14 +62,16 @@ def _outcome_sentences(metrics: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
-def _outcomes_table(control: Mapping[str, Any]) -> Table:
-    rows = []
+def _outcomes(control: Mapping[str, Any]) -> Iterator[Part]:
+    """A card for each metric."""
+    yield Text(f"Means are over the {control['flights']:,} flights under control. Lower is better.")
     for name, estimate in control["metrics"].items():
-        if estimate["value"] is not None:
-            form = ScoreFormat(describe_metric("control", name), [estimate["value"]])
-            rows.append([metric_name_cell(form.metric, name), form.cell(estimate)])
-    flights = f"Means are over the {control['flights']:,} flights that were under its control."
-    return Table("Outcomes", ["Metric", "Score"], rows, note=f"{flights} {_INTERVALS}")
+        if estimate["value"] is None:
+            continue
+        form = ScoreFormat(describe_metric("control", name), [estimate["value"]])
+        interval = form.interval(estimate["low"], estimate["high"])
+        sentences = [f"95 % interval: {interval}"] if interval else []
+        yield Finding(form.metric.title, form.value(estimate["value"]), sentences)
 
 
 def _decisions_table(controllers: Sequence[Mapping[str, Any]]) -> Table:
@@ -125,7 +129,8 @@ def _detectors_table(data: ReportData) -> Table:
         "separation rank first, and then the fewest needless clearances, which go to flights that "
         "would have lost separation with nobody."
     )
-    return Table("Detectors under control", head, rows, introduction, _INTERVALS)
+    note = "Small figures are 95 % intervals."
+    return Table("Detectors under control", head, rows, introduction, note)
 
 
 def _detectors_figure(data: ReportData) -> Figure:

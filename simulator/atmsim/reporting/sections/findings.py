@@ -41,6 +41,20 @@ def _score_sentence(ranking: Ranking) -> str:
 
 
 def _verdict(ranking: Ranking) -> _Verdict:
+    """A lead means little if a constant answer does as well."""
+    verdict = _verdict_of_tests(ranking)
+    constant = ranking.leader.get("best_constant")
+    if constant is None:
+        return verdict
+    if ranking.loss(constant) == 0:
+        why = "Every scored question had the same true answer, so the ranking says little."
+        return _Verdict("Nothing to predict", "warning", why)
+    if ranking.loss(constant) <= ranking.loss(ranking.leader["value"]):
+        return _Verdict("No better than a constant", "bad", verdict.sentence)
+    return verdict
+
+
+def _verdict_of_tests(ranking: Ranking) -> _Verdict:
     rivals = [row for row in ranking.rows[1:] if row["rank"]]
     if not rivals:
         return _Verdict("No rival", "", "No other predictor is ranked.")
@@ -57,9 +71,6 @@ def _verdict(ranking: Ranking) -> _Verdict:
     if _intervals_overlap(ranking.leader, closest):
         sentence += ", although their intervals overlap"
     sentence += "." if len(rivals) == 1 else ". So is its lead over the rest."
-    skill = ranking.leader["skill"]
-    if ranking.constant_beats_baseline() and skill is not None and skill <= 0:
-        return _Verdict("No better than a constant", "bad", sentence)
     return _Verdict("Clear lead", "good", sentence)
 
 

@@ -90,7 +90,10 @@ def _span(data: ReportData, rows: pl.LazyFrame, first_column: str, last_column: 
     first, last = ends.collect().row(0)
     if first is None or last is None:
         return ""
-    return f"{_clock(first.astimezone(data.zone))} to {_clock(last.astimezone(data.zone))}"
+    first = first.astimezone(data.zone)
+    last = last.astimezone(data.zone)
+    end = f"{last:%H:%M}" if last.date() == first.date() else _clock(last)
+    return f"{_clock(first)} to {end}"
 
 
 def _clock(time: datetime) -> str:

@@ -70,8 +70,9 @@ def _map(reports: pl.DataFrame, flights: pl.DataFrame, note: str) -> Figure:
     traces = []
     for kind, name in reversed(KIND_NAMES.items()):
         own = reports.filter(kind=kind)
+        colour = TRAFFIC_COLOURS[kind if len(framed) else "arrival"]  # Grey is for a background.
         if len(own):
-            traces.append(track_trace(own, name, TRAFFIC_COLOURS[kind], len(reports)))
+            traces.append(track_trace(own, name, colour, len(reports)))
     if framed.is_empty():
         framed = reports
     elif len(framed) < len(reports):

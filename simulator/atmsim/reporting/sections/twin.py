@@ -89,7 +89,8 @@ def _table(
     for name in compared:
         metric = describe_metric("twin", name)
         form = ScoreFormat(metric, [real[name], twin[name]])
-        allowed = form.difference(_allowed(name, real)).replace("+", "±")
+        limit = _allowed(name, real)
+        allowed = ScoreFormat(metric, [limit]).difference(limit).replace("+", "±")
         is_distance = metric.better is not None  # That of the real arrivals is 0 by definition.
         verdict = Cell("no", allowed, "bad") if name in far else Cell("yes", allowed, "good")
         rows.append(
@@ -114,9 +115,11 @@ def _track_figures(
         if rows.is_empty():
             continue
         count = rows["flight_id"].n_unique()
-        samples[name] = f"{count:,} of the {len(logs[name]):,} {name} arrivals"
+        samples[name] = (
+            f"{'all' if count == len(logs[name]) else 'the first'} {count:,} {name} arrivals"
+        )
         trace = track_trace(rows.sort("flight_id", "timestamp"), "", colour, len(both))
         what = "tracks" if trace["mode"] == "lines" else "entries"
-        note = f"The first {samples[name]}. Both maps have the same scale."
+        note = f"These are {samples[name]}. Both maps have the same scale."
         yield map_figure(f"{name.capitalize()} {what}", [trace], both, "half", note)
-    yield from profiles(reports, f"They are of the first {listed(samples.values())}.", "half")
+    yield from profiles(reports, f"They are of {listed(samples.values())}.", "half")

@@ -53,7 +53,7 @@ def _nearest_path_by_horizon(results: StoredResults, answers: Mapping[str, pl.La
             line(rows["horizon_s"], rows["nearest"], f"{name}, nearest", colour, dash="dot")
         )
     return figure(
-        "The likeliest path against the nearest",
+        "Likeliest and nearest path",
         lines,
         "Horizon (s)",
         "Mean horizontal error (m)",
@@ -81,7 +81,8 @@ def _reliability_of_weights(
         lines,
         "Weight of a path",
         f"Share that was nearest at {horizon_s} s",
-        note="On the dotted line, a path is the nearest to the truth as often as its weight says.",
+        note="On the dotted line, a path is the nearest to the truth as often as its weight says. "
+        "Paths that lie close together share that chance, which flattens the curve.",
     )
 
 
@@ -128,7 +129,7 @@ def _example(
         "North (NM)",
         note=f"Flight {flight_id} at {time.astimezone(results.zone):%H:%M:%S}, and its next "
         f"{horizon_s} s. This is where the predictor was most torn between two paths. Each path "
-        "is marked with its weight.",
+        "has its weight, and straight lines join its horizons.",
         yaxis={"scaleanchor": "x"},
     )
 
