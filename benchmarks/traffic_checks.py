@@ -4,7 +4,8 @@
 """
 
 import json
-from itertools import islice
+from functools import cached_property
+from itertools import combinations, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,10 @@ import shapely
 from scipy.spatial import KDTree
 
 from atmsim.scenario import Scenario
-from atmsim.units import FT, KT, NM
+from atmsim.units import DAY, FT, KT, NM
 from atmsim.world.aircraft import aircraft_types
+from atmsim.world.minima import wake_categories
+from atmsim.world.world import World
 
 GEOD = pyproj.Geod(ellps="WGS84")
 PROFILE_NM = (40, 30, 20, 10, 5, 2)
@@ -70,6 +73,24 @@ class Traffic:
         self.truth = pl.concat(parts).sort("n", maintain_order=True)
         self._first_row = np.searchsorted(self.truth["n"], np.arange(len(self.flights) + 1))
 
+    @cached_property
+    def world(self):
+        """The run's world before its start, for the rules of its minima and for its wind."""
+        return World(self.scenario)
+
+    @cached_property
+    def categories(self):
+        return wake_categories(self.scenario, aircraft_types(self.scenario))
+
+    def minimum_m(self, leader, follower):
+        """The minimum between two rows of `arrivals`, as the first crosses the threshold."""
+        return self.world.minima.on_final_m(
+            self.categories[leader["typecode"]],
+            self.categories[follower["typecode"]],
+            self.world.airspace.runway_names.index(leader["runway"]),
+            leader["landing"] - self.world.clock.epoch_unix_s,
+        )
+
     def table(self, name):
         return pl.read_parquet(self.folder / name)
 
@@ -90,7 +111,7 @@ class Traffic:
         A flight on the downwind leg or overhead may pass nearer. It is not following: it is over
         3,500 ft higher, or over 400 s from landing.
         """
-        minima, margins = self.scenario.separation, []
+        margins = []
         for _, landings in self.arrivals.group_by("runway"):
             rows = landings.rows(named=True)
             for index, leader in enumerate(rows):
@@ -99,22 +120,86 @@ class Traffic:
                     behind = self.place(follower["n"], leader["landing"])
                     is_soon = follower["landing"] < leader["landing"] + 400
                     if behind and is_soon and behind[2] < ahead[2] + 3500:
-                        wake_km = minima.wake_km.get(leader["wake"], {}).get(follower["wake"], 0)
                         apart_m = GEOD.inv(*ahead[:2], *behind[:2])[2]
-                        margins.append(apart_m - 1000 * max(minima.radar_km, wake_km))
+                        margins.append(apart_m - self.minimum_m(leader, follower))
         return np.array(margins)
 
+    def centre_line(self, name):
+        runway = self.scenario.airspace.runways[name]
+        start = runway.longitude_deg, runway.latitude_deg
+        end = GEOD.fwd(*start, runway.heading_deg, runway.length_m)[:2]
+        return shapely.LineString([self.project(*start), self.project(*end)])
+
+    def on_runway(self, name):
+        """The rows of the truth in which an aircraft is on a runway, or under 60 ft above it."""
+        ceiling_ft = self.scenario.airspace.runways[name].elevation_m / FT + 60
+        low = self.truth.filter(pl.col("altitude") < ceiling_ft)
+        strip = self.centre_line(name).buffer(35)
+        return low.filter(shapely.contains_xy(strip, low.select("x", "y").to_numpy()))
+
     def shared_runway_seconds(self):
-        """Seconds in which two aircraft are on one runway, or under 60 ft above it."""
+        """Seconds in which two aircraft are on one runway.
+
+        One that is only passing through a crossing counts in `crossing_seconds` instead.
+        """
         total = 0
-        for runway in self.scenario.airspace.runways.values():
-            start = runway.longitude_deg, runway.latitude_deg
-            end = GEOD.fwd(*start, runway.heading_deg, runway.length_m)[:2]
-            strip = shapely.LineString([self.project(*start), self.project(*end)]).buffer(35)
-            low = self.truth.filter(pl.col("altitude") < runway.elevation_m / FT + 60)
-            on_it = low.filter(shapely.contains_xy(strip, low.select("x", "y").to_numpy()))
-            total += on_it["t"].is_duplicated().sum() // 2
+        for name in self.scenario.airspace.runways:
+            rows = self.on_runway(name)
+            off_line = (
+                pl.col("track") - self.scenario.airspace.runways[name].heading_deg
+            ).radians()
+            is_user = (off_line.sin().abs() < 0.25).any().over("n")
+            total += rows.filter(is_user)["t"].is_duplicated().sum() // 2
         return total
+
+    def crossing_seconds(self):
+        """Seconds in which aircraft on two runways both have yet to get through their crossing.
+
+        An arrival counts from the threshold, and a departure from the start of its roll.
+        """
+        total = 0
+        for one, other in combinations(self.scenario.airspace.runways, 2):
+            crossing = self.centre_line(one).intersection(self.centre_line(other))
+            headings = [self.scenario.airspace.runways[name].heading_deg for name in (one, other)]
+            if not crossing.is_empty and abs(np.sin(np.radians(np.ptp(headings)))) > 0.25:
+                total += len(self._bound_for(one, crossing) & self._bound_for(other, crossing))
+        return total
+
+    def _bound_for(self, name, crossing):
+        """The seconds in which a flight moves along a runway, and is not yet past a point of it."""
+        line = self.centre_line(name)
+        start = np.array(line.coords[0])
+        up_to_it = shapely.LineString([start, crossing.coords[0]]).buffer(45)
+        users = self.flights.filter((pl.col("runway") == name) | (pl.col("takeoff_runway") == name))
+        rows = self.truth.join(users.select(pl.col("n").cast(pl.Int32), "kind"), on="n")
+        height_ft = pl.col("altitude") - self.scenario.airspace.runways[name].elevation_m / FT
+        # An arrival that is higher is going around.
+        is_low = height_ft < pl.when(kind="arrival").then(100).otherwise(1000)
+        rows = rows.filter(is_low, pl.col("groundspeed") > 1)
+        return set(
+            rows.filter(shapely.contains_xy(up_to_it, rows.select("x", "y").to_numpy()))["t"]
+        )
+
+    def closed_runway_seconds(self):
+        """Seconds in which an aircraft uses a runway that is closed."""
+        total = 0
+        midnight = self.world.clock.epoch_unix_s + self.world.clock.midnight_s
+        for closure in self.scenario.runway_use.closures:
+            start_s, end_s = closure.span_s()
+            since_start_s = (self.on_runway(closure.runway)["t"] - midnight - start_s) % DAY
+            total += (since_start_s < end_s - start_s).sum()
+        return total
+
+    def lift_off_margins_s(self):
+        """How much later than its wake minimum each departure lifts off behind the one before."""
+        margins = []
+        departures = self.flights.drop_nulls("takeoff_time").sort("takeoff_time")
+        for _, flights in departures.group_by("takeoff_runway"):
+            for leader, follower in pairwise(flights.rows(named=True)):
+                pair = [self.categories[flight["typecode"]] for flight in (leader, follower)]
+                after_s = (follower["takeoff_time"] - leader["takeoff_time"]).total_seconds()
+                margins.append(after_s - self.world.minima.between_lift_offs_s(*pair))
+        return np.array(margins)
 
     def close_pairs(self, horizontal_m=6000, vertical_ft=850):
         field_ft = max(r.elevation_m for r in self.scenario.airspace.runways.values()) / FT
@@ -233,6 +318,9 @@ class Traffic:
             "followers inside the minimum": int((margins < 0).sum()),
             "least margin behind a leader, m": margins.min(initial=np.inf),
             "seconds with two on a runway": self.shared_runway_seconds(),
+            "seconds with two bound for a crossing": self.crossing_seconds(),
+            "seconds on a closed runway": self.closed_runway_seconds(),
+            "lift-offs inside the wake minimum": int((self.lift_off_margins_s() < 0).sum()),
             "close pairs": len(self.close_pairs()),
             "close pairs in the run's summary": len(self.reported_losses),
             "go-arounds per 1,000": 1000 * arrivals["go_arounds"].mean(),

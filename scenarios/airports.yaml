@@ -20,6 +20,7 @@ training:
         random_airport.whole_flights_per_hour: 0
         demand.flows.departures: null
         separation.radar_km: 4.6
+        separation.wake_scheme: china-2019
         separation.wake_km: {H: {H: 5.6, M: 7.4}}
         control.radar_buffer_km: 0
         control.spacing_sd_s: 22

@@ -18,6 +18,9 @@ def assert_safe(traffic):
     assert figures["unfinished"] == 0
     assert figures["followers inside the minimum"] == 0
     assert figures["seconds with two on a runway"] == 0
+    assert figures["seconds with two bound for a crossing"] == 0
+    assert figures["seconds on a closed runway"] == 0
+    assert figures["lift-offs inside the wake minimum"] == 0
     assert figures["seconds in an active area"] == 0
     assert figures["step_s"] == 1
     assert figures["jump_m"] < 15

@@ -143,10 +143,13 @@ def test_the_wind_differs_from_place_to_place(fly):
 
 def test_a_go_around_does_not_wait_behind_the_whole_queue(fly):
     busy = NOON | {"demand.scale": 2, "control.go_arounds_per_1000": 60, "free_flight": None}
-    result = fly("eastflow", busy, duration="3h", tables="flights,clearances")
-    went = result.table("clearances").filter(kind="go_around").unique("flight_id", keep="last")
-    went = went.join(result.flights, on="flight_id")
-    assert len(went) >= 4
+    went = []
+    for seed in (1, 2):  # The median of one run's five is too noisy.
+        result = fly("eastflow", busy, seed=seed, duration="3h", tables="flights,clearances")
+        last = result.table("clearances").filter(kind="go_around").unique("flight_id", keep="last")
+        went.append(last.join(result.flights, on="flight_id"))
+    went = pl.concat(went)
+    assert len(went) >= 8
     assert np.median((went["landing_time"] - went["timestamp"]).dt.total_seconds()) < 25 * 60
 
 

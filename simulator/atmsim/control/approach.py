@@ -1,13 +1,14 @@
 """Approach control: starts arrivals, leads them around areas, and takes go-arounds back."""
 
 import math
-from itertools import product
 
 import numpy as np
 
 from atmsim.compiled import Array
-from atmsim.control.detours import Detours, circuit
+from atmsim.control.departure_gaps import DepartureGaps
+from atmsim.control.detours import Detours
 from atmsim.control.enroute import IGNORED_STEPS
+from atmsim.control.go_arounds import ways_back
 from atmsim.control.kernels.records import (
     AMEND,
     AREA_BLOCKED,
@@ -28,12 +29,13 @@ from atmsim.world import clearances, waypoints
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.flight_plans import FlightPlan
 from atmsim.world.kernels.air import wind_at
-from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS, LEFT, RIGHT
+from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS
 from atmsim.world.world import World
 
 _TOO_LATE_TO_REROUTE_S = 600.0
 _AFTER_VACATED_S = 10.0
 _OUT_OF_PLACE_S = 60.0
+_CIRCUIT_S = 600.0  # About how long after a go-around a flight lands.
 _LONGEST_WAIT_AWAY_FROM_HOLDS_S = 200.0
 
 
@@ -48,6 +50,7 @@ class Approach:
         detours: Detours,
         sequencer: Sequencer,
         tower: TowerControl,
+        gaps: DepartureGaps,
     ) -> None:
         self._world = world
         self._plans = plans
@@ -55,6 +58,7 @@ class Approach:
         self._detours = detours
         self._sequencer = sequencer
         self._tower = tower
+        self._gaps = gaps
         self._slots = SlotRules.of(world.scenario, world.clock.midnight_s)
 
     def accept(self, strip: Strip, route: PublishedRoute) -> int:
@@ -68,6 +72,7 @@ class Approach:
         points = self._set_unhurried_route(strip, filed, is_quiet)
         due_s = self._due_s(strip)
         strip.spacing_s = self._spacing_s(strip, due_s)
+        strip.departure_gap = self._gaps.in_front_of(strip, due_s)
         not_before_s = self._tower.vacated_s(route.lands) + _AFTER_VACATED_S
         if due_s > strip.undelayed_s:
             strip.held_until_s = due_s
@@ -122,7 +127,7 @@ class Approach:
             sample = plans.first_changeable(strip)
             if sample["frozen"] or plans.end_s(strip) < self._world.time_s + _TOO_LATE_TO_REROUTE_S:
                 break
-            is_misdirected = self._operations.route_for(strip.flight).lands != strip.lands
+            is_misdirected = self._route_for(strip).lands != strip.lands
             if is_misdirected and sample["guarded"] and not strip.go_arounds:
                 movers.append(strip)
         while movers and not self._move_to_new_runways(movers):
@@ -136,7 +141,7 @@ class Approach:
         old_runways = [strip.lands for strip in strips]
         all_fit = True
         for strip in strips:
-            route = self._operations.route_for(strip.flight)
+            route = self._route_for(strip)
             points = self._way_onto(strip, route)
             strip.assign(route)
             all_fit &= plans.set_route(strip, points)
@@ -167,36 +172,26 @@ class Approach:
         world = self._world
         plans = self._plans
         airspace = world.airspace
-        missed = airspace.runways[strip.lands]
+        missed = strip.lands
         self._sequencer.leave(strip, landed=False)
         strip.go_arounds += 1
-        route = self._operations.route_for(strip.flight)
-        if airspace.are_opposed(route.lands, strip.lands):
+        route = self._route_for(strip)
+        landing_s = world.time_s + _CIRCUIT_S
+        is_closed = self._operations.closures.is_closed(strip.lands, landing_s, landing_s)
+        if is_closed or airspace.layout.are_opposed(route.lands, strip.lands):
             strip.assign(route)
 
-        runway = airspace.runways[strip.lands]
-        level_step_m = world.scenario.level_step_m()
-        level_m = runway["elevation_m"] + world.scenario.control.go_around_height_m
-        level_m = level_step_m * round(level_m / level_step_m)
-        here = waypoints.positions(world.states[strip.number])
-        # The first choice is to turn away from the other runways.
-        others_right_m = sum(
-            waypoints.from_threshold_m(runway, other)[1] for other in airspace.runways
-        )
-        sides = (LEFT, RIGHT) if others_right_m > 500 else (RIGHT, LEFT)
-        for ignored_steps in IGNORED_STEPS:
-            # Where it cannot keep clear, it at least turns away at once.
-            turns = (True, False) if ignored_steps else (False, True)
-            for side, turns_early in product(sides, turns):
-                points = circuit(missed, runway, here, side, level_m, turns_early)
-                plans.withdraw(strip, 0)
-                plans.set_route(strip, points)
-                request = Request(strip.slot, REROUTE, ignored_steps=ignored_steps)
-                rank_s = plans.undelayed_end_s(strip, REROUTE)
-                if self._join(strip, points, request, rank_s) == PLANNED:
-                    return
+        for points, request in ways_back(world, strip, missed):
+            plans.withdraw(strip, 0)
+            plans.set_route(strip, points)
+            rank_s = plans.undelayed_end_s(strip, REROUTE)
+            if self._join(strip, points, request, rank_s) == PLANNED:
+                return
         name = airspace.runway_names[strip.lands]
         raise SimulationError(f"restricted areas leave no room for a go-around to runway {name}")
+
+    def _route_for(self, strip: Strip) -> PublishedRoute:
+        return self._operations.open_route_for(strip.flight, self._world.time_s)
 
     def _due_s(self, strip: Strip) -> float:
         """When an arrival could land if no other simulated flight wanted the runway."""
@@ -217,8 +212,7 @@ class Approach:
         spacing_s = slots.working_spacing_s(strip.spacing_normal, wind_mps, hour, configuration)
         spacing_s += self._operations.crew.spacing_offset_s + world.weather.extra_spacing_s(now_s)
         ahead = float(sum(other.rank_s <= due_s for other in self._sequencer.queue(strip.lands)))
-        spacing_s = under_pressure_s(spacing_s, ahead, slots.s_per_arrival, slots.usual_ahead)
-        return max(spacing_s, self._tower.least_spacing_s(strip.lands))
+        return under_pressure_s(spacing_s, ahead, slots.s_per_arrival, slots.usual_ahead)
 
     def _offers_shortcut(self, strip: Strip) -> bool:
         arrivals = len(self._sequencer.queue(strip.lands))

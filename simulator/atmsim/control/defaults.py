@@ -1,6 +1,7 @@
 """The controllers that every run has unless it is given others."""
 
 from atmsim.control.approach import Approach
+from atmsim.control.departure_gaps import DepartureGaps
 from atmsim.control.detours import Detours
 from atmsim.control.enroute import EnRoute
 from atmsim.control.entry_queues import EntryQueues
@@ -18,8 +19,9 @@ def default_controllers(
 ) -> Controllers:
     """A first-come, first-served sequence, a tower, and approach and en-route control."""
     detours = Detours(world, plans, operations.restrictions)
-    intervals = LandingIntervals(world)
+    intervals = LandingIntervals(world, plans, operations.closures)
     sequencer = LandingQueues(world, plans, intervals)
-    tower = Tower(world, plans, sequencer, queues, intervals)
-    approach = Approach(world, plans, operations, detours, sequencer, tower)
+    tower = Tower(world, plans, sequencer, intervals, operations.closures)
+    gaps = DepartureGaps(world, plans, operations, sequencer, queues)
+    approach = Approach(world, plans, operations, detours, sequencer, tower, gaps)
     return Controllers(sequencer, tower, approach, EnRoute(world, plans, detours))

@@ -7,17 +7,20 @@ from typing import Any
 
 import simpy
 
+from atmsim.control.holding_point import HoldingPoint
 from atmsim.control.kernels.records import AREA_BLOCKED, NO_PLAN, PLANNED, START_BLOCKED, STEP_S
 from atmsim.control.operations import Operations
 from atmsim.control.protocols import Controllers
 from atmsim.control.strips import Strip
 from atmsim.errors import SimulationError
-from atmsim.units import DAY
+from atmsim.units import DAY, HOUR
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World
 
 Process = Generator[simpy.Event, Any, None]
+
+RECENT_S = HOUR  # The departures of this time show at what rate more will come.
 
 _RETRY_S = {START_BLOCKED: 8, NO_PLAN: 16, AREA_BLOCKED: 120}
 _OUT_OF_TURN_S = 300  # No arrival is let in ahead of one that has waited this much longer.
@@ -42,49 +45,80 @@ class EntryQueues:
         self._world = world
         self._operations = operations
         self._entries: dict[str, simpy.Resource] = defaultdict(lambda: simpy.Resource(env))
-        self._holding_points: dict[int, simpy.Resource] = defaultdict(lambda: simpy.Resource(env))
+        self._holding_points: dict[int, HoldingPoint] = {}
         self._waiting_for_room: dict[Strip, tuple[int, float]] = {}
         """The arrivals that found the stacks full: their runway group, and since when they wait."""
+        self._departures: list[Strip] = []
 
-    def has_departures(self, runway: int) -> bool:
-        """Whether a flight waits to take off from this runway, or from one worked with it."""
-        return self._holding_point(runway).count > 0
+    def recent_departures(self) -> list[Strip]:
+        """The flights that wait to take off, and the others that became ready within RECENT_S."""
+        since_s = self._env.now - RECENT_S
+        self._departures = [
+            strip
+            for strip in self._departures
+            if strip.ready_s > since_s or math.isnan(strip.flight.start_s)
+        ]
+        return self._departures
 
     def admit(self, strip: Strip, controllers: Controllers) -> Process:
         """Queue from now until the flight has been given a plan and has started."""
-        env = self._env
-        ready_s = env.now
-        runway = self._operations.route_for(strip.flight).departs
-        queue = (
-            self._entries[strip.flight.stream] if runway == NONE else self._holding_point(runway)
-        )
-        with queue.request() as turn:
+        strip.ready_s = self._env.now
+        runway = self._operations.open_route_for(strip.flight, strip.ready_s).departs
+        if runway == NONE:
+            with self._entries[strip.flight.stream].request() as turn:
+                yield turn
+                yield from self._try_until_started(strip, controllers, None)
+            return
+        self._departures.append(strip)
+        holding_point = self._holding_point(runway)
+        with holding_point.places.request() as turn:
             yield turn
-            retry_s = hopeful_s = env.now
-            while True:
-                if next_look_s(retry_s) > env.now:
-                    yield until(env, next_look_s(retry_s))
-                route = self._operations.route_for(strip.flight)
-                if route.departs != NONE:
-                    retry_s = controllers.tower.line_up_s(strip, route.departs)
-                    if retry_s > env.now:
-                        continue
-                strip.wait_s = env.now - ready_s
-                outcome = self._offer(strip, route, ready_s, controllers)
-                if outcome == PLANNED:
-                    return
-                retry_s = env.now + _RETRY_S[outcome]
-                if outcome != AREA_BLOCKED and self._has_controlled_traffic():
-                    hopeful_s = env.now
-                elif env.now > hopeful_s + _HOPELESS_S:
-                    is_blocked = outcome == AREA_BLOCKED
-                    cause = "a restricted area blocks it" if is_blocked else "it cannot be flown"
-                    raise SimulationError(
-                        f"no flight could start on route {route.name} for two days: {cause}"
-                    )
+            holding_point.reach(strip)
+            yield from self._try_until_started(strip, controllers, holding_point)
+            holding_point.leave(strip)
 
-    def _holding_point(self, runway: int) -> simpy.Resource:
-        return self._holding_points[self._world.airspace.runway_groups[runway]]
+    def _try_until_started(
+        self, strip: Strip, controllers: Controllers, holding_point: HoldingPoint | None
+    ) -> Process:
+        env = self._env
+        ready_s = strip.ready_s
+        retry_s = hopeful_s = env.now
+        while True:
+            if next_look_s(retry_s) > env.now:
+                yield until(env, next_look_s(retry_s))
+            route = self._operations.open_route_for(strip.flight, env.now)
+            if holding_point:
+                for _ in holding_point.ahead_of(strip):
+                    yield env.timeout(0)  # Those ahead of it ask first.
+                retry_s = env.now + 1
+                if holding_point.may_go(strip):
+                    retry_s = controllers.tower.takeoff_s(strip, route.departs)
+                if retry_s > env.now:
+                    continue
+            strip.wait_s = env.now - ready_s
+            outcome = self._offer(strip, route, ready_s, controllers)
+            if outcome == PLANNED:
+                return
+            retry_s = env.now + _RETRY_S[outcome]
+            if outcome == NO_PLAN and route.departs in self._world.airspace.mixed_mode_runways:
+                retry_s = env.now + STEP_S  # Its gap is soon over.
+            if outcome != AREA_BLOCKED and self._has_controlled_traffic():
+                hopeful_s = env.now
+            elif env.now > hopeful_s + _HOPELESS_S:
+                is_blocked = outcome == AREA_BLOCKED
+                cause = "a restricted area blocks it" if is_blocked else "it cannot be flown"
+                raise SimulationError(
+                    f"no flight could start on route {route.name} for two days: {cause}"
+                )
+
+    def _holding_point(self, runway: int) -> HoldingPoint:
+        airspace = self._world.airspace
+        group = airspace.departure_groups[runway]
+        if group not in self._holding_points:
+            rules = self._world.scenario.control.mixed_mode
+            overtakes = rules.most_overtakes if runway in airspace.mixed_mode_runways else 0
+            self._holding_points[group] = HoldingPoint(self._env, overtakes)
+        return self._holding_points[group]
 
     def _has_controlled_traffic(self) -> bool:
         states = self._world.states

@@ -1,18 +1,27 @@
-"""What is in force: the runway configuration, the controller crew and restricted areas."""
+"""What is in force: the runway configuration, the crew, restricted areas and closures."""
 
 import math
 from bisect import bisect_right
 
 from atmsim import noise
+from atmsim.control.closures import Closures
 from atmsim.control.restrictions import Restrictions
 from atmsim.scenario import Scenario
 from atmsim.scenario.fields import seconds_of_day
 from atmsim.scenario.operation import Crew
 from atmsim.units import DAY, HOUR, MINUTE
-from atmsim.world.airspace import Airspace, PublishedRoute
+from atmsim.world.airspace import Airspace, PublishedRoute, by_share
 from atmsim.world.clock import Clock
 from atmsim.world.flights import Flight
+from atmsim.world.kernels.records import NONE
+from atmsim.world.waypoints import to_go_m
 from atmsim.world.weather import Weather
+
+_TAKEOFF_S = 90.0
+# An arrival lands between these mean ground speeds, and after up to so long a wait.
+_FAST_MPS = 160.0
+_SLOW_MPS = 100.0
+_USUAL_WAIT_S = 600.0
 
 
 class Operations:
@@ -26,6 +35,7 @@ class Operations:
         self._airspace = airspace
         self._weather = weather
         self.restrictions = Restrictions(scenario, clock, airspace.frame)
+        self.closures = Closures(scenario, clock, airspace)
         use = scenario.runway_use
         self._timetable = sorted(
             (seconds_of_day(row.start) % DAY, row.preference) for row in use.timetable
@@ -47,6 +57,26 @@ class Operations:
     def route_for(self, flight: Flight) -> PublishedRoute:
         """The route that a flight would be given now."""
         return self._airspace.choose_route(self.configuration, flight.stream, flight.route_draw)
+
+    def open_route_for(self, flight: Flight, time_s: float) -> PublishedRoute:
+        """Its usual route, unless that meets a closure and its stream has one that does not.
+
+        Such a route may come from any configuration that the run may use, if the wind allows.
+        """
+        usual = self.route_for(flight)
+        if not self._meets_closure(usual, time_s):
+            return usual
+        limit_mps = self._scenario.runway_use.tailwind_limit_mps
+        for name in dict.fromkeys([self.configuration, *self._scenario.configurations_in_use()]):
+            if name == self.configuration or self._tailwind_mps(name, time_s) <= limit_mps:
+                routes = [
+                    route
+                    for route in self._airspace.routes_of(name, flight.stream)
+                    if not self._meets_closure(route, time_s) and not self._opposes(route, usual)
+                ]
+                if routes:
+                    return by_share(routes, flight.route_draw)
+        return usual
 
     def next_review_s(self, time_s: float) -> float:
         """The next change of shift or of the timetable."""
@@ -81,6 +111,26 @@ class Operations:
         if self._changes:
             return [self._changes[max(self._changes_made(time_s) - 1, 0)][1]]
         return self._scenario.configurations_in_use()
+
+    def _meets_closure(self, route: PublishedRoute, start_s: float) -> bool:
+        """Whether a flight that starts on a route at a time may find one of its runways closed."""
+        closures = self.closures
+        if not self._scenario.runway_use.closures:
+            return False
+        if route.departs != NONE and closures.is_closed(
+            route.departs, start_s, start_s + _TAKEOFF_S
+        ):
+            return True
+        if route.lands == NONE:
+            return False
+        length_m = to_go_m(route.variants[0])[0]
+        latest_s = start_s + length_m / _SLOW_MPS + _USUAL_WAIT_S
+        return closures.is_closed(route.lands, start_s + length_m / _FAST_MPS, latest_s)
+
+    def _opposes(self, route: PublishedRoute, other: PublishedRoute) -> bool:
+        """Whether two routes of one stream use runways in opposite directions."""
+        pairs = ((route.departs, other.departs), (route.lands, other.lands))
+        return any(self._airspace.layout.are_opposed(*pair) for pair in pairs if NONE not in pair)
 
     def _changes_made(self, time_s: float) -> int:
         return bisect_right(self._changes, time_s, key=lambda change: change[0])

@@ -146,7 +146,7 @@ class Plans:
         world = self._world
         step = (world.time_s if time_s is None else time_s) // STEP_S
         subject = (request.slot, request.kind, step)
-        if subject == self._estimated:
+        if subject == self._estimated and not request.low_steps:
             request = request._replace(follows_estimate=True)
         self._estimated = subject if request.estimate_only else None
         self._draft.request[0] = request

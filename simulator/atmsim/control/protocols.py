@@ -84,8 +84,8 @@ class Sequencer(Protocol):
 class TowerControl(Protocol):
     """Decides who may use each runway."""
 
-    def line_up_s(self, strip: Strip, runway: int) -> float:
-        """The earliest time at which the runway may be free for this departure."""
+    def takeoff_s(self, strip: Strip, runway: int) -> float:
+        """Now, if this departure can be cleared, or else the time at which to ask again."""
 
     def clear_for_takeoff(self, strip: Strip, runway: int) -> None:
         """Clear a departure that has just been started."""
@@ -97,10 +97,7 @@ class TowerControl(Protocol):
         """The next arrival, if it will be inside its minimum when `leader` lands."""
 
     def vacated_s(self, runway: int) -> float:
-        """When the last flight that was cleared onto the runway will have left it."""
-
-    def least_spacing_s(self, runway: int) -> float:
-        """The interval that the tower needs between landings."""
+        """When all flights that have been cleared will be out of the way of a landing."""
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ class HostedSequence:
             earliest_s = float(np.fmin(np.maximum(undelayed_s, strip.held_until_s), planned_s))
         return Arrival(
             flight=strip.number,
-            wake=strip.flight.wake,
+            wake=strip.flight.wake_category,
             due_s=min(strip.rank_s, planned_s),
             earliest_s=earliest_s,
             planned_s=planned_s,

@@ -51,7 +51,7 @@ class SlotRules:
             spacing_skew=control.spacing_skew,
             by_hour_s=np.array(control.spacing_by_hour_s),
             by_configuration_s=np.array(offsets_s or [0.0]),
-            s_per_mps=control.wind_spacing.s_per_mps,
+            s_per_mps=0.0 if scenario.separation.time_based else control.wind_spacing.s_per_mps,
             usual_mps=control.wind_spacing.usual_mps,
             s_per_arrival=control.pressure.s_per_arrival,
             usual_ahead=control.pressure.usual_ahead,

@@ -35,6 +35,15 @@ class Habits(NamedTuple):
     apex_shift: float
 
 
+class DepartureGap(NamedTuple):
+    """The room that an arrival leaves in front of it for take-offs."""
+
+    runway: int
+    """The one that they depart from."""
+    length_s: float
+    """From when the first of them can be cleared, until the arrival crosses the threshold."""
+
+
 @dataclass(slots=True, eq=False)
 class Strip:
     """One flight under control. The random draws make its controller's choices repeatable."""
@@ -52,6 +61,8 @@ class Strip:
     lands: int = NONE
     slot: int = NONE
     """Where its plan is kept, while it has one."""
+    ready_s: float = math.nan
+    """When it first asked to start."""
     wait_s: float = 0.0
     """Outside its entry, or at the holding point."""
     undelayed_s: float = math.nan
@@ -62,6 +73,7 @@ class Strip:
     """Its claim to a place in the landing sequence."""
     spacing_s: float = math.nan
     """The interval that its controller wants behind its leader."""
+    departure_gap: DepartureGap | None = None
     go_arounds: int = 0
 
     @property

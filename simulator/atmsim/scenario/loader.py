@@ -60,6 +60,7 @@ class LoadedScenario:
         del data["extends"]
         # Only what was written, so that a changed preset can act.
         data["sensors"] = self.scenario.sensors.model_dump(mode="json", exclude_unset=True)
+        data["separation"] = self.scenario.separation.as_written()
         restore_fixed_values(data)
         return self.document.copy_with(data)
 

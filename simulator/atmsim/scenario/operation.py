@@ -1,9 +1,10 @@
 """Schema of the `separation`, `control` and `runway_use` sections: how traffic is handled."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, AwareDatetime, Field
+from pydantic import AfterValidator, AwareDatetime, Field, ValidationInfo, field_validator
 
+from atmsim.errors import unknown
 from atmsim.scenario.fields import (
     ClockTime,
     Fraction,
@@ -17,33 +18,19 @@ from atmsim.scenario.fields import (
 )
 from atmsim.scenario.traffic import Wake
 from atmsim.scenario.vectoring import Vectoring
+from atmsim.scenario.wake import (
+    WAKE_SCHEMES,
+    WakeDistancesKm,
+    WakeIntervalsS,
+    WakeScheme,
+    WakeTable,
+    changes_from,
+    with_changes,
+)
+from atmsim.units import DAY
 
-_WAKE_KM: dict[Wake, dict[Wake, float]] = {
-    "J": {"H": 11.1, "M": 13.0, "L": 14.8},
-    "H": {"H": 7.4, "M": 9.3, "L": 11.1},
-    "M": {"L": 9.3},
-}
-_DEPARTURE_WAKE_S: dict[Wake, dict[Wake, float]] = {
-    "J": {"H": 120, "M": 180, "L": 180},
-    "H": {"M": 120, "L": 120},
-    "M": {"L": 120},
-}
+_WAKE_TABLES = ("wake_km", "departure_wake_s")
 _OCCUPANCY_S: dict[Wake, float] = {"L": 45, "M": 50, "H": 60, "J": 70}
-
-
-def _with_defaults(defaults: dict[Wake, dict[Wake, float]]) -> AfterValidator:
-    """Setting one pair of wake classes must not take away the minima of all the others."""
-
-    def fill_in(given: dict[Wake, dict[Wake, float]]) -> dict[Wake, dict[Wake, float]]:
-        leaders = defaults | given
-        return {leader: defaults.get(leader, {}) | given.get(leader, {}) for leader in leaders}
-
-    return AfterValidator(fill_in)
-
-
-WakeDistanceKm = Annotated[float, Field(ge=0, le=20)]
-WakeDistancesKm = Annotated[dict[Wake, dict[Wake, WakeDistanceKm]], _with_defaults(_WAKE_KM)]
-WakeIntervalsS = Annotated[dict[Wake, dict[Wake, Seconds]], _with_defaults(_DEPARTURE_WAKE_S)]
 
 
 class Separation(Section):
@@ -52,12 +39,65 @@ class Separation(Section):
     radar_km: float = Field(6, ge=3, le=20)
     """The radar minimum: the least horizontal distance between two flights on one level."""
     vertical_m: float = Field(300, ge=150, le=700)
-    wake_km: WakeDistancesKm = _WAKE_KM
-    """On final, by leader and then by follower. A pair left out keeps its default; 0 is none."""
-    departure_wake_s: WakeIntervalsS = _DEPARTURE_WAKE_S
-    """Between take-offs, in the same form."""
+    wake_schemes: dict[Name, WakeScheme] = {}
+    """Your own wake schemes, by a name that `wake_scheme` can choose."""
+    wake_scheme: Name = "china-2019"
+    """The wake scheme in use: `china-2019`, `icao`, `recat-eu`, or one of `wake_schemes`."""
+    wake_km: WakeDistancesKm = {}
+    """Changes to the scheme's distances on final, by leader and then by follower. 0 is none."""
+    departure_wake_s: WakeIntervalsS = {}
+    """Changes to the scheme's times between lift-offs, in the same form."""
+    time_based: bool = False
+    """Time-based spacing: in a headwind, minima on final shrink so that they take the same time."""
+    time_based_least_km: float = Field(4.63, ge=3, le=20)
+    """The distance below which time-based spacing shrinks no minimum."""
     dependent_runways_m: float = Field(760, ge=0, le=5000)
-    """Runways that come this near to each other are worked as one."""
+    """Runways that come this near to each other without crossing are worked as one."""
+
+    def scheme(self) -> WakeScheme:
+        """The wake scheme in use, without the changes of `wake_km` and `departure_wake_s`."""
+        return (WAKE_SCHEMES | self.wake_schemes)[self.wake_scheme]
+
+    def as_written(self) -> dict[str, Any]:
+        """Its values, with only the changes to the wake scheme, so that another can be chosen."""
+        data = self.model_dump(mode="json")
+        for name in _WAKE_TABLES:
+            data[name] = changes_from(getattr(self.scheme(), name), data[name])
+        return data
+
+    @field_validator("wake_schemes")
+    @classmethod
+    def _have_new_names(cls, schemes: dict[str, WakeScheme]) -> dict[str, WakeScheme]:
+        for name in schemes.keys() & WAKE_SCHEMES.keys():
+            raise ValueError(f"{name} is a built-in scheme; give yours another name")
+        return schemes
+
+    @field_validator("wake_scheme")
+    @classmethod
+    def _is_known(cls, name: str, info: ValidationInfo) -> str:
+        if "wake_schemes" in info.data:  # Or else they have an error of their own.
+            schemes = WAKE_SCHEMES | info.data["wake_schemes"]
+            if name not in schemes:
+                raise ValueError(unknown("wake scheme", name, schemes))
+        return name
+
+    @field_validator(*_WAKE_TABLES)
+    @classmethod
+    def _complete(cls, changes: WakeTable, info: ValidationInfo) -> WakeTable:
+        """Fill in the pairs that are left out, so that a loaded scenario has all its minima."""
+        if not {"wake_schemes", "wake_scheme"} <= info.data.keys():
+            return changes
+        schemes = WAKE_SCHEMES | info.data["wake_schemes"]
+        tables = {name: getattr(each, str(info.field_name)) for name, each in schemes.items()}
+        name = info.data["wake_scheme"]
+        # A stored scenario has its scheme's whole table, which must not outlast the scheme.
+        if changes in tables.values():
+            changes = {}
+        try:
+            schemes[name].check_table(changes)
+        except ValueError as error:
+            raise ValueError(f"{error} (the wake scheme is {name})") from None
+        return with_changes(tables[name], changes)
 
 
 class ScheduledSpeed(Section):
@@ -127,6 +167,40 @@ class Curfew(Section):
         return seconds_of_day(self.start), seconds_of_day(self.end)
 
 
+class Closure(Section):
+    """Nobody lands on a runway or takes off from it between these local times, on each day."""
+
+    runway: Name
+    """The runway that is closed. Its other direction closes with it."""
+    start: ClockTime
+    """The local time by which the last flight has left it, such as `10:00`."""
+    end: ClockTime
+    """The local time at which it opens again. One before the start falls on the next day."""
+
+    def span_s(self) -> tuple[int, int]:
+        """The start and the end, in seconds since the local midnight before the start."""
+        start_s = seconds_of_day(self.start)
+        end_s = seconds_of_day(self.end)
+        return start_s, end_s if end_s > start_s else end_s + DAY
+
+
+class MixedMode(Section):
+    """How take-offs fit between the landings on their runway, or on one that it depends on."""
+
+    lines_up_behind: bool = True
+    """A departure lines up behind the landing aircraft. If not, only once that has vacated."""
+    line_up_s: float = Field(35, ge=0, le=180)
+    """How long a departure takes from the holding point until it is lined up."""
+    reaction_s: int = Field(3, ge=2, le=60)
+    """How long it then stands on the free runway before it rolls. It has been told to be ready."""
+    margin_s: float = Field(10, ge=8, le=180)
+    """It must be in the air, or past the crossing, this long before the next arrival lands."""
+    most_overtakes: int = Field(2, ge=0, le=8)
+    """How often a departure that does not fit a gap may be passed by one that does."""
+    most_departures_per_gap: int = Field(2, ge=0, le=8)
+    """Arrivals leave room for up to so many, by their queue. With 0, they leave none on purpose."""
+
+
 class Control(Section):
     """How controllers space, slow, vector and hold the traffic."""
 
@@ -159,6 +233,8 @@ class Control(Section):
     final_buffer_km: float = Field(0.7, ge=0, le=5)
     """Planned on top of the minimum behind a landing aircraft."""
     departure_interval_s: float = Field(80, ge=45, le=600)
+    mixed_mode: MixedMode = MixedMode()
+    """How take-offs fit between landings, where they share a runway or cross it."""
     runway_occupancy_s: Annotated[
         dict[Wake, Annotated[float, Field(ge=30, le=180)]],
         AfterValidator(lambda given: _OCCUPANCY_S | given),
@@ -238,6 +314,8 @@ class RunwayUse(Section):
     """The share of days on which each of these configurations is used, whatever the wind."""
     changes: list[RunwayChange] = []
     """If given, they decide, whatever the wind. The first also applies before its time."""
+    closures: list[Closure] = Field([], max_length=100)
+    """The times at which runways are closed, to arrivals and departures alike."""
     reroutes: bool = True
     """At a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)

@@ -6,7 +6,7 @@ from atmsim.scenario.fields import Key
 from atmsim.scenario.findings import Findings
 from atmsim.scenario.known_types import completed_type, type_mentions
 from atmsim.scenario.schema import Scenario
-from atmsim.units import HOUR
+from atmsim.units import DAY, HOUR
 
 MOST_FLIGHTS = 500_000
 MOST_AIRCRAFT = 30_000
@@ -22,6 +22,7 @@ def check_references(scenario: Scenario, found: Findings) -> None:
     checks = (
         _check_airspace,
         _check_runway_use,
+        _check_closures,
         _check_types,
         _check_flows,
         _check_flight_count,
@@ -46,6 +47,20 @@ def _check_types(scenario: Scenario, found: Findings) -> None:
             checked.add(name)
             with found.check():
                 completed_type(key, name, scenario.fleet.types)
+
+
+def _check_closures(scenario: Scenario, found: Findings) -> None:
+    closed_s: dict[str, int] = {}
+    for index, closure in enumerate(scenario.runway_use.closures):
+        key = ("runway_use", "closures", index)
+        with found.check():
+            found.require((*key, "runway"), "runway", closure.runway, scenario.airspace.runways)
+            start_s, end_s = closure.span_s()
+            closed_s[closure.runway] = closed_s.get(closure.runway, 0) + end_s - start_s
+            if closed_s[closure.runway] > DAY - HOUR:
+                found.add(
+                    key, "a runway must be open for an hour a day; or else take it out of use"
+                )
 
 
 def _check_runway_use(scenario: Scenario, found: Findings) -> None:

@@ -15,10 +15,10 @@ from atmsim.units import FT, KT, NM
 from atmsim.world import waypoints
 from atmsim.world.clearances import Place
 from atmsim.world.kernels.records import LEFT, NONE, RIGHT, ROUTE_SPAN, RUNWAY
+from atmsim.world.runway_layout import RunwayLayout
 
 _WHOLE_FLIGHT_ENTRY_M = 60 * NM
 _SAME_POINT_M = 200.0
-_SAME_RUNWAY_M = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,18 @@ class PublishedRoute:
         return "enroute" if self.departs == NONE else "departure"
 
 
+def by_share(routes: list[PublishedRoute], draw: float) -> PublishedRoute:
+    """One of the routes, by their shares and a uniform random number."""
+    if len(routes) == 1:
+        return routes[0]
+    left = draw * sum(route.spec.share for route in routes)
+    for route in routes:
+        left -= route.spec.share
+        if left < 0:
+            break
+    return route
+
+
 class Airspace:
     """Runways, fixes and routes, each numbered in the scenario's order."""
 
@@ -56,10 +68,7 @@ class Airspace:
         self._fix_places = {name: fix.in_frame(self.frame) for name, fix in spec.fixes.items()}
         self.runway_names = list(spec.runways)
         self.runways = np.array([self._runway(each) for each in spec.runways.values()], RUNWAY)
-        self.runway_groups = self._runway_groups(scenario.separation.dependent_runways_m)
-        """For each runway, the lowest-numbered one that it is worked together with."""
-        directions = np.column_stack([self.runways["east"], self.runways["north"]])
-        self._opposed: list[list[bool]] = (directions @ directions.T < -0.5).tolist()
+        self.layout = RunwayLayout(self.runways, scenario.separation.dependent_runways_m)
 
         self.routes = {
             name: self._route(number, name, route)
@@ -80,6 +89,17 @@ class Airspace:
                 if route.share:
                     choices = self._choices.setdefault((configuration, route.stream), [])
                     choices.append(self.routes[name])
+        routes = self.routes_in_use()
+        self.runway_groups = self.layout.groups({route.lands for route in routes} - {NONE})
+        """For each runway, the lowest-numbered one with which it shares a landing sequence."""
+        self.departure_groups = self.layout.groups({route.departs for route in routes} - {NONE})
+        """Likewise the one with which it shares a queue of departures."""
+        self.mixed_mode_runways = {
+            route.departs
+            for route in routes
+            if route.departs != NONE and self._depends_on_a_landing(route.departs, routes)
+        }
+        """The runways whose departures have to fit between landings."""
 
     def place(self, fix: str) -> Place:
         """Where a fix is, for a clearance."""
@@ -92,17 +112,13 @@ class Airspace:
         """The routes that a flight can be given, in any configuration of this scenario."""
         return list(dict.fromkeys(route for routes in self._choices.values() for route in routes))
 
+    def routes_of(self, configuration: str | None, stream: str) -> list[PublishedRoute]:
+        """The routes that a stream's flights can be given in a configuration."""
+        return self._choices[configuration, stream]
+
     def choose_route(self, configuration: str | None, stream: str, draw: float) -> PublishedRoute:
         """One of a stream's routes, by their shares and a uniform random number."""
-        routes = self._choices[configuration, stream]
-        if len(routes) == 1:
-            return routes[0]
-        left = draw * sum(route.spec.share for route in routes)
-        for route in routes:
-            left -= route.spec.share
-            if left < 0:
-                break
-        return route
+        return by_share(self.routes_of(configuration, stream), draw)
 
     def published_level_m(self, level_m: float) -> float:
         """Where levels are in feet, one that is written in metres stands for the nearest 100 ft."""
@@ -110,34 +126,21 @@ class Airspace:
             return level_m
         return 100 * FT * round(level_m / (100 * FT))
 
-    def are_opposed(self, runway: int, other: int) -> bool:
-        """Whether two runways point in roughly opposite directions."""
-        return self._opposed[runway][other]
-
     def direction(self, true_deg: float, latitude: float, longitude: float) -> Array:
         """The unit vector of a true bearing at a place."""
         vector = np.array(self.frame.to_local_velocity(latitude, longitude, 1.0, true_deg))
         unit: Array = vector / np.linalg.norm(vector)
         return unit
 
+    def _depends_on_a_landing(self, departs: int, routes: list[PublishedRoute]) -> bool:
+        landing = {route.lands for route in routes} - {NONE}
+        return any(self.layout.are_dependent(departs, lands) for lands in landing)
+
     def _runway(self, runway: Runway) -> tuple[float, ...]:
         x_m, y_m = runway.in_frame(self.frame)
         east, north = self.direction(runway.heading_deg, runway.latitude_deg, runway.longitude_deg)
         slope = math.tan(math.radians(runway.glide_path_deg))
         return x_m, y_m, east, north, runway.elevation_m, runway.length_m, slope
-
-    def _runway_groups(self, dependent_m: float) -> list[int]:
-        lines = []
-        for runway in self.runways:
-            far_end = waypoints.from_runway(runway, runway["length_m"], 0)
-            lines.append(shapely.LineString([waypoints.from_runway(runway, 0, 0), far_end]))
-        groups = list(range(len(lines)))
-        for number, line in enumerate(lines):
-            for other in range(number):
-                if line.distance(lines[other]) <= max(dependent_m, _SAME_RUNWAY_M):
-                    low, high = sorted((groups[number], groups[other]))
-                    groups = [low if group == high else group for group in groups]
-        return groups
 
     def _route(self, number: int, name: str, spec: Route) -> PublishedRoute:
         departs = self.runway_names.index(spec.departs) if spec.departs else NONE

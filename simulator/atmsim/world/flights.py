@@ -32,6 +32,8 @@ class Flight:
     """When it is due to appear or, if it is supplied, to enter."""
     stream: str
     wake: Wake
+    wake_category: str
+    """Its category in the wake scheme in use, which need not go by its class."""
     ceiling_m: float
     supplied: SuppliedFlight | None
     route_draw: float
@@ -53,8 +55,10 @@ class Flight:
         return self.stream == NO_STREAM
 
 
-def make_flights(demand: DemandTable, types: dict[str, AircraftType]) -> list[Flight]:
-    """A Flight for each row of the demand."""
+def make_flights(
+    demand: DemandTable, types: dict[str, AircraftType], wake_categories: dict[str, str]
+) -> list[Flight]:
+    """A Flight for each row of the demand. The last two arguments go by type code."""
     times_s = demand.times_s.tolist()
     route_draws = demand.draws(Choice.ROUTE).tolist()
     level_draws = demand.draws(Choice.LEVEL).tolist()
@@ -69,6 +73,7 @@ def make_flights(demand: DemandTable, types: dict[str, AircraftType]) -> list[Fl
             times_s[number],
             stream,
             types[demand.typecodes[number]].wake or "M",
+            wake_categories[demand.typecodes[number]],
             types[demand.typecodes[number]].ceiling_m or math.inf,
             demand.supplied[number],
             route_draws[number],

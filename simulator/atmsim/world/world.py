@@ -27,8 +27,11 @@ from atmsim.world.kernels.flight import fly
 from atmsim.world.kernels.placement import place_on_route
 from atmsim.world.kernels.records import NONE, Clearance, Environment
 from atmsim.world.levels import sector_levels_m
+from atmsim.world.minima import RunwayMinima, wake_categories
 from atmsim.world.states import AircraftStates
 from atmsim.world.weather import Weather
+
+_TAKEOFF_REACTION_S = 12
 
 
 class World:
@@ -52,9 +55,10 @@ class World:
         self.clock = Clock(scenario)
         self.airspace = Airspace(scenario)
         self.weather = Weather(scenario, self.clock)
+        self.minima = RunwayMinima(scenario, self.airspace, self.weather)
         self.demand = demand_table(scenario, self.clock)
         types = aircraft_types(scenario)
-        self.flights = make_flights(self.demand, types)
+        self.flights = make_flights(self.demand, types, wake_categories(scenario, types))
         self.states = AircraftStates(
             flight_records(scenario, self.demand, types), self.demand.free_starts
         )
@@ -112,10 +116,18 @@ class World:
         self.place(flight, route, self.time_s)
         self.launch(flight, route)
 
+    def takeoff_reaction_s(self, runway: int) -> int:
+        """From a take-off clearance until the brakes are released. Between landings it is short."""
+        if runway in self.airspace.mixed_mode_runways:
+            return self.scenario.control.mixed_mode.reaction_s
+        return _TAKEOFF_REACTION_S
+
     def place(self, flight: Flight, route: PublishedRoute, time_s: int) -> FlightPlan:
         """Give a flight its state at the start of a route. It does not move until its `launch`."""
         record = self.states.arrays.flights[flight.number]
         record["departs"] = route.departs
+        if route.departs != NONE:
+            record["takeoff_reaction_s"] = self.takeoff_reaction_s(route.departs)
         plan = file_flight_plan(self.scenario, self.airspace, flight, record, route)
         place_on_route(
             self.environment,

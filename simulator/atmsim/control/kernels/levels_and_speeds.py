@@ -55,7 +55,12 @@ def give_speed(
             if trial.to_go_m < rules.near_m:
                 lowest_mps = rules.lowest_near_mps
             reduced_mps = 10 * KT * round((speed_mps - trial.slower_mps) * (0.1 / KT))
-            speed_mps = min(speed_mps, max(reduced_mps, lowest_mps))
+            sooner_mps = min(speed_mps, trial.assigned_mps, max(reduced_mps, lowest_mps))
+            later_mps = min(speed_mps, trial.assigned_mps, max(reduced_mps + 10 * KT, lowest_mps))
+            speed_mps = sooner_mps
+            if trial.spared_so_far_s < trial.spared_s:
+                trial.spared_so_far_s += STEP_S * (later_mps - sooner_mps) / aircraft.cas_mps
+                speed_mps = later_mps
         if speed_mps < min(unassigned_mps, trial.assigned_mps) - 0.5:
             trial.assigned_mps = speed_mps
     if trial.assigned_mps != aircraft.assigned_mps:
@@ -105,6 +110,8 @@ def give_level(
             level_m = max(level_m, paths.level_at_or_below(_level_off_m(aircraft), step_m))
         is_due = level_m > aircraft.cleared_m + 1
     else:
+        if aircraft.is_going_around:
+            step_m /= 2  # Near the ground there may be no whole level to stop at.
         level_m = min(max(aircraft.top_m, floor_m), paths.level_at_or_below(ceilings_m[0], step_m))
         is_given = abs(level_m - aircraft.cleared_m) < 1
         is_due = not is_given and level_m >= altitude_m - profile.AT_LEVEL_M

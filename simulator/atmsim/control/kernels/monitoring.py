@@ -252,6 +252,8 @@ def _is_in_turn(arrays: PlanArrays, plan: Record, end_s: float, steps: int) -> b
         if plan.leader != NONE and end_s < arrays.end_s[plan.leader] + plan.interval_s:
             return False
         return bool(end_s >= plan.not_before_s)
+    if end_s >= plan.not_after_s:
+        return False
     for slot in range(len(arrays.plans)):
         other = arrays.plans[slot]
         is_follower = other.size > 0 and other.leader == plan.flight

@@ -49,6 +49,7 @@ _SHORTEST_HOLD_S = 60.0
 _SLACK_BEFORE_HOLDING_S = 80.0  # It lands this much later, rather than hold for a short time.
 _SHORT_HOLD_S = 200.0
 _USUAL_LAP_S = 300.0
+_LATE_S = 10.0  # Rather than land later than this, a flight that holds tries another speed.
 
 
 @kernel
@@ -279,11 +280,41 @@ def _lose_time_in_a_hold(
             return True
         if laps and trial.is_stack_full:
             continue
-        choose(job, STACK, slower_mps, lost_s * HOLDING_MPS)
-        trial.hold_index = index
-        if refine(job, aim_s, latest_s):
+        if _try_timed_legs(job, index, slower_mps, fastest_s, slowest_s, aim_s, latest_s):
             return True
         all_are_full &= trial.is_stack_full
     if all_are_full:
         trial.full_at_slower_mps = slower_mps
+    return False
+
+
+@large_subroutine
+def _try_timed_legs(
+    job: Job,
+    hold_index: int,
+    slower_mps: float,
+    fastest_s: float,
+    slowest_s: float,
+    aim_s: float,
+    latest_s: float,
+) -> bool:
+    """Lose time in a hold alone, with the speed that is given or else with another.
+
+    One long lap takes much less than two short ones. Another speed on the way fills that hole.
+    """
+    trial = job.trial
+    has_choice = trial.first_assigned_mps == math.inf and slowest_s > fastest_s + _LATE_S
+    if has_choice:
+        latest_s = min(latest_s, aim_s + _LATE_S)
+    for choice_mps in (slower_mps, MOST_SLOWER_MPS / 2, MOST_SLOWER_MPS - slower_mps):
+        by_speed_s = (slowest_s - fastest_s) * choice_mps / MOST_SLOWER_MPS
+        lost_s = aim_s - fastest_s - by_speed_s
+        if lost_s <= _SHORTEST_HOLD_S:
+            continue
+        choose(job, STACK, choice_mps, lost_s * HOLDING_MPS)
+        trial.hold_index = hold_index
+        if refine(job, aim_s, latest_s):
+            return True
+        if trial.is_stack_full or not has_choice:
+            break
     return False

@@ -37,11 +37,17 @@ class Request(NamedTuple):
     earlier_leader: int = NONE
     """The flight that lands before its leader."""
     behind_earlier_m: float = 0.0
+    closed_from_s: float = math.inf
+    """It may not land from this time until the next, because its runway is closed."""
+    closed_until_s: float = math.inf
     slack_s: float = math.inf
     """How much later than its turn it may land."""
     shortcut: bool = False
     ignored_steps: int = 0
     """Conflicts this soon are accepted, for a flight that has nowhere to wait."""
+    low_steps: int = 0
+    """For so long a go-around stays at `low_level_m`, while a departure climbs away above it."""
+    low_level_m: float = math.inf
     estimate_only: bool = False
     """Only work out when it would end its route with the sky to itself."""
     follows_estimate: bool = False
@@ -133,6 +139,7 @@ PLAN = record_type(
     next_clearance=np.int32,
     lift_off_s=float,
     not_before_s=float,
+    not_after_s=float,  # Its runway closes then.
     interval_s=float,
     leader=np.int32,
     go_arounds=np.int32,  # Those that it allows for.
@@ -162,6 +169,8 @@ TRIAL = record_type(
     first_assigned_mps=float,
     method=int,
     slower_mps=float,
+    spared_s=float,  # The last 10 kt of `slower_mps` are put off until they lose this much less.
+    spared_so_far_s=float,
     extra_m=float,
     hold_index=int,  # NONE if it does not hold.
     hold_laps=int,  # Standard laps, after which `method` loses the rest of the time.

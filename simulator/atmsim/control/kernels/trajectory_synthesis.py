@@ -63,7 +63,7 @@ def fly_committed_part(
         for index in range(len(pending) + 1):
             if index == len(pending):
                 clearance = takeoff
-                is_due = takes_off and second == autopilot.LINE_UP_S
+                is_due = takes_off and second == flight.takeoff_reaction_s
             else:
                 clearance = pending[index]
                 due_s = clearance.time_s + autopilot.reaction_s(flight, clearance.kind)
@@ -124,6 +124,7 @@ def fly_path(
     trial.clearance_count = trial.leg = trial.constraint = 0
     trial.assigned_mps = trial.first_assigned_mps
     trial.margin_m = 0.0
+    trial.spared_so_far_s = 0.0
     trial.to_go_m = path[0].to_go_m
     wind_mps = forecast_wind(aircraft, environment, (trial.step + trial.start) * STEP_S)
     if aircraft.route != plan.route:

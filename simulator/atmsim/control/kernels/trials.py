@@ -47,10 +47,11 @@ class Job(NamedTuple):
 
 @subroutine
 def choose(job: Job, method: int, slower_mps: float, extra_m: float) -> None:
-    """Start on a manoeuvre, with no limits on its levels."""
+    """Start on a manoeuvre, with no limits on its levels but those of the request."""
     trial = job.trial
     trial.method = method
     trial.slower_mps = slower_mps
+    trial.spared_s = 0.0
     trial.extra_m = extra_m
     trial.hold_index = NONE
     trial.hold_laps = 0
@@ -60,6 +61,8 @@ def choose(job: Job, method: int, slower_mps: float, extra_m: float) -> None:
     for index in range(len(job.draft.floor_m)):
         job.draft.floor_m[index] = -math.inf
         job.draft.ceiling_m[index] = math.inf
+    for index in range(job.request.low_steps):
+        job.draft.ceiling_m[index] = job.request.low_level_m
 
 
 @large_subroutine
@@ -99,7 +102,7 @@ def refine(job: Job, aim_s: float, latest_s: float) -> bool:
         samples = job.draft.samples[: trial.size]
         earliest_s = earliest_landing_s(job, samples, trial.step, trial.end_s)
         early_s = max(aim_s, earliest_s) - trial.end_s
-        is_too_long = early_s < -ON_TIME_S and trial.method != SPEED_ONLY and shortenings < 2
+        is_too_long = early_s < -ON_TIME_S and aim_s > 0 and shortenings < 2
         is_on_time = early_s <= 0 and not is_too_long
         if not is_on_time:
             if is_too_long:
@@ -131,6 +134,10 @@ def refine(job: Job, aim_s: float, latest_s: float) -> bool:
 def _adjust(trial: Record, early_s: float, rules: Record) -> bool:
     """Change the manoeuvre to lose `early_s` more. False if it has no more to give."""
     if trial.method == SPEED_ONLY:
+        # A whole step of speed loses some 25 s, so the last one is timed.
+        if early_s < 0 or trial.spared_s > 0:
+            trial.spared_s = max(trial.spared_s - early_s - ON_TIME_S / 2, 0.0)
+            return True
         trial.slower_mps += SPEED_STEP_MPS
         return bool(trial.slower_mps < MOST_SLOWER_MPS + 1)
     speed_mps = HOLDING_MPS if trial.method == STACK else VECTORED_MPS
@@ -158,9 +165,19 @@ def earliest_landing_s(job: Job, samples: Array, step: int, landing_s: float) ->
     """The flight's turn, given how long these samples take over the distance behind its leader."""
     request = job.request
     earliest_s: float = request.not_before_s
-    if request.leader == NONE:
-        return earliest_s
-    interval_s = request.interval_s
+    if request.leader != NONE:
+        job.trial.interval_s = _interval_s(job, samples, step, landing_s)
+        earliest_s = max(earliest_s, job.arrays.end_s[request.leader] + job.trial.interval_s)
+    if max(earliest_s, landing_s) >= request.closed_from_s:
+        earliest_s = max(earliest_s, request.closed_until_s)
+    return earliest_s
+
+
+@subroutine
+def _interval_s(job: Job, samples: Array, step: int, landing_s: float) -> float:
+    """The least time behind its leader, which the distance behind that may lengthen."""
+    request = job.request
+    interval_s: float = request.interval_s
     runway = job.environment.runways[job.lands]
     for index in range(len(samples) - 1, -1, -1):
         sample = samples[index]
@@ -169,8 +186,7 @@ def earliest_landing_s(job: Job, samples: Array, step: int, landing_s: float) ->
             there_s = (step + index) * STEP_S + beyond_m / max(sample.ground_mps, 1.0)
             interval_s = max(interval_s, landing_s - there_s)
             break
-    job.trial.interval_s = interval_s
-    return max(earliest_s, job.arrays.end_s[request.leader] + interval_s)
+    return interval_s
 
 
 @subroutine
@@ -242,5 +258,9 @@ def confirm(job: Job) -> None:
     plan = job.plan
     plan.firm_size = plan.size
     plan.not_before_s = job.request.not_before_s
+    plan.not_after_s = job.request.closed_from_s
+    if job.arrays.end_s[plan.flight] >= job.request.closed_from_s:
+        plan.not_before_s = max(plan.not_before_s, job.request.closed_until_s)
+        plan.not_after_s = math.inf
     plan.leader = job.request.leader
     plan.interval_s = job.trial.interval_s

@@ -33,8 +33,6 @@ from atmsim.world.kernels.records import (
     Environment,
 )
 
-LINE_UP_S = 12  # From a take-off clearance until the brakes are released.
-
 _GO_AROUND_REACTION_S = 4
 _CIRCUIT_MPS = 220 * KT
 _HOLDING_MPS = 230 * KT
@@ -51,7 +49,7 @@ def reaction_s(flight: Record, kind: int) -> int:
     """The time from a clearance of this kind until the crew acts on it."""
     usual_s: int = flight.reaction_s
     if kind == records.TO_TAKE_OFF:
-        return LINE_UP_S
+        return int(flight.takeoff_reaction_s)
     if kind == records.TO_GO_AROUND:
         return min(usual_s, _GO_AROUND_REACTION_S)
     return usual_s

@@ -109,6 +109,7 @@ FLIGHT = record_type(
     entry_east=float,
     entry_north=float,
     departs=np.int32,
+    takeoff_reaction_s=np.int32,  # From a take-off clearance until the brakes are released.
 )
 
 # All that changes about an aircraft. The fields that every second needs come first.

@@ -2,7 +2,7 @@
 
 import math
 
-from atmsim.compiled import Record, subroutine
+from atmsim.compiled import Record, kernel, subroutine
 from atmsim.world.kernels.air import (
     WIND_PERIOD_S,
     Vector,
@@ -27,9 +27,25 @@ _FLARE_S = 3.5
 _FLARE_BRAKING_MPS2 = 0.4
 _USUAL_BRAKING_MPS2 = 2.8
 _HARDEST_BRAKING_MPS2 = 4.0
-_TURN_OFF_S = 12.0
-_TURN_OFF_MPS = 14.0
+TURN_OFF_S = 12.0
+TURN_OFF_MPS = 14.0
 _TURN_OFF_RPS = math.radians(3.5)
+
+
+@kernel
+def takeoff_run(
+    lift_off_mps: float,
+    usual_mps2: float,
+    elevation_m: float,
+    length_m: float,
+    direction: Vector,
+    wind_mps: Vector,
+) -> tuple[float, float]:
+    """The ground speed at which an aircraft has its airspeed for lift-off, and its acceleration."""
+    tas_mps = lift_off_mps * speed_ratio(elevation_m, lift_off_mps)
+    ground_mps = ground_speed_mps(tas_mps, direction[0], direction[1], wind_mps)
+    # A short runway takes more thrust.
+    return ground_mps, max(usual_mps2, ground_mps**2 / (1.6 * length_m))
 
 
 @subroutine
@@ -40,10 +56,14 @@ def roll_for_takeoff(
     if aircraft.stage != TAKING_OFF:
         return
     tas_mps = flight.lift_off_mps * speed_ratio(aircraft.z_m, flight.lift_off_mps)
-    lift_off_mps = ground_speed_mps(tas_mps, aircraft.east, aircraft.north, wind_mps)
-    # A short runway takes more thrust.
-    length_m = environment.runways[flight.departs].length_m
-    acceleration_mps2 = max(flight.takeoff_mps2, lift_off_mps**2 / (1.6 * length_m))
+    lift_off_mps, acceleration_mps2 = takeoff_run(
+        flight.lift_off_mps,
+        flight.takeoff_mps2,
+        aircraft.z_m,
+        environment.runways[flight.departs].length_m,
+        (aircraft.east, aircraft.north),
+        wind_mps,
+    )
     ground_mps = min(aircraft.ground_mps + acceleration_mps2, lift_off_mps)
     rolled_m = (aircraft.ground_mps + ground_mps) / 2
     aircraft.x_m += aircraft.east * rolled_m
@@ -79,12 +99,12 @@ def roll_out(aircraft: Record, runway: Record, time_s: int) -> None:
     if not aircraft.onground:
         _flare(aircraft, runway)
         braking_mps2 = _FLARE_BRAKING_MPS2
-    elif left_s > _TURN_OFF_S:
-        braking_mps2 = _braking_mps2(aircraft, runway, left_s - _TURN_OFF_S)
+    elif left_s > TURN_OFF_S:
+        braking_mps2 = _braking_mps2(aircraft, runway, left_s - TURN_OFF_S)
     else:
         aircraft.phase = GROUND
         turn_rad = _TURN_OFF_RPS
-        braking_mps2 = clamp(aircraft.ground_mps - _TURN_OFF_MPS, 0.0, _USUAL_BRAKING_MPS2)
+        braking_mps2 = clamp(aircraft.ground_mps - TURN_OFF_MPS, 0.0, _USUAL_BRAKING_MPS2)
     aircraft.turn_rps = 0.0
     aircraft.east, aircraft.north = turned_right(aircraft.east, aircraft.north, turn_rad)
     aircraft.x_m += aircraft.east * (aircraft.ground_mps - braking_mps2 / 2)
@@ -113,7 +133,7 @@ def _flare(aircraft: Record, runway: Record) -> None:
 def _braking_mps2(aircraft: Record, runway: Record, left_s: float) -> float:
     """Enough to reach the turn-off speed in time, and to stop well before the runway's end."""
     ground_mps: float = aircraft.ground_mps
-    spare_mps = max(ground_mps - _TURN_OFF_MPS, 0.0)
+    spare_mps = max(ground_mps - TURN_OFF_MPS, 0.0)
     in_time_mps2 = min(spare_mps / max(left_s, 1.0), _USUAL_BRAKING_MPS2)
     left_m: float = max(0.85 * runway.length_m + to_threshold_m(aircraft, runway), 50.0)
     in_length_mps2 = ground_mps**2 / (2 * left_m)
