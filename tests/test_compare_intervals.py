@@ -60,6 +60,13 @@ def test_coverage_of_skewed_means_and_of_rare_counts(runs):
     assert coverage(rare, 0.2) > 0.95
 
 
+def test_coverage_of_a_difference_that_only_a_few_bad_days_make():
+    generator = np.random.default_rng(1)
+    changes = generator.gamma(4, 250, (1000, 12)) * (generator.random((1000, 12)) < 0.25)
+    found = [paired_difference(per_run(row, 60), per_run([0] * 12, 60)) for row in changes]
+    assert coverage(found, 250) > 0.94
+
+
 def curve(scales, delay_s_at, days=(0.97, 1, 1.03, 0.99, 1.01)):
     samples = [per_run([delay_s_at(scale) * day for day in days]) for scale in scales]
     return DelayCurve(np.array(scales, float), samples)

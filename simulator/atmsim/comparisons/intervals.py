@@ -16,6 +16,9 @@ from atmsim.evaluation.accumulator import Estimate
 
 Interval = tuple[float, float]
 
+COUNT = 1
+"""The `event_size` of a total that counts events."""
+
 _TAIL = 0.025
 _RARE_BELOW = 25  # With more events, the runs' own spread can be trusted.
 
@@ -27,7 +30,7 @@ class Sample:
     totals: Array
     counts: Array
     event_size: float | None = None
-    """If the totals are made of events that may be rare: about what one event adds."""
+    """About the least that one event adds to a total. None if no such event can happen."""
 
     def mean(self) -> float | None:
         """Over all runs, so that each flight has the same weight. None if nothing was counted."""
@@ -43,7 +46,7 @@ class Sample:
 def estimate(sample: Sample) -> Estimate:
     """The mean and its interval. One run gives no interval.
 
-    >>> found = estimate(Sample(totals=np.zeros(10), counts=np.ones(10), event_size=1))
+    >>> found = estimate(Sample(totals=np.zeros(10), counts=np.ones(10), event_size=COUNT))
     >>> found["value"], found["low"], round(found["high"], 2)
     (0.0, 0.0, 0.37)
     """
@@ -51,12 +54,14 @@ def estimate(sample: Sample) -> Estimate:
     if mean is None or np.count_nonzero(sample.counts) < 2:
         return Estimate(value=mean, low=None, high=None)
     intervals = [mean_interval(mean, sample.deviations())]
-    if sample.event_size and sample.totals.sum() < _RARE_BELOW * sample.event_size:
-        fewest, most = _poisson_interval(sample.totals.sum() / sample.event_size)
-        per_event = sample.event_size / sample.counts.sum()
+    size = _size_of_rare_events(sample.totals, sample.event_size)
+    is_never_negative = (sample.totals >= 0).all()
+    if size and is_never_negative:
+        fewest, most = _poisson_interval(sample.totals.sum() / size)
+        per_event = size / sample.counts.sum()
         intervals.append((fewest * per_event, most * per_event))
     low, high = widest(intervals)
-    if (sample.totals >= 0).all():
+    if is_never_negative:
         low = max(low, 0.0)
     return Estimate(value=mean, low=low, high=high)
 
@@ -75,12 +80,12 @@ def paired_difference(sample: Sample, first: Sample, flew_alike: bool = False) -
     if min(np.count_nonzero(sample.counts), np.count_nonzero(first.counts)) < 2:
         return Estimate(value=difference, low=None, high=None)
     intervals = [mean_interval(difference, sample.deviations() - first.deviations())]
-    if sample.event_size and not flew_alike:
-        changes = (sample.totals - first.totals) / sample.event_size
-        if np.abs(changes).sum() < _RARE_BELOW:
-            below, above = _poisson_margins(changes)
-            per_event = sample.event_size / sample.counts.sum()
-            intervals.append((difference - below * per_event, difference + above * per_event))
+    changes = sample.totals - first.totals
+    size = _size_of_rare_events(changes, sample.event_size or first.event_size)
+    if size and not flew_alike:
+        below, above = _poisson_margins(changes / size)
+        per_event = size / sample.counts.sum()
+        intervals.append((difference - below * per_event, difference + above * per_event))
     low, high = widest(intervals)
     return Estimate(value=difference, low=low, high=high)
 
@@ -100,6 +105,21 @@ def mean_interval(mean: float, deviations: Array) -> Interval:
 def widest(intervals: list[Interval]) -> Interval:
     """The smallest interval that holds all of these."""
     return float(min(low for low, _ in intervals)), float(max(high for _, high in intervals))
+
+
+def _size_of_rare_events(totals: Array, event_size: float | None) -> float | None:
+    """What one event adds, if the totals have too few events to show their spread; else None.
+
+    Where most runs have nothing, each of the others is one event, however much it has.
+    """
+    if event_size is None:
+        return None
+    sizes = np.abs(totals[totals != 0])
+    if len(sizes) <= len(totals) / 2:
+        return max(event_size, float(sizes.sum()) / max(len(sizes), 1))
+    if event_size == COUNT and sizes.sum() < _RARE_BELOW:
+        return COUNT
+    return None
 
 
 def _poisson_interval(events: float) -> Interval:

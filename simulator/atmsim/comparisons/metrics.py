@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from atmsim.comparisons.intervals import Sample
+from atmsim.comparisons.intervals import COUNT, Sample
+from atmsim.units import MINUTE
 
 RunTotals = Mapping[str, float]
 
@@ -16,6 +17,8 @@ HEADLINES = ("delay_s", "movements_per_hour", "separation_losses", "fuel_kg")
 """Every comparison has these, which stand for delay, throughput, safety and fuel."""
 
 _ONE_LAP_S = 240
+_FUEL_A_MINUTE_KG = 40  # Of a medium jet.
+_CO2_A_MINUTE_KG = 126
 
 
 class Metric(NamedTuple):
@@ -23,33 +26,35 @@ class Metric(NamedTuple):
 
     total: str
     per: str
+    event_size: float | None
+    """About the least that one event adds to the total. It bounds what the runs did not see."""
     needs: str = "runs"
     """Where this total is always 0, the metric can be nothing but 0."""
-    event_size: float | None = None
-    """For a total that is made of events which may be rare: about what one event adds to it."""
 
 
 METRICS = {
-    "delay_s": Metric("delay_s", "flights"),
-    "arrival_delay_s": Metric("arrival_delay_s", "arrivals", "arrivals"),
-    "departure_delay_s": Metric("runway_wait_s", "departures", "departures"),
-    "enroute_delay_s": Metric("enroute_delay_s", "enroute_flights", "enroute_delay_s"),
-    "long_delays": Metric("long_delays", "runs", "peak_movements", event_size=1),
-    "flights": Metric("flights", "runs"),
-    "movements_per_hour": Metric("movements", "hours", "peak_movements", event_size=1),
-    "peak_movements_per_hour": Metric("peak_movements", "runs", "peak_movements", event_size=1),
-    "holding_s": Metric("holding_s", "arrivals", "arrivals", event_size=_ONE_LAP_S),
-    "held_arrivals": Metric("held_arrivals", "runs", "arrivals", event_size=1),
-    "go_arounds": Metric("go_arounds", "runs", "arrivals", event_size=1),
-    "separation_losses": Metric("separation_losses", "runs", event_size=1),
-    "controlled_separation_losses": Metric(
-        "controlled_separation_losses", "runs", "free_flights_left_out", event_size=1
+    "delay_s": Metric("delay_s", "flights", MINUTE, needs="delay_s"),
+    "arrival_delay_s": Metric("arrival_delay_s", "arrivals", MINUTE, needs="arrivals"),
+    "departure_delay_s": Metric("runway_wait_s", "departures", MINUTE, needs="departures"),
+    "enroute_delay_s": Metric(
+        "enroute_delay_s", "enroute_flights", MINUTE, needs="enroute_delay_s"
     ),
-    "plug_in_clearances": Metric("plug_in_clearances", "runs", "plug_in_clearances"),
-    "fuel_kg": Metric("fuel_kg", "flights"),
-    "co2_kg": Metric("co2_kg", "flights"),
-    "total_fuel_kg": Metric("fuel_kg", "runs"),
-    "total_co2_kg": Metric("co2_kg", "runs"),
+    "long_delays": Metric("long_delays", "runs", COUNT, needs="peak_movements"),
+    "flights": Metric("flights", "runs", None),
+    "movements_per_hour": Metric("movements", "hours", COUNT, needs="peak_movements"),
+    "peak_movements_per_hour": Metric("peak_movements", "runs", COUNT, needs="peak_movements"),
+    "holding_s": Metric("holding_s", "arrivals", _ONE_LAP_S, needs="arrivals"),
+    "held_arrivals": Metric("held_arrivals", "runs", COUNT, needs="arrivals"),
+    "go_arounds": Metric("go_arounds", "runs", COUNT, needs="arrivals"),
+    "separation_losses": Metric("separation_losses", "runs", COUNT),
+    "controlled_separation_losses": Metric(
+        "controlled_separation_losses", "runs", COUNT, needs="free_flights_left_out"
+    ),
+    "plug_in_clearances": Metric("plug_in_clearances", "runs", COUNT, needs="plug_in_clearances"),
+    "fuel_kg": Metric("fuel_kg", "flights", _FUEL_A_MINUTE_KG),
+    "co2_kg": Metric("co2_kg", "flights", _CO2_A_MINUTE_KG),
+    "total_fuel_kg": Metric("fuel_kg", "runs", _FUEL_A_MINUTE_KG),
+    "total_co2_kg": Metric("co2_kg", "runs", _CO2_A_MINUTE_KG),
 }
 
 

@@ -5,19 +5,19 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from atmsim.comparisons.summary import SCALE
-from atmsim.errors import InputError
+from atmsim.errors import InputError, unknown
 from atmsim.evaluation.choices import check_owners, names_of
+from atmsim.evaluation.controllers import is_controller
 from atmsim.experiments.sources import Purpose, Runs, is_dataset
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.runs.controlling import Control, Controllers, choose_control
 from atmsim.runs.effects import check_changes_can_act, check_changes_can_steer
-from atmsim.runs.options import FIXED_BY_REAL_DEMAND, as_list, with_real_entries
+from atmsim.runs.options import as_list, with_real_entries
 from atmsim.runs.outputs import AnyPath
 from atmsim.runs.variation import check_variable
 from atmsim.scenario import LoadedScenario, Scenario, load_scenario
@@ -27,6 +27,15 @@ MOST_OPTIONS = 200
 
 _SCENARIO = "scenario"
 _CONTROLLER = "controller"
+_FIXED_BY_REAL_DEMAND = (
+    "demand.flights",
+    "demand.table",
+    "runway_use.changes",
+    "runway_use.preference",
+    "weather.observed",
+    "weather.surface_wind",
+    "weather.winds_aloft",
+)
 
 
 @dataclass(frozen=True)
@@ -101,11 +110,10 @@ def _check_varied(
             raise InputError(f"--vary {key}: give a list of values, as in {SCALE}=1,1.2")
         if key in (_SCENARIO, _CONTROLLER):
             raise InputError(f"--vary {key}: name each {key} by itself, without --vary")
-        for fixed in fixed_keys:
-            if fixed == key:
-                raise InputError(f"setting {key} has no effect, because that value is also varied")
-        if demand and key != SCALE and key.startswith(FIXED_BY_REAL_DEMAND):
-            raise InputError(f"--vary {key}: --demand fixes the demand, runway changes and wind")
+        if key in fixed_keys:
+            raise InputError(f"setting {key} has no effect, because that value is also varied")
+        if demand and key.startswith(_FIXED_BY_REAL_DEMAND):
+            raise InputError(f"--vary {key}: --demand fixes the entries, the runways and the wind")
 
 
 def _scenario_choices(scenarios: Sequence[AnyPath]) -> list[_Choice]:
@@ -213,8 +221,7 @@ def _untrained(
 def _is_parameter(key: str) -> bool:
     """Whether a varied key is `CONTROLLER.KEY`, and not a key of the scenario."""
     section, _, rest = key.partition(".")
-    is_misspelt_section = bool(get_close_matches(section, Scenario.model_fields, cutoff=0.8))
-    return bool(rest) and not is_misspelt_section
+    return bool(rest) and section not in Scenario.model_fields
 
 
 def _check_same_hours(options: Sequence[Option]) -> None:
@@ -246,11 +253,12 @@ def _check_can_act(
     controls = [control for _, control in options]
     owners = [owner for control in controls for owner in control.owners]
     for key in filter(_is_parameter, vary):
-        if key.rpartition(".")[0] not in owners:
-            raise InputError(
-                f"--vary {key}: is neither a key of the scenario, "
-                "nor a parameter of a controller that is flown"
-            )
+        owner = key.rpartition(".")[0]
+        if owner not in owners:
+            problem = unknown("section", key.partition(".")[0], Scenario.model_fields)
+            if is_controller(owner):
+                problem = f"it has no effect without --controller {owner}"
+            raise InputError(f"--vary {key}: {problem}")
     if params and not owners:
         raise InputError("--param has no effect without a controller")
     check_owners(params, [], owners)

@@ -159,7 +159,9 @@ def _content(
     results = []
     for number, option in enumerate(options):
         own_runs = flown[number :: len(options)]
-        scale = float(option.values[SCALE]) if SCALE in option.values else None
+        scale = None
+        if SCALE in option.values:
+            scale = option.runs.scenario_of(0).scenario.demand.scale
         results.append(FlownOption(option.label, option.values, own_runs, scale, option.curve))
     first = options[0].runs.loaded
     about = {
@@ -167,12 +169,12 @@ def _content(
         "description": first.scenario.description,
         "duration_h": first.scenario.duration_h,
         "seed": first.scenario.seed,
-        "notes": list(_notes_on_scenarios(options)),
+        "notes": [*_notes_on_files(options), *_caveats(options)],
     }
     return about | summarise(results, limit_s)
 
 
-def _notes_on_scenarios(options: Sequence[Option]) -> Iterator[str]:
+def _notes_on_files(options: Sequence[Option]) -> Iterator[str]:
     """What each further scenario file changes, since that is all that its differences measure."""
     (first_name, first), *others = _first_of_each_file(options).items()
     for name, scenario in others:
@@ -180,6 +182,14 @@ def _notes_on_scenarios(options: Sequence[Option]) -> Iterator[str]:
         yield f"{name} differs from {first_name} in {keys}."
         if scenario.seed != first.seed:
             yield f"{name} is flown with the seed of {first_name}, so that both meet the same days."
+
+
+def _caveats(options: Sequence[Option]) -> Iterator[str]:
+    scenarios = [option.runs.loaded.scenario for option in options]
+    if any(each.demand.flights for each in scenarios):
+        yield "Every run has the same supplied flights, so the intervals hold only for those."
+    if len({(each.separation.radar_km, each.separation.vertical_m) for each in scenarios}) > 1:
+        yield "The minima differ, and each option's losses of separation are against its own."
 
 
 def _as_text(

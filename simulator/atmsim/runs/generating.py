@@ -42,7 +42,6 @@ from atmsim.runs.controlling import (
 from atmsim.runs.dividing import plan_division
 from atmsim.runs.effects import check_changes_can_act
 from atmsim.runs.options import (
-    FIXED_BY_REAL_DEMAND,
     MOST_RUNS,
     check_runs,
     chosen_tables,
@@ -58,6 +57,7 @@ from atmsim.runs.workers import Pool, check_jobs, open_pool
 from atmsim.scenario import load_scenario
 
 _WRITTEN_ON_REQUEST = ("truth", "recorder", "reports")
+_FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
 _MOST_RUNS_ESTIMATED = 47  # A prime, so that the sample does not fall in step with a sweep.
 _MOST_VALUES_TRIED = 20
 
@@ -120,7 +120,7 @@ def generate(
     for key in changes.keys() & {*(sweep or ()), *(draw or ())}:
         raise InputError(f"--set {key} has no effect, because that value is also swept or drawn")
     plan = plan_runs(load_scenario(scenario, changes), runs, sweep or {}, draw or {})
-    if demand and any(key.startswith(FIXED_BY_REAL_DEMAND) for key in plan.values[0]):
+    if demand and any(key.startswith(_FIXED_BY_REAL_DEMAND) for key in plan.values[0]):
         raise InputError(
             "--demand fixes the demand, the runways and the wind for all runs; use --set"
         )

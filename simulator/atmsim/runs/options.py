@@ -15,7 +15,6 @@ from atmsim.experiments.sources import Runs
 from atmsim.units import DAY, HOUR, MINUTE
 
 MOST_RUNS = 50_000
-FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
 
 _SECONDS_PER_UNIT = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
 _AMOUNT_AND_UNIT = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
