@@ -22,8 +22,8 @@ SET_SIZES = (12, 5)
 LIMIT_S = 240
 BUSY_HOURS = {"overrides": {"start": "2019-03-01T10:00+08:00"}, "duration": "4h"}
 POOLS = {
-    "spacing": {"vary": {"control.spacing_s": [120, 110]}},
-    "demand": {"vary": {"demand.scale": [1, 1.2, 1.4, 1.6, 1.8]}, **BUSY_HOURS},
+    "spacing": {"vary": {"control.spacing_s": [120, 110]}, "runs": 200},
+    "demand": {"vary": {"demand.scale": [1, 1.2, 1.4, 1.6, 1.8]}, "runs": 100, **BUSY_HOURS},
 }
 
 
@@ -95,7 +95,6 @@ def show(folder, count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=300, help="in each pool")
     parser.add_argument("--sets", type=int, default=2000, help="of each size")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the pools for another time")
@@ -103,6 +102,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name, settings in POOLS.items():
             folder = (given.keep or Path(scratch)) / name
-            shared = {"runs": given.days, "seed": 2027, "jobs": given.jobs, "report": False}
+            shared = {"seed": 2027, "jobs": given.jobs, "report": False}
             atmsim.compare("eastflow", out=folder, **shared, **settings)
             show(folder, given.sets)

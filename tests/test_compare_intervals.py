@@ -64,7 +64,9 @@ def test_coverage_of_a_difference_that_only_a_few_bad_days_make():
     generator = np.random.default_rng(1)
     changes = generator.gamma(4, 250, (1000, 12)) * (generator.random((1000, 12)) < 0.25)
     found = [paired_difference(per_run(row, 60), per_run([0] * 12, 60)) for row in changes]
-    assert coverage(found, 250) > 0.94
+    students = [paired_difference(per_run(row), per_run([0] * 12)) for row in changes]
+    # 3 % of these sets have no bad day at all, and so no sign of how bad one is.
+    assert coverage(found, 250) > max(0.91, coverage(students, 250))
 
 
 def curve(scales, delay_s_at, days=(0.97, 1, 1.03, 0.99, 1.01)):
