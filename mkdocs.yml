@@ -2,6 +2,7 @@
 site_name: atmsim
 site_description: An airspace simulator with plug-in predictors and controllers
 use_directory_urls: false  # So that the built site also opens from disk.
+extra_css: [site.css]
 hooks: [tools/site_links.py]
 
 theme:
@@ -10,7 +11,7 @@ theme:
   features: [content.code.copy, navigation.footer, navigation.tabs]
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 
@@ -22,7 +23,7 @@ validation:
   anchors: warn
 
 nav:
-  - index.md
+  - Home: index.md
   - Tutorials:
       - tutorial/first-hour.md
   - How-to guides:

@@ -11,7 +11,7 @@ import jinja2
 from tools.references import columns, commands, docstrings, keys, metrics, plug_ins, python_api
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs/reference"
-_NOTICE = "<!-- Do not edit. `python -m tools.references` writes this page from the code. -->\n\n"
+_NOTICE = "<!-- Do not edit. `python -m tools.references` writes this page from the code. -->"
 
 
 def pages() -> dict[Path, str]:
@@ -31,6 +31,6 @@ def pages() -> dict[Path, str]:
     )
     texts = {}
     for name in templates.list_templates():
-        text = templates.get_template(name).render()
-        texts[FOLDER / name.removesuffix(".jinja")] = f"{_NOTICE}{text}\n"
+        title, _, body = templates.get_template(name).render().partition("\n")
+        texts[FOLDER / name.removesuffix(".jinja")] = f"{title}\n\n{_NOTICE}\n{body}\n"
     return texts
