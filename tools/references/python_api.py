@@ -1,6 +1,5 @@
 """The public classes and functions, from their signatures and docstrings."""
 
-import ast
 import inspect
 import textwrap
 from functools import cached_property
@@ -47,13 +46,9 @@ def _class_blocks(class_name: str, owner: type) -> list[str]:
 
 
 def _signature(name: str, function: Any) -> str:
-    """The call as the source has it, without types."""
-    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
-    arguments = definition.args
-    arguments.args = [each for each in arguments.args if each.arg not in ("self", "cls")]
-    for node in ast.walk(arguments):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-    call = f"{name}({ast.unparse(arguments)})"
+    """The call with its defaults, and without types."""
+    parameters = inspect.signature(function).parameters.values()
+    shown = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    call = f"{name}{inspect.Signature(shown)}"
     lines = textwrap.fill(call, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
     return f"```py\n{lines}\n```"

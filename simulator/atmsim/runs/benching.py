@@ -75,8 +75,8 @@ def bench(
     they train on its training part, and are tested on its test part.
 
     Args:
-        task: Only this task's predictors.
-        predictors: By default every installed one that the source can serve.
+        task: Score only this task's predictors.
+        predictors: Those to rank. By default every installed one that the source can serve.
         controllers: They steer the test runs. But if one takes a `detector` and all predictors are
             of conflicts, the runs are also flown on each one's alerts; see `Result.detectors`.
         split: `"validation"` scores on traffic that is kept for tuning, and leaves the test unseen.

@@ -63,7 +63,7 @@ def calibrate(
     """Write a scenario that behaves as the dataset's airport does.
 
     Args:
-        airport: Its code or position, if the dataset does not say.
+        airport: The airport's code or position, if the dataset does not say.
         runways: By name, a threshold's latitude and longitude, the true heading, and the elevation
             in feet. They add to the listed ones, or replace them.
         fixes: By name, the latitude and longitude of the entry fixes of a log without positions.

@@ -98,12 +98,12 @@ def generate(
     """Write independent runs of a scenario, with samples. The same call resumes one that stopped.
 
     Args:
-        runs: How many. By default one, or one for each combination that is swept.
-        jobs: Processes on this machine. By default one for each core.
+        runs: The number of runs. By default one, or one for each combination that is swept.
+        jobs: The number of processes on this machine. By default one for each core.
         scheduler: The address of a Dask scheduler, to use in place of this machine's cores.
         sweep: Scenario keys and their values. Each day is flown once under every combination.
         draw: Scenario keys, and the range from which each day draws its value.
-        tables: By default all but `truth` and `recorder`, which have a row each second.
+        tables: The tables to write. By default all but `truth`, `recorder` and `reports`.
         csv: Also write each part as CSV, under `csv/`.
         announce: Called first, with the estimated size in bytes.
 

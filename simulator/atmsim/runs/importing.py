@@ -82,15 +82,15 @@ def import_traffic(
         files: CSV, Parquet, JSON, Excel or BaseStation files, plain or gzipped, or folders of them.
         airport: A code, or a latitude and longitude; or a list of those. Arrivals in tracks are
             found there, and the dataset is centred on the first.
-        ring_nm: Their approach time starts at this distance, which is 40 by default.
+        ring_nm: Approach time starts this far from the airport. By default it is 40.
         runways: A copy of OurAirports' runways.csv, to use in place of the list of 2022.
-        columns: Headers by field, as `{"altitude": "Hoehe"}`. An empty header leaves a field out.
-        units: By field, as `{"altitude": "m"}`.
+        columns: The header of each field, as `{"altitude": "Hoehe"}`. An empty one leaves it out.
+        units: The unit of each field, as `{"altitude": "m"}`.
         phases: What a recorder's own phase names mean, as `{"approach": "descent"}`.
-        timezone: Of times that have no offset, as `"Asia/Shanghai"`.
-        date_order: `"dmy"`, `"mdy"` or `"ymd"`.
+        timezone: The zone of times that have no offset, as `"Asia/Shanghai"`.
+        date_order: The order of day, month and year: `"dmy"`, `"mdy"` or `"ymd"`.
         decimal: The decimal mark.
-        encoding: Of text files.
+        encoding: The encoding of text files.
         samples: Also write each task's questions and labels.
     """
     if ring_nm is not None and not 12 <= ring_nm <= 300:

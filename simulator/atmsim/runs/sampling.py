@@ -117,12 +117,12 @@ def samples(
         test_from: Divide a dataset at this time, as `bench` does.
         without_validation: With `test_from`, `train` is all that comes before it. This leaves the
             `validation` split out of that, as `bench --split validation` does.
-        batch_size: The questions in a batch. The last batch of each run may have fewer.
+        batch_size: The number of questions in a batch. The last of each run may have fewer.
         shuffle_buffer: Shuffle the runs, and so many questions at a time within each.
         like: A predictor, whose attributes take the place of `columns` to `arrival_count`.
-        runs: How many runs of a scenario.
+        runs: The number of runs of a scenario.
         seed: Replaces the scenario's seed. Warm-up runs have their own.
-        duration: Of each run of a scenario, as `"6h"`.
+        duration: The duration of each run of a scenario, as `"6h"`.
         overrides: Scenario values, as `{"demand.scale": 1.5}`.
 
     >>> batches = samples(

@@ -39,6 +39,7 @@ class Separation(Section):
     radar_km: float = Field(6, ge=3, le=20)
     """The radar minimum: the least horizontal distance between two flights on one level."""
     vertical_m: float = Field(300, ge=150, le=700)
+    """The vertical minimum: flights that are this far apart in height need no radar minimum."""
     wake_schemes: dict[Name, WakeScheme] = {}
     """Your own wake schemes, by a name that `wake_scheme` can choose."""
     wake_scheme: Name = "china-2019"
@@ -217,7 +218,7 @@ class Control(Section):
     spacing_by_hour_s: list[Annotated[float, Field(ge=-300, le=600)]] = Field(
         [0] * 24, min_length=24, max_length=24
     )
-    """Added to the working spacing of flights that start in each local hour."""
+    """The time that is added to the working spacing, for flights that start in each local hour."""
     wind_spacing: WindSpacing = WindSpacing()
     """How the wind changes the working spacing."""
     pressure: Pressure = Pressure()
@@ -231,15 +232,16 @@ class Control(Section):
     radar_buffer_km: float = Field(1.0, ge=0, le=5)
     """The distance that controllers plan on top of the radar minimum."""
     final_buffer_km: float = Field(0.7, ge=0, le=5)
-    """Planned on top of the minimum behind a landing aircraft."""
+    """The distance that controllers plan on top of the minimum behind a landing aircraft."""
     departure_interval_s: float = Field(80, ge=45, le=600)
+    """The least time between the starts of two take-offs from a runway."""
     mixed_mode: MixedMode = MixedMode()
     """How take-offs fit between landings, where they share a runway or cross it."""
     runway_occupancy_s: Annotated[
         dict[Wake, Annotated[float, Field(ge=30, le=180)]],
         AfterValidator(lambda given: _OCCUPANCY_S | given),
     ] = _OCCUPANCY_S
-    """Mean time from the threshold until the runway is vacated, by wake class."""
+    """The mean time from the threshold until a flight has left the runway, by wake class."""
     runway_occupancy_sd_s: float = Field(8, ge=0, le=30)
     """The standard deviation of the time on the runway, from landing to landing."""
     go_arounds_per_1000: float = Field(3, ge=0, le=300)
@@ -258,13 +260,16 @@ class Control(Section):
         ],
         max_length=8,
     )
-    """From about each distance to go, arrivals slow to that speed; from 4 NM, to approach speed."""
+    """The speeds to which arrivals slow on their way in.
+
+    Near the runway they slow to their own approach speed.
+    """
     lowest_speeds: LowestSpeeds = LowestSpeeds()
     """The lowest speeds that controllers assign to make a flight lose time."""
     descent_deg: float = Field(2.4, ge=1.5, le=3.5)
     """The mean descent gradient before the final approach."""
     descent_variation: float = Field(1, ge=0, le=2)
-    """Scales how much steeper or shallower than its mean each part of a descent is. 0 is even."""
+    """How much the parts of a descent differ from its mean gradient. With 0 a descent is even."""
     early_descent_nm: float = Field(2.5, ge=0, le=15)
     """How far before the final approach crews aim to be down, on average, to slow there."""
     stepped_share: Fraction = 0.3
@@ -272,11 +277,11 @@ class Control(Section):
     vectoring: Vectoring = Vectoring()
     """Whether and how controllers take flights off their routes."""
     longest_vector_nm: float = Field(14, ge=0, le=40)
-    """The most track that vectors add; more delay is taken in a hold."""
+    """The most distance that vectors add to a flight. Any further delay is taken in a hold."""
     longest_hold_min: float = Field(30, ge=0, le=45)
-    """A flight that would have to hold for longer waits outside."""
+    """The longest time in a hold. A flight that would need more waits outside the airspace."""
     quiet_arrivals: int = Field(4, ge=0, le=100)
-    """It is quiet while at most this many other arrivals are in the air."""
+    """The airport counts as quiet while at most this many other arrivals are in the air."""
     crews: dict[Name, Crew] = Field({"A": Crew()}, min_length=1)
     """The crews of controllers, by name. They take shifts in turn."""
     shift_h: float = Field(2, ge=0.5, le=24)
@@ -305,24 +310,31 @@ class RunwayUse(Section):
     """The rules that choose which configuration of runways is in use."""
 
     preference: OneOrMore[Name] | None = None
-    """Configurations, best first; the first within the tailwind limit is used. By default, all."""
+    """The configurations, best first.
+
+    The first within the tailwind limit is used. By default they are all of the airspace's, in their
+    order.
+    """
     timetable: list[TimetableRow] = []
-    """Instead of `preference`: one for each part of the local day."""
+    """In place of `preference`: a preference for each part of the local day."""
     alternate: list[tuple[Name, Name]] = []
     """Pairs of configurations that swap places in every preference, on a random half of days."""
     day_shares: dict[Name, Fraction] = {}
     """The share of days on which each of these configurations is used, whatever the wind."""
     changes: list[RunwayChange] = []
-    """If given, they decide, whatever the wind. The first also applies before its time."""
+    """Changes of configuration at fixed times, which then decide whatever the wind.
+
+    The first also applies before its time.
+    """
     closures: list[Closure] = Field([], max_length=100)
     """The times at which runways are closed, to arrivals and departures alike."""
     reroutes: bool = True
-    """At a change, arrivals that are still far out go to the new runway."""
+    """Whether, at a change, arrivals that are still far out go to the new runway."""
     tailwind_limit_mps: float = Field(2.5, ge=0, le=15)
     """The strongest tailwind at which a configuration is still preferred."""
     crosswind_limit_mps: float | None = Field(None, gt=0, le=30)
-    """If given, a configuration with more crosswind is used only when all others have too."""
+    """If given, a configuration with more crosswind is used only if all others have more too."""
     shortest_stay_min: float = Field(90, ge=0, le=1440)
-    """The wind changes the configuration at most this often."""
+    """The least time between two changes of configuration that the wind causes."""
     changeover_s: Seconds = 300
     """The least time between two landings in opposite directions."""
