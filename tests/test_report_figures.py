@@ -115,7 +115,7 @@ def test_a_matrix_says_how_many_aircraft_it_leaves_out(fly):
     ]  # fmt: skip
     changes = {"free_flight.aircraft": aircraft, "free_flight.flight_min": 1}
     result = fly("six-aircraft", changes, predictors="conflict.cpa", report=True)
-    assert "It shows the 24 of 30 aircraft" in (result.folder / "report.html").read_text("utf-8")
+    assert "It shows the 20 of 30 aircraft" in (result.folder / "report.html").read_text("utf-8")
 
 
 class AlwaysOnTheGround:

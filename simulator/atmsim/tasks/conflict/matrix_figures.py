@@ -9,7 +9,7 @@ import polars as pl
 from atmsim.plots import Figure, figure, heatmap
 from atmsim.tasks.figures import TaskFigures
 
-_MOST_FLIGHTS = 24
+_MOST_FLIGHTS = 20  # The names of more would overlap on a phone.
 
 
 def conflict_matrices(task: TaskFigures) -> Iterator[Figure]:
@@ -62,7 +62,7 @@ def _matrix(task: TaskFigures, pairs: pl.DataFrame, note: str) -> Figure:
         "",
         "",
         note=note,
-        rows=round(0.6 * len(ids)),  # Its rows hold no marks, and so can be lower than usual.
+        rows=round(0.8 * len(ids)),  # Its names are in small type.
         xaxis=axis,
         yaxis=axis | {"autorange": "reversed"},
     )
