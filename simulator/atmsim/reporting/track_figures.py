@@ -32,8 +32,10 @@ def track_trace(reports: pl.DataFrame, name: str, colour: str, all_reports: int)
     if flight_count == len(reports):
         return dots(reports["x_m"] / NM, reports["y_m"] / NM, name, colour)
     stride = 1 + all_reports // _MOST_POINTS
-    is_on_stride = pl.int_range(pl.len()).over("flight_id") % stride == 0
-    points = reports.filter(is_on_stride | pl.col("flight_id").is_last_distinct())
+    is_on_stride = pl.int_range(pl.len()) % stride == 0
+    is_first = pl.col("flight_id").ne_missing(pl.col("flight_id").shift(1))
+    is_last = pl.col("flight_id").ne_missing(pl.col("flight_id").shift(-1))
+    points = reports.select("flight_id", "x_m", "y_m").filter(is_on_stride | is_first | is_last)
     # There is a gap between each flight and the next.
     gaps = np.flatnonzero(points["flight_id"].is_first_distinct())[1:]
     x_nm = np.insert(points["x_m"].to_numpy() / NM, gaps, np.nan)

@@ -42,12 +42,13 @@ def _track_figures(data: ReportData) -> Iterator[Figure]:
     flights = data.mapped_flights
     in_first_runs = pl.col("run").is_in(flights["run"].unique().sort().head(_MOST_RUNS).to_list())
     sample = flights.filter(in_first_runs)
-    sample = sample.sample(min(len(sample), _MOST_FLIGHTS), seed=0)
+    sample = sample.sample(min(len(sample), _MOST_FLIGHTS), seed=0).with_row_index("number")
     tracks = (
         data.table("tracks")
         .filter(in_first_runs)
         .select(_REPORT_COLUMNS)
-        .join(sample.lazy().select("flight_id", "kind", "landing_time"), on="flight_id")
+        .join(sample.lazy().select("flight_id", "number", "kind", "landing_time"), on="flight_id")
+        .with_columns(flight_id="number")  # Numbers are quicker to sort and to group.
         .drop_nulls("latitude")
         .sort("flight_id", "timestamp")
         .collect()
@@ -81,7 +82,7 @@ def _map(reports: pl.DataFrame, flights: pl.DataFrame, note: str) -> Figure:
     title = "Tracks" if traces[-1]["mode"] == "lines" else "Entries"
 
     if len(flights) <= _MOST_NAMED_FLIGHTS:
-        names = flights.select("flight_id", name=pl.coalesce("callsign", "flight_id"))
+        names = flights.select(flight_id="number", name=pl.coalesce("callsign", "flight_id"))
         starts = reports.filter(pl.col("flight_id").is_first_distinct()).join(names, on="flight_id")
         dots = markers(starts["x_m"] / NM, starts["y_m"] / NM, "", GREY, size=7)
         traces.append(with_labels(dots, starts["name"].to_list()))

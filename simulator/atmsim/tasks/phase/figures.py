@@ -1,6 +1,7 @@
 """The phase task's figures, which include its paper's."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,14 @@ class PhaseFigures(TaskFigures):
     def error(self) -> pl.Expr:
         return (pl.col("answer_phase") != pl.col("label_phase")).cast(pl.Float64)
 
+    @cached_property
+    def _read(self) -> pl.DataFrame:
+        """The columns of `answers()` that the figures need, read once for them all."""
+        columns = ("predictor", "flight_id", "time_s", "label_phase", "answer_phase", "error")
+        return self.answers().select(columns).collect()
+
     def own_figures(self) -> Iterator[Figure]:
-        cells = self.answers().group_by("predictor", "label_phase", "answer_phase").len().collect()
+        cells = self._read.group_by("predictor", "label_phase", "answer_phase").len()
         if cells.is_empty():
             return
         for name in self.predictors:
@@ -51,15 +58,15 @@ class PhaseFigures(TaskFigures):
 
     def _one_flight(self) -> Iterator[Figure]:
         """Of the flights with most phases, the one with most errors."""
-        answers = self.answers()
+        answers = self._read
         flights = answers.group_by("flight_id").agg(
             pl.col("label_phase").n_unique(), pl.col("error").sum()
         )
-        chosen = flights.sort("label_phase", "error", "flight_id").tail(1).collect()
+        chosen = flights.sort("label_phase", "error", "flight_id").tail(1)
         if chosen.is_empty():
             return
         flight_id = chosen["flight_id"].item()
-        rows = answers.filter(flight_id=flight_id).sort("time_s").collect()
+        rows = answers.filter(flight_id=flight_id).sort("time_s")
         phases = _phases_shown(rows)
         rows = rows.with_columns(
             minutes=(pl.col("time_s") - pl.col("time_s").min()) / MINUTE,
