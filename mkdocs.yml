@@ -62,6 +62,7 @@ nav:
       - reference/glossary.md
   - Explanation:
       - explanation/flight.md
+      - explanation/fuel.md
       - explanation/control.md
       - explanation/sensors.md
       - explanation/airports.md

@@ -112,6 +112,12 @@ def test_the_environments():
     assert len(names["result"].flights) == 14
 
 
+def test_the_fuel_of_ones_own_arrays():
+    names = {}
+    exec(blocks("explanation/fuel.md", "python")[0], names)
+    assert 200 < names["descent"].fuel_kg < 300
+
+
 def test_the_figures():
     exec(blocks("how-to/report.md", "python")[0], {})
     assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")

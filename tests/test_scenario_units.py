@@ -92,6 +92,14 @@ def test_a_sweep_in_feet_is_flown():
     result = atmsim.generate(source, sweep=sweep, tables="flights,truth", jobs=1, out="out")
     highest = result.truth.group_by("run").max().sort("run")["altitude"]
     assert highest.to_list() == pytest.approx([8000, 10_000], abs=100)
+    fixed = {"airspace.routes.SOUTH.levels_m": 3000}
+    with pytest.raises(InputError, match="also swept"):
+        atmsim.generate(source, sweep=sweep, overrides=fixed, out="other")
+
+
+def test_a_length_that_can_have_no_effect_is_refused_in_any_unit(fly):
+    with pytest.raises(InputError, match="above_m has no effect"):
+        fly("encounters-straight", {"tasks.conflict.above_m": 500})
 
 
 def test_a_drawn_airport_and_a_demand_table_take_other_units():

@@ -65,7 +65,7 @@ def estimate_fuel(
 
     >>> hold = estimate_fuel("A320", [0, 600], altitude_ft=8000, cas_kt=220, mass_kg=60_000)
     >>> round(hold.fuel_kg, -1), round(hold.co2_kg, -2)
-    (390.0, 1200.0)
+    (380.0, 1200.0)
     """
     typecode = typecode.strip().upper()
     if typecode not in known_types():

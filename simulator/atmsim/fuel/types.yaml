@@ -1,7 +1,7 @@
 # Which model each aircraft type has, and the published figure of its cruise.
 #
 # A type with another's model is a copy of it, scaled to its own highest mass at take-off. OpenAP has fuel
-# curves that were fitted to flights for 14 types. Its general curve is up to 50 % off in cruise, so every
+# curves that were fitted to flights for 14 types. Its general curve is 50 % off in the cruise of some, so every
 # other jet is adjusted to the figure here.
 
 # [model, overall efficiency of the engines times lift over drag, in the best cruise]. The figures are those of

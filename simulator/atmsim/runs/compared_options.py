@@ -21,6 +21,7 @@ from atmsim.runs.options import as_list, with_real_entries
 from atmsim.runs.outputs import AnyPath
 from atmsim.runs.variation import check_variable
 from atmsim.scenario import LoadedScenario, Scenario, load_scenario
+from atmsim.scenario.loader import schema_key
 from atmsim.world.clock import Clock
 
 MOST_OPTIONS = 200
@@ -110,7 +111,7 @@ def _check_varied(
             raise InputError(f"--vary {key}: give a list of values, as in {SCALE}=1,1.2")
         if key in (_SCENARIO, _CONTROLLER):
             raise InputError(f"--vary {key}: name each {key} by itself, without --vary")
-        if key in fixed_keys:
+        if schema_key(key) in map(schema_key, fixed_keys):
             raise InputError(f"setting {key} has no effect, because that value is also varied")
         if demand and key.startswith(_FIXED_BY_REAL_DEMAND):
             raise InputError(f"--vary {key}: --demand fixes the entries, the runways and the wind")

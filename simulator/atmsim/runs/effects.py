@@ -11,6 +11,7 @@ from atmsim.evaluation.controllers import ControllerPlugIn
 from atmsim.evaluation.registry import PlugIn
 from atmsim.experiments.sources import Runs
 from atmsim.scenario import Scenario
+from atmsim.scenario.loader import schema_key
 from atmsim.tasks import TASKS
 
 _NOT_FOR_ENCOUNTERS = (
@@ -86,11 +87,13 @@ def check_tasks_are_scored(keys: Iterable[str], plug_ins: Iterable[PlugIn]) -> N
 
 
 def is_within(key: str, section: str) -> bool:
-    """Whether a dotted key is that section, or a key in it.
+    """Whether a dotted key is that section, or a key in it, whatever their units of length.
 
     >>> is_within("demand.scale", "demand"), is_within("demand.scale", "dem")
     (True, False)
     """
+    key = schema_key(key)
+    section = schema_key(section)
     return key == section or key.startswith(f"{section}.")
 
 

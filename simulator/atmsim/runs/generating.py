@@ -55,6 +55,7 @@ from atmsim.runs.size import estimated_bytes
 from atmsim.runs.variation import plan_runs
 from atmsim.runs.workers import Pool, check_jobs, open_pool
 from atmsim.scenario import load_scenario
+from atmsim.scenario.loader import schema_key
 
 _WRITTEN_ON_REQUEST = ("truth", "recorder", "reports")
 _FIXED_BY_REAL_DEMAND = ("demand", "runway_use", "weather")
@@ -117,8 +118,10 @@ def generate(
     check_jobs(jobs, scheduler)
     destination = dataset_destination(out, overwrite, [demand], may_resume=True)
     changes = scenario_changes(overrides, seed, duration)
-    for key in changes.keys() & {*(sweep or ()), *(draw or ())}:
-        raise InputError(f"--set {key} has no effect, because that value is also swept or drawn")
+    varied = {schema_key(key) for key in (*(sweep or ()), *(draw or ()))}
+    for key in changes:
+        if schema_key(key) in varied:
+            raise InputError(f"--set {key} has no effect, as that value is also swept or drawn")
     plan = plan_runs(load_scenario(scenario, changes), runs, sweep or {}, draw or {})
     if demand and any(key.startswith(_FIXED_BY_REAL_DEMAND) for key in plan.values[0]):
         raise InputError(

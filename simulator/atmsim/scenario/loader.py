@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from atmsim.errors import InputError, unknown
 from atmsim.scenario.conversion import convert_lengths
 from atmsim.scenario.demand_table import read_demand
-from atmsim.scenario.document import MOST_PROBLEMS, Document
+from atmsim.scenario.document import MOST_PROBLEMS, Document, dotted
 from atmsim.scenario.fields import BadValueError, Key
 from atmsim.scenario.findings import Findings
 from atmsim.scenario.lengths import converted, other_units
@@ -80,6 +80,15 @@ def load_scenario(
     """Read `source` and what it extends. Overrides map dotted keys to values or to YAML text."""
     path = _find_file(str(source), Path())
     return _validate(path.stem, _read_with_bases(path, ()), overrides or {})
+
+
+def schema_key(name: str) -> str:
+    """A dotted key with its length, if it has one, in the unit that the schema has it in.
+
+    >>> schema_key("separation.wake_nm.H.M")
+    'separation.wake_km.H.M'
+    """
+    return dotted(convert_lengths(Document(name), Scenario, tuple(name.split("."))))
 
 
 def _validate(

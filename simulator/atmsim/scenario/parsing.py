@@ -83,6 +83,11 @@ def _describe_syntax_error(error: yaml.MarkedYAMLError) -> str:
         problem += f" (starting on line {start.line + 1})"
     if "cannot start any token" in problem:  # LibYAML does not say which character it is.
         problem += "; indent with spaces, not tabs, and quote text that starts with ` or @"
+    if "mapping values are not allowed" in problem:
+        problem += (
+            "; check the indentation, that each colon before this is followed by an ordinary "
+            "space, and that text with a colon is in quotes"
+        )
     return problem
 
 
