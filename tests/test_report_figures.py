@@ -114,8 +114,10 @@ def test_a_matrix_says_how_many_aircraft_it_leaves_out(fly):
         for number in range(30)
     ]  # fmt: skip
     changes = {"free_flight.aircraft": aircraft, "free_flight.flight_min": 1}
-    result = fly("six-aircraft", changes, predictors="conflict.cpa", report=True)
-    assert "It shows the 20 of 30 aircraft" in (result.folder / "report.html").read_text("utf-8")
+    figures = atmsim.figures(fly("six-aircraft", changes, predictors="conflict.cpa").folder)
+    matrix = figures["Conflict: Chances of entry from conflict.cpa, 00:00:00 UTC"]
+    assert len(matrix.data[0].x) == 20
+    assert "It shows the 20 of 30 aircraft" in matrix.layout.meta["note"]
 
 
 class AlwaysOnTheGround:

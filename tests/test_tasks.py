@@ -62,7 +62,9 @@ def test_a_new_task_is_trained_scored_stored_and_drawn(monkeypatch):
     answers = result.answers.filter(status="answered")
     (row,) = result.scores_json["leaderboard"]
     assert 200 > row["value"] == pytest.approx((answers["answer"] - answers["label"]).abs().mean())
-    assert "Altitude: mean error, in metres" in (result.folder / "report.html").read_text("utf-8")
+    page = (result.folder / "report.html").read_text("utf-8")
+    assert "<h3>Altitude</h3>" in page
+    assert "Mean error, in metres <small>lower is better</small>" in page
 
 
 def test_a_part_of_an_answer_that_its_task_does_not_take_is_refused(fly):

@@ -65,7 +65,8 @@ class Ranking:
         listed = describe_metric(self.task, plain_name if is_subset else name)
         if listed.better:
             return listed
-        return MetricDescription(self.leader["headline"], better=self.leader["better"])
+        words = self.leader["headline"]
+        return MetricDescription(words[:1].upper() + words[1:], better=self.leader["better"])
 
 
 def read_rankings(rows: Sequence[Row], records: Sequence[Mapping[str, Any]]) -> list[Ranking]:

@@ -56,5 +56,6 @@ def figures(folder: str | PathLike[str]) -> dict[str, Any]:
     found = {}
     for section in sections_with_figures(StoredResults(Path(folder))):
         for figure in section.figures():
-            found[f"{section.title}: {figure.title}"] = Figure(figure.data, figure.layout)
+            layout = figure.layout | {"meta": {"note": figure.note}}
+            found[f"{section.title}: {figure.title}"] = Figure(figure.data, layout)
     return found
