@@ -4,7 +4,14 @@ from atmsim.api import clearances
 from atmsim.api.airspeeds import calibrated_airspeed_mps, true_airspeed_mps
 from atmsim.api.clearances import Clearance
 from atmsim.api.context import Context
-from atmsim.api.controller import FLIGHT_STATE, Controller, LatestAnswers, Sector, Situation
+from atmsim.api.controller import (
+    FLIGHT_STATE,
+    Controller,
+    LatestAnswers,
+    Sector,
+    Situation,
+    StormCell,
+)
 from atmsim.api.metric import Metric
 from atmsim.api.phases import PHASES, SCORED_PHASES
 from atmsim.api.predictor import Answers, FineTunable, Learner, Predictor, Storable, Trainable
@@ -34,6 +41,7 @@ __all__ = [
     "SequenceController",
     "Situation",
     "Storable",
+    "StormCell",
     "Trainable",
     "TrainingError",
     "calibrated_airspeed_mps",

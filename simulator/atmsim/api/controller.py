@@ -121,6 +121,18 @@ class LatestAnswers(NamedTuple):
     """The predictor's answer. For a conflict, it is the probability."""
 
 
+class StormCell(NamedTuple):
+    """A storm cell as one scan of the weather radar shows it: a circle, from the ground up."""
+
+    name: str
+    time_s: int
+    """The time of the scan."""
+    x_m: float
+    y_m: float
+    radius_m: float
+    top_m: float
+
+
 @dataclass(frozen=True)
 class Situation:
     """What a controller knows at one time. It holds no truth, and the arrays are its own copies."""
@@ -139,6 +151,8 @@ class Situation:
     """The latest answers of each of the controller's `predictors`, by name."""
     routes: Mapping[int, Array] = field(default_factory=dict)
     """For each flight that has a route, x and y of its published points from the next one on."""
+    storms: tuple[StormCell, ...] = ()
+    """The cells in the weather radar's last scan. It scans once a minute."""
 
     def route(self, flight: int) -> Array:
         """The points that lie ahead of a flight, of shape (n, 2). A free flight has its exit."""

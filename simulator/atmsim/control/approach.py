@@ -29,7 +29,7 @@ from atmsim.world import clearances, waypoints
 from atmsim.world.airspace import PublishedRoute
 from atmsim.world.flight_plans import FlightPlan
 from atmsim.world.kernels.air import wind_at
-from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS
+from atmsim.world.kernels.records import BY_DIRECT, BY_VECTORS, NONE
 from atmsim.world.world import World
 
 _TOO_LATE_TO_REROUTE_S = 600.0
@@ -84,6 +84,8 @@ class Approach:
             outcome = self._join_vectored(strip, filed, request, due_s)
         else:
             outcome = self._join(strip, points, request, due_s)
+        if outcome == AREA_BLOCKED and route.departs == NONE:
+            outcome = self._join_aside(strip, filed, request._replace(shortcut=False), due_s)
         if outcome != PLANNED:
             plans.release(strip)
             return outcome
@@ -246,15 +248,29 @@ class Approach:
             return outcome
         outcome = self._join_after(strip, filed, len(filed.points), request, due_s)
         if outcome == AREA_BLOCKED:
-            for detour in self._detours.around_areas(filed.points):
-                is_needed = (detour["reached_by"] == BY_VECTORS) | (detour["hold_turn"] != 0)
-                last = int(np.flatnonzero(is_needed).max(initial=0))
-                outcome = self._join_after(
-                    strip, filed._replace(points=detour), last, request, due_s
-                )
-                if outcome != AREA_BLOCKED:
-                    break
+            return self._join_around(strip, filed, request, due_s)
         return outcome
+
+    def _join_around(self, strip: Strip, filed: FlightPlan, request: Request, due_s: float) -> int:
+        """Join by a detour of the route, and then by vectors if they will do."""
+        for detour in self._detours.around_areas(filed.points):
+            is_needed = (detour["reached_by"] == BY_VECTORS) | (detour["hold_turn"] != 0)
+            last = int(np.flatnonzero(is_needed).max(initial=0))
+            outcome = self._join_after(strip, filed._replace(points=detour), last, request, due_s)
+            if outcome != AREA_BLOCKED:
+                return outcome
+        return AREA_BLOCKED
+
+    def _join_aside(self, strip: Strip, filed: FlightPlan, request: Request, due_s: float) -> int:
+        """Join from beside an entry that is blocked."""
+        world = self._world
+        assert strip.route is not None
+        for aside_m in self._detours.entries_aside(filed.points):
+            moved = world.place(strip.flight, strip.route, world.time_s, aside_m)
+            outcome = self._join_around(strip, moved, request, due_s)
+            if outcome != AREA_BLOCKED:
+                return outcome
+        return AREA_BLOCKED
 
     def _join_after(
         self, strip: Strip, filed: FlightPlan, last: int, request: Request, due_s: float

@@ -38,16 +38,27 @@ class EnRoute:
         plans.set_route(strip, points)
         outcome = plans.plan(request)
         if outcome == AREA_BLOCKED:
-            for detour in self._detours.around_areas(points):
-                if plans.set_route(strip, detour):
-                    outcome = plans.plan(request)
-                    if outcome != AREA_BLOCKED:
-                        break
+            outcome = self._plan_around(strip, points)
+        if outcome == AREA_BLOCKED and route.departs == NONE:
+            for aside_m in self._detours.entries_aside(points):
+                moved = world.place(strip.flight, route, world.time_s, aside_m)
+                outcome = self._plan_around(strip, moved.points)
+                if outcome != AREA_BLOCKED:
+                    break
         if outcome == PLANNED:
             world.launch(strip.flight, route)
         else:
             plans.release(strip)
         return outcome
+
+    def _plan_around(self, strip: Strip, points: Array) -> int:
+        """Plan a new flight along the first detour of `points` that no area blocks."""
+        for detour in self._detours.around_areas(points):
+            if self._plans.set_route(strip, detour):
+                outcome = self._plans.plan(Request(strip.slot, NEW))
+                if outcome != AREA_BLOCKED:
+                    return outcome
+        return AREA_BLOCKED
 
     def _direct(self, strip: Strip, route: PublishedRoute, points: Array) -> Array | None:
         """A departure's points with a direct to its last fix, if it is to be offered one."""

@@ -23,13 +23,15 @@ def handed_over_streams(scenario: Scenario) -> set[str]:
     """The streams of overflights that plug-ins separate.
 
     The others need what only the built-in plans know: the intentions of an airport's flights that
-    reach their levels, or a restricted area near their route.
+    reach their levels, a restricted area near their route, or storms that may come to it.
     """
     airspace = scenario.airspace
     routes = airspace.routes.values()
     overflights = [route for route in routes if not (route.lands or route.departs)]
     tops_m = [max(route.levels_m) for route in routes if route.lands or route.departs]
     lowest_m = max(tops_m, default=-np.inf) + scenario.separation.vertical_m - _ROUNDING_M
+    storm_tops_m = [storm.top_m for storm in scenario.weather.storms.values()]
+    lowest_m = max([lowest_m, *storm_tops_m])
     needing_plans = {
         route.stream
         for route in overflights

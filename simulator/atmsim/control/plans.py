@@ -19,8 +19,9 @@ from atmsim.control.kernels.planner import plan_flight
 from atmsim.control.kernels.records import STEP_S, Draft, PlanArrays, Request
 from atmsim.control.kernels.vectoring import MOST_LAPS
 from atmsim.control.restrictions import Restrictions
+from atmsim.control.storm_forecast import StormForecast
 from atmsim.control.strips import Strip
-from atmsim.records import as_bytes, grown, one_record
+from atmsim.records import as_bytes, grown, joined_records, one_record
 from atmsim.scenario import Scenario
 from atmsim.units import KM, KT, MINUTE, NM
 from atmsim.world import waypoints
@@ -50,6 +51,11 @@ class Plans:
 
     def __init__(self, world: World, restrictions: Restrictions) -> None:
         self._world = world
+        self.periods = np.zeros(0, records.RESTRICTION)
+        """The RESTRICTION records of the published areas that new plans avoid."""
+        self.storms = StormForecast()
+        """Likewise the storm cells."""
+        self._area_corners = restrictions.corners
         scenario = world.scenario
         waiting_s = 2 * scenario.control.longest_hold_min * MINUTE + 20 * MINUTE
         steps = math.ceil((_longest_route_m(world) / _SLOWEST_MPS + waiting_s) / STEP_S)
@@ -105,7 +111,18 @@ class Plans:
 
     def avoid(self, periods: Array) -> None:
         """From now on, plan around the areas in these RESTRICTION records."""
-        self.arrays = self.arrays._replace(restrictions=periods)
+        if periods is not self.periods:
+            self.periods = periods
+            self.avoid_storms(self.storms)
+
+    def avoid_storms(self, forecast: StormForecast) -> None:
+        """From now on, plan around the cells of this forecast, as well as around the areas."""
+        self.storms = forecast
+        periods, corners = forecast.as_restrictions(len(self._area_corners))
+        self.arrays = self.arrays._replace(
+            restrictions=joined_records([self.periods, periods], records.RESTRICTION),
+            corners=np.concatenate([self._area_corners, corners]),
+        )
 
     def reserve(self, strip: Strip) -> None:
         """Give a flight an empty slot."""
@@ -172,6 +189,12 @@ class Plans:
         index = min(int(plan["progress"] + seconds / STEP_S), plan["size"] - 1)
         return self.arrays.samples[strip.slot, index]
 
+    def rest_of(self, strip: Strip) -> tuple[Array, Array]:
+        """The SAMPLE rows that a flight has still to fly, and their times."""
+        plan = self.arrays.plans[strip.slot]
+        steps = np.arange(int(plan["progress"]), plan["size"])
+        return self.arrays.samples[strip.slot, steps], (plan["first_step"] + steps) * STEP_S
+
     def first_changeable(self, strip: Strip) -> Record:
         """The SAMPLE at which a clearance that is given now would take effect."""
         reaction_s = self._world.states.arrays.flights[strip.number]["reaction_s"]
@@ -214,6 +237,7 @@ class Plans:
         """Go back to a plan that was saved at this same time."""
         arrays = self.arrays
         slot = strip.slot
+        self._estimated = None
         arrays.end_s[strip.number] = saved.end_s
         as_bytes(arrays.plans)[slot : slot + 1] = saved.plan
         as_bytes(arrays.routes)[slot, : len(saved.route)] = saved.route

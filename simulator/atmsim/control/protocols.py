@@ -71,6 +71,9 @@ class Sequencer(Protocol):
     def join(self, strip: Strip, request: Request) -> int:
         """Plan a flight into its runway's queue, and return the planner's outcome."""
 
+    def rejoin(self, strip: Strip, request: Request, rank_s: float) -> int:
+        """Plan a flight for the place of another claim. If it cannot be, it keeps the old one."""
+
     def keep_place(self, strip: Strip, request: Request) -> int:
         """Plan a flight again for the place that it has, and return the planner's outcome."""
 

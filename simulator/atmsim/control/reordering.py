@@ -58,19 +58,30 @@ class Reordering:
 
     def _plan(self, strip: Strip, ahead: Sequence[Strip]) -> bool:
         """Plan a flight for its new place: sooner than before if it can be, and otherwise later."""
-        plans = self._plans
-        sequencer = self._sequencer
-        turn_s = plans.undelayed_end_s(strip, AMEND)
-        if ahead:
-            after_leader_s = plans.end_s(ahead[-1]) + sequencer.interval_s(ahead[-1], strip)
-            turn_s = max(after_leader_s, turn_s)
-        gain_s = plans.end_s(strip) - turn_s
-        if gain_s > _WORTH_GAINING_S:
-            request = Request(strip.slot, AMEND, slack_s=gain_s - _WORTH_GAINING_S)
-            with plans.set_aside(strip):
-                if sequencer.plan_behind(strip, request, ahead) == PLANNED:
-                    return True
+        if plan_sooner(self._plans, self._sequencer, strip, ahead, _WORTH_GAINING_S):
+            return True
         request = Request(strip.slot, AMEND, slack_s=_SLACK_S)
+        return self._sequencer.plan_behind(strip, request, ahead) == PLANNED
+
+
+def plan_sooner(
+    plans: Plans,
+    sequencer: Sequencer,
+    strip: Strip,
+    ahead: Sequence[Strip],
+    least_gain_s: float,
+    not_before_s: float = 0.0,
+) -> bool:
+    """Give a flight a new plan behind those `ahead`, if one lands it about that much sooner."""
+    turn_s = max(plans.undelayed_end_s(strip, AMEND), not_before_s, strip.held_until_s)
+    if ahead:
+        after_leader_s = plans.end_s(ahead[-1]) + sequencer.interval_s(ahead[-1], strip)
+        turn_s = max(after_leader_s, turn_s)
+    slack_s = plans.end_s(strip) - turn_s - least_gain_s
+    if not slack_s > 0:  # It is NaN for a flight that needs its longer way to descend.
+        return False
+    with plans.set_aside(strip):
+        request = Request(strip.slot, AMEND, not_before_s, slack_s=slack_s)
         return sequencer.plan_behind(strip, request, ahead) == PLANNED
 
 

@@ -8,6 +8,7 @@ from atmsim.control.intervals import LandingIntervals
 from atmsim.control.kernels.records import AMEND, NEW, NO_PLAN, PLANNED, REROUTE, Request
 from atmsim.control.plans import Plans
 from atmsim.control.strips import Strip
+from atmsim.world.kernels.records import NONE
 from atmsim.world.world import World
 
 _PLACES_TRIED = 3
@@ -89,6 +90,24 @@ class LandingQueues:
         outcome = self.plan_behind(strip, request, queue)
         if outcome == PLANNED:
             queue.append(strip)
+        return outcome
+
+    def rejoin(self, strip: Strip, request: Request, rank_s: float) -> int:
+        """Plan a flight for the place of another claim. If it cannot be, it keeps the old one."""
+        queue = self.queue(strip.lands)
+        place = queue.index(strip)
+        old_rank_s = strip.rank_s
+        queue.remove(strip)
+        strip.rank_s = rank_s
+        outcome = self.join(strip, request)
+        if outcome != PLANNED:
+            queue.insert(place, strip)
+            strip.rank_s = old_rank_s
+            return outcome
+        for ahead in queue[: queue.index(strip)]:
+            plan = self._plans.record(ahead)
+            if plan["leader"] == strip.number:
+                plan["leader"] = NONE
         return outcome
 
     def keep_place(self, strip: Strip, request: Request) -> int:

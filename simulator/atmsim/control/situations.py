@@ -86,6 +86,7 @@ class SituationBuilder:
             world.weather.reported_wind_mps(time_s),
             answers or {},
             self._routes_ahead(flights) if world.airspace.routes else {},
+            world.storms.last_scan(time_s) if world.storms else (),
         )
 
     def accept(self, clearances: Sequence[Clearance] | Array) -> Array:

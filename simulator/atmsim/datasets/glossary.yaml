@@ -104,6 +104,13 @@ weather:
     wind_speed: [kt, Surface wind]
     qnh: [hPa, Pressure at sea level]
     visibility: [m, Visibility]
+storms:
+  about: The centre and size of each storm cell, once a minute while it lives. Only a scenario with `weather.storms` has this table.
+  known: at timestamp; predictors are not given it
+  columns:
+    storm: [null, The cell's name in the scenario]
+    radius_m: [m, "The cell's radius, which is 0 when it forms and when it dies"]
+    top: [ft, Altitude of the cell's top]
 operations:
   about: What is in force, with a row at each change.
   known: at timestamp

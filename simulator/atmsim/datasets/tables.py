@@ -77,6 +77,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_all(pl.Float64, "wind_direction wind_speed qnh visibility"),
         "weather": pl.String,
     },
+    "storms": {
+        "run": pl.Int32,
+        "timestamp": TIME,
+        "storm": pl.String,
+        **_POSITION,
+        **_all(pl.Float64, "radius_m top"),
+    },
     "operations": {
         "run": pl.Int32,
         "timestamp": TIME,

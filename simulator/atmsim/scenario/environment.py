@@ -2,7 +2,8 @@
 
 from pydantic import AwareDatetime, Field
 
-from atmsim.scenario.fields import Bearing, Fraction, Seconds, Section
+from atmsim.scenario.airspace import Position
+from atmsim.scenario.fields import Bearing, ClockTime, Fraction, Name, Seconds, Section
 
 
 class Wind(Section):
@@ -43,6 +44,29 @@ class ObservedWind(Section):
     """The speed of the wind."""
 
 
+class Storm(Position):
+    """A round storm cell that forms at this position, moves, and dies. It is not announced."""
+
+    start: ClockTime
+    """The local time at which it forms, such as `14:30`."""
+    duration_min: int = Field(90, ge=2, le=360)
+    """How long it lives."""
+    share_of_days: Fraction = 1
+    """The share of days, drawn at random, on which it forms."""
+    radius_km: float = Field(8, ge=1, le=40)
+    """Its radius when it is fully grown."""
+    growth_min: float = Field(15, ge=1, le=180)
+    """How long it takes to grow from nothing, and to shrink to nothing at the end."""
+    top_m: float = Field(12_000, ge=1000, le=20_000)
+    """The altitude of its top. Flights may pass above that."""
+    toward_deg: Bearing = 90
+    """The true direction toward which it moves at first."""
+    speed_kt: float = Field(20, ge=0, le=60)
+    """Its speed over the ground."""
+    turn_deg_per_h: float = Field(0, ge=-180, le=180)
+    """How fast its path bends to the right, or to the left if this is negative."""
+
+
 class Weather(Section):
     """Wind, pressure, visibility and rain, and what they add to the spacing of landings."""
 
@@ -76,6 +100,8 @@ class Weather(Section):
     """Added to the working spacing under `low_visibility_km`."""
     rain_spacing_s: Seconds = 6
     """Added to the working spacing, and to runway occupancy, in rain."""
+    storms: dict[Name, Storm] = Field({}, max_length=20)
+    """Storm cells, by name. Controllers see them as they come, and lead flights around them."""
 
 
 class Motion(Section):

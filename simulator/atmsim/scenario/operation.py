@@ -233,6 +233,8 @@ class Control(Section):
     """The distance that controllers plan on top of the radar minimum."""
     final_buffer_km: float = Field(0.7, ge=0, le=5)
     """The distance that controllers plan on top of the minimum behind a landing aircraft."""
+    storm_margin_km: float = Field(4, ge=0.5, le=20)
+    """How far from the edge of a storm cell flights are planned, where there is room."""
     departure_interval_s: float = Field(80, ge=45, le=600)
     """The least time between the starts of two take-offs from a runway."""
     mixed_mode: MixedMode = MixedMode()

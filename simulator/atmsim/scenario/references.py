@@ -28,6 +28,7 @@ def check_references(scenario: Scenario, found: Findings) -> None:
         _check_flight_count,
         _check_supplied_flights,
         _check_supplied_positions,
+        _check_storms,
         _check_kinds_of_traffic,
         _check_free_flight,
     )
@@ -88,6 +89,21 @@ def _check_runway_use(scenario: Scenario, found: Findings) -> None:
     for number, row in enumerate(use.timetable):
         for index, name in enumerate(row.preference):
             require(("timetable", number, "preference", index), name)
+
+
+def _check_storms(scenario: Scenario, found: Findings) -> None:
+    storms = scenario.weather.storms
+    positions: dict[Key, Position] = {("weather", "storms", name): storms[name] for name in storms}
+    for name, storm in storms.items():
+        with found.check():
+            if 2 * storm.growth_min > storm.duration_min:
+                problem = (
+                    f"is less than twice growth_min ({storm.growth_min:g}), so the cell would "
+                    "never reach its radius"
+                )
+                found.add(("weather", "storms", name, "duration_min"), problem)
+    if positions and not found.is_below(("airspace", "reference")):
+        check_distances(positions, scenario.airspace, found)
 
 
 def _check_kinds_of_traffic(scenario: Scenario, found: Findings) -> None:

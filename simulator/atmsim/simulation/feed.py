@@ -66,6 +66,8 @@ class Simulation:
             names.append("intents")
         if self.scenario.airspace.routes:
             names += ["clearances", "operations", "routes"]
+        if self.scenario.weather.storms:
+            names.append("storms")
         if self._traffic.plug_ins:
             names += ["clearances", "interventions"]
         return list(dict.fromkeys(names))
@@ -159,6 +161,8 @@ class Simulation:
                 rows["interventions"] = builder.interventions(given)
         if "weather" in tables:
             rows["weather"] = builder.weather(start_s, until_s)
+        if "storms" in tables:
+            rows["storms"] = builder.storms(start_s, until_s)
         if "operations" in tables:
             rows["operations"] = builder.operations(self._traffic.operation_rows)
         self._traffic.operation_rows.clear()

@@ -22,6 +22,7 @@ from atmsim.world.flights import Flight
 from atmsim.world.kernels import records
 from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.separation import Loss
+from atmsim.world.storms import SCAN_PERIOD_S
 from atmsim.world.world import World
 
 _CALM_KT = 0.5
@@ -195,6 +196,24 @@ class TableBuilder:
             "weather": weather.kind[rows].tolist(),
         }
         return make_table("weather", columns)
+
+    def storms(self, start_s: int, end_s: int) -> pl.DataFrame:
+        """The weather radar's scans from `start_s` until before `end_s`."""
+        scans_s = range(start_s + -start_s % SCAN_PERIOD_S, end_s, SCAN_PERIOD_S)
+        cells = [cell for time_s in scans_s for cell in self._world.storms.last_scan(time_s)]
+        latitude, longitude = self._airspace.frame.to_geographic(
+            np.array([cell.x_m for cell in cells]), np.array([cell.y_m for cell in cells])
+        )
+        columns = {
+            "run": self._run,
+            "timestamp": self._times(np.array([cell.time_s for cell in cells], np.int64)),
+            "storm": [cell.name for cell in cells],
+            "latitude": latitude,
+            "longitude": longitude,
+            "radius_m": [cell.radius_m for cell in cells],
+            "top": [cell.top_m / FT for cell in cells],
+        }
+        return make_table("storms", columns)
 
     def operations(self, rows: Sequence[OperationRow]) -> pl.DataFrame:
         """From the changes of what is in force."""

@@ -1,6 +1,7 @@
 """The loop of a run: SimPy carries the decisions, and one compiled call flies between them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import simpy
 
 from atmsim.compiled import Array
 from atmsim.control.defaults import default_controllers
+from atmsim.control.detours import Detours
 from atmsim.control.entry_queues import EntryQueues, Process, next_look_s, until
 from atmsim.control.hosting import HostedController
 from atmsim.control.kernels.records import GONE, LANDED, OFF_PLAN, SHORT_FINAL, STEP_S
@@ -17,6 +19,7 @@ from atmsim.control.overflights import Handover
 from atmsim.control.plans import Plans
 from atmsim.control.protocols import Controllers, TacticalController
 from atmsim.control.sequence_hosting import HostedSequence
+from atmsim.control.storm_avoidance import StormAvoidance
 from atmsim.control.strips import Strip, make_strips
 from atmsim.control.undelayed import check_flyable, lead_in_s
 from atmsim.records import joined_records
@@ -25,6 +28,7 @@ from atmsim.surveillance.reports import REPORT
 from atmsim.units import HOUR
 from atmsim.world.kernels.air import WIND_PERIOD_S
 from atmsim.world.kernels.records import ENDED, NONE
+from atmsim.world.storms import SCAN_PERIOD_S
 from atmsim.world.waypoints import to_go_m
 from atmsim.world.world import World
 
@@ -74,6 +78,10 @@ class Traffic:
         """What can be flown, but not as it is written, by the scenario's key."""
         self._queues = EntryQueues(self._env, world, self._operations)
         self._controllers = make_controllers(world, self._plans, self._operations, self._queues)
+        detours = Detours(world, self._plans, self._operations.restrictions)
+        self._storms = StormAvoidance(
+            world, self._plans, detours, self._controllers.sequencer, self.strips
+        )
         self._next_alerts: dict[int, simpy.Event] = {}
         self.is_resequenced = False
         """Whether a plug-in decides the order of landings."""
@@ -87,6 +95,8 @@ class Traffic:
         self._unread_reports: list[list[Array]] = [[] for _ in tactical]
         self._unfinished_strips = len(self.strips)
         self._endless = [self._follow_operations()]
+        if world.storms and self.strips:
+            self._endless.append(self._watch_storms())
         for controller, unread in zip(tactical, self._unread_reports, strict=True):
             self._endless.append(self._consult(controller, unread))
         for process in (*self._endless, self._dispatch()):
@@ -157,6 +167,13 @@ class Traffic:
                 # The flights that land or go around in this second are dealt with first.
                 yield self._env.timeout(0)
                 plug_in.review()
+
+    def _watch_storms(self) -> Process:
+        """Act on each scan of the weather radar."""
+        while True:
+            yield self._env.timeout(0)  # As for the sequence, the flights' alerts come first.
+            self._storms.scan()
+            yield self._env.timeout(SCAN_PERIOD_S)
 
     def _follow_operations(self) -> Process:
         """Follow the weather, the shifts, the runway configuration and the restricted areas."""
@@ -249,14 +266,20 @@ class Traffic:
                 controllers.sequencer.leave(strip, landed=True)
             elif alert == OFF_PLAN:
                 radar = controllers.enroute if strip.lands == NONE else controllers.approach
-                radar.replan(strip)
+                is_lost = self._plans.record(strip)["is_lost"]
+                with self._storms.put_off_for(strip) if is_lost else nullcontext():
+                    radar.replan(strip)
         self._plans.release(strip)
 
     def _decide_on_landing(self, strip: Strip) -> None:
         controllers = self._controllers
         if not controllers.tower.clear_to_land(strip):
-            controllers.approach.go_around(strip)
+            self._send_around(strip)
             return
         follower = controllers.tower.too_close_behind(strip)
         if follower:
-            controllers.approach.go_around(follower)
+            self._send_around(follower)
+
+    def _send_around(self, strip: Strip) -> None:
+        with self._storms.put_off_for(strip):
+            self._controllers.approach.go_around(strip)

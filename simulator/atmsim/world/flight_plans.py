@@ -86,16 +86,10 @@ def _entering_aside(points: Array, right_m: float) -> Array:
     """The route with its lead-in and its entry moved sideways, unless it has a hold there."""
     if points["hold_turn"][1] or points["is_base_or_final"][2]:
         return points
-    start, entry, onward = waypoints.positions(points[:3]).tolist()
-    lead_in_m = math.dist(start, entry)
+    entry, onward = waypoints.positions(points[1:3]).tolist()
     # A short first leg leaves no room to come back to the route.
     most_m = 0.4 * math.dist(entry, onward)
-    share = min(max(right_m, -most_m), most_m) / lead_in_m
-    moved = waypoints.joined(points)
-    moved["x_m"][:2] += share * (entry[1] - start[1])
-    moved["y_m"][:2] -= share * (entry[0] - start[0])
-    moved["fix"][1] = NONE
-    return moved
+    return waypoints.with_entry_aside(points, min(max(right_m, -most_m), most_m))
 
 
 def _from_own_entry(airspace: Airspace, given: SuppliedFlight, points: Array) -> Array:

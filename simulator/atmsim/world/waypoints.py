@@ -96,6 +96,32 @@ def with_lead_in(points: Array, inbound: Array, length_m: float) -> Array:
     return joined(at([positions(points[0]) - length_m * inbound]), points)
 
 
+def with_entry_aside(points: Array, right_m: float) -> Array:
+    """The route with its lead-in and its entry moved sideways.
+
+    A hold at the entry is lost, and so are the plain fixes to which it would have to turn far back.
+    """
+    start, entry = positions(points[:2]).tolist()
+    share = right_m / math.dist(start, entry)
+    moved = joined(points)
+    moved["x_m"][:2] += share * (entry[1] - start[1])
+    moved["y_m"][:2] -= share * (entry[0] - start[0])
+    moved["fix"][1] = NONE
+    moved["hold_turn"][1] = 0
+    rejoins = 2
+    for point in points[2:-1]:
+        is_near = math.dist(entry, (point["x_m"], point["y_m"])) < 2 * abs(right_m)
+        if (
+            not is_near
+            or point["hold_turn"]
+            or point["is_base_or_final"]
+            or point["is_base_corner"]
+        ):
+            break
+        rejoins += 1
+    return moved if rejoins == 2 else joined(moved[:2], moved[rejoins:])
+
+
 def with_final(points: Array, runway: Record) -> Array:
     """Add the threshold, and a way onto final unless the route ends on it."""
     ahead_m, right_m = from_threshold_m(runway, points[-1])

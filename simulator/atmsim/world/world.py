@@ -14,6 +14,7 @@ from atmsim.scenario.free_flight import FreeFlight, Manoeuvres
 from atmsim.surveillance.pressure import PressureAltitude
 from atmsim.surveillance.sensors import Surveillance
 from atmsim.units import FPM, FT, KT, MINUTE, NM
+from atmsim.world import waypoints
 from atmsim.world.aircraft import aircraft_types
 from atmsim.world.airspace import Airspace, PublishedRoute
 from atmsim.world.clock import Clock
@@ -29,6 +30,7 @@ from atmsim.world.kernels.records import NONE, Clearance, Environment
 from atmsim.world.levels import sector_levels_m
 from atmsim.world.minima import RunwayMinima, wake_categories
 from atmsim.world.states import AircraftStates
+from atmsim.world.storms import Storms
 from atmsim.world.weather import Weather
 
 _TAKEOFF_REACTION_S = 12
@@ -56,6 +58,7 @@ class World:
         self.airspace = Airspace(scenario)
         self.weather = Weather(scenario, self.clock)
         self.minima = RunwayMinima(scenario, self.airspace, self.weather)
+        self.storms = Storms(scenario, self.clock, self.airspace)
         self.demand = demand_table(scenario, self.clock)
         types = aircraft_types(scenario)
         self.flights = make_flights(self.demand, types, wake_categories(scenario, types))
@@ -122,13 +125,20 @@ class World:
             return self.scenario.control.mixed_mode.reaction_s
         return _TAKEOFF_REACTION_S
 
-    def place(self, flight: Flight, route: PublishedRoute, time_s: int) -> FlightPlan:
-        """Give a flight its state at the start of a route. It does not move until its `launch`."""
+    def place(
+        self, flight: Flight, route: PublishedRoute, time_s: int, aside_m: float = 0.0
+    ) -> FlightPlan:
+        """Give a flight its state at the start of a route. It does not move until its `launch`.
+
+        With `aside_m`, one that starts in the air enters that far to the right of its entry.
+        """
         record = self.states.arrays.flights[flight.number]
         record["departs"] = route.departs
         if route.departs != NONE:
             record["takeoff_reaction_s"] = self.takeoff_reaction_s(route.departs)
         plan = file_flight_plan(self.scenario, self.airspace, flight, record, route)
+        if aside_m:
+            plan = plan._replace(points=waypoints.with_entry_aside(plan.points, aside_m))
         place_on_route(
             self.environment,
             self.states.arrays,

@@ -121,7 +121,8 @@ def _search(job: Job) -> int:
     if trial.size and _is_blocked_at_once(job):
         return START_BLOCKED
     samples = job.draft.samples[: trial.size]
-    if request.kind != AMEND and conflict_probe.enters_area(job.arrays, samples, trial.step):
+    may_wait = request.kind == AMEND or request.may_wait
+    if not may_wait and conflict_probe.enters_area(job.arrays, samples, trial.step):
         return AREA_BLOCKED
     if job.lands == NONE:
         return PLANNED if refine(job, 0.0, math.inf) else NO_PLAN

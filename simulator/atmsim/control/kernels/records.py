@@ -48,6 +48,8 @@ class Request(NamedTuple):
     low_steps: int = 0
     """For so long a go-around stays at `low_level_m`, while a departure climbs away above it."""
     low_level_m: float = math.inf
+    may_wait: bool = False
+    """If an area is in its way now, the flight may lose time until that has gone."""
     estimate_only: bool = False
     """Only work out when it would end its route with the sky to itself."""
     follows_estimate: bool = False

@@ -25,6 +25,7 @@ from atmsim.world.kernels.records import (
     HOLD,
     INBOUND,
     LINED_UP,
+    NONE,
     RIGHT,
     ROLLING_OUT,
     ROUTE,
@@ -137,6 +138,12 @@ def _set_lateral_mode(
         aircraft.course_north = math.cos(math.radians(clearance.heading_deg))
     elif kind == records.TO_DIRECT:
         navigation.fly_direct(aircraft, environment, clearance.x_m, clearance.y_m)
+        if aircraft.route != NONE and aircraft.lands == NONE and clearance.fix != NONE:
+            last = environment.routes[aircraft.route].last
+            # A direct that names the last fix ends the flight at its place, even if that is abeam.
+            if aircraft.is_off_route and clearance.fix == environment.waypoints[last].fix:
+                aircraft.waypoint = last
+                aircraft.is_off_route = False
     elif flight.is_free:
         if aircraft.mode != FREE:
             navigation.fly_direct(aircraft, environment, aircraft.exit_x_m, aircraft.exit_y_m)
