@@ -146,15 +146,16 @@ class StormAvoidance:
         ready_s = plans.undelayed_end_s(strip, kind)
         if math.isnan(ready_s):
             return False
-        not_before_s = strip.held_until_s
-        if may_wait:
-            not_before_s = max(not_before_s, self._final_free_s(strip, ready_s))
+        free_s = self._final_free_s(strip, ready_s) if may_wait else ready_s
+        # While a cell is on the final, those behind it have to wait too, and so keep their order.
+        all_wait = free_s > ready_s
+        not_before_s = max(strip.held_until_s, free_s if all_wait else 0.0)
         request = Request(
             strip.slot, kind, not_before_s, slack_s=_LONGEST_EXTRA_WAIT_S, may_wait=may_wait
         )
         ready_s = max(ready_s, not_before_s)
         old_end_s = plans.end_s(strip)
-        if ready_s < old_end_s + _IN_TURN_S:
+        if all_wait or ready_s < old_end_s + _IN_TURN_S:
             outcome = self._sequencer.keep_place(strip, request)
             if outcome in (PLANNED, AREA_BLOCKED):
                 return outcome == PLANNED
