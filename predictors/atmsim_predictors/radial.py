@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-_ROWS_AT_ONCE = 256  # Of the kernel matrix, so that it stays in the cache.
+_ROWS_AT_ONCE = 64  # Of the kernel matrix, so that it stays in the cache.
 
 
 def from_sklearn(machine: Any) -> dict[str, NDArray[Any]]:
@@ -24,6 +24,9 @@ def predict(model: dict[str, NDArray[Any]], inputs: NDArray[Any]) -> NDArray[np.
     # Unlike a matrix product, `cdist` and `sum` give a row the same result in any batch.
     sums = []
     for batch in np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE):
-        squared_distances = cdist(batch, model["vectors"], "sqeuclidean")
-        sums.append((np.exp(-model["gamma"] * squared_distances) * model["weights"]).sum(axis=1))
+        terms = cdist(batch, model["vectors"], "sqeuclidean")
+        terms *= -model["gamma"]
+        np.exp(terms, out=terms)
+        terms *= model["weights"]
+        sums.append(terms.sum(axis=1))
     return np.asarray(np.concatenate(sums) + model["bias"])

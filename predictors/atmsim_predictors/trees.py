@@ -14,7 +14,7 @@ from atmsim.api import kernel
 
 Arrays = dict[str, NDArray[Any]]
 _ROWS_FOR_THREADS = 30_000
-_ROWS_AT_ONCE = 256  # These rows and a tree fit in the processor's cache.
+_WALKS_AT_ONCE = 256  # So many rows and a tree fit in the processor's cache.
 _FEATURE, _LEFT, _RIGHT, _MISSING_GOES_LEFT = range(4)  # The columns of `links`.
 
 
@@ -144,17 +144,49 @@ def _join_trees(trees: list[Arrays], start: float, model: Any) -> Arrays:
 @kernel
 def _sum_leaves(inputs: Any, roots: Any, links: Any, thresholds: Any, values: Any) -> Any:
     sums = np.zeros((len(inputs), values.shape[1]))
-    for first in range(0, len(inputs), _ROWS_AT_ONCE):
-        end = min(first + _ROWS_AT_ONCE, len(inputs))
-        for root in roots:
-            for row in range(first, end):
-                node = root
-                while links[node, _LEFT] >= 0:
-                    value = inputs[row, links[node, _FEATURE]]
-                    goes_left = value <= thresholds[node] or (
-                        links[node, _MISSING_GOES_LEFT] and np.isnan(value)
-                    )
-                    node = links[node, _LEFT if goes_left else _RIGHT]
+    # Each walk is one row's way down one tree. With few rows, several trees are walked at once.
+    rows_at_once = max(min(len(inputs), _WALKS_AT_ONCE), 1)
+    trees_at_once = _WALKS_AT_ONCE // rows_at_once
+    rows = np.empty(_WALKS_AT_ONCE, np.uint32)
+    nodes = np.empty(_WALKS_AT_ONCE, np.uint32)
+    unfinished = np.empty(_WALKS_AT_ONCE, np.uint32)
+    for first_row in range(0, len(inputs), rows_at_once):
+        for first_tree in range(0, len(roots), trees_at_once):
+            walks = 0
+            for tree in range(first_tree, min(first_tree + trees_at_once, len(roots))):
+                for row in range(first_row, min(first_row + rows_at_once, len(inputs))):
+                    rows[walks] = row
+                    nodes[walks] = roots[tree]
+                    walks += 1
+            _walk_to_leaves(inputs, links, thresholds, rows[:walks], nodes, unfinished)
+            for walk in range(walks):
                 for output in range(values.shape[1]):
-                    sums[row, output] += values[node, output]
+                    sums[rows[walk], output] += values[nodes[walk], output]
     return sums
+
+
+@kernel
+def _walk_to_leaves(
+    inputs: Any, links: Any, thresholds: Any, rows: Any, nodes: Any, unfinished: Any
+) -> None:
+    """Move each of `nodes` down to the leaf that its row reaches.
+
+    All go a level at a time, and without a branch, which the processor would often mispredict.
+    """
+    count = 0
+    for walk in range(len(rows)):
+        unfinished[count] = walk
+        count += links[nodes[walk], _LEFT] >= 0
+    while count:
+        kept = 0
+        for place in range(count):
+            walk = unfinished[np.uint32(place)]
+            node = nodes[walk]
+            value = inputs[rows[walk], np.uint32(links[node, _FEATURE])]
+            is_missing_to_left = np.isnan(value) & (links[node, _MISSING_GOES_LEFT] != 0)
+            goes_left = (value <= thresholds[node]) | is_missing_to_left
+            child = np.uint32(links[node, np.uint32(_RIGHT - goes_left)])
+            nodes[walk] = child
+            unfinished[np.uint32(kept)] = walk
+            kept += links[child, _LEFT] >= 0
+        count = kept

@@ -170,5 +170,6 @@ def timestamps(unix_s: ArrayLike) -> pl.Series:
 
 def unix_seconds(times: pl.Series) -> Array:
     """Null becomes NaN."""
-    seconds: Array = times.dt.epoch("ms").to_numpy() / 1000
+    milliseconds = times.to_physical() if times.dtype == TIME else times.dt.epoch("ms")
+    seconds: Array = milliseconds.to_numpy() / 1000
     return seconds

@@ -15,10 +15,11 @@ from atmsim.compiled import Array
 from atmsim.errors import SimulationError
 from atmsim.evaluation.own_metrics import OwnMetric
 from atmsim.tasks.base import Counts, Curves, Histogram
-from atmsim.tasks.columns import Table
+from atmsim.tasks.columns import Table, concat
 
 BLOCKS = 24
 _RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 50  # Their histograms then stay in the processor's cache.
 _FEWEST_BLOCKS = 5
 _FEWEST_DAYS_AS_BLOCKS = 8
 
@@ -67,7 +68,10 @@ class MetricAccumulator:
         if counts:
             self._is_used[blocks] = True
         for name, count in counts.items():
-            self._sums[name] = self._sums.get(name, 0.0) + _sum_by_block(blocks, count)
+            if name in self._sums:
+                self._sums[name] += _sum_by_block(blocks, count)
+            else:
+                self._sums[name] = _sum_by_block(blocks, count).astype(np.float64)
 
     def add_own(self, blocks: Array, metric: OwnMetric, counted: Array) -> None:
         """Like `add`, for what a user's metric counted."""
@@ -106,7 +110,8 @@ class MetricAccumulator:
             chances = np.full(len(used), 1 / len(used))
             weights = np.zeros((_RESAMPLES, BLOCKS))
             weights[:, used] = np.random.default_rng(0).multinomial(len(used), chances, _RESAMPLES)
-            self._resampled[used.tobytes()] = self._metrics(weights)
+            shares = np.split(weights, _RESAMPLES // _RESAMPLES_AT_ONCE)
+            self._resampled[used.tobytes()] = concat([self._metrics(each) for each in shares])
         return self._resampled[used.tobytes()]
 
     def _metrics(self, weights: Array) -> Table:
@@ -125,7 +130,10 @@ def _sum_by_block(blocks: Array, count: Array | Histogram) -> Array:
     if isinstance(count, Histogram):
         cells = blocks * count.size + count.bins
         return np.bincount(cells, count.weights, BLOCKS * count.size).reshape(BLOCKS, count.size)
-    return np.apply_along_axis(lambda column: np.bincount(blocks, column, BLOCKS), 0, count)
+    if count.ndim == 1:
+        return np.bincount(blocks, count, BLOCKS)
+    columns = [_sum_by_block(blocks, count[:, column]) for column in range(count.shape[1])]
+    return np.stack(columns, axis=1)
 
 
 def _defined(value: float) -> float | None:

@@ -58,10 +58,14 @@ def read_answers(task: Task, returned: Any, size: int) -> tuple[Table, str | Non
 
 def are_alike(one: Table, other: Table, task: Task) -> bool:
     """Whether two tables of answers are the same, but for rounding."""
-    return all(
-        np.allclose(one[part], other[part], rtol=0, atol=task.tolerance_of(part), equal_nan=True)
-        for part in one
-    )
+    for part, values in one.items():
+        # Nearly always they are the very same, which is far quicker to see.
+        if values.tobytes() == other[part].tobytes():
+            continue
+        tolerance = task.tolerance_of(part)
+        if not np.allclose(values, other[part], rtol=0, atol=tolerance, equal_nan=True):
+            return False
+    return True
 
 
 def _given_parts(task: Task, returned: Answers, size: int) -> Table:

@@ -129,20 +129,24 @@ class OpenQuestions:
             yield from recipient.release(matured)
 
 
-def identifying_columns(asked: Table, store: TrackStore) -> dict[str, pl.Series]:
-    """The stored columns that say which question a row is, within its run."""
-    ids = pl.Series(store.flights["flight_id"].tolist(), dtype=pl.String)
-    columns = {
-        name: ids.gather(store.flight_rows(asked[side]))
+def flight_ids(asked: Table, store: TrackStore) -> Table:
+    """The ids of the one or two flights that each question is about, by their stored columns."""
+    return {
+        name: store.of_flights("flight_id", asked[side])
         for name, side in ID_COLUMNS.items()
         if side in asked
     }
-    return columns | {"timestamp": timestamps(asked["time_s"])}
+
+
+def identifying_columns(ids: Table, times_s: Array) -> dict[str, pl.Series]:
+    """The stored columns that say which question a row is, within its run."""
+    columns = {name: pl.Series(values.tolist(), dtype=pl.String) for name, values in ids.items()}
+    return columns | {"timestamp": timestamps(times_s)}
 
 
 def _stored_labels(samples: pl.DataFrame, asked: Table, store: TrackStore) -> Table:
     """The label columns of these questions' samples, which are missing where one was censored."""
-    keys = pl.DataFrame(identifying_columns(asked, store))
+    keys = pl.DataFrame(identifying_columns(flight_ids(asked, store), asked["time_s"]))
     numbered = samples.select(keys.columns).with_row_index()
     found = keys.join(numbered, keys.columns, "left", maintain_order="left")
     rows = found["index"].cast(pl.Int64).fill_null(-1).to_numpy()

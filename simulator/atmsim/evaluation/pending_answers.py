@@ -4,19 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 
 from atmsim.api import Questions
 from atmsim.compiled import Array
-from atmsim.datasets.tables import SCHEMAS, make_table
 from atmsim.evaluation.accumulator import Estimate, MetricAccumulator
 from atmsim.evaluation.answers import ABSTAINED, ANSWERED, CENSORED, STATUSES, failed_answers
 from atmsim.evaluation.host import Host
 from atmsim.evaluation.importance import PermutationImportance
-from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows, identifying_columns
+from atmsim.evaluation.open_questions import HeldQuestions, Matured, Rows
 from atmsim.evaluation.own_metrics import MetricQuestions
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.selection import Selection
+from atmsim.evaluation.stored_answers import AnswerKeeper
 from atmsim.tasks.base import Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.inputs import Inputs
@@ -61,7 +60,7 @@ class PendingAnswers:
     """Puts one run's questions to a predictor, and scores and teaches it as the labels mature.
 
     `block_of` gives the block in which flights are resampled, from the times at which they start.
-    With `marks_changes`, the stored answers say which labels a controller changed.
+    With a `keeper`, the answers are also stored.
     """
 
     def __init__(
@@ -70,18 +69,16 @@ class PendingAnswers:
         task: Task,
         selection: Selection,
         block_of: Callable[[Array], Array],
-        stores_answers: bool,
+        keeper: AnswerKeeper | None,
         own_metrics: Sequence[MetricQuestions] = (),
-        marks_changes: bool = False,
     ) -> None:
-        self._marks_changes = marks_changes
         self._own_metrics = own_metrics
         self.inputs = totals.inputs
         self._totals = totals
         self._task = task
         self._selection = selection
         self._block_of = block_of
-        self._stores_answers = stores_answers
+        self._keeper = keeper
         self._count = task.counter()
         self._answers = failed_answers(task, 0)
         needs_questions_later = totals.host.learns or totals.importance
@@ -104,10 +101,8 @@ class PendingAnswers:
         self._score(matured, answers)
         if self._questions:
             self._teach(matured, self._questions.take_labelled(matured))
-        if self._stores_answers and len(answers["status"]):
-            yield "answers", self._as_rows(matured, answers)
-        elif self._stores_answers and self._marks_changes and matured.is_last:
-            yield "answers", _with_marks(SCHEMAS["answers"].to_frame(), np.zeros(0, bool))
+        if self._keeper:
+            yield from self._keeper.keep(matured, answers)
 
     def _score(self, matured: Matured, answers: Table) -> None:
         totals = self._totals
@@ -138,24 +133,3 @@ class PendingAnswers:
             rows = np.flatnonzero(self._task.in_headline(matured.asked)[known])
             self._totals.importance.keep(labelled.take(rows), labels[rows])
         self._totals.host.teach(labelled, self._task.decode(labels))
-
-    def _as_rows(self, matured: Matured, answers: Table) -> pl.DataFrame:
-        columns = self._task.stored(matured.asked, matured.labels, answers)
-        question_count = len(answers["status"])
-        row_count = len(next(iter(columns.values())))
-        questions = np.repeat(np.arange(question_count), row_count // question_count)
-        asked = take(matured.asked, questions)
-        columns |= identifying_columns(asked, matured.store)
-        columns["run"] = matured.store.of_flights("run", asked["flight"])
-        columns["predictor"] = self._totals.plug_in.label
-        columns["task"] = self._task.name
-        columns["status"] = pl.Series(STATUSES).gather(answers["status"][questions])
-        rows = make_table("answers", columns)
-        if not self._marks_changes:
-            return rows
-        is_changed = matured.labels.get("changed", np.zeros(question_count, bool))
-        return _with_marks(rows, is_changed[questions])
-
-
-def _with_marks(rows: pl.DataFrame, is_changed: Array) -> pl.DataFrame:
-    return rows.with_columns(pl.Series("label_changed", is_changed))

@@ -20,6 +20,7 @@ from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.evaluation.samples import SampleKeeper
 from atmsim.evaluation.selection import EVERYTHING, Selection
+from atmsim.evaluation.stored_answers import AnswerKeeper
 from atmsim.formatting import percent, share_text
 from atmsim.progress import RunningScores
 from atmsim.tasks.base import Task
@@ -98,10 +99,10 @@ class Scorer:
             ]
             recipients[task] += own_metrics
             for totals in self.of_task(name):
-                stores_answers = "answers" in stored and totals in self.listed
-                pending = PendingAnswers(
-                    totals, task, selection, block_of, stores_answers, own_metrics, marks_changes
-                )
+                keeper = None
+                if "answers" in stored and totals in self.listed:
+                    keeper = AnswerKeeper(task, totals.plug_in.label, feed.run, marks_changes)
+                pending = PendingAnswers(totals, task, selection, block_of, keeper, own_metrics)
                 recipients[task].append(pending)
         return RunEvaluator(feed, capabilities, recipients, selection, is_live=bool(self.listed))
 

@@ -19,7 +19,7 @@ from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.experiments.sources import Runs
 from atmsim.progress import RunningScores, report_progress
 
-_PROGRESS_PERIOD_S = 0.1
+_PROGRESS_PERIOD_S = 0.25
 _TABLES_KNOWN_AT_THE_END = ("flights", "routes", "separation")
 _LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
 

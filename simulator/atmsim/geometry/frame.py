@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod, Proj
 
-from atmsim.geometry.series import InverseSeries
+from atmsim.geometry.series import ProjectionSeries
 
 Floats = NDArray[np.float64]
 
@@ -40,18 +40,26 @@ class LocalFrame:
         )
 
     @cached_property
-    def _series(self) -> InverseSeries:
-        return InverseSeries(self._projection, self.latitude, self.longitude)
+    def _series(self) -> ProjectionSeries:
+        return ProjectionSeries(self._projection, self.latitude, self.longitude)
 
     def to_local(self, latitude: ArrayLike, longitude: ArrayLike) -> tuple[Floats, Floats]:
         """Return x (east) and y (north), in metres."""
         return self._project(longitude, latitude, inverse=False)
 
+    def to_local_fast(self, latitude: Floats, longitude: Floats) -> tuple[Floats, Floats]:
+        """`to_local` to within 0.1 mm, for long arrays with one axis."""
+        x_m, y_m = self._series.to_local(latitude, longitude)
+        is_far = np.isnan(x_m)
+        if is_far.any():
+            x_m[is_far], y_m[is_far] = self.to_local(latitude[is_far], longitude[is_far])
+        return x_m, y_m
+
     def to_geographic(self, x_m: ArrayLike, y_m: ArrayLike) -> tuple[Floats, Floats]:
         """Return latitude and longitude, in degrees."""
         x_m = np.asarray(x_m, np.float64)
         y_m = np.asarray(y_m, np.float64)
-        latitude, longitude = self._series(x_m, y_m)
+        latitude, longitude = self._series.to_geographic(x_m, y_m)
         latitude = latitude.reshape(x_m.shape)
         longitude = longitude.reshape(x_m.shape)
         is_far = np.isnan(latitude)

@@ -8,12 +8,14 @@ import math
 
 import numpy as np
 
-from atmsim.compiled import Array, kernel
+from atmsim.compiled import Array, kernel, subroutine
 from atmsim.geometry.frame import Floats
 from atmsim.geometry.zones import Vector, Zone, add_scaled, closest_on_segment, row_vector
 
 _FEWEST_FOR_A_GRID = 24
 _ROW_BITS = 32  # A pair is packed into one integer, so that one sort puts the pairs in order.
+_ROW_MASK = 2**_ROW_BITS - 1
+_CANDIDATES_AT_ONCE = 4096
 
 
 def near_pairs(
@@ -36,7 +38,7 @@ def near_pairs(
     # The first row of each instant, and then the number of rows.
     bounds = np.flatnonzero(np.diff(instants, prepend=np.nan, append=np.nan))
     packed = np.sort(_packed_pairs(bounds, starts, travels, float(within), zone.is_cylinder))
-    return packed >> _ROW_BITS, packed & (2**_ROW_BITS - 1)
+    return packed >> _ROW_BITS, packed & _ROW_MASK
 
 
 @kernel
@@ -50,50 +52,81 @@ def _packed_pairs(
     order = np.empty(most, np.int64)
     cells = np.empty(most, np.int64)
     cell_ends = np.empty(4 * most + 32, np.int64)
-    midpoints = np.empty((most, 3))
-    vertical_reach = np.empty(most)
+    segments = np.empty((most, 6))
+    candidates = np.empty(most + _CANDIDATES_AT_ONCE, np.int64)
 
-    pairs = np.empty(most + 64, np.int64)
+    pairs = np.empty(len(candidates), np.int64)
     found = 0
     for instant in range(len(bounds) - 1):
         first = bounds[instant]
         count = bounds[instant + 1] - first
-        columns, reach = _sort_into_cells(
+        columns = _sort_into_cells(
             starts[first:], travels[first:], count, within, order, cells, cell_ends
         )
         for index in range(count):
             row = first + order[index]
-            x, y, z = _midpoint(row_vector(starts, row), row_vector(travels, row))
-            midpoints[index, 0] = x
-            midpoints[index, 1] = y
-            midpoints[index, 2] = z
-            vertical_reach[index] = (within + abs(travels[row, 2])) / 2
+            for axis in range(3):
+                segments[index, axis] = starts[row, axis] + travels[row, axis] * 0.5
+                segments[index, 3 + axis] = travels[row, axis]
 
-        for index in range(count):
-            if found + count > len(pairs):
-                pairs = np.concatenate((pairs, pairs))
-            row = first + order[index]
-            cell = cells[order[index]]
-            # Looking only east and north finds each pair once.
-            rest_and_east = (index + 1, cell_ends[cell + 1])
-            three_to_north = (cell_ends[cell + columns - 2], cell_ends[cell + columns + 1])
-            for low, high in (rest_and_east, three_to_north):
-                for neighbour in range(low, high):
-                    east = midpoints[neighbour, 0] - midpoints[index, 0]
-                    north = midpoints[neighbour, 1] - midpoints[index, 1]
-                    up = midpoints[neighbour, 2] - midpoints[index, 2]
-                    is_near = east**2 + north**2 < reach * reach
-                    is_level = abs(up) < vertical_reach[neighbour] + vertical_reach[index]
-                    if not (is_level & is_near):  # One branch is faster than the two of `and`.
-                        continue
-                    other = first + order[neighbour]
-                    offset = add_scaled(row_vector(starts, other), row_vector(starts, row), -1.0)
-                    travel = add_scaled(row_vector(travels, other), row_vector(travels, row), -1.0)
-                    squared, _ = closest_on_segment(offset, travel, is_cylinder)
-                    if squared < within * within:
-                        pairs[found] = (min(row, other) << _ROW_BITS) + max(row, other)
-                        found += 1
+        index = 0
+        while index < count:
+            listed = 0
+            while index < count and listed < _CANDIDATES_AT_ONCE:
+                cell = cells[order[index]]
+                # Looking only east and north finds each pair once.
+                rest_and_east = (index + 1, cell_ends[cell + 1])
+                three_to_north = (cell_ends[cell + columns - 2], cell_ends[cell + columns + 1])
+                for low, high in (rest_and_east, three_to_north):
+                    listed = _list_candidates(
+                        segments, index, low, high, within, candidates, listed
+                    )
+                index += 1
+
+            if found + listed > len(pairs):
+                pairs = _twice_as_long(pairs)
+            for candidate in range(listed):
+                row = first + order[candidates[candidate] >> _ROW_BITS]
+                other = first + order[candidates[candidate] & _ROW_MASK]
+                offset = add_scaled(row_vector(starts, other), row_vector(starts, row), -1.0)
+                travel = add_scaled(row_vector(travels, other), row_vector(travels, row), -1.0)
+                squared, _ = closest_on_segment(offset, travel, is_cylinder)
+                if squared < within * within:
+                    pairs[found] = (min(row, other) << _ROW_BITS) + max(row, other)
+                    found += 1
     return pairs[:found]
+
+
+@subroutine
+def _list_candidates(
+    segments: Floats, own: int, low: int, high: int, within: float, candidates: Array, listed: int
+) -> int:
+    """Append the pairs of `own` with those of the segments `low` to `high` that may come near it.
+
+    A segment is a midpoint and a travel. Along each axis, two flights come no nearer than their
+    midpoints less half of their relative travel. It returns the list's new length.
+    """
+    x, y, z = row_vector(segments, own)
+    east = segments[own, 3]
+    north = segments[own, 4]
+    up = segments[own, 5]
+    # Unsigned indices spare the check for negative ones.
+    for other in range(np.uint64(low), np.uint64(high)):
+        gap_x = abs(segments[other, 0] - x) - abs(segments[other, 3] - east) / 2
+        gap_y = abs(segments[other, 1] - y) - abs(segments[other, 4] - north) / 2
+        gap_z = abs(segments[other, 2] - z) - abs(segments[other, 5] - up) / 2
+        # Each is written and only a near one is kept, since a branch is often mispredicted.
+        candidates[np.uint64(listed)] = (own << _ROW_BITS) + np.int64(other)
+        listed += (gap_x < within) & (gap_y < within) & (gap_z < within)
+    return listed
+
+
+@kernel
+def _twice_as_long(values: Array) -> Array:
+    longer = np.empty(2 * len(values), np.int64)
+    for index in range(len(values)):
+        longer[index] = values[index]
+    return longer
 
 
 @kernel
@@ -110,12 +143,11 @@ def _sort_into_cells(
     order: Array,
     cells: Array,
     cell_ends: Array,
-) -> tuple[int, float]:
+) -> int:
     """Sort the midpoints of the first `count` segments into a grid that has an empty border.
 
     It fills `order` with the rows cell by cell, `cells` with each row's cell, and `cell_ends` with
-    the place in `order` at which each cell ends. It returns the number of the grid's columns, and
-    how far apart the midpoints of a near pair can be.
+    the place in `order` at which each cell ends. It returns the number of the grid's columns.
     """
     west = south = math.inf
     east = north = -math.inf
@@ -127,7 +159,7 @@ def _sort_into_cells(
         south = min(south, y)
         north = max(north, y)
         longest_squared = max(longest_squared, travels[row, 0] ** 2 + travels[row, 1] ** 2)
-    reach = within + math.sqrt(longest_squared)
+    reach = within + math.sqrt(longest_squared)  # Between the midpoints of a near pair.
 
     # There is about a cell for each aircraft. With few aircraft, one cell holds them all.
     cells_across = math.floor(math.sqrt(count)) if count >= _FEWEST_FOR_A_GRID else 0.5
@@ -151,4 +183,4 @@ def _sort_into_cells(
     for row in range(count):
         order[cell_ends[cells[row]]] = row
         cell_ends[cells[row]] += 1
-    return columns, reach
+    return columns

@@ -16,7 +16,11 @@ _TIME_BITS = 36
 
 def take(table: Mapping[str, Array], rows: Array | slice) -> Table:
     """The rows that an index, a mask or a slice picks."""
-    return {name: values[rows] for name, values in table.items()}
+    if isinstance(rows, slice):
+        return {name: values[rows] for name, values in table.items()}
+    # For several columns, and for those with more axes, this is much faster than indexing.
+    indices = np.flatnonzero(rows) if rows.dtype == bool else rows
+    return {name: values.take(indices, axis=0) for name, values in table.items()}
 
 
 def select(table: Mapping[str, Array], names: Sequence[str]) -> Table:
@@ -34,10 +38,14 @@ def concat(tables: Sequence[Mapping[str, Array]]) -> Table:
 
 def take_or_missing(table: Mapping[str, Array], rows: Array) -> Table:
     """Like `take`, with NaN or empty text where a row is -1."""
+    is_missing = rows < 0
     found = {}
     for name, values in table.items():
-        missing = np.array("", object) if values.dtype == object else np.nan
-        found[name] = np.append(values, missing)[rows]
+        dtype, missing = (object, "") if values.dtype == object else (np.float64, np.nan)
+        found[name] = (
+            values[rows].astype(dtype, copy=False) if len(values) else np.empty(rows.shape, dtype)
+        )
+        found[name][is_missing] = missing
     return found
 
 
@@ -76,7 +84,9 @@ class FlightSeries:
         """For each flight, its last row at its time or up to `within_s` before; else -1."""
         wanted = _sort_keys(flights, times_s)
         rows = np.searchsorted(self._keys, wanted, side="right") - 1
-        age_ms = wanted - np.append(self._keys, 0)[rows]
+        if not len(self._keys):
+            return rows
+        age_ms = wanted - self._keys[rows]
         return np.where((rows >= 0) & (age_ms <= within_s * 1000), rows, -1)
 
     def latest_values(

@@ -131,7 +131,7 @@ class TrackStore:
 
     def positions_of(self, rows: pl.DataFrame) -> Table:
         """The positions of a stored table's rows in the local frame."""
-        x_m, y_m = self.frame.to_local(floats(rows["latitude"]), floats(rows["longitude"]))
+        x_m, y_m = self.frame.to_local_fast(floats(rows["latitude"]), floats(rows["longitude"]))
         return {"x_m": x_m, "y_m": y_m, "altitude_m": floats(rows["altitude"]) * FT}
 
     def velocities_of(self, rows: pl.DataFrame) -> Table:

@@ -104,19 +104,21 @@ class ZoneEntries:
     def _steps(self, positions: Table, store: TrackStore) -> Table:
         """A row for each flight and each second that it flies, with its start and its travel."""
         rows = concat([self._last_second, positions])
-        self._last_second = take(positions, positions["time_s"] == store.until_s - 1)
+        self._last_second = take(
+            positions, np.flatnonzero(positions["time_s"] == store.until_s - 1)
+        )
         flight_rows = store.flight_rows(rows["flight"])
-        following = _following_rows(flight_rows, len(store.flights["number"]))
-        # Recorded flights have gaps.
-        usable_s = np.where(np.isnan(rows["altitude_m"]), np.nan, rows["time_s"])
-        starts = np.flatnonzero((following >= 0) & (usable_s[following] - usable_s == 1))
-        position_m = np.stack([rows["x_m"], rows["y_m"], rows["altitude_m"]], axis=1)
-        start_m = position_m.take(starts, axis=0)
+        starts, start_m, travel_m = _whole_seconds(
+            flight_rows,
+            len(store.flights["number"]),
+            rows["time_s"],
+            (rows["x_m"], rows["y_m"], rows["altitude_m"]),
+        )
         return {
             "time_s": rows["time_s"][starts],
             "flight_row": flight_rows[starts],
             "start_m": start_m,
-            "travel_m": position_m.take(following[starts], axis=0) - start_m,
+            "travel_m": travel_m,
             "is_aloft": start_m[:, 2] > self._above_m,
         }
 
@@ -206,12 +208,36 @@ def _variance_in_a_second(along_m: float, across_m: float, vertical_m: float) ->
 
 
 @kernel
-def _following_rows(flights: Array, count: int) -> Array:
-    """For each row, the next row of the same flight, or -1."""
-    following = np.full(len(flights), -1)
-    latest = np.full(count, -1)
+def _whole_seconds(
+    flights: Array, flight_count: int, times_s: Array, position_m: tuple[Array, Array, Array]
+) -> tuple[Array, Array, Array]:
+    """The rows whose flight's next row is a second later, their positions, and the travel to it.
+
+    Recorded flights have gaps, and rows without an altitude.
+    """
+    following = np.empty(len(flights), np.int64)
+    earliest = np.full(flight_count, -1)
+    for row in range(len(flights) - 1, -1, -1):
+        following[row] = earliest[flights[row]]
+        earliest[flights[row]] = row
+
+    x_m, y_m, altitude_m = position_m
+    starts = np.empty(len(flights), np.int64)
+    start_m = np.empty((len(flights), 3))
+    travel_m = np.empty((len(flights), 3))
+    found = 0
     for row in range(len(flights)):
-        if latest[flights[row]] >= 0:
-            following[latest[flights[row]]] = row
-        latest[flights[row]] = row
-    return following
+        end = following[row]
+        if end < 0 or times_s[end] - times_s[row] != 1:
+            continue
+        if np.isnan(altitude_m[row] + altitude_m[end]):
+            continue
+        starts[found] = row
+        start_m[found, 0] = x_m[row]
+        start_m[found, 1] = y_m[row]
+        start_m[found, 2] = altitude_m[row]
+        travel_m[found, 0] = x_m[end] - x_m[row]
+        travel_m[found, 1] = y_m[end] - y_m[row]
+        travel_m[found, 2] = altitude_m[end] - altitude_m[row]
+        found += 1
+    return starts[:found], start_m[:found], travel_m[:found]

@@ -1,14 +1,14 @@
 """Flight phase: what is the flight doing now?"""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
 from atmsim.api import PHASES, SCORED_PHASES, Context
-from atmsim.compiled import Array
+from atmsim.compiled import Array, kernel
 from atmsim.datasets.recorded import Recording
 from atmsim.scenario import Scenario
 from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
@@ -81,7 +81,7 @@ class Phase(Task):
 
     def encode(self, value: ArrayLike) -> Array:
         names = np.asarray(value)
-        codes = [_CODES.get(str(name), np.nan) for name in names.flat]
+        codes = [_CODES.get(str(name), np.nan) for name in names.ravel().tolist()]
         return np.reshape(codes, names.shape)
 
     def stored(self, asked: Table, labels: Table, answers: Table) -> dict[str, Any]:
@@ -115,14 +115,10 @@ def _names(codes: Array) -> pl.Series:
     return pl.Series([*PHASES, None]).gather(rows)
 
 
-class _LastQuestion(NamedTuple):
-    """The last scored question about one flight."""
-
-    time_s: float
-    label: float
-    answer: float
-    is_lagging: bool
-    """The phase has changed, and the answers have not yet followed."""
+_LAST_QUESTION = np.dtype(
+    [("time_s", "f8"), ("label", "f8"), ("answer", "f8"), ("is_lagging", "?")]
+)
+"""The last scored question about a flight. It lags if the answers have not followed a new phase."""
 
 
 class PhaseCounter:
@@ -133,30 +129,18 @@ class PhaseCounter:
     """
 
     def __init__(self) -> None:
-        self._last: dict[int, _LastQuestion] = {}
+        self._last = np.zeros(0, _LAST_QUESTION)
+        """A row for each flight number. Its time is NaN if there has been no question lately."""
 
     def __call__(self, asked: Table, labels: Table, answers: Table) -> Counts:
-        questions = zip(
-            asked["flight"].tolist(),
-            asked["time_s"].tolist(),
-            labels["value"].tolist(),
-            answers["value"].tolist(),
-            strict=True,
+        new_flights = max(asked["flight"].max(initial=-1) + 1 - len(self._last), 0)
+        self._last = np.append(self._last, np.full(new_flights, np.nan, _LAST_QUESTION))
+        flights, transitions, lags_s, flips = _follow_flights(
+            self._last, asked["flight"], asked["time_s"], labels["value"], answers["value"]
         )
-        rows = []
-        for flight, time_s, label, answer in questions:
-            is_new = flight not in self._last
-            last = self._last.get(flight) or _LastQuestion(time_s, label, answer, False)
-            is_transition = label != last.label
-            is_wrong = answer != label
-            lag_s = time_s - last.time_s if last.is_lagging else 0
-            is_flip = is_wrong and answer != last.answer
-            rows.append((is_new, is_transition, lag_s, is_flip))
-            is_lagging = is_wrong and (last.is_lagging or is_transition)
-            self._last[flight] = _LastQuestion(time_s, label, answer, is_lagging)
-        self._forget_before(asked["time_s"].max(initial=0) - _FORGET_AFTER_S)
+        is_old = self._last["time_s"] <= asked["time_s"].max(initial=0) - _FORGET_AFTER_S
+        self._last["time_s"][is_old] = np.nan
 
-        flights, transitions, lags_s, flips = np.array(rows, float).reshape(-1, 4).T
         cells = labels["value"] * len(PHASES) + answers["value"]
         return {
             "flights": flights,
@@ -166,5 +150,29 @@ class PhaseCounter:
             "confusion": Histogram(cells, len(PHASES) ** 2),
         }
 
-    def _forget_before(self, time_s: float) -> None:
-        self._last = {flight: last for flight, last in self._last.items() if last.time_s > time_s}
+
+@kernel
+def _follow_flights(
+    last_questions: Array, flights: Array, times_s: Array, labels: Array, answers: Array
+) -> Array:
+    """For each question: whether it is a flight's first, a transition, its lag, and a flip."""
+    counts = np.zeros((4, len(flights)))
+    for row in range(len(flights)):
+        last = last_questions[flights[row]]
+        is_new = np.isnan(last.time_s)
+        if is_new:
+            last.label = labels[row]
+            last.answer = answers[row]
+            last.is_lagging = False
+        is_transition = labels[row] != last.label
+        is_wrong = answers[row] != labels[row]
+        counts[0, row] = is_new
+        counts[1, row] = is_transition
+        counts[2, row] = times_s[row] - last.time_s if last.is_lagging else 0
+        counts[3, row] = is_wrong and answers[row] != last.answer
+
+        last.time_s = times_s[row]
+        last.label = labels[row]
+        last.answer = answers[row]
+        last.is_lagging = is_wrong and (last.is_lagging or is_transition)
+    return counts
