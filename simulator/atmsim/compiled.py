@@ -24,7 +24,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, event, registry, serialize, sigutils
+from numba.core import caching, codegen, compiler, event, registry, serialize, sigutils
 from numpy.typing import NDArray
 
 from atmsim.caches import cache_folder
@@ -96,7 +96,9 @@ class _Subroutine(registry.CPUDispatcher):  # type: ignore[misc]
             "_nrt": False,
             "forceinline": is_copied,
         }
-        super().__init__(function, targetoptions=_OPTIONS | options)
+        super().__init__(
+            function, targetoptions=_OPTIONS | options, pipeline_class=_SubroutineCompiler
+        )
         self._cache = _KernelCache(function)
 
     def __call__(self, *arguments: Any) -> None:
@@ -105,6 +107,35 @@ class _Subroutine(registry.CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         # Or Numba would compile it again for each whole-number constant that it is passed.
         return super().get_call_template([types.unliteral(each) for each in arguments], keywords)
+
+
+class _SubroutineCode(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A subroutine as LLVM's intermediate code, which the kernels that call it take in.
+
+    Numba would also optimise it and make machine code of it, with all that it calls. That is
+    never run, and would be made again at each level of the calls above it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # This keeps a copy for the callers.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        self._finalized = False
+        super()._finalize_final_module()
+
+
+class _SubroutineCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Numba's compiler, made to stop at `_SubroutineCode`."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _SubroutineCode(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 def fingerprint(compiled_function: Any) -> str:
