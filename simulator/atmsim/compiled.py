@@ -35,7 +35,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 types: Any = numba.types  # Its stubs leave out most of the classes.
 
-_OPTIONS = {"error_model": "numpy"}
+_OPTIONS = {"error_model": "numpy", "nogil": True}
 _KEEP_UNUSED_S = 30 * 86_400
 # Numba has its own code for the functions of these packages, so the versions stand for them.
 _LIBRARIES = ("builtins", "cmath", "math", "numba", "numpy", "operator", "_operator", "random")
@@ -223,19 +223,17 @@ class _Fingerprinter:
 
     def _describe_function(self, function: Any) -> list[Any]:
         code = function.__code__
-        # These are the names of both globals and attributes. Telling them apart is slow.
-        names = sorted({name for each in _with_inner_code(code) for name in each.co_names})
         closure = tuple(cell.cell_contents for cell in function.__closure__ or ())
         keyword_defaults = tuple((function.__kwdefaults__ or {}).items())
+        names = sorted({name for each in _with_inner_code(code) for name in each.co_names})
         parts = [self._describe((code, closure, function.__defaults__, keyword_defaults), names)]
-        for name in names:
-            if name not in function.__globals__:
+        for name, *attributes in _globals_read(code):
+            if name not in function.__globals__:  # It is one of Python's built-ins.
                 continue
-            try:
-                parts.append((name, self._describe(function.__globals__[name], names)))
-            except NotCacheableError:
-                if _reads_global(code, name):
-                    raise
+            value = function.__globals__[name]
+            while attributes and _is_own_module(value):
+                value = getattr(value, attributes.pop(0), None)
+            parts.append((name, self._describe(value, names)))
         return parts
 
     def _describe(self, value: Any, names: list[str]) -> Any:
@@ -276,9 +274,12 @@ class _Fingerprinter:
     def _describe_module(
         self, module: ModuleType, names: list[str], path: tuple[ModuleType, ...] = ()
     ) -> list[Any]:
-        """`path` has the modules through which it was reached, since they can import each other."""
+        """Describe a module that is passed around, so that any of the names may be read from it.
+
+        `path` has the modules through which it was reached, since they can import each other.
+        """
         parts: list[Any] = [module.__name__]
-        if module.__name__.partition(".")[0] in _LIBRARIES or module in path:
+        if not _is_own_module(module) or module in path:
             return parts
         for name in names:
             attribute = getattr(module, name, None)
@@ -319,12 +320,28 @@ def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
             yield from _with_inner_code(constant)
 
 
-def _reads_global(code: CodeType, name: str) -> bool:
-    return any(
-        instruction.opname == "LOAD_GLOBAL" and instruction.argval == name
-        for each in _with_inner_code(code)
-        for instruction in dis.get_instructions(each)
-    )
+def _is_own_module(value: Any) -> bool:
+    return isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES
+
+
+@cache
+def _globals_read(code: CodeType) -> list[tuple[str, ...]]:
+    """Each global that the code loads, with the attributes that follow: `("records", "NONE")`."""
+    chains: list[list[str]] = []
+    is_in_chain = False
+    for each in _with_inner_code(code):
+        for instruction in dis.get_instructions(each):
+            if instruction.opname == "LOAD_GLOBAL":
+                chains.append([instruction.argval])
+                is_in_chain = True
+            elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and is_in_chain:
+                # Another branch may arrive here with another object.
+                is_in_chain = not instruction.is_jump_target
+                if is_in_chain:
+                    chains[-1].append(instruction.argval)
+            elif instruction.opname != "EXTENDED_ARG" or instruction.is_jump_target:
+                is_in_chain = False
+    return sorted({tuple(chain) for chain in chains})
 
 
 def _hash(description: object) -> str:

@@ -49,6 +49,13 @@ class Host:
         self.seconds = 0.0
         """The time that it has spent answering."""
         self._batch = batch and plug_in.stateless
+        self.suits_background = (
+            self._batch and not self.learns and bool(plug_in.trained_on) and plug_in.is_built_in
+        )
+        """Whether another thread should ask it: a trained model spends its time in compiled code.
+
+        A user's plug-in is always called from the thread that started the run.
+        """
         self._generator = np.random.default_rng(0)
         if plug_in.training_error:
             self._disqualify(plug_in.training_error)

@@ -1,6 +1,7 @@
 """One predictor's answers: held while their labels are unknown, and then added to its totals."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -60,7 +61,8 @@ class PendingAnswers:
     """Puts one run's questions to a predictor, and scores and teaches it as the labels mature.
 
     `block_of` gives the block in which flights are resampled, from the times at which they start.
-    With a `keeper`, the answers are also stored.
+    With a `keeper`, the answers are also stored. With a `background` thread, a predictor that
+    suits it answers there, from `receive` until `release`.
     """
 
     def __init__(
@@ -71,7 +73,10 @@ class PendingAnswers:
         block_of: Callable[[Array], Array],
         keeper: AnswerKeeper | None,
         own_metrics: Sequence[MetricQuestions] = (),
+        background: Executor | None = None,
     ) -> None:
+        self._background = background if totals.host.suits_background else None
+        self._answering: Future[None] | None = None
         self._own_metrics = own_metrics
         self.inputs = totals.inputs
         self._totals = totals
@@ -85,12 +90,16 @@ class PendingAnswers:
         self._questions = HeldQuestions() if needs_questions_later else None
 
     def receive(self, questions: Questions) -> None:
-        if len(questions):
-            self._answers = concat([self._answers, self._totals.host.ask(questions)])
+        if len(questions) and self._background:
+            self._answering = self._background.submit(self._ask, questions)
+        elif len(questions):
+            self._ask(questions)
         if self._questions:
             self._questions.add(questions)
 
     def release(self, matured: Matured) -> Iterator[Rows]:
+        if self._answering:
+            self._answering.result()
         answers = take(self._answers, matured.is_mature)
         self._answers = take(self._answers, ~matured.is_mature)
         is_censored = (answers["status"] == ANSWERED) & ~matured.labels["known"]
@@ -103,6 +112,9 @@ class PendingAnswers:
             self._teach(matured, self._questions.take_labelled(matured))
         if self._keeper:
             yield from self._keeper.keep(matured, answers)
+
+    def _ask(self, questions: Questions) -> None:
+        self._answers = concat([self._answers, self._totals.host.ask(questions)])
 
     def _score(self, matured: Matured, answers: Table) -> None:
         totals = self._totals

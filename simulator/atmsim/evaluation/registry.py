@@ -3,10 +3,12 @@
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import EntryPoint, entry_points
+from functools import lru_cache
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +18,7 @@ from atmsim.errors import InputError, describe_error, unknown
 from atmsim.tasks import TASKS
 from atmsim.tasks.inputs import Inputs
 
+BUILT_IN_PACKAGE = "atmsim_predictors"
 FILE_MODULE_PREFIX = "atmsim_plugin_"
 
 Checked = TypeVar("Checked")
@@ -64,6 +67,12 @@ class PlugIn:
     """Nobody named it, so it is left out if the data will not do for it."""
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether it is one of atmsim's own, of which it is known what they read and change."""
+        entry_point = registered().get(self.source or "")
+        return bool(entry_point and entry_point.module.partition(".")[0] == BUILT_IN_PACKAGE)
+
+    @property
     def can_fine_tune(self) -> bool:
         return isinstance(self.predictor, FineTunable)
 
@@ -78,7 +87,15 @@ class PlugIn:
 
 def registered(kind: Kind = PREDICTOR) -> dict[str, EntryPoint]:
     """The installed plug-ins of a kind, by name."""
-    return {point.name: point for point in entry_points(group=kind.entry_point_group)}
+    folders = [os.path.abspath(entry) for entry in sys.path if os.path.exists(entry or ".")]
+    state = tuple((folder, os.stat(folder).st_mtime_ns) for folder in folders)
+    return {point.name: point for point in _entry_points(kind.entry_point_group, state)}
+
+
+@lru_cache(maxsize=4)
+def _entry_points(group: str, state_of_path: object) -> EntryPoints:
+    """Reading them is slow. Installing a package changes its folder's date, and so the state."""
+    return entry_points(group=group)
 
 
 def check_registered(kind: Kind, name: str) -> None:

@@ -67,12 +67,15 @@ class RunEvaluator:
             is_live=self._is_live,
             from_s=self._from_s,
         )
-        for latest in slices:
+        latest = next(slices, None)
+        while latest:
             if latest.until_s > self._until_s:
                 return
             passed_on = [(name, rows) for name, rows in latest.tables.items() if name in tables]
             if self._open:
                 self._ask(latest)
+            # The next slice is flown while predictors in the background still answer this one.
+            latest = next(slices, None)
             yield passed_on + self._release(is_last=False)
         yield self._release(is_last=True)
 
@@ -91,7 +94,7 @@ class RunEvaluator:
             self._truth.update_interventions(latest.tables["interventions"], self._store)
         for task in self._truth_readers:
             task.follow_truth(self._truth, self._store)
-        for each in self._open:
+        for each in reversed(self._open):  # The first tasks have least work for the background.
             each.ask(latest, self._store)
 
     def _release(self, is_last: bool) -> list[Rows]:

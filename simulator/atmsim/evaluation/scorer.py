@@ -1,6 +1,7 @@
 """Score plug-ins on the feeds of one or more runs."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
@@ -77,10 +78,12 @@ class Scorer:
         stored: Collection[str] = (),
         selection: Selection = EVERYTHING,
         day: int = 0,
+        background: Executor | None = None,
     ) -> RunEvaluator:
         """The evaluator whose `work` scores the next run.
 
         `stored` may name `answers` and samples. `day` counts the days that are scored, from 0.
+        The built-in trained models answer in the `background` thread, if one is given.
         """
         block_of = self._blocks_of_run(feed, selection, day)
         capabilities = SourceCapabilities(feed)
@@ -102,7 +105,9 @@ class Scorer:
                 keeper = None
                 if "answers" in stored and totals in self.listed:
                     keeper = AnswerKeeper(task, totals.plug_in.label, feed.run, marks_changes)
-                pending = PendingAnswers(totals, task, selection, block_of, keeper, own_metrics)
+                pending = PendingAnswers(
+                    totals, task, selection, block_of, keeper, own_metrics, background
+                )
                 recipients[task].append(pending)
         return RunEvaluator(feed, capabilities, recipients, selection, is_live=bool(self.listed))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from atmsim.background import background_thread
 from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError, describe_error
@@ -118,9 +119,13 @@ class Experiment:
         flights = []
         for position, (run, selection) in enumerate(self.test.selections.items()):
             feed = self.test.open_feed(run)
-            evaluator = scorer.start_run(feed, tables, selection, days.index(runs.days[run]))
+            day = days.index(runs.days[run])
             parts = PartWriter(run, tables, store_file or _discard)
-            with step_of(stage, position, len(self.test.selections)):
+            with (
+                step_of(stage, position, len(self.test.selections)),
+                background_thread() as background,
+            ):
+                evaluator = scorer.start_run(feed, tables, selection, day, background)
                 written = write_run(
                     feed, evaluator, parts, SampleSplitter(TEST_ONLY), scorer.running
                 )

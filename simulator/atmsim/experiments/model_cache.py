@@ -20,13 +20,12 @@ from atmsim.api import Storable
 from atmsim.caches import cache_folder
 from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.models import load_model, save_model
-from atmsim.evaluation.registry import PlugIn, registered
+from atmsim.evaluation.registry import BUILT_IN_PACKAGE, PlugIn
 from atmsim.experiments.sources import Runs
 from atmsim.units import DAY
 
 MOST_CACHED_BYTES = 2_000_000_000
 
-_BUILT_IN_PACKAGE = "atmsim_predictors"
 _SECTIONS_WITHOUT_EFFECT = {"description", "predictors", "training"}
 _log = logging.getLogger("atmsim")
 
@@ -72,9 +71,7 @@ def package_digest(package: str) -> str:
 
 
 def _is_cacheable(plug_in: PlugIn) -> bool:
-    entry_point = registered().get(plug_in.source or "")
-    is_built_in = entry_point and entry_point.module.partition(".")[0] == _BUILT_IN_PACKAGE
-    return bool(is_built_in) and isinstance(plug_in.predictor, Storable)
+    return plug_in.is_built_in and isinstance(plug_in.predictor, Storable)
 
 
 def _folder(plug_in: PlugIn, warm_up: Runs) -> Path:
@@ -87,7 +84,7 @@ def _folder(plug_in: PlugIn, warm_up: Runs) -> Path:
         len(warm_up),
         _libraries(),
         package_digest("atmsim"),
-        package_digest(_BUILT_IN_PACKAGE),
+        package_digest(BUILT_IN_PACKAGE),
     ]
     digest = hashlib.sha256(json.dumps(key, default=repr).encode()).hexdigest()
     return cache_folder("models") / f"{plug_in.source}-{digest[:20]}"

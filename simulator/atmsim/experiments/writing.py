@@ -2,24 +2,28 @@
 
 import platform
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import polars as pl
 
+from atmsim.background import background_thread
 from atmsim.datasets.feed import Source
 from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.run_scenarios import run_scenario_file, run_scenario_name
 from atmsim.datasets.splits import SampleSplitter
 from atmsim.evaluation.capabilities import SourceCapabilities
-from atmsim.evaluation.open_questions import samples_table
+from atmsim.evaluation.open_questions import Rows, samples_table
 from atmsim.evaluation.run_evaluator import RunEvaluator
 from atmsim.experiments.sources import Runs
 from atmsim.progress import RunningScores, report_progress
 
 _PROGRESS_PERIOD_S = 0.25
+_MOST_SLICES_UNWRITTEN = 2
 _TABLES_KNOWN_AT_THE_END = ("flights", "routes", "separation")
 _LIBRARIES = ("atmsim", "numba", "numpy", "openap", "polars", "pyproj", "simpy")
 
@@ -60,17 +64,31 @@ def write_run(
     splitter: SampleSplitter,
     running_scores: Callable[[], RunningScores] = dict,
 ) -> dict[str, Any]:
-    """Go through the feed, fill the writer's tables, and return their rows and columns."""
+    """Go through the feed, fill the writer's tables, and return their rows and columns.
+
+    Another thread compresses and stores the parts meanwhile.
+    """
     from_feed = [table for table in feed.tables() if table in parts.tables]
     at_the_end = [table for table in from_feed if table in _TABLES_KNOWN_AT_THE_END]
     by_slice = [table for table in from_feed if table not in at_the_end]
-    reported_s = 0.0
-    for new_rows in evaluator.work(by_slice):
+
+    def write(new_rows: list[Rows]) -> None:
         for table, rows in new_rows:
             parts.add(table, splitter.add_split(rows) if has_samples([table]) else rows)
-        if time.monotonic() > reported_s + _PROGRESS_PERIOD_S:
-            report_progress(feed.share_done(), running_scores())
-            reported_s = time.monotonic()
+
+    reported_s = 0.0
+    with background_thread() as writer:
+        writes: deque[Future[None]] = deque()
+        for new_rows in evaluator.work(by_slice):
+            if new_rows:
+                writes.append(writer.submit(write, new_rows))
+            if len(writes) > _MOST_SLICES_UNWRITTEN:
+                writes.popleft().result()
+            if time.monotonic() > reported_s + _PROGRESS_PERIOD_S:
+                report_progress(feed.share_done(), running_scores())
+                reported_s = time.monotonic()
+        for each in writes:
+            each.result()
     for table in at_the_end:
         parts.add(table, feed.read_table(table))
     return parts.close()

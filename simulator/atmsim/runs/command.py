@@ -10,6 +10,7 @@ import polars as pl
 
 from atmsim.errors import SimulationError
 from atmsim.progress import Listener, reporting_to
+from atmsim.runs.precompiling import compiling_in_parallel
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -25,7 +26,7 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
         listener = cast(Listener | None, options.get("progress"))
         token = _STARTED_S.set(time.perf_counter())
         try:
-            with reporting_to(listener):
+            with reporting_to(listener), compiling_in_parallel():
                 return function(*arguments, **options)
         except pl.exceptions.ComputeError as error:
             # In a dataset without hashes, damage inside a part shows only when its rows are read.

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Named apart from the field `clearances`, or the cache would count it as used by every kernel.
-from atmsim.api import clearances as api_clearances
+from atmsim.api import clearances
 from atmsim.compiled import Array
 from atmsim.records import record_type
 
-NONE = api_clearances.NONE  # In place of an index.
-LEFT = api_clearances.LEFT
-RIGHT = api_clearances.RIGHT
+NONE = clearances.NONE  # In place of an index.
+LEFT = clearances.LEFT
+RIGHT = clearances.RIGHT
 EASTBOUND = 0  # On a track from 0° to 179°.
 WESTBOUND = 1
 MOST_LEVELS = 49
@@ -33,13 +32,13 @@ CROSSWIND, OUTBOUND, BASE, INBOUND = range(4)
 BY_ROUTE, BY_VECTORS, BY_DIRECT, ALONG_ROUTE = range(4)
 
 # Kernels take their constants from this module alone.
-CLEARANCE_KINDS = api_clearances.CLEARANCE_KINDS
+CLEARANCE_KINDS = clearances.CLEARANCE_KINDS
 (
     TO_TAKE_OFF, TO_LEVEL, TO_SPEED, TO_HEADING, TO_DIRECT, TO_HOLD,
     TO_RESUME, TO_APPROACH, TO_LAND, TO_GO_AROUND, TO_RUNWAY,
 ) = range(len(CLEARANCE_KINDS))  # fmt: skip
-Clearance = api_clearances.Clearance
-CLEARANCE = api_clearances.CLEARANCE
+Clearance = clearances.Clearance
+CLEARANCE = clearances.CLEARANCE
 
 # One direction of a runway, placed at its threshold.
 RUNWAY = record_type(
