@@ -34,7 +34,9 @@ def compare(title, job):
     pyproj_s = []
     for _ in range(REPEATS):
         series_s.append(cpu_s(job))
-        with mock.patch.object(LocalFrame, "to_geographic", with_pyproj):
+        with mock.patch.multiple(
+            LocalFrame, to_geographic=with_pyproj, to_local_fast=LocalFrame.to_local
+        ):
             pyproj_s.append(cpu_s(job))
     ratio = min(pyproj_s) / min(series_s)
     print(f"{title}: series {min(series_s):.3f} s, pyproj {min(pyproj_s):.3f} s, ratio {ratio:.2f}")

@@ -16,6 +16,17 @@ def test_places_are_pyprojs_near_the_centre_and_far_from_it(centre):
     latitude, longitude = LocalFrame(*centre).to_geographic(x_m, y_m)
     assert GEOD.inv(longitude, latitude, *exact(x_m, y_m, inverse=True))[2].max() < 1e-3
     assert abs(longitude).max() <= 180
+    longitude, latitude = exact(x_m, y_m, inverse=True)
+    back_m = LocalFrame(*centre).to_local_fast(latitude, longitude)
+    assert abs(np.subtract(back_m, [x_m, y_m])).max() < 1e-4
+
+
+def test_places_across_the_globe_are_not_taken_for_near_ones():
+    latitude, longitude = np.random.default_rng(0).uniform([-89, -10], [89, 60], (5000, 2)).T
+    latitude[0] = np.nan
+    frame = LocalFrame(60, 18)
+    expected_m = frame.to_local(latitude, longitude)
+    np.testing.assert_allclose(frame.to_local_fast(latitude, longitude), expected_m, atol=1e-4)
 
 
 def test_shapes_are_kept_and_nothing_comes_of_nan():

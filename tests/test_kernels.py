@@ -6,6 +6,7 @@ import pkgutil
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
 
 import numba
@@ -113,6 +114,45 @@ def multiplier(factor):
 print(*[multiplier(factor)(1) for factor in {}])
 """
     assert [run(source.format(each)) for each in ([2], [3], [2, 3])] == [["2"], ["3"], ["2 3"]]
+
+
+def test_only_what_a_kernel_reads_from_a_module_is_in_its_fingerprint():
+    def fingerprints(offset, east):
+        helpers = types.ModuleType("helpers")
+        helpers.inner = types.ModuleType("inner")
+        helpers.inner.OFFSET = offset
+        helpers.east = east
+        source = """
+def by_name(point):
+    return point.east + helpers.inner.OFFSET
+def by_alias(point):
+    module = helpers.inner
+    return module.OFFSET
+"""
+        names = {"helpers": helpers, "__name__": "script"}
+        exec(source, names)
+        return [compiled.fingerprint(compiled.kernel(names[name])) for name in ("by_name", "by_alias")]  # fmt: skip
+
+    assert fingerprints(1, east=2) == fingerprints(1, east=object())
+    assert not set(fingerprints(1, east=2)) & set(fingerprints(3, east=2))
+
+
+def test_a_subroutine_from_the_cache_serves_a_new_kernel():
+    source = """
+from atmsim.compiled import kernel, large_subroutine, subroutine
+@subroutine
+def half(x):
+    return x / 2
+@large_subroutine
+def quarter(x):
+    return half(half(x))
+@kernel
+def total(x):
+    return quarter(x) + half(x)
+print(total(8.0), len(quarter.stats.cache_hits))
+"""
+    assert run(source) == ["6.0 0"]
+    assert run(source.replace("+ half", "- half")) == ["-2.0 1"]
 
 
 def test_what_cannot_be_fingerprinted_runs_and_is_not_stored(cache):

@@ -16,8 +16,8 @@ from atmsim.compiled import watching_compiler
 
 _SLOWEST_KERNEL = "plan_flight"
 _SHORT_RUN = (
-    "run freeflight-1000 --duration 5min --set free_flight.present=30 --set sensors.preset=adsb "
-    "--set sensors.recorder={} --predictor conflict.gaussian --predictor phase.rules --no-report"
+    "run freeflight --duration 10min --set sensors.preset=adsb --set sensors.recorder={} "
+    "--predictor conflict.analytic --predictor phase.rules --no-report"
 )
 
 

@@ -129,9 +129,14 @@ class TrackStore:
         numbers = self.flights["number"][ids.to_physical().to_numpy()]
         return {"flight": numbers, "time_s": unix_seconds(rows["timestamp"])}
 
-    def positions_of(self, rows: pl.DataFrame) -> Table:
-        """The positions of a stored table's rows in the local frame."""
-        x_m, y_m = self.frame.to_local_fast(floats(rows["latitude"]), floats(rows["longitude"]))
+    def positions_of(self, rows: pl.DataFrame, is_fast: bool = False) -> Table:
+        """The positions of a stored table's rows in the local frame.
+
+        The fast way differs in the last bits. That will do for labels, but not for questions, from
+        which a predictor may seed its random numbers.
+        """
+        to_local = self.frame.to_local_fast if is_fast else self.frame.to_local
+        x_m, y_m = to_local(floats(rows["latitude"]), floats(rows["longitude"]))
         return {"x_m": x_m, "y_m": y_m, "altitude_m": floats(rows["altitude"]) * FT}
 
     def velocities_of(self, rows: pl.DataFrame) -> Table:

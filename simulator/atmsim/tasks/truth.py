@@ -31,7 +31,7 @@ class Truth:
         """Take in a slice of the `truth` table, after the store has taken in the same slice."""
         if self._by_pressure:
             rows = rows.with_columns(rows["pressure_altitude"].alias("altitude"))
-        self.latest_positions = store.keys_of(rows) | store.positions_of(rows)
+        self.latest_positions = store.keys_of(rows) | store.positions_of(rows, is_fast=True)
         if not self._keeps_states:
             return
         if self._states.rows:
