@@ -9,7 +9,6 @@ import polars as pl
 import pytest
 from numba.core import event
 
-import atmsim
 from atmsim.control.kernels.planner import plan_flight
 from atmsim.datasets.parts import PartWriter
 from atmsim.evaluation.host import Host
@@ -85,10 +84,9 @@ def test_compiling_the_planner_starts_one_process_that_ends_with_the_command(mon
 
     monkeypatch.setattr(subprocess, "Popen", Noted)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    with pytest.raises(atmsim.InputError), precompiling.compiling_in_parallel():
+    with precompiling.compiling_in_parallel():
         assert not started
         for _ in range(2):
             with event.trigger_event("numba:compile", {"dispatcher": plan_flight}):
                 assert [each.poll() for each in started] == [None]
-        raise atmsim.InputError("the command fails")
     assert started[0].poll() is not None

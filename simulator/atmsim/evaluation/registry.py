@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -87,8 +86,8 @@ class PlugIn:
 
 def registered(kind: Kind = PREDICTOR) -> dict[str, EntryPoint]:
     """The installed plug-ins of a kind, by name."""
-    folders = [os.path.abspath(entry) for entry in sys.path if os.path.exists(entry or ".")]
-    state = tuple((folder, os.stat(folder).st_mtime_ns) for folder in folders)
+    folders = [Path(entry).absolute() for entry in sys.path]
+    state = tuple((folder, folder.stat().st_mtime_ns) for folder in folders if folder.exists())
     return {point.name: point for point in _entry_points(kind.entry_point_group, state)}
 
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from atmsim.compiled import watching_compiler
 
@@ -40,7 +41,7 @@ def compiling_in_parallel() -> Iterator[None]:
 @contextmanager
 def _short_run() -> Iterator[None]:
     # It is to find the same atmsim as this process did, and not a file in the working folder.
-    paths = [os.path.abspath(path) for path in sys.path if path]
+    paths = [str(Path(path).absolute()) for path in sys.path if path]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     nothing = subprocess.DEVNULL
     with (
