@@ -304,10 +304,16 @@ def report(
         ),
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file in --out.")] = False,
+    flight: Annotated[
+        str | None,
+        Option(
+            metavar="CALLSIGN", help="Open the replay on this flight, and cover the time around it."
+        ),
+    ] = None,
 ) -> None:
     """Write one offline page about a dataset, with a radar replay."""
     with working():
-        page = atmsim.report(folder, out=out, overwrite=overwrite)
+        page = atmsim.report(folder, out=out, overwrite=overwrite, flight=flight)
     print(f"Report: {page}")
 
 

@@ -1,16 +1,16 @@
 """Put sections, and perhaps a radar replay, into one HTML file that needs nothing else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from atmsim.datasets.files import write_atomically
 from atmsim.reporting.parts import Section
+from atmsim.reporting.replay.contents import Replay
 
 
 def write_page(
@@ -18,7 +18,7 @@ def write_page(
     title: str,
     subtitle: str,
     sections: Sequence[Section],
-    replay: Mapping[str, Any] | None = None,
+    replay: Replay | None = None,
     after_replay: Sequence[Section] = (),
 ) -> None:
     """Write a page with a link to each section that has parts.

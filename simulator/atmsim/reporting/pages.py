@@ -6,10 +6,11 @@ from typing import Any
 
 from atmsim.comparisons.wording import extent
 from atmsim.datasets.results import StoredResults
+from atmsim.errors import InputError
 from atmsim.reporting.comparison.sections import comparison_sections
 from atmsim.reporting.page import write_page
 from atmsim.reporting.parts import Section
-from atmsim.reporting.radar import radar
+from atmsim.reporting.replay.contents import replay_of
 from atmsim.reporting.report_data import ReportData
 from atmsim.reporting.sections.control import control_section
 from atmsim.reporting.sections.fuel import fuel_section
@@ -22,8 +23,10 @@ from atmsim.reporting.sections.traffic import traffic_section
 from atmsim.tasks import TASKS
 
 
-def write_report(stored: StoredResults, out: Path) -> None:
-    """Write the page that suits the folder."""
+def write_report(stored: StoredResults, out: Path, flight: str | None = None) -> None:
+    """Write the page that suits the folder. Its replay opens on `flight`, if that is given."""
+    if flight is not None and ("study" in stored.scores or stored.comparison):
+        raise InputError(f"--flight can have no effect: the page of {stored.folder} has no replay")
     if "study" in stored.scores:
         sections = study_sections(stored.manifest, stored.scores)
         write_page(out, stored.manifest["name"], stored.scores["study"]["title"], sections)
@@ -31,7 +34,7 @@ def write_report(stored: StoredResults, out: Path) -> None:
         sections = comparison_sections(stored.comparison)
         write_page(out, stored.manifest["name"], extent(stored.comparison), sections)
     else:
-        _write_dataset_page(ReportData(stored), out)
+        _write_dataset_page(ReportData(stored), out, flight)
 
 
 def sections_with_figures(stored: StoredResults) -> list[Section]:
@@ -44,11 +47,11 @@ def sections_with_figures(stored: StoredResults) -> list[Section]:
     return [*_outcome_sections(data), *_detail_sections(data)]
 
 
-def _write_dataset_page(data: ReportData, out: Path) -> None:
+def _write_dataset_page(data: ReportData, out: Path, flight: str | None) -> None:
     """The answers come first, then the replay, and then the figures that explain them."""
     outcomes = [leaderboard_section(data), *_outcome_sections(data)]
     details = [*_detail_sections(data), terms_section(data)]
-    replay = radar(data)
+    replay = replay_of(data, flight)
     if data.flights.is_empty() and not data.scenario.encounters:
         data.notes.append(_why_no_traffic(data.manifest))
     sections = [summary_section(data), *outcomes]

@@ -16,12 +16,17 @@ from atmsim.runs.result import Result
 
 @command
 def report(
-    folder: str | PathLike[str], *, out: str | PathLike[str] | None = None, overwrite: bool = False
+    folder: str | PathLike[str],
+    *,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    flight: str | None = None,
 ) -> Path:
     """Write the folder's `report.html` anew, or write the file `out`. Return the page's path.
 
     Args:
         overwrite: Replace `out` if it exists.
+        flight: A callsign or `flight_id`. The replay opens on it, and covers the time around it.
     """
     from atmsim.reporting.pages import write_report
 
@@ -30,7 +35,7 @@ def report(
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {page}: a report's name should end in .html")
     file_destination(page, overwrite or page.resolve() == own_page.resolve())
-    write_report(StoredResults(Path(folder)), page)
+    write_report(StoredResults(Path(folder)), page, flight)
     return page
 
 

@@ -19,6 +19,7 @@ from atmsim.tasks.features import COMMON, ColumnGroup
 from atmsim.tasks.figures import TaskFigures
 from atmsim.tasks.flight_view import Planes
 from atmsim.tasks.ground import Ground
+from atmsim.tasks.replay import TaskReplay
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 
@@ -88,6 +89,8 @@ class Task(ABC):
     """Parts of the questions that are also ranked apart, by metrics named `METRIC@SUBSET`."""
     figures: ClassVar[type[TaskFigures]] = TaskFigures
     """Its part of the report page."""
+    replay: ClassVar[type[TaskReplay]] = TaskReplay
+    """Its part of the report's radar replay."""
 
     baselines: tuple[str, ...]
     """Registered predictors that need no training. The first that the source can serve is used."""

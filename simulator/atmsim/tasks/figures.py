@@ -1,6 +1,6 @@
-"""What a task shows on the report page: its figures, and its answers in the radar replay."""
+"""What a task shows on the report page: its figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timezone
 from typing import Any, ClassVar, Protocol
 
@@ -60,17 +60,6 @@ class TaskFigures:
     def own_figures(self) -> Iterator[Figure]:
         """The figures that only this task has."""
         yield from ()
-
-    def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
-        """What the replay's script is given of one predictor's answers, with its `worst` ones.
-
-        Both have the replay's numbers for flights, in `flight` and `other`.
-        """
-        return answers.sort("flight", "time_s").select("flight", "time_s", "answer")
-
-    def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
-        """One of the worst answers, in a few words."""
-        return f"{callsigns[row['flight']]}: off by {row['error']:,.3g}"
 
     def answers(self) -> pl.LazyFrame:
         """The answers that were scored, each with its `error` and its Unix `time_s`."""

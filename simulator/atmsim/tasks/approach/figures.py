@@ -1,7 +1,6 @@
 """The approach task's figures, which include its paper's."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -29,13 +28,6 @@ class ApproachFigures(TaskFigures):
     def all_figures(self) -> Iterator[Figure]:
         yield from super().all_figures()
         yield from importance_figures(self.records, self.results.colour)
-
-    def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
-        return answers.sort("flight", "time_s").select("flight", "time_s", "answer", "low", "high")
-
-    def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
-        side = "sooner" if row["answer"] > row["label"] else "later"
-        return f"{callsigns[row['flight']]}: landed {row['error']:,.0f} s {side}"
 
     def _cumulative_error(self) -> Figure:
         lines = self.curves("cumulative_error", "error_s", "share")

@@ -10,6 +10,7 @@ from atmsim.compiled import Array
 from atmsim.scenario import Scenario
 from atmsim.tasks.approach import metrics
 from atmsim.tasks.approach.figures import ApproachFigures
+from atmsim.tasks.approach.replay import ApproachReplay
 from atmsim.tasks.base import Counter, Curves, Headline, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, WEATHER, ColumnGroup
@@ -51,6 +52,7 @@ class Approach(Task):
         "mae_s", "mean error at entry, in seconds", constant_metric="constant_mae_s"
     )
     figures = ApproachFigures
+    replay = ApproachReplay
     baselines = ("approach.nominal",)
     learned_baseline = "approach.median"
     groups = (*COMMON, _ENTRY, _TRAFFIC_COUNTS)

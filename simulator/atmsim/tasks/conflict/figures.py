@@ -1,7 +1,6 @@
 """The conflict task's figures, which include its paper's matrix."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -11,11 +10,9 @@ from atmsim.tasks.conflict.matrix_figures import conflict_matrices
 from atmsim.tasks.conflict.metrics import ALERT_AT
 from atmsim.tasks.figures import TaskFigures
 
-_MOST_ALERTS = 150_000
-
 
 class ConflictFigures(TaskFigures):
-    """The ROC and reliability curves, the chances at the busiest moment, and the alerts."""
+    """The ROC and reliability curves, and the chances at the busiest moment."""
 
     score_axis = "Brier score"
 
@@ -34,23 +31,6 @@ class ConflictFigures(TaskFigures):
         )
         if not self.results.scenario.encounters:
             yield from conflict_matrices(self)
-
-    def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
-        """The alerts, and the worst of the misses, in order of time."""
-        alerts = answers.filter(pl.col("answer") >= ALERT_AT)
-        most_alerts = _MOST_ALERTS // len(self.predictors)
-        if len(alerts) > most_alerts:
-            self.note("The replay keeps only the likeliest conflict alerts.")
-            alerts = alerts.top_k(most_alerts, by="answer")
-        misses = worst.filter(pl.col("answer") < ALERT_AT)
-        rows = pl.concat([alerts, misses]).sort("time_s")
-        percent = 100 * pl.col("answer")
-        return rows.select("time_s", "flight", "other", percent=percent, entered="label")
-
-    def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
-        other = "another" if row["other"] is None else callsigns[row["other"]]
-        outcome = "entered" if row["label"] else "clear"
-        return f"{callsigns[row['flight']]}, {other}: {row['answer']:.0%}, {outcome}"
 
     def _misses_against_false_alerts(self) -> Iterator[Figure]:
         traces = []

@@ -17,6 +17,7 @@ from atmsim.tasks.base import Counter, Counts, Curves, Headline, LeadingFigure, 
 from atmsim.tasks.columns import FlightSeries, Table, take
 from atmsim.tasks.conflict import metrics
 from atmsim.tasks.conflict.figures import ConflictFigures
+from atmsim.tasks.conflict.replay import ConflictReplay
 from atmsim.tasks.conflict.zone_entries import (
     SAME_ENTRY_S,
     RepeatFilter,
@@ -54,6 +55,7 @@ class Conflict(Task):
     )
     subsets: ClassVar[Mapping[str, str]] = metrics.TRAFFIC_KINDS
     figures = ConflictFigures
+    replay = ConflictReplay
     baselines = ("conflict.cpa",)
     is_about_pairs = True
     groups = (*COMMON, REPORT.of_other(), PLAN.of_other(), INTENT.of_other())

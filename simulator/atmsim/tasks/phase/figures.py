@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -42,19 +41,6 @@ class PhaseFigures(TaskFigures):
         yield from super().all_figures()
         if self.predictors:
             yield from self._one_flight()
-
-    def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
-        """Only the rows at which the answer or the label changes."""
-        codes = answers.sort("flight", "time_s").select(
-            "flight",
-            "time_s",
-            answer=_code("answer_phase", PHASES),
-            label=_code("label_phase", PHASES),
-        )
-        return codes.filter(pl.struct("flight", "answer", "label").rle_id().is_first_distinct())
-
-    def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
-        return f"{callsigns[row['flight']]}: {row['answer_phase']} for {row['label_phase']}"
 
     def _one_flight(self) -> Iterator[Figure]:
         """Of the flights with most phases, the one with most errors."""

@@ -15,6 +15,7 @@ from atmsim.tasks.base import Counter, Counts, Headline, Histogram, Task
 from atmsim.tasks.columns import Table, take
 from atmsim.tasks.features import COMMON, FIELD_ELEVATION, INTENT, OPERATION, RECORDER, ROUTE_TO_GO
 from atmsim.tasks.phase.figures import PhaseFigures
+from atmsim.tasks.phase.replay import PhaseReplay
 from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.truth import Truth
 from atmsim.units import HOUR, KT
@@ -40,6 +41,7 @@ class Phase(Task):
         constant_metric="constant_accuracy",
     )
     figures = PhaseFigures
+    replay = PhaseReplay
     baselines = ("phase.rules",)
     groups = (*COMMON, RECORDER)
     withheld_columns = (

@@ -10,8 +10,6 @@ from atmsim.plots import GREY, Figure, Trace, figure, line, with_whiskers
 from atmsim.tasks.figures import TaskFigures
 from atmsim.tasks.trajectory.path_figures import distance_m, path_figures
 
-_MOST_PATH_POINTS = 450_000
-
 
 def headline_horizon_s(horizons_s: Sequence[int]) -> int:
     """The middle horizon, by whose error predictors are ranked."""
@@ -19,7 +17,7 @@ def headline_horizon_s(horizons_s: Sequence[int]) -> int:
 
 
 class TrajectoryFigures(TaskFigures):
-    """The errors at each horizon, and the predicted paths for the replay."""
+    """The errors at each horizon."""
 
     score_axis = "Mean error, middle horizon (m)"
 
@@ -45,21 +43,6 @@ class TrajectoryFigures(TaskFigures):
         yield from self._coverage()
         horizon_s = headline_horizon_s(self.results.scenario.tasks.trajectory.horizons_s)
         yield from path_figures(self, horizon_s)
-
-    def replay_rows(self, answers: pl.DataFrame, worst: pl.DataFrame) -> pl.DataFrame:
-        stride = 1 + len(answers) * len(self.predictors) // _MOST_PATH_POINTS
-        if stride > 1:
-            period_s = stride * self.results.scenario.tasks.trajectory.period_s
-            self.note(f"The replay keeps a predicted path each {period_s} s.")
-            is_worst = pl.col("time_s").is_in(worst["time_s"].implode())
-            answers = answers.filter((pl.col("time_s") % period_s == 0) | is_worst)
-        points = self.results.with_local_xy(
-            answers.sort("flight", "time_s", "horizon_s"), "answer_"
-        )
-        return points.select("flight", "time_s", "horizon_s", x_m="answer_x_m", y_m="answer_y_m")
-
-    def describe_error(self, row: dict[str, Any], callsigns: Sequence[str]) -> str:
-        return f"{callsigns[row['flight']]}: {row['error']:,.0f} m off at {row['horizon_s']} s"
 
     def _by_horizon(self, records: Sequence[dict[str, Any]], metric: str) -> list[Trace]:
         """A line for each predictor that has this metric."""

@@ -17,6 +17,7 @@ from atmsim.tasks.track_store import TrackStore
 from atmsim.tasks.trajectory import paths
 from atmsim.tasks.trajectory.ellipses import is_sound, sizes_in_axes
 from atmsim.tasks.trajectory.figures import TrajectoryFigures, headline_horizon_s
+from atmsim.tasks.trajectory.replay import TrajectoryReplay
 from atmsim.tasks.truth import Truth
 from atmsim.units import FT, KM
 
@@ -31,6 +32,7 @@ class Trajectory(Task):
     name = "trajectory"
     title = "Trajectory"
     figures = TrajectoryFigures
+    replay = TrajectoryReplay
     baselines: tuple[str, ...] = ("trajectory.constant-velocity",)
     needs_true_states = True
     alternative_parts = paths.PARTS

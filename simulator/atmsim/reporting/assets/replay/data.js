@@ -1,82 +1,70 @@
-// The replay's data, and what it says at a given time.
+// Unpacks the replay's tables, and finds rows in them.
+// Times are seconds since the replay's start. A place is [x, y], in metres east and north.
 const replay = JSON.parse(document.getElementById("replay-data").textContent);
-const LONGEST_GAP_S = 120;
 
-async function unpacked({ names, bytes }) {
+// The reverse of `packed` in packing.py: an object with an array for each column.
+async function unpacked({ names, words, bytes }) {
   const deflated = new Blob([Uint8Array.from(atob(bytes), (each) => each.charCodeAt(0))]);
-  const stream = deflated.stream().pipeThrough(new DecompressionStream("deflate"));
-  const values = new Int32Array(await new Response(stream).arrayBuffer());
-  const length = values.length / names.length;
-  const table = { length };
-  for (const [at, name] of names.entries()) {
-    const column = (table[name] = values.subarray(at * length, (at + 1) * length));
-    for (let row = 1; row < length; row++) column[row] += column[row - 1];
+  const inflated = deflated.stream().pipeThrough(new DecompressionStream("deflate"));
+  const planes = new Uint8Array(await new Response(inflated).arrayBuffer());
+  const count = planes.length / 4;
+  const table = { length: count / names.length, names, words };
+  let cell = 0;
+  for (const name of names) {
+    const column = new Int32Array(table.length);
+    let value = 0;
+    for (let row = 0; row < table.length; row++) {
+      const low = planes[cell] | (planes[count + cell] << 8);
+      const high = planes[2 * count + cell] | (planes[3 * count + cell] << 8);
+      const signLast = low | (high << 16);
+      value += (signLast >>> 1) ^ -(signLast & 1);
+      column[row] = value;
+      cell++;
+    }
+    table[name] = column;
   }
   return table;
 }
 
-// The first row from `first` until `last` whose value is above `value`.
-function after(column, value, first = 0, last = column.length) {
-  while (first < last) {
-    const middle = (first + last) >> 1;
+// A number, a text, or null.
+function valueAt(table, name, row) {
+  const value = table[name][row];
+  if (value === replay.missing) return null;
+  return table.words[name] ? table.words[name][value] : value;
+}
+
+// Rows as objects, with a property for each column and their number in `row`.
+function records(table, first = 0, end = table.length) {
+  const found = [];
+  for (let row = first; row < end; row++) {
+    const record = { row };
+    for (const name of table.names) record[name] = valueAt(table, name, row);
+    found.push(record);
+  }
+  return found;
+}
+
+// In a sorted column, the first row whose value is above `value`; `end` if there is none.
+function rowAfter(column, value, first = 0, end = column.length) {
+  while (first < end) {
+    const middle = (first + end) >> 1;
     if (column[middle] <= value) first = middle + 1;
-    else last = middle;
+    else end = middle;
   }
   return first;
 }
 
-// A flight's first row, its first row after `time`, and the row after its last.
-function rowsOf(table, flight, time) {
-  const first = after(table.flight, flight - 1);
-  const last = after(table.flight, flight, first);
-  return [first, after(table.time_s, time, first, last), last];
+// In a table that is sorted by flight: a flight's first row, and the row after its last.
+function rowsOf(table, flightNumber) {
+  const first = rowAfter(table.flight, flightNumber - 1);
+  return { first, end: rowAfter(table.flight, flightNumber, first) };
 }
 
-const tracks = await unpacked(replay.tracks);
-for (const predictor of replay.predictors) predictor.answers = await unpacked(predictor.answers);
-const ofTask = (task) => replay.predictors.filter((each) => each.task === task);
 const placeAt = (table, row) => [table.x[row] * replay.unit_m, table.y[row] * replay.unit_m];
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-for (const [number, flight] of replay.flights.entries()) {
-  const [first, , last] = rowsOf(tracks, number, 0);
-  Object.assign(flight, { number, first, last, from: tracks.time_s[first], until: last > first ? tracks.time_s[last - 1] : -1 });
-}
+const tables = {};
+for (const [name, table] of Object.entries(replay.tables)) tables[name] = await unpacked(table);
+for (const predictor of replay.predictors) predictor.answers = await unpacked(predictor.answers);
 
-function stateOf(flight, time) {
-  if (!flight || !(flight.from <= time && time <= flight.until)) return null;
-  const row = after(tracks.time_s, time, flight.first, flight.last) - 1;
-  const next = Math.min(row + 1, flight.last - 1);
-  const gap = tracks.time_s[next] - tracks.time_s[row];
-  if (gap > LONGEST_GAP_S && time - tracks.time_s[row] > 30) return null;
-  const share = gap && gap <= LONGEST_GAP_S ? (time - tracks.time_s[row]) / gap : 0;
-  const [here, there] = [placeAt(tracks, row), placeAt(tracks, next)];
-  const place = here.map((value, axis) => value + share * (there[axis] - value));
-  return { flight, row, place, altitude: tracks.altitude[row], speed: tracks.speed[row] };
-}
-
-function flownPath(flight, from, until) {
-  const first = after(tracks.time_s, from, flight.first, flight.last);
-  const last = after(tracks.time_s, until, first, flight.last);
-  const ends = [from, until].map((time) => stateOf(flight, time)?.place);
-  const between = Array.from({ length: last - first }, (_, at) => placeAt(tracks, first + at));
-  return [ends[0], ...between, ends[1]].filter(Boolean);
-}
-
-// The latest answer about a flight's path, if it is still fresh.
-function predictedPath({ answers }, flight, time) {
-  const [first, next] = rowsOf(answers, flight.number, time);
-  const asked = answers.time_s[next - 1];
-  if (next === first || time - asked > LONGEST_GAP_S) return null;
-  const start = after(answers.time_s, asked - 1, first, next);
-  const places = Array.from({ length: next - start }, (_, at) => placeAt(answers, start + at));
-  return { asked, places, horizons: [...answers.horizon_s.subarray(start, next)] };
-}
-
-function alertsAt({ answers }, time) {
-  const first = after(answers.time_s, time - replay.periods_s.conflict);
-  return Array.from({ length: after(answers.time_s, time, first) - first }, (_, at) => ({
-    pair: [answers.flight, answers.other].map((column) => replay.flights[column[first + at]]),
-    percent: answers.percent[first + at],
-    entered: answers.entered[first + at] === 1,
-  }));
-}
+const predictorsOf = (task) => replay.predictors.filter((each) => each.task === task);

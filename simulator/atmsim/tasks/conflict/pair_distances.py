@@ -1,0 +1,174 @@
+"""How far apart pairs of flights were at each second, in hindsight."""
+
+import numpy as np
+import polars as pl
+
+from atmsim.compiled import Array
+from atmsim.geometry import Zone
+from atmsim.tasks.conflict.zone_entries import SAME_ENTRY_S
+from atmsim.units import FT
+
+_EQUATOR_RADIUS_M = 6_378_137.0  # Of WGS 84, as is the eccentricity.
+_ECCENTRICITY_SQUARED = 0.00669438
+_TIME_SPAN_S = 2**19  # Longer than any stretch that is replayed.
+_MOST_FLIGHTS = 2**20
+
+
+def _timed(numbers: Array, times_s: Array) -> Array:
+    """One key that sorts by a flight's or a pair's number, and then by time."""
+    keys: Array = numbers.astype(np.int64) * _TIME_SPAN_S + times_s
+    return keys
+
+
+def _pair_numbers(rows: pl.DataFrame) -> Array:
+    numbers: Array = rows["flight"].to_numpy().astype(np.int64) * _MOST_FLIGHTS
+    return np.add(numbers, rows["other"].to_numpy())
+
+
+class PairDistances:
+    """The distances between pairs of flights during given spans of time.
+
+    Args:
+        positions: `flight`, `time_s`, `latitude`, `longitude` and `altitude` in feet. A flight is
+            taken to fly straight between its rows.
+        spans: `flight`, `other`, `time_s` and `end_s`, in whole seconds. They may overlap.
+        zone: The protection zone.
+        above_ft: A pair that comes inside the zone under this altitude makes no entry.
+    """
+
+    def __init__(
+        self, positions: pl.DataFrame, spans: pl.DataFrame, zone: Zone, above_ft: float
+    ) -> None:
+        pairs = _pair_numbers(spans)
+        self._keys = _each_second(
+            _timed(pairs, spans["time_s"].to_numpy()), _timed(pairs, spans["end_s"].to_numpy())
+        )
+        pairs, self._times_s = np.divmod(self._keys, _TIME_SPAN_S)
+        self._flights, self._others = np.divmod(pairs, _MOST_FLIGHTS)
+
+        paths = _Paths(positions)
+        latitude, longitude, altitude_ft = paths.at(self._flights, self._times_s)
+        other_latitude, other_longitude, other_ft = paths.at(self._others, self._times_s)
+        self._horizontal_m = _distance_m(latitude, longitude, other_latitude, other_longitude)
+        self._vertical_ft = abs(altitude_ft - other_ft)
+        self._is_aloft = np.minimum(altitude_ft, other_ft) > above_ft
+
+        across = self._horizontal_m / zone.radius_m
+        up = self._vertical_ft * FT / zone.half_height_m
+        in_zones = np.sqrt(across**2 + up**2)
+        self._is_inside = (np.maximum(across, up) if zone.is_cylinder else in_zones) < 1
+        # A cylinder's corner is further from its centre than its side, but inside is closer.
+        nearness = np.where(self._is_inside, in_zones - 1, in_zones)
+        self._nearness = np.nan_to_num(nearness, nan=np.inf).astype(np.float32)
+
+    def closest_rows(self, starts: pl.DataFrame, length_s: int) -> Array:
+        """For each pair and `time_s`: its closest second in the next `length_s`, for `describe`.
+
+        Each of these times must lie within one of the spans.
+        """
+        keys = _timed(_pair_numbers(starts), starts["time_s"].to_numpy())
+        firsts = np.searchsorted(self._keys, keys)
+        return self._closest(firsts, firsts + length_s)
+
+    def describe(self, rows: Array) -> pl.DataFrame:
+        """The time and the distances at these seconds. They are null if the pair was not seen."""
+        columns = {
+            "closest_s": self._times_s[rows],
+            "closest_m": self._horizontal_m[rows],
+            "closest_ft": self._vertical_ft[rows],
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+    def entries(self, labelled_rows: Array) -> pl.DataFrame:
+        """Each stay inside the zone: its pair, `time_s`, `end_s` and closest second.
+
+        `labelled_rows` are the closest seconds of the questions whose label says that the pair
+        entered. Labels have the last word, since they also count a touch between two seconds.
+        """
+        is_labelled = np.zeros(len(self._keys), bool)
+        is_labelled[labelled_rows] = True
+        inside = np.flatnonzero(self._is_inside | is_labelled)
+        gaps_s = np.diff(self._keys[inside], prepend=-_TIME_SPAN_S, append=np.iinfo(np.int64).max)
+        firsts = inside[gaps_s[:-1] > SAME_ENTRY_S]
+        lasts = inside[gaps_s[1:] > SAME_ENTRY_S]
+
+        before = np.maximum(firsts - 1, 0)
+        was_outside = (self._keys[firsts] - self._keys[before] == 1) & self._is_aloft[before]
+        labels_so_far = np.cumsum(is_labelled)
+        has_label = is_labelled[firsts] | (labels_so_far[lasts] > labels_so_far[firsts])
+        is_entry = was_outside | has_label
+        firsts = firsts[is_entry]
+        lasts = lasts[is_entry]
+        stays = {
+            "flight": self._flights[firsts],
+            "other": self._others[firsts],
+            "time_s": self._times_s[firsts],
+            "end_s": self._times_s[lasts],
+        }
+        return pl.DataFrame(stays).hstack(self.describe(self._closest(firsts, lasts + 1)))
+
+    def _closest(self, firsts: Array, ends: Array) -> Array:
+        bounds = zip(firsts.tolist(), ends.tolist(), strict=True)
+        return np.array([first + self._nearness[first:end].argmin() for first, end in bounds], int)
+
+
+class _Paths:
+    """Each flight's position at any time between its first row and its last."""
+
+    def __init__(self, positions: pl.DataFrame) -> None:
+        keys = _timed(positions["flight"].to_numpy(), positions["time_s"].to_numpy())
+        self._order = np.argsort(keys, kind="stable")
+        self._keys = keys[self._order].astype(float)
+        self._positions = positions
+
+    def at(self, flights: Array, times_s: Array) -> list[Array]:
+        """Latitude, longitude and altitude. They are NaN where the flight has no track."""
+        if not len(self._keys):
+            return [np.full(len(flights), np.nan)] * 3
+        keys = _timed(flights, times_s)
+        place = np.interp(keys, self._keys, np.arange(len(self._keys), dtype=float))
+        before = place.astype(int)
+        after = np.ceil(place).astype(int)
+        first_key = keys - times_s
+        is_own = (self._keys[before] >= first_key) & (self._keys[after] < first_key + _TIME_SPAN_S)
+        is_own &= (keys >= self._keys[0]) & (keys <= self._keys[-1])
+        share = np.where(is_own, place - before, np.nan)
+        before = self._order[before]
+        after = self._order[after]
+
+        found = []
+        for name in ("latitude", "longitude", "altitude"):
+            values = self._positions[name].to_numpy()
+            start = values[before]
+            change = values[after] - start
+            found.append(start + share * (_shorter_way(change) if name == "longitude" else change))
+        return found
+
+
+def _each_second(first_keys: Array, last_keys: Array) -> Array:
+    """Each whole number that is in any of these ranges, once and in order."""
+    order = np.argsort(first_keys)
+    ends = np.maximum.accumulate(last_keys[order] + 1)
+    starts = np.maximum(first_keys[order], np.append(0, ends)[:-1])
+    counts = np.maximum(ends - starts, 0)
+    keys: Array = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    return keys
+
+
+def _shorter_way(east_deg: Array) -> Array:
+    shorter: Array = east_deg - 360 * np.rint(east_deg / 360)
+    return shorter
+
+
+def _distance_m(
+    latitude: Array, longitude: Array, other_latitude: Array, other_longitude: Array
+) -> Array:
+    """The distance on the ground between near points, by the Earth's curvature between them."""
+    cosine = np.cos(np.radians(latitude + other_latitude, dtype=np.float32) / 2)
+    flattening = 1 - _ECCENTRICITY_SQUARED * (1 - cosine**2)
+    east_radius_m = _EQUATOR_RADIUS_M / np.sqrt(flattening)
+    north_radius_m = east_radius_m * (1 - _ECCENTRICITY_SQUARED) / flattening
+    east_m = np.radians(_shorter_way(other_longitude - longitude)) * east_radius_m * cosine
+    north_m = np.radians(other_latitude - latitude) * north_radius_m
+    distance_m: Array = np.sqrt(east_m**2 + north_m**2)
+    return distance_m
