@@ -14,6 +14,7 @@ import atmsim
 import real_data
 from airspaces import save
 from atmsim.cli import app
+from browsing import watched_page
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("ATMSIM_CACHE", str(ROOT / ".cache"))  # Not the user's own.
@@ -94,19 +95,11 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Open a page. The test fails on any console error, and on any request."""
-    problems, page = [], browser.new_page()
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
-    local = ("file:", "blob:")
-    page.on(
-        "request", lambda request: request.url.startswith(local) or problems.append(request.url)
-    )
+    with watched_page(browser) as page:
 
-    def visit(path):
-        page.goto(Path(path).absolute().as_uri())
-        page.wait_for_selector("body[data-figures=drawn]", timeout=90_000)
-        return page
+        def visit(path):
+            page.goto(Path(path).absolute().as_uri())
+            page.wait_for_selector("body[data-figures=drawn]", timeout=90_000)
+            return page
 
-    yield visit
-    page.close()
-    assert problems == []
+        yield visit

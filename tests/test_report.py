@@ -25,7 +25,11 @@ def test_names_stay_text(fly, visit):
         / "report.html"
     )
     page.locator(".worst a", has_text=HOSTILE).first.click()
-    assert page.inner_text("#details").startswith(HOSTILE)
+    page.wait_for_selector("#flight-name")
+    assert page.inner_text("#flight-name") == HOSTILE
+    page.fill("#search", "injected")
+    assert HOSTILE in page.inner_text("#matches")
+    page.press("#search", "Escape")
     assert HOSTILE + "a" in page.inner_text(".plot-key >> nth=0")
     assert HOSTILE + "a" in page.inner_text(".finding >> nth=0")
     with page.expect_download() as download:

@@ -10,9 +10,6 @@ from atmsim.reporting.report_data import ReportData
 from atmsim.tasks.replay import Stretch
 from atmsim.units import MINUTE, NM
 
-Span = tuple[float, float]
-"""A start and an end, in seconds since the start of the stretch."""
-
 
 def chart(data: ReportData, stretch: Stretch) -> dict[str, Any]:
     """The airports, routes, fixes and areas of the stretch, as the page's script takes them."""

@@ -1,4 +1,4 @@
-"""The approach task in the replay: each predicted landing time, and the worst at entry."""
+"""The approach task in the replay: the error of each answer, and the worst at entry."""
 
 from functools import cached_property
 
@@ -16,7 +16,9 @@ class ApproachReplay(TaskReplay):
 
     def answers(self, predictor: str) -> pl.DataFrame:
         own = self._answers.filter(predictor=predictor).sort("flight", "time_s")
-        return own.select("flight", "time_s", "answer", "low", "high")
+        # Each is the time predicted less the true one, so it is negative if it is too early.
+        errors_s = pl.col("answer", "low", "high") - pl.col("label")
+        return own.select("flight", "time_s", errors_s)
 
     def worst(self, predictor: str) -> list[Moment]:
         moments = []

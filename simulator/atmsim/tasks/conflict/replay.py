@@ -121,6 +121,11 @@ class ConflictReplay(TaskReplay):
         }
         return pl.DataFrame(spans)
 
+    def _closest_in_zones(self) -> pl.Expr:
+        across = pl.col("closest_m") / (self._settings.zone_radius_nm * NM)
+        up = pl.col("closest_ft") / self._settings.zone_half_height_ft
+        return (across**2 + up**2).sqrt()
+
     def _worst_misses(self, own: pl.DataFrame) -> list[Moment]:
         """The entries with the least warning, and of those the closest."""
         entries = self._entries.rename({"time_s": "entry_s"})
@@ -130,7 +135,7 @@ class ConflictReplay(TaskReplay):
         rows = rows.filter(ahead_s.is_between(0, self._settings.lookahead_s))
         warning_s = ahead_s.filter(is_alert).max().over(*_PAIR, "entry_s")
         misses = rows.with_columns(warning_s=warning_s).filter(~is_alert)
-        misses = misses.sort("warning_s", "closest_m", "answer", *_QUESTION)
+        misses = misses.sort("warning_s", self._closest_in_zones(), "answer", *_QUESTION)
         moments = []
         for row in _first_of_each_pair(misses):
             before = minutes_and_seconds(row["entry_s"] - row["time_s"])
@@ -156,11 +161,17 @@ class ConflictReplay(TaskReplay):
         alerts = alerts.with_columns(seen_s=(first_end_s - pl.col("time_s")).clip(0, lookahead_s))
         is_seen_out = pl.col("seen_s") == lookahead_s
         alerts = alerts.sort(
-            is_seen_out, "percent", "closest_m", *_QUESTION, descending=True, nulls_last=True
+            is_seen_out,
+            "percent",
+            self._closest_in_zones(),
+            *_QUESTION,
+            descending=True,
+            nulls_last=True,
         )
         moments = []
         for row in _first_of_each_pair(alerts):
-            text = f"Said {row['percent']:.0f} %, but they stayed clear for {minutes_and_seconds(row['seen_s'])}"
+            seen = minutes_and_seconds(row["seen_s"])
+            text = f"Said {row['percent']:.0f} %, but they stayed clear for {seen}"
             text += "." if row["seen_s"] == lookahead_s else ", until one flight ended."
             text += _closest_text(row)
             moments.append(Moment(row["flight"], row["time_s"], text, row["other"], "false"))

@@ -42,15 +42,18 @@ function openAddress(address) {
   element("radar").scrollIntoView({ behavior: "instant" });
 }
 
-addEventListener("hashchange", () => {
+addEventListener("hashchange", (event) => {
   clearTimeout(addressTimer);
-  openAddress(location.hash);
+  openAddress(new URL(event.newURL).hash);
 });
 
-// A link to the present address changes no hash, but should still frame its flight again.
+// A link to the present address would change no hash, but should still frame its flight again.
 for (const link of document.querySelectorAll("#radar .moments a")) {
-  link.onclick = () => {
-    if (link.hash === location.hash) openAddress(link.hash);
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.pushState(null, "", link.hash);
+    openAddress(link.hash);
     canvas.focus({ preventScroll: true });
   };
 }

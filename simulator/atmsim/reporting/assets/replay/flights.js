@@ -84,3 +84,9 @@ function predictedPaths({ answers }, flight, time) {
   }
   return [...paths.values()];
 }
+
+// The places of each trajectory predictor's likeliest path.
+function likeliestPaths(flight, time) {
+  const paths = predictorsOf("trajectory").flatMap((each) => predictedPaths(each, flight, time).slice(0, 1));
+  return paths.map((path) => path.points.map((point) => point.place));
+}

@@ -6,6 +6,7 @@ const FONTS = {
 };
 const PADDING = { x: 3, y: 1.5 };
 const SYMBOL_RADIUS = 7;
+const PATH_STEP = 10;
 const LONGEST_TEXT = 26;
 // As steps to the right and down, in the order in which they are tried.
 const DIRECTIONS = [[1, -1], [1, 1], [-1, -1], [-1, 1], [1, 0], [-1, 0], [0, -1], [0, 1]];
@@ -19,6 +20,7 @@ const SPOTS = {
 
 const textWidths = new Map();
 let lastSpots = new Map(); // By each label's key. A label stays where it is for as long as it can.
+let lastScale = 0;
 
 function widthOf({ text, font }) {
   const key = `${font} ${text}`;
@@ -34,6 +36,19 @@ function boxAround([x, y], radius) {
   return { left: x - radius, top: y - radius, right: x + radius, bottom: y + radius };
 }
 
+// Small boxes along the visible part of a line of places.
+function boxesAlong(places) {
+  const boxes = [];
+  const points = places.map(pointOf);
+  let last = points[0];
+  for (const point of points) {
+    const steps = Math.min(Math.floor(pixelsBetween(last, point) / PATH_STEP), 100);
+    for (let step = 1; step <= steps; step++) boxes.push(boxAround(between(last, point, step / steps), 2));
+    if (steps) last = point;
+  }
+  return boxes.filter(fitsScope);
+}
+
 function boxAt([x, y], { reach, direction }, width, height) {
   const left = x + direction[0] * reach + ((direction[0] - 1) * width) / 2;
   const top = y + direction[1] * reach + ((direction[1] - 1) * height) / 2;
@@ -46,9 +61,13 @@ const shortened = (text) => (text.length > LONGEST_TEXT ? `${text.slice(0, LONGE
 
 // Gives a `box` to each label that has room, the first ones first, and returns those labels.
 // A label has a `key`, a `place`, the name of its `spots`, and `lines` of { text, font, ink }.
-function placeLabels(labels, obstacles) {
+// No label covers the boxes in `obstacles`, and one covers those in `paths` only if it must.
+function placeLabels(labels, obstacles, paths) {
+  if (view.metresAPixel !== lastScale) lastSpots.clear();
+  lastScale = view.metresAPixel;
   const taken = [...obstacles];
   const isFree = (box) => fitsScope(box) && !taken.some((other) => overlap(box, other));
+  const isClear = (box) => isFree(box) && !paths.some((other) => overlap(box, other));
   const spots = new Map();
   const placed = [];
   for (const label of labels) {
@@ -60,7 +79,8 @@ function placeLabels(labels, obstacles) {
     const choices = SPOTS[label.spots];
     const last = lastSpots.get(label.key);
     const tried = choices.includes(last) ? [last, ...choices] : choices;
-    const spot = tried.find((each) => isFree(boxAt(point, each, width, height)));
+    const firstSpot = (test) => tried.find((each) => test(boxAt(point, each, width, height)));
+    const spot = firstSpot(isClear) ?? (label.spots === "beside" ? null : firstSpot(isFree));
     if (!spot) continue;
     const box = boxAt(point, spot, width, height);
     spots.set(label.key, spot);

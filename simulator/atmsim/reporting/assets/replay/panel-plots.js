@@ -1,11 +1,11 @@
 // The small plots in the panel: the picked flight's altitude, and its predicted landing times.
-const PLOT = { width: 300, height: 112, left: 44, right: 294, top: 6, bottom: 94 };
+const PLOT = { width: 300, height: 96, left: 44, right: 294, top: 6, bottom: 78 };
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 360, 720];
 
 // About three round values between two bounds.
 function roundTicks(low, high) {
   const power = 10 ** Math.floor(Math.log10((high - low) / 3));
-  const step = [1, 2, 5, 10].map((each) => each * power).find((each) => (high - low) / each <= 4);
+  const step = [1, 2, 5, 10].map((each) => each * power).find((each) => (high - low) / each <= 4.5);
   return multiplesBetween(low, high, step);
 }
 
@@ -77,7 +77,7 @@ function altitudePlot(flight, partner) {
 
 function landingSeries(predictor, flight) {
   const answers = recordsOf(predictor.answers, flight);
-  const point = (answer, column) => [answer.time_s, answer.time_s + answer[column] - flight.landing_s];
+  const point = (answer, column) => [answer.time_s, answer[column]];
   const bounded = answers.filter((answer) => answer.low !== null && answer.high !== null);
   return {
     colour: predictor.colour,

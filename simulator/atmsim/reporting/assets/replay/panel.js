@@ -31,10 +31,9 @@ function statusOf(flight, time) {
 function landingAnswer(predictor, flight, time) {
   const [latest] = latestRecords(predictor.answers, flight, time);
   if (!latest) return null;
-  const landing_s = latest.time_s + latest.answer;
-  const error_s = landing_s - flight.landing_s;
-  if (error_s === 0 || flight.landing_s === null) return `lands ${clockOf(landing_s)}`;
-  return `lands ${clockOf(landing_s)}, ${minutesAndSeconds(Math.abs(error_s))} too ${error_s < 0 ? "early" : "late"}`;
+  const error_s = latest.answer;
+  const landing = `lands ${clockOf(flight.landing_s + error_s)}`;
+  return `${landing} (${error_s < 0 ? "−" : "+"}${wholeNumber(Math.abs(error_s))} s)`;
 }
 
 // The error at the horizon by which predictors are ranked, which is the middle one.

@@ -34,6 +34,13 @@ function drawPick({ time, picked, partner, pickedPair }) {
   return [...labels, ...predictorsOf("trajectory").flatMap((each) => drawPredictedPaths(each, picked, time))];
 }
 
+function linesToKeepClear({ time, picked, partner }) {
+  const runways = replay.chart.airports.flatMap((airport) => airport.runways.map(({ threshold, end }) => [threshold, end]));
+  if (!picked) return runways;
+  const predicted = likeliestPaths(picked, time);
+  return [...runways, ...predicted, flownPath(picked), partner ? flownPath(partner) : []];
+}
+
 function drawScope(now) {
   const { time, picked, partner, hovered, detector } = now;
   const visible = now.states.filter((state) => isOnScope(pointOf(state.place)));
@@ -66,7 +73,8 @@ function drawScope(now) {
   ];
   const aircraft = visible.map(({ flight, place }) => ({ flight, point: pointOf(place) }));
   const symbolBoxes = aircraft.map(({ point }) => boxAround(point, detail === "none" ? 3 : SYMBOL_RADIUS));
-  const labels = placeLabels(wanted, [...buttonBoxes, scaleBox, ...symbolBoxes]);
+  const pathBoxes = linesToKeepClear(now).flatMap(boxesAlong);
+  const labels = placeLabels(wanted, [...buttonBoxes, scaleBox, ...symbolBoxes], pathBoxes);
   drawLabels(labels);
   canvas.picture = { aircraft, labels, metresAPixel: view.metresAPixel };
 }

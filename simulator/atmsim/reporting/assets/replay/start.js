@@ -9,6 +9,7 @@ detectorChoice.onchange = () => {
 
 // The same part of the map stays in view.
 function fitToPage() {
+  if (!canvas.clientWidth || !canvas.clientHeight) return;
   const shorterSide = Math.min(view.width, view.height);
   readInks();
   measureScope();

@@ -76,9 +76,7 @@ function follow() {
 
 function frameWholeFlight() {
   now.isFollowing = false;
-  const paths = predictorsOf("trajectory").flatMap((each) => predictedPaths(each, now.picked, now.time).slice(0, 1));
-  const predicted = paths.flatMap((path) => path.points.map((point) => point.place));
-  framePlaces([...flownPath(now.picked), ...predicted]);
+  framePlaces([...flownPath(now.picked), ...likeliestPaths(now.picked, now.time).flat()]);
   refresh();
 }
 
