@@ -16,4 +16,4 @@ def watched_page(browser, **options):
     )
     yield page
     page.close()
-    assert problems == []
+    assert not problems, problems

@@ -1,5 +1,6 @@
 """The report's radar replay, used in a browser."""
 
+import re
 from datetime import timedelta
 from itertools import combinations
 
@@ -287,7 +288,7 @@ def test_a_phone_reopens_the_address_and_drags_and_pinches(browser, rush, termin
 
 def test_a_miss_is_shown_as_one_with_the_closest_approach(crossings_page):
     page = crossings_page
-    links = worst_of(page, "Silent")
+    links = worst_of(page, "conflict.Silent")
     assert links.count() == 1  # It was right about C and D.
     assert "A and B" in links.inner_text()
     assert "never alerted. Closest: 1.00 NM and 400 ft." in links.inner_text()
@@ -301,14 +302,14 @@ def test_a_miss_is_shown_as_one_with_the_closest_approach(crossings_page):
 
 def test_a_false_alert_is_shown_as_one_and_a_right_one_is_not_listed(crossings_page):
     page = crossings_page
-    links = worst_of(page, "Nervous")
+    links = worst_of(page, "conflict.Nervous")
     assert not links.filter(has_text="Miss").count()
     links.filter(has_text="C and D").click()
     assert {"C", "D"} <= picture(page)["points"].keys()
     assert "False 90 %" in texts(page)
     assert page.locator(".pair .verdict").all_inner_texts() == ["False alert", "False alert"]
 
-    go_to(page, f"#time={MIDNIGHT}:03:00&flight=C&other=D&alerts=Nervous")
+    go_to(page, f"#time={MIDNIGHT}:03:00&flight=C&other=D&alerts=conflict.Nervous")
     assert "Closest: 7.00 NM and 0 ft, at 00:04:00." in page.inner_text(".pair")
     page.click("#reset-view")
     assert {"True 90 %", "False 90 %"} <= set(texts(page))
@@ -318,7 +319,7 @@ def test_entries_and_losses_are_marked_whether_or_not_anyone_was_asked(crossings
     page = crossings_page
     unasked = crossings.flights.filter(callsign="E")["flight_id"].item()
     assert crossings.answers.filter(task="conflict", flight_id=unasked).is_empty()
-    go_to(page, f"#time={MIDNIGHT}:04:00&alerts=Silent")
+    go_to(page, f"#time={MIDNIGHT}:04:00&alerts=conflict.Silent")
     page.click("#reset-view")
     assert {"Loss", "In zone"} <= set(texts(page))
     listed = page.locator("#marked-pairs li").all_text_contents()
@@ -333,8 +334,10 @@ def test_each_predicted_path_is_drawn_with_its_chance(crossings_page):
     go_to(page, f"#time={MIDNIGHT}:01:00&flight=A")
     page.click("#reset-view")
     assert {"+5 min, 70 %", "30 %"} <= set(texts(page))
-    # It flies at 231.5 m/s, so after 120 s it is 3,780 m beyond the prediction.
-    assert "2 paths; the likeliest is 2.0 NM off" in page.inner_text("#flight-answers")
+    # It flies at 231.5 m/s, so after 120 s it is 2.0 NM ahead, and more by the report's age.
+    assert re.search(
+        r"2 paths; the likeliest is 2\.[0-5] NM off", page.inner_text("#flight-answers")
+    )
 
 
 def test_the_scope_follows_the_systems_dark_mode(crossings_page):

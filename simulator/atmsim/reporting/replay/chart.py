@@ -1,14 +1,16 @@
 """The map that the radar replay draws under the aircraft, in metres east and north."""
 
+from collections import defaultdict
+from datetime import datetime
 from typing import Any
 
 import polars as pl
 
-from atmsim.datasets.tables import SCHEMAS
 from atmsim.reporting.airports import shown_airports
 from atmsim.reporting.report_data import ReportData
 from atmsim.tasks.replay import Stretch
-from atmsim.units import MINUTE, NM
+from atmsim.units import DAY, MINUTE, NM
+from atmsim.world.airspace import Airspace
 
 
 def chart(data: ReportData, stretch: Stretch) -> dict[str, Any]:
@@ -17,9 +19,12 @@ def chart(data: ReportData, stretch: Stretch) -> dict[str, Any]:
     points = data.with_local_xy(data.table("routes").filter(run=stretch.run).collect())
     points = points.filter(points["route"].is_in(flown))
     fixes = points.drop_nulls("fix").unique("fix", maintain_order=True)
+    closed = _closed_spans(data, stretch)
     airports = []
     for airport in shown_airports(data):
-        runways = [runway._asdict() | {"closed": []} for runway in airport.runways]
+        runways = [
+            runway._asdict() | {"closed": closed.get(runway.name, [])} for runway in airport.runways
+        ]
         airports.append(airport._asdict() | {"runways": runways})
     return {
         "airports": airports,
@@ -28,6 +33,27 @@ def chart(data: ReportData, stretch: Stretch) -> dict[str, Any]:
         "areas": _areas(data, stretch),
         "ring_m": (data.manifest.get("import", {}).get("ring_nm") or 0) * NM,
     }
+
+
+def _closed_spans(data: ReportData, stretch: Stretch) -> dict[str, list[tuple[float, float]]]:
+    """By runway, the start and the end of each closure, in seconds since the stretch's start."""
+    closures = data.scenario.runway_use.closures
+    if not closures:
+        return {}
+    airspace = Airspace(data.scenario)
+    first = datetime.fromtimestamp(stretch.first_s, data.zone)
+    midnight_s = int(first.replace(hour=0, minute=0, second=0).timestamp())
+    spans = defaultdict(list)
+    for closure in closures:
+        start_s, end_s = closure.span_s()
+        closed = airspace.runway_names.index(closure.runway)
+        for runway, name in enumerate(airspace.runway_names):
+            if not airspace.layout.are_same_strip(runway, closed):
+                continue
+            for day_s in range(midnight_s - DAY, stretch.last_s, DAY):
+                offset_s = day_s - stretch.first_s
+                spans[name].append((offset_s + start_s, offset_s + end_s))
+    return spans
 
 
 def _areas(data: ReportData, stretch: Stretch) -> list[dict[str, Any]]:
@@ -47,8 +73,6 @@ def _areas(data: ReportData, stretch: Stretch) -> list[dict[str, Any]]:
 
 def storms(data: ReportData, stretch: Stretch) -> pl.DataFrame:
     """The centre and the radius of each storm cell at each minute, in order of time."""
-    if "storms" not in SCHEMAS:
-        return pl.DataFrame({"time_s": []})
     rows = (
         data.table("storms")
         .filter(run=stretch.run)

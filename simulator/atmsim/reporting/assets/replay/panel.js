@@ -93,6 +93,8 @@ function markClearances(time) {
 function showFlight(flight) {
   element("flight").hidden = !flight;
   element("no-flight").hidden = Boolean(flight);
+  element("follow").disabled = !flight;
+  element("whole-flight").disabled = !flight;
   element("details").scrollTop = 0;
   if (!flight) return;
   setText(element("flight-name"), flight.name);
