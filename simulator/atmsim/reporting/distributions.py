@@ -43,11 +43,16 @@ def distribution(
             traces.append(bar | {"width": width, "showlegend": False, "hovertemplate": hover})
             label = f" for {name}" if name else ""
             overflows.append(f"{percent_each * beyond:.1f} %{label}")
+    labels = []
     if overflows:
+        tallest = max(trace["y"][0] for trace in traces if trace["type"] == "bar")
+        place = {"x": edges[-1] + overflow_width, "y": tallest, "yanchor": "bottom"}
+        labels.append(place | {"text": f"&gt;{edges[-1]:,.0f}", "showarrow": False})
         limit = f"{edges[-1]:,.0f} {unit}"
         note = f"The bar at the right holds all that are over {limit}: {listed(overflows)}. {note}"
     x_title = f"{quantity} ({unit})"
-    return figure(title, traces, x_title, f"Share of {counted} (%)", note=note, barmode="overlay")
+    y_title = f"Share of {counted} (%)"
+    return figure(title, traces, x_title, y_title, note=note, barmode="overlay", annotations=labels)
 
 
 def quantiles(values: pl.Expr) -> list[pl.Expr]:

@@ -52,12 +52,19 @@ def control_findings(data: ReportData) -> Iterator[Finding]:
         yield Finding("Best detector for the controller", name, sentences, data.colour(name))
 
 
+def _form_of(name: str, estimate: Mapping[str, Any]) -> ScoreFormat:
+    """A score near 0 gets no more digits than its interval calls for."""
+    values = [estimate[key] for key in ("value", "low", "high")]
+    is_a_count = name == "separation_losses"
+    return ScoreFormat(describe_metric("control", name), values[:1] if is_a_count else values)
+
+
 def _outcome_sentences(metrics: Mapping[str, Any]) -> list[str]:
     sentences = []
     for name in _IN_A_FINDING:
         value = metrics[name]["value"]
         if value is not None:
-            form = ScoreFormat(describe_metric("control", name), [value])
+            form = _form_of(name, metrics[name])
             sentences.append(f"{form.metric.title}: {form.value(value)}.")
     return sentences
 
@@ -68,7 +75,7 @@ def _outcomes(control: Mapping[str, Any]) -> Iterator[Part]:
     for name, estimate in control["metrics"].items():
         if estimate["value"] is None:
             continue
-        form = ScoreFormat(describe_metric("control", name), [estimate["value"]])
+        form = _form_of(name, estimate)
         interval = form.interval(estimate["low"], estimate["high"])
         sentences = [f"95 % interval: {interval}"] if interval else []
         yield Finding(form.metric.title, form.value(estimate["value"]), sentences)
@@ -80,9 +87,9 @@ def _decisions_table(controllers: Sequence[Mapping[str, Any]]) -> Table:
         reasons = [f"{count:,} {why}" for why, count in record["rejected"].items() if count]
         rejected = Cell(f"{sum(record['rejected'].values()):,}", ", ".join(reasons))
         if "new_orders" in record:
-            given = f"{record['new_orders']:,} new landing orders"
+            given = Cell(f"{record['new_orders']:,}", "new landing orders")
         else:
-            given = f"{record['clearances']:,} clearances"
+            given = Cell(f"{record['clearances']:,}", "clearances")
         rows.append([record["controller"], given, rejected])
     return Table("Decisions", ["Controller", "Given", "Rejected"], rows)
 

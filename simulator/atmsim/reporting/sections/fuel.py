@@ -21,22 +21,28 @@ def fuel_section(data: ReportData) -> Section:
     if "fuel_kg" not in data.flights or not data.flights["fuel_kg"].count():
         return Section("Fuel and CO₂", [])
     flights = data.flights.drop_nulls("fuel_kg")
-    note = "These are estimates for the part of each flight that is in the data, with its waits."
+    note = (
+        "These are estimates for the part of each flight that is in the data. Before it starts, a "
+        "simulated flight burns fuel while it waits outside, or for take-off."
+    )
     if len(flights) < len(data.flights):
         note += f" {len(data.flights) - len(flights):,} flights have none, and are left out."
     by_kind = {name: flights.filter(kind=kind) for kind, name in KIND_NAMES.items()}
     by_kind = {name: own for name, own in by_kind.items() if len(own)}
     totals = by_kind | {"all": flights} if len(by_kind) > 1 else by_kind
     rows = [[name.capitalize(), *_totals(own)] for name, own in totals.items()]
-    table = Table("", ["Flights", "Number", "Fuel", "CO₂", "Fuel a flight"], rows, note=note)
+    head = ["Flights", "Number", "Fuel", "Of that, before starting", "CO₂", "Fuel a flight"]
+    table = Table("Totals", head, rows, note=note)
     return Section("Fuel and CO₂", [table, _fuel_of_each(flights), *_fuel_by_delay(flights)])
 
 
 def _totals(flights: pl.DataFrame) -> list[str]:
-    fuel_kg, co2_kg = flights.select(pl.col("fuel_kg", "co2_kg").sum()).row(0)
+    sums = flights.select(pl.col("fuel_kg", "wait_fuel_kg", "co2_kg").sum())
+    fuel_kg, waiting_kg, co2_kg = sums.row(0)
     return [
         f"{len(flights):,}",
         f"{fuel_kg / _KG_PER_TONNE:,.1f} t",
+        f"{waiting_kg / _KG_PER_TONNE:,.1f} t",
         f"{co2_kg / _KG_PER_TONNE:,.1f} t",
         f"{fuel_kg / len(flights):,.0f} kg",
     ]
@@ -45,7 +51,7 @@ def _totals(flights: pl.DataFrame) -> list[str]:
 def _fuel_of_each(flights: pl.DataFrame) -> Figure:
     kinds = [kind for kind in KIND_NAMES if kind in flights["kind"]]
     fuel_kg = {KIND_NAMES[kind]: flights.filter(kind=kind)["fuel_kg"].to_numpy() for kind in kinds}
-    most_kg = max(float(np.quantile(flights["fuel_kg"], 0.99, method="higher")), 1)
+    most_kg = max(float(np.quantile(flights["fuel_kg"], 0.97, method="higher")), 1)
     edges_kg = np.linspace(0, most_kg, _BINS + 1)
     colours = [TRAFFIC_COLOURS[kind] for kind in kinds]
     return distribution("Fuel of each flight", fuel_kg, colours, edges_kg, "Fuel", "kg", "flights")

@@ -1,6 +1,7 @@
 """The leaderboard: a table for each ranking, and all the other metrics folded away under it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -30,10 +31,13 @@ def leaderboard_section(data: ReportData) -> Section:
         parts += _task_tables(list(of_task), data)
     for shift, rows in data.scores.get("shifts", {}).items():
         baselines = {ranking.task: ranking.baseline for ranking in rankings}
-        for ranking in read_rankings(rows, []):
+        shifted = read_rankings(rows, [])
+        last_of_task = {ranking.task: ranking for ranking in shifted}
+        for ranking in shifted:
             ranking.baseline = ranking.baseline or baselines.get(ranking.task)
             title = f"{ranking.subject}, with {shift}"
-            parts.append(_ranking_table(ranking, title, data.colour, has_limits=True))
+            has_limits = ranking is last_of_task[ranking.task]
+            parts.append(_ranking_table(ranking, title, data.colour, has_limits))
     return Section("Leaderboard", [Text(_HOW_TO_READ), *parts] if parts else [])
 
 
@@ -191,4 +195,7 @@ def metrics_table(
 
 def _metric_row(metric: MetricDescription, code: str, estimates: Sequence[Row]) -> list[Cell]:
     form = ScoreFormat(metric, [estimate["value"] for estimate in estimates])
-    return [metric_name_cell(metric, code), *(form.cell(estimate) for estimate in estimates)]
+    name = metric_name_cell(metric, code)
+    if metric.better is None:  # Then only its meaning says how to judge it.
+        name = replace(name, detail=f"{metric.meaning} {name.detail}".strip())
+    return [name, *(form.cell(estimate) for estimate in estimates)]

@@ -39,10 +39,12 @@ def remark_texts(scores: Mapping[str, Any]) -> Iterator[Text]:
 
 def _what_was_run(data: ReportData) -> dict[str, str]:
     facts = {"Kind": _kind(data), "Source": _source(data), "Place": _place(data)}
+    controllers = data.manifest.get("control", {}).get("controllers", ())
+    facts["Controllers"] = ", ".join(record["controller"] for record in controllers)
     if not data.is_dated:
         return facts | {"Hours": "The recording has no dates, so the times here are made up"}
     facts["Hours"] = _span(data, data.flights.lazy(), "start_time", "end_time")
-    if "import" in data.manifest or "replayed" in data.manifest:
+    if "replayed" in data.manifest or data.flights.is_empty():
         facts["Scored hours"] = _span(data, data.table("answers"), "timestamp", "timestamp")
     return facts | {"Time zone": f"All times on this page are in {data.zone_name}"}
 

@@ -63,7 +63,7 @@ def _matrix(task: TaskFigures, pairs: pl.DataFrame, note: str) -> Figure:
         "",
         note=note,
         rows=round(0.8 * len(ids)),  # Its names are in small type.
-        xaxis=axis,
+        xaxis=axis | {"tickangle": 0 if max(map(len, names)) <= 2 else -90},
         yaxis=axis | {"autorange": "reversed"},
     )
 
