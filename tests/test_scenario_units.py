@@ -210,8 +210,16 @@ def test_one_mistake_anywhere_gives_one_message():
             assert len(problems(yaml.safe_dump(scenario))) == 1, (key, mistake)
 
 
-def test_a_flood_of_errors_is_cut_short():
+def test_an_unknown_name_has_one_message_however_often_it_is_used():
     Path("demand.csv").write_text("time,stream\n" + "2019-03-01T08:00+08:00,nort\n" * 5000)
+    (message,) = problems("extends: eastflow\ndemand: {table: demand.csv}\n")
+    assert message.startswith("demand.csv:2: demand.flights.0.stream: unknown stream 'nort'; did")
+    assert message.endswith("demand.flights.2.stream and 4,997 more)")
+
+
+def test_a_flood_of_errors_is_cut_short():
+    rows = [f"2019-03-01T08:00+08:00,stream{number}\n" for number in range(5000)]
+    Path("demand.csv").write_text("time,stream\n" + "".join(rows))
     with pytest.raises(InputError, match="more than 50 problems") as error:
         load("extends: eastflow\ndemand: {table: demand.csv}\n")
     assert len(str(error.value).splitlines()) == 51

@@ -12,11 +12,11 @@ _SHARE_EN_ROUTE = 0.2
 
 
 def usual_mass_kg(
-    models: Array, departs: ArrayLike, lands: ArrayLike, length_m: ArrayLike
+    models: Array | dict[str, Array], departs: ArrayLike, lands: ArrayLike, length_m: ArrayLike
 ) -> Array:
     """The mass at which flights start: the usual one at landing, plus the fuel to get there.
 
-    `models` has a MODEL record for each flight, or one for all. `departs` and `lands` say whether
+    `models` has MODEL fields for each flight, or one for all. `departs` and `lands` say whether
     the stretch that is flown here has the take-off and the landing, and `length_m` is its length.
     """
     room_kg = models["highest_mass_kg"] - models["landing_mass_kg"]

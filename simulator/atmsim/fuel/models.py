@@ -68,7 +68,7 @@ def cruise_condition(typecode: str) -> tuple[float, float, float]:
     figures = figures_of(typecode)
     ceiling_m = service_ceiling_m(typecode, figures)
     altitude_m = min(ceiling_m - _CRUISE_BELOW_CEILING_M, _HIGHEST_CRUISE_M)
-    tas_mps = float(figures.cruise_mach * speed_of_sound_mps(altitude_m))  # type: ignore[operator]
+    tas_mps = float(figures.cruise_mach * speed_of_sound_mps(altitude_m))
     return _CRUISE_MASS_SHARE * highest_mass_kg(typecode), tas_mps, altitude_m
 
 

@@ -40,6 +40,11 @@ def item_of(annotation: Any) -> Any:
     return None
 
 
+def is_section(annotation: Any) -> bool:
+    """Whether an annotation stands for a section of the schema."""
+    return section_of(annotation) is not None
+
+
 def annotation_below(annotation: Any, step: str | int) -> Any:
     """The annotation of one part of a value: a key of a section, or an item. None if unknown."""
     section = section_of(annotation)

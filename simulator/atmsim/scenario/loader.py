@@ -126,7 +126,7 @@ def _validate(
     check_references(scenario, findings)
     # A key without a value has had its message.
     problems = {key: text for key, text in problems.items() if key not in document.without_value}
-    document.raise_problems(findings.problems | problems)
+    document.raise_problems(findings.messages() | problems)
     return LoadedScenario(scenario_name, scenario, document)
 
 

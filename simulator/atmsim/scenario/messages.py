@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from atmsim.errors import unknown
-from atmsim.scenario.annotations import section_at, section_of
+from atmsim.scenario.annotations import is_section, section_at
 from atmsim.scenario.document import MOST_PROBLEMS, Document, dotted
 from atmsim.scenario.fields import Key
 from atmsim.scenario.lengths import METRES_IN, converted, length_unit, other_units
@@ -127,7 +127,7 @@ def _homes(model: type[BaseModel], name: str, around: Key) -> Iterator[Key]:
     for place in list(places):
         section = section_at(model, place)
         fields = section.model_fields.items() if section else ()
-        places += [(*place, each) for each, field in fields if section_of(field.annotation)]
+        places += [(*place, each) for each, field in fields if is_section(field.annotation)]
     for place in dict.fromkeys(places):
         section = section_at(model, place)
         if section and (name in section.model_fields or name in other_units(section)):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from atmsim.scenario.annotations import item_of, section_of
+from atmsim.scenario.annotations import is_section, item_of, section_of
 from atmsim.scenario.fields import Key
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -41,7 +41,7 @@ class _Salvager:
                 values[name] = _UNKNOWN
             elif name in data:
                 values[name] = self._value(field.rebuild_annotation(), data[name], (*key, name))
-            elif (*key, name) in self._above_bad and section_of(field.annotation):
+            elif (*key, name) in self._above_bad and is_section(field.annotation):
                 values[name] = self._value(field.annotation, {}, (*key, name))
         known = {name: value for name, value in values.items() if value is not _UNKNOWN}
         section = model.model_construct(set(values), **known)
@@ -59,7 +59,7 @@ class _Salvager:
         if model:
             return self.section(model, data, key)
         item = item_of(annotation)
-        if not section_of(item) or not isinstance(data, dict | list):
+        if not is_section(item) or not isinstance(data, dict | list):
             return _UNKNOWN
         # The items keep their names and places, so that references to them still hold.
         if isinstance(data, list):

@@ -100,10 +100,8 @@ class FuelMeter:
         stretches = np.array([streams.get(name, free_flight) for name in world.demand.streams])
         departs, lands, length_m = stretches.reshape(-1, 3).T
         # Without the curves, which would be copied for every flight.
-        fields = ("highest_mass_kg", "landing_mass_kg", "cruise_kg_per_m")
-        models = np.rec.fromarrays(
-            [self._models[field][self._accounts["model"]] for field in fields], names=fields
-        )
+        fields = ["highest_mass_kg", "landing_mass_kg", "cruise_kg_per_m"]
+        models = {field: self._models[field][self._accounts["model"]] for field in fields}
         mass_kg = usual_mass_kg(models, departs, lands, length_m)
         mass_kg *= 1 + _MASS_SD * np.clip(mass_normals(world.demand), -2, 2)
         limited_kg: Array = np.minimum(mass_kg, models["highest_mass_kg"])
