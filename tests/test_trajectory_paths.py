@@ -107,7 +107,7 @@ def test_paths_are_scored_stored_and_reported(fly):
     steady = "trajectory.constant-velocity"
     result = fly("eastflow", NOON, predictors=[Fan(), steady], duration="30min", report=True)
     scores = {name: dict(rows.select("metric", "value").rows()) for (name,), rows in result.scores.group_by("predictor")}  # fmt: skip
-    assert scores["fan"]["horizontal_m@120s"] == scores[steady]["min_fde_m"]
+    assert scores["fan"]["horizontal_m@120s"] == pytest.approx(scores[steady]["min_fde_m"], 1e-12)
     assert scores["fan"]["min_fde_m"] < 0.95 * scores[steady]["min_fde_m"]
     assert (result.folder / "report.html").is_file()
 

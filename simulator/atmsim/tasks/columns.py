@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from atmsim.compiled import Array
+from atmsim.compiled import Array, kernel
 from atmsim.datasets.tables import unix_seconds
 
 Table = dict[str, Array]
@@ -83,11 +83,8 @@ class FlightSeries:
     def latest(self, flights: Array, times_s: Array, within_s: float) -> Array:
         """For each flight, its last row at its time or up to `within_s` before; else -1."""
         wanted = _sort_keys(flights, times_s)
-        rows = np.searchsorted(self._keys, wanted, side="right") - 1
-        if not len(self._keys):
-            return rows
-        age_ms = wanted - self._keys[rows]
-        return np.where((rows >= 0) & (age_ms <= within_s * 1000), rows, -1)
+        rows: Array = _latest_rows(self._keys, wanted.ravel(), float(within_s * 1000))
+        return rows.reshape(wanted.shape)
 
     def latest_values(
         self, flights: Array, times_s: Array, within_s: float, names: Sequence[str]
@@ -119,6 +116,27 @@ class FlightSeries:
         last_rows = np.searchsorted(flights, flights, side="right") - 1
         counts: Array = last_rows - np.arange(len(flights))
         return counts
+
+
+@kernel
+def _latest_rows(keys: Array, wanted: Array, within_ms: float) -> Array:
+    """For each wanted key, the last of the sorted `keys` that is up to `within_ms` lower; or -1."""
+    rows = np.empty(len(wanted), np.int64)
+    row = 0
+    for place, key in enumerate(wanted):
+        # Searches often come in order, and then the row is the last one that was found or the next.
+        if row + 2 < len(keys) and keys[row] <= key < keys[row + 2]:
+            row += keys[row + 1] <= key
+        else:
+            row = 0
+            length = len(keys)
+            while length > 1:
+                half = length // 2
+                row += half * (keys[row + half] <= key)  # A branch would often be mispredicted.
+                length -= half
+        is_found = len(keys) > 0 and 0 <= key - keys[row] <= within_ms
+        rows[place] = row if is_found else -1
+    return rows
 
 
 def _sort_keys(flights: Array, times_s: Array) -> Array:

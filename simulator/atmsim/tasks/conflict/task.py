@@ -138,7 +138,9 @@ class Conflict(Task):
                 np.array(self.ground.near_pairs(zone, times_s, position_m, travel_m, within))
             )
         if len(found) > 1:
-            return np.unique(np.hstack(found), axis=1)
+            own, other = np.hstack(found)
+            count = len(times_s)
+            return np.array(np.divmod(np.unique(own * count + other), count))
         return found[0] if found else np.zeros((2, 0), np.int64)
 
     def planes(self, asked: Table, store: TrackStore) -> TangentPlanes | None:
