@@ -1,6 +1,5 @@
 """What every command does around its work: show progress, and report errors."""
 
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +8,13 @@ from typing import NoReturn
 import typer
 
 from atmsim.errors import InputError, SimulationError
+from atmsim.startup import load_engine
 
 
 @contextmanager
 def working() -> Iterator[None]:
     """Show progress, and turn errors into a message and an exit status."""
-    # Imports and the compiler make millions of objects that live on. With Python's own threshold
-    # of 700, searching them for cycles takes a tenth of that time.
-    gc.set_threshold(100_000)
+    load_engine()
     from atmsim.cli.progress import progress_bar
 
     try:

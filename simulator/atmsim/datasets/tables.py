@@ -170,6 +170,6 @@ def timestamps(unix_s: ArrayLike) -> pl.Series:
 
 def unix_seconds(times: pl.Series) -> Array:
     """Null becomes NaN."""
-    milliseconds = times.to_physical() if times.dtype == TIME else times.dt.epoch("ms")
+    milliseconds = times.cast(pl.Int64) if times.dtype == TIME else times.dt.epoch("ms")
     seconds: Array = milliseconds.to_numpy() / 1000
     return seconds

@@ -33,22 +33,32 @@ def near_pairs(
     >>> near_pairs(Zone(9260, 300), np.zeros(3), position_m)
     (array([0]), array([2]))
     """
-    starts = zone.scaled(position_m)
-    travels = np.zeros_like(starts) if travel_m is None else zone.scaled(travel_m)
+    position_m = np.require(position_m, np.float64, "CW")
+    travel_m = np.zeros_like(position_m) if travel_m is None else travel_m
+    travel_m = np.require(travel_m, np.float64, "CW")
     # The first row of each instant, and then the number of rows.
     bounds = np.flatnonzero(np.diff(instants, prepend=np.nan, append=np.nan))
-    packed = np.sort(_packed_pairs(bounds, starts, travels, float(within), zone.is_cylinder))
+    per_m = 1 / zone.semi_axes_m
+    packed = _packed_pairs(bounds, position_m, travel_m, per_m, float(within), zone.is_cylinder)
+    packed.sort()
     return packed >> _ROW_BITS, packed & _ROW_MASK
 
 
 @kernel
 def _packed_pairs(
-    bounds: Array, starts: Floats, travels: Floats, within: float, is_cylinder: bool
+    bounds: Array,
+    position_m: Floats,
+    travel_m: Floats,
+    per_m: Floats,
+    within: float,
+    is_cylinder: bool,
 ) -> Array:
     # These arrays serve every instant in turn.
     most = 0
     for instant in range(len(bounds) - 1):  # Numba takes seconds to compile np.diff.
         most = max(most, bounds[instant + 1] - bounds[instant])
+    starts = np.empty((most, 3))  # In zone units, as are `travels` and `segments`.
+    travels = np.empty((most, 3))
     order = np.empty(most, np.int64)
     cells = np.empty(most, np.int64)
     cell_ends = np.empty(4 * most + 32, np.int64)
@@ -60,11 +70,13 @@ def _packed_pairs(
     for instant in range(len(bounds) - 1):
         first = bounds[instant]
         count = bounds[instant + 1] - first
-        columns = _sort_into_cells(
-            starts[first:], travels[first:], count, within, order, cells, cell_ends
-        )
+        for row in range(count):
+            for axis in range(3):
+                starts[row, axis] = position_m[first + row, axis] * per_m[axis]
+                travels[row, axis] = travel_m[first + row, axis] * per_m[axis]
+        columns = _sort_into_cells(starts, travels, count, within, order, cells, cell_ends)
         for index in range(count):
-            row = first + order[index]
+            row = order[index]
             for axis in range(3):
                 segments[index, axis] = starts[row, axis] + travels[row, axis] * 0.5
                 segments[index, 3 + axis] = travels[row, axis]
@@ -86,13 +98,15 @@ def _packed_pairs(
             if found + listed > len(pairs):
                 pairs = _twice_as_long(pairs)
             for candidate in range(listed):
-                row = first + order[candidates[candidate] >> _ROW_BITS]
-                other = first + order[candidates[candidate] & _ROW_MASK]
+                row = order[candidates[candidate] >> _ROW_BITS]
+                other = order[candidates[candidate] & _ROW_MASK]
                 offset = add_scaled(row_vector(starts, other), row_vector(starts, row), -1.0)
                 travel = add_scaled(row_vector(travels, other), row_vector(travels, row), -1.0)
                 squared, _ = closest_on_segment(offset, travel, is_cylinder)
                 if squared < within * within:
-                    pairs[found] = (min(row, other) << _ROW_BITS) + max(row, other)
+                    pairs[found] = (
+                        ((first + min(row, other)) << _ROW_BITS) + first + max(row, other)
+                    )
                     found += 1
     return pairs[:found]
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from atmsim.errors import InputError, SimulationError
+from atmsim.startup import load_engine
 
 Job = TypeVar("Job")
 Pool = Callable[[Callable[[Job], Any], Iterator[Job]], Iterator[Any]]
@@ -51,10 +52,8 @@ def open_pool(jobs: int | None, scheduler: str | None, job_count: int) -> Iterat
 def _on_cores(jobs: int, work: Callable[[Job], Any], queue: Iterator[Job]) -> Iterator[Any]:
     from joblib import Parallel, delayed
 
-    # Polars reads this when it is imported, as it would be with any initializer of our own.
-    threads = ("POLARS_MAX_THREADS", os.environ.get("POLARS_MAX_THREADS", "1"))
     parallel = Parallel(
-        jobs, return_as="generator_unordered", batch_size=1, initializer=os.putenv, initargs=threads
+        jobs, return_as="generator_unordered", batch_size=1, initializer=_prepare_worker
     )
     try:
         yield from parallel(delayed(work)(job) for job in queue)
@@ -62,6 +61,12 @@ def _on_cores(jobs: int, work: Callable[[Job], Any], queue: Iterator[Job]) -> It
         raise SimulationError(
             "a worker was killed, perhaps for memory; repeat the command to resume"
         ) from None
+
+
+def _prepare_worker() -> None:
+    # Polars reads this when it is imported, so this module must not import it.
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    load_engine()
 
 
 def _connect(address: str) -> Any:

@@ -131,7 +131,8 @@ class TableBuilder:
             "holding_s": arrays.aircraft["holding_s"][numbers],
             "go_arounds": arrays.aircraft["go_arounds"][numbers],
         }
-        columns |= {name: values.gather(numbers) for name, values in self._names.items()}
+        rows = pl.Series(numbers, dtype=pl.UInt32)
+        columns |= {name: values[rows] for name, values in self._names.items()}
         columns |= {f"{event}_time": self._times(times_s) for event, times_s in events_s.items()}
         if fuel:
             columns |= fuel.columns(waits_s)
@@ -291,7 +292,7 @@ class TableBuilder:
     def _identity(self, rows: Array | Mapping[str, Array], *more_names: str) -> dict[str, Any]:
         """The columns that say of which flight and time each row is."""
         flights = pl.Series(rows["flight"].astype(np.uint32))
-        names = {name: self._names[name].gather(flights) for name in ("flight_id", *more_names)}
+        names = {name: self._names[name][flights] for name in ("flight_id", *more_names)}
         return {"run": self._run, "timestamp": self._times(rows["time_s"])} | names
 
     def _motion(self, rows: Array) -> dict[str, Array]:

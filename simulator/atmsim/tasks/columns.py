@@ -113,8 +113,8 @@ class FlightSeries:
     def later_row_counts(self) -> Array:
         """For each row, how many later ones its flight has."""
         flights = self.rows["flight"]
-        last_rows = np.searchsorted(flights, flights, side="right") - 1
-        counts: Array = last_rows - np.arange(len(flights))
+        last_rows = np.flatnonzero(np.diff(flights, append=-1))
+        counts: Array = last_rows.repeat(np.diff(last_rows, prepend=-1)) - np.arange(len(flights))
         return counts
 
 

@@ -172,7 +172,7 @@ class TrackStore:
 
     def snapshots(self, instants_s: Array) -> Table:
         """A row for each flight that is being reported at each instant, in order of time."""
-        numbers = np.unique(self.reports.rows["flight"])
+        numbers = self.flights["number"]
         # Searching flight by flight walks the reports in order, which is several times faster.
         reports = self.reports.latest(numbers[:, None], instants_s, self.stale_s).T
         instant, flight = np.nonzero(reports >= 0)

@@ -85,7 +85,7 @@ def _metrics(sums: Table) -> Table:
     """The best possible scores need the true probability, and those of entries need traffic."""
     resamples = len(sums["squared"])
     by_score = sums["by_score"].reshape(resamples, _SCORE_BINS, 2)
-    by_score = by_score[:, by_score.any(axis=(0, 2))]
+    by_score = by_score[:, by_score.sum(axis=0).any(axis=1)]
     negatives_by_score = by_score[..., 0]
     positives_by_score = by_score[..., 1]
     negatives = negatives_by_score.sum(axis=1)

@@ -289,4 +289,4 @@ class Conflict(Task):
 
 
 def _vectors(reports: Table, names: tuple[str, ...], rows: Array) -> Array:
-    return np.stack([reports[name][rows] for name in names], axis=1)
+    return np.stack([reports[name] for name in names], axis=1).take(rows, axis=0)
