@@ -12,7 +12,7 @@ from pathlib import Path
 import numba
 import pytest
 
-from atmsim import compiled
+from atmsim import compiled, kernel_cache
 
 HELPERS = """
 from collections import namedtuple
@@ -131,7 +131,7 @@ def by_alias(point):
 """
         names = {"helpers": helpers, "__name__": "script"}
         exec(source, names)
-        return [compiled.fingerprint(compiled.kernel(names[name])) for name in ("by_name", "by_alias")]  # fmt: skip
+        return [kernel_cache.fingerprint(compiled.kernel(names[name])) for name in ("by_name", "by_alias")]  # fmt: skip
 
     assert fingerprints(1, east=2) == fingerprints(1, east=object())
     assert not set(fingerprints(1, east=2)) & set(fingerprints(3, east=2))
@@ -182,7 +182,7 @@ def test_a_damaged_file_is_compiled_again_and_unused_files_are_deleted(cache):
     long_ago = time.time() - 40 * 86_400
     for path in (used, unused, old_folder):
         os.utime(path, (long_ago, long_ago))
-    compiled._delete_unused_kernels.cache_clear()
+    kernel_cache._delete_unused_kernels.cache_clear()
     assert (multiplier(5)(1), multiplier(6)(1)) == (5, 6)
     assert [path.exists() for path in (used, unused, old_folder)] == [True, False, False]
 
@@ -195,5 +195,5 @@ def test_every_built_in_kernel_can_be_cached(package):
         if "@kernel" in source.read_text(encoding="utf-8"):
             values = vars(importlib.import_module(found.name)).values()
             kernels = [each for each in values if numba.extending.is_jitted(each)]
-            fingerprints |= {compiled.fingerprint(each) for each in kernels}
+            fingerprints |= {kernel_cache.fingerprint(each) for each in kernels}
     assert len(fingerprints) >= 5
