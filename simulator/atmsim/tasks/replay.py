@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from atmsim.compiled import Array
 from atmsim.tasks.figures import TaskFigures
 from atmsim.units import MINUTE
 
 WORST_COUNT = 5
+TIME_SPAN_S = 2**19  # Longer than any stretch that is replayed.
 
 
 @dataclass(frozen=True)
@@ -93,10 +96,33 @@ class TaskReplay:
     def worst_of_each_flight(self, answers: pl.DataFrame) -> list[dict[str, Any]]:
         """The row with the largest `error` of each of the flights that have the largest."""
         wrong = answers.filter(pl.col("error") > 0)
-        ranked = wrong.sort("error", "flight", "time_s", descending=[True, False, False])
+        if wrong.is_empty():
+            return []
+        # Sorting all of them would be slow, and few can be among the worst.
+        of_flights = wrong.group_by("flight").agg(pl.col("error").max())
+        worst = wrong.filter(pl.col("error") >= of_flights["error"].top_k(WORST_COUNT).min())
+        ranked = worst.sort("error", "flight", "time_s", descending=[True, False, False])
         return (
             ranked.unique("flight", keep="first", maintain_order=True).head(WORST_COUNT).to_dicts()
         )
+
+
+def timed_keys(numbers: Array, times_s: Array) -> Array:
+    """One key that sorts by a flight's or a pair's number, and then by its time in a stretch."""
+    keys: Array = numbers.astype(np.int64) * TIME_SPAN_S + times_s
+    return keys
+
+
+def order_by_flight(rows: pl.DataFrame) -> Array:
+    """The order of the rows by `flight` and then by `time_s`. Equal rows keep theirs.
+
+    Tables are stored in order of time. Sorting 16 bits of the flight's number is quick, and leaves
+    the second sort next to nothing to do.
+    """
+    flights = rows["flight"].to_numpy()
+    order = np.argsort(flights.astype(np.uint16), kind="stable")
+    keys = timed_keys(flights, rows["time_s"].to_numpy())
+    return np.asarray(order[np.argsort(keys[order], kind="stable")])
 
 
 def holds_and_go_arounds(flight: dict[str, Any]) -> list[str]:

@@ -31,8 +31,18 @@ def chart(data: ReportData, stretch: Stretch) -> dict[str, Any]:
         "routes": [route.select("x_m", "y_m").rows() for route in points.partition_by("route")],
         "fixes": fixes.select("fix", "x_m", "y_m").rows(),
         "areas": _areas(data, stretch),
+        "sector": _sector(data),
+        "is_recorded": "import" in data.manifest,
         "ring_m": (data.manifest.get("import", {}).get("ring_nm") or 0) * NM,
     }
+
+
+def _sector(data: ReportData) -> dict[str, Any] | None:
+    """The square in which free flights appear, or the circle that they cross."""
+    free = data.scenario.free_flight
+    if free is None or not (free.present or free.per_hour):
+        return None
+    return {"radius_m": free.side_nm * NM / 2, "is_round": free.crossings is not None}
 
 
 def _closed_spans(data: ReportData, stretch: Stretch) -> dict[str, list[tuple[float, float]]]:

@@ -26,6 +26,7 @@ from atmsim.reporting.report_data import ReportData
 from atmsim.tasks import TASKS
 from atmsim.tasks.conflict.metrics import ALERT_AT
 from atmsim.tasks.replay import Moment, Stretch, TaskReplay, holds_and_go_arounds
+from atmsim.units import DAY
 
 _MOST_FLIGHTS_LEFT_OUT = 50_000
 
@@ -170,6 +171,8 @@ def _links(
     """Their addresses are of the form that `assets/replay/address.js` reads and writes."""
     ids = stretch.flights["flight_id"]
     names = stretch.flights["name"]
+    is_days_long = stretch.last_s - stretch.first_s > 1.1 * DAY
+    form = "%m-%d %H:%M" if is_days_long else "%H:%M"
     links = []
     for moment in moments:
         time = datetime.fromtimestamp(stretch.first_s + round(moment.time_s), data.zone)
@@ -181,7 +184,7 @@ def _links(
         if predictor and moment.verdict:
             state["alerts"] = predictor
         address = "#" + urlencode(state, safe=":")
-        links.append(Link(address, title, f"{time:%H:%M}", moment.text, moment.verdict))
+        links.append(Link(address, title, time.strftime(form), moment.text, moment.verdict))
     return links
 
 

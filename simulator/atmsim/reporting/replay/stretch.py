@@ -10,7 +10,7 @@ import polars as pl
 from atmsim.datasets.tables import unix_seconds
 from atmsim.errors import InputError
 from atmsim.reporting.report_data import ReportData, epoch_seconds
-from atmsim.tasks.replay import Stretch
+from atmsim.tasks.replay import Stretch, order_by_flight
 from atmsim.units import DAY, MINUTE
 
 _MOST_AIRCRAFT_SECONDS = 2_400_000
@@ -103,14 +103,15 @@ def thinned_tracks(data: ReportData, stretch: Stretch) -> pl.DataFrame:
     period_s = max(_SHORTEST_PERIOD_S, math.ceil(flown_s / _MOST_REPORTS))
 
     columns = ("flight", "time_s", "latitude", "longitude", "altitude", "groundspeed")
-    reports = stretch.rows_of(data.table("tracks")).select(columns).sort("flight", "time_s")
+    reports = stretch.rows_of(data.table("tracks")).select(columns).collect()
+    reports = reports[order_by_flight(reports)]
     flight = pl.col("flight")
     is_kept = (
         (pl.col("time_s") // period_s).diff().ne_missing(0)
         | flight.ne_missing(flight.shift(1))
         | flight.ne_missing(flight.shift(-1))
     )
-    tracks = data.with_local_xy(reports.collect().filter(is_kept))
+    tracks = data.with_local_xy(reports.filter(is_kept))
     return tracks.drop_nulls("x_m").drop("latitude", "longitude")
 
 

@@ -6,18 +6,12 @@ import polars as pl
 from atmsim.compiled import Array
 from atmsim.geometry import Zone
 from atmsim.tasks.conflict.zone_entries import SAME_ENTRY_S
+from atmsim.tasks.replay import TIME_SPAN_S, order_by_flight, timed_keys
 from atmsim.units import FT
 
 _EQUATOR_RADIUS_M = 6_378_137.0  # Of WGS 84, as is the eccentricity.
 _ECCENTRICITY_SQUARED = 0.00669438
-_TIME_SPAN_S = 2**19  # Longer than any stretch that is replayed.
 _MOST_FLIGHTS = 2**20
-
-
-def _timed(numbers: Array, times_s: Array) -> Array:
-    """One key that sorts by a flight's or a pair's number, and then by time."""
-    keys: Array = numbers.astype(np.int64) * _TIME_SPAN_S + times_s
-    return keys
 
 
 def _pair_numbers(rows: pl.DataFrame) -> Array:
@@ -41,9 +35,10 @@ class PairDistances:
     ) -> None:
         pairs = _pair_numbers(spans)
         self._keys = _each_second(
-            _timed(pairs, spans["time_s"].to_numpy()), _timed(pairs, spans["end_s"].to_numpy())
+            timed_keys(pairs, spans["time_s"].to_numpy()),
+            timed_keys(pairs, spans["end_s"].to_numpy()),
         )
-        pairs, self._times_s = np.divmod(self._keys, _TIME_SPAN_S)
+        pairs, self._times_s = np.divmod(self._keys, TIME_SPAN_S)
         self._flights, self._others = np.divmod(pairs, _MOST_FLIGHTS)
 
         paths = _Paths(positions)
@@ -66,7 +61,7 @@ class PairDistances:
 
         Each of these times must lie within one of the spans.
         """
-        keys = _timed(_pair_numbers(starts), starts["time_s"].to_numpy())
+        keys = timed_keys(_pair_numbers(starts), starts["time_s"].to_numpy())
         firsts = np.searchsorted(self._keys, keys)
         return self._closest(firsts, firsts + length_s)
 
@@ -88,7 +83,7 @@ class PairDistances:
         is_labelled = np.zeros(len(self._keys), bool)
         is_labelled[labelled_rows] = True
         inside = np.flatnonzero(self._is_inside | is_labelled)
-        gaps_s = np.diff(self._keys[inside], prepend=-_TIME_SPAN_S, append=np.iinfo(np.int64).max)
+        gaps_s = np.diff(self._keys[inside], prepend=-TIME_SPAN_S, append=np.iinfo(np.int64).max)
         firsts = inside[gaps_s[:-1] > SAME_ENTRY_S]
         lasts = inside[gaps_s[1:] > SAME_ENTRY_S]
 
@@ -116,32 +111,28 @@ class _Paths:
     """Each flight's position at any time between its first row and its last."""
 
     def __init__(self, positions: pl.DataFrame) -> None:
-        keys = _timed(positions["flight"].to_numpy(), positions["time_s"].to_numpy())
-        self._order = np.argsort(keys, kind="stable")
-        self._keys = keys[self._order].astype(float)
-        self._positions = positions
+        order = order_by_flight(positions)
+        self._keys = timed_keys(positions["flight"].to_numpy(), positions["time_s"].to_numpy())[
+            order
+        ]
+        self._latitude = positions["latitude"].to_numpy()[order]
+        self._altitude_ft = positions["altitude"].to_numpy()[order].astype(float)
+        self._longitude = positions["longitude"].to_numpy()[order]
+        if np.nanmax(self._longitude) - np.nanmin(self._longitude) > 180:  # Across the date line.
+            self._longitude %= 360
 
     def at(self, flights: Array, times_s: Array) -> list[Array]:
-        """Latitude, longitude and altitude. They are NaN where the flight has no track."""
-        if not len(self._keys):
-            return [np.full(len(flights), np.nan)] * 3
-        keys = _timed(flights, times_s)
-        place = np.interp(keys, self._keys, np.arange(len(self._keys), dtype=float))
-        before = place.astype(int)
-        after = np.ceil(place).astype(int)
-        first_key = keys - times_s
-        is_own = (self._keys[before] >= first_key) & (self._keys[after] < first_key + _TIME_SPAN_S)
-        is_own &= (keys >= self._keys[0]) & (keys <= self._keys[-1])
-        share = np.where(is_own, place - before, np.nan)
-        before = self._order[before]
-        after = self._order[after]
+        """Latitude, longitude and altitude. The latitude is NaN where the flight has no track."""
+        keys = timed_keys(flights, times_s).astype(float)
+        columns = (self._latitude, self._longitude, self._altitude_ft)
+        found = [np.interp(keys, self._keys, column) for column in columns]
 
-        found = []
-        for name in ("latitude", "longitude", "altitude"):
-            values = self._positions[name].to_numpy()
-            start = values[before]
-            change = values[after] - start
-            found.append(start + share * (_shorter_way(change) if name == "longitude" else change))
+        bounds = np.searchsorted(self._keys, np.arange(flights.max(initial=0) + 2) * TIME_SPAN_S)
+        padded_keys = np.append(self._keys, np.nan)
+        first_keys = padded_keys[bounds[:-1]]
+        last_keys = padded_keys[bounds[1:] - 1]
+        is_seen = (first_keys[flights] <= keys) & (keys <= last_keys[flights])
+        found[0][~is_seen] = np.nan
         return found
 
 
@@ -155,11 +146,6 @@ def _each_second(first_keys: Array, last_keys: Array) -> Array:
     return keys
 
 
-def _shorter_way(east_deg: Array) -> Array:
-    shorter: Array = east_deg - 360 * np.rint(east_deg / 360)
-    return shorter
-
-
 def _distance_m(
     latitude: Array, longitude: Array, other_latitude: Array, other_longitude: Array
 ) -> Array:
@@ -168,7 +154,7 @@ def _distance_m(
     flattening = 1 - _ECCENTRICITY_SQUARED * (1 - cosine**2)
     east_radius_m = _EQUATOR_RADIUS_M / np.sqrt(flattening)
     north_radius_m = east_radius_m * (1 - _ECCENTRICITY_SQUARED) / flattening
-    east_m = np.radians(_shorter_way(other_longitude - longitude)) * east_radius_m * cosine
+    east_m = np.radians(other_longitude - longitude) * east_radius_m * cosine
     north_m = np.radians(other_latitude - latitude) * north_radius_m
     distance_m: Array = np.sqrt(east_m**2 + north_m**2)
     return distance_m

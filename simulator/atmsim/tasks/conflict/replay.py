@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from atmsim.compiled import Array
 from atmsim.tasks.conflict.metrics import ALERT_AT
 from atmsim.tasks.conflict.pair_distances import PairDistances
 from atmsim.tasks.figures import TaskFigures
@@ -81,21 +82,29 @@ class ConflictReplay(TaskReplay):
             questions = questions.top_k(_MOST_QUESTIONS, by=["label", "answer", *_QUESTION])
         return questions.drop("answer").sort(_QUESTION)
 
+    @cached_property
+    def _kept_answers(self) -> pl.DataFrame:
+        """The answers to the kept questions, each with its question's `row`."""
+        rows = self._questions.select(_QUESTION).with_row_index("row")
+        return self._answers.join(rows, on=_QUESTION).select("predictor", "row", "answer")
+
     def _own(self, predictor: str) -> pl.DataFrame:
-        answers = self._answers.filter(predictor=predictor).select(*_QUESTION, "answer")
-        return self._questions.join(answers, on=_QUESTION, how="left", maintain_order="left")
+        """The kept questions, with this predictor's `answer` or null."""
+        own = self._kept_answers.filter(predictor=predictor)
+        answers = np.full(len(self._questions), np.nan)
+        answers[own["row"].to_numpy()] = own["answer"].to_numpy()
+        return self._questions.with_columns(answer=pl.Series(answers, nan_to_null=True))
 
     def _positions(self) -> pl.DataFrame:
         """The positions that labels come from, or else the reports."""
-        for table in ("truth", "cleaned", "tracks"):
-            rows = self.results.table(table)
-            if not rows.select(pl.len()).collect().item():
-                continue
-            if "pressure_altitude" in rows.collect_schema():
-                rows = rows.with_columns(altitude=pl.coalesce("pressure_altitude", "altitude"))
-            break
-        if table == "tracks":
-            self.notes.append("The replay's closest distances come from reports, not the truth.")
+        rows = self.results.table("truth")
+        if "pressure_altitude" in rows.collect_schema():
+            rows = rows.with_columns(altitude=pl.coalesce("pressure_altitude", "altitude"))
+        if _is_empty(rows):
+            rows = self.results.table("cleaned")
+        if _is_empty(rows):
+            rows = self.results.table("tracks")
+            self.notes.append("The closest distances come from the reports, not from the truth.")
         rows = self.stretch.rows_of(rows, beyond_s=self._settings.lookahead_s)
         return rows.select("flight", "time_s", "latitude", "longitude", "altitude").collect()
 
@@ -178,6 +187,10 @@ class ConflictReplay(TaskReplay):
         return moments
 
 
+def _is_empty(table: pl.LazyFrame) -> bool:
+    return table.select("run").head(1).collect().is_empty()
+
+
 def _percent() -> pl.Expr:
     # 100 * 0.29 is a hair under 29.
     return (100 * pl.col("answer")).round(9).floor()
@@ -194,7 +207,7 @@ def _closest_text(row: dict[str, Any]) -> str:
     return f" Closest: {round(row['closest_m']) / NM:.2f} NM and {row['closest_ft']:,.0f} ft."
 
 
-def _near_rows(rows: pl.DataFrame, within_m: float, within_ft: float) -> np.ndarray:
+def _near_rows(rows: pl.DataFrame, within_m: float, within_ft: float) -> Array:
     """The pairs of rows of one `step` that are this near, in an array of shape (2, pairs).
 
     Rows are sorted by `step` and `x_m`, so each is compared with the next few only. This takes

@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from atmsim.datasets.tables import MOST_PATHS
-from atmsim.tasks.replay import Moment, TaskReplay, minutes_and_seconds
+from atmsim.tasks.replay import Moment, TaskReplay, minutes_and_seconds, order_by_flight
 from atmsim.units import NM
 
 _MOST_POINTS = 300_000
@@ -50,17 +50,18 @@ class TrajectoryReplay(TaskReplay):
         return [path for path in paths if f"path{path}_weight" in self._answers.columns]
 
     def answers(self, predictor: str) -> pl.DataFrame:
-        is_kept = (pl.col("time_s") + self.stretch.first_s) % self._period_s == 0
-        for row in self._worst_rows[predictor]:
-            is_kept |= (pl.col("flight") == row["flight"]) & (pl.col("time_s") == row["time_s"])
-        own = self._answers.filter(is_kept, predictor=predictor)
+        time_s = pl.col("time_s").cast(pl.Int64)
+        worst_s = [int(row["time_s"]) for row in self._worst_rows[predictor]]
+        is_kept = ((time_s + self.stretch.first_s) % self._period_s == 0) | time_s.is_in(worst_s)
+        own = self._answers.lazy().filter(is_kept, predictor=predictor)
 
         first_weight = pl.col("path1_weight") if self._other_paths() else pl.lit(None, pl.Float32)
         paths = [_points(own, 1, "answer_", first_weight)]
         for path in self._other_paths():
             weight = pl.col(f"path{path}_weight")
             paths.append(_points(own.filter(weight >= _LEAST_WEIGHT), path, f"path{path}_", weight))
-        points = pl.concat(paths).sort("flight", "time_s", "path", "horizon_s")
+        points = pl.concat(paths).collect()
+        points = points[order_by_flight(points)]
         return self.results.with_local_xy(points).drop("latitude", "longitude").drop_nulls("x_m")
 
     def worst(self, predictor: str) -> list[Moment]:
@@ -72,7 +73,7 @@ class TrajectoryReplay(TaskReplay):
         return moments
 
 
-def _points(answers: pl.DataFrame, path: int, prefix: str, weight: pl.Expr) -> pl.DataFrame:
+def _points(answers: pl.LazyFrame, path: int, prefix: str, weight: pl.Expr) -> pl.LazyFrame:
     """One path of each answer, whose coordinates are in the columns that start with `prefix`."""
     return answers.select(
         "flight",

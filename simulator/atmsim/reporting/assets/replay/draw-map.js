@@ -1,6 +1,8 @@
 // Draws the map under the aircraft. Each function returns the labels of what it drew.
 const SCALE_MILES = [0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 const RUNWAY_PIXELS_FOR_A_NAME = 18;
+const MOST_SAMPLED_FLIGHTS = 30;
+const MOST_SAMPLED_POINTS = 3000;
 
 const isDuring = (spans, time) => spans.some(([start, end]) => start <= time && time < end);
 
@@ -8,6 +10,25 @@ function middleOf(places) {
   const mean = (axis) => places.reduce((sum, place) => sum + place[axis], 0) / places.length;
   return [mean(0), mean(1)];
 }
+
+function drawSector() {
+  if (!replay.chart.sector) return;
+  const { radius_m, is_round } = replay.chart.sector;
+  const style = { stroke: inks.route, dashes: [8, 5] };
+  const corners = [[1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]].map(([x, y]) => [x * radius_m, y * radius_m]);
+  if (is_round) drawCircle([0, 0], radius_m / view.metresAPixel, style);
+  else drawLines([corners], style);
+}
+
+// A recording has no routes, so a sample of its tracks shows where the traffic goes.
+function sampleOfTracks() {
+  const stride = Math.ceil(flights.length / MOST_SAMPLED_FLIGHTS);
+  const paths = flights.filter((flight) => flight.number % stride === 0).map((flight) => flownPath(flight));
+  const pointStride = Math.ceil(paths.flat().length / MOST_SAMPLED_POINTS);
+  return paths.map((path) => path.filter((_, at) => at % pointStride === 0 || at === path.length - 1));
+}
+
+const sampledTracks = replay.chart.is_recorded ? sampleOfTracks() : [];
 
 function drawAreas(time) {
   return replay.chart.areas.map(({ name, outline, active }) => {
@@ -42,6 +63,7 @@ function drawStorms(time) {
 function drawRoutes() {
   const { routes, fixes } = replay.chart;
   const places = fixes.map(([, ...place]) => place);
+  drawLines(sampledTracks, { stroke: inks.route, opacity: 0.55 });
   drawLines(routes, { stroke: inks.route });
   drawSymbols(SYMBOLS.fix, places, { stroke: inks.muted, opacity: 0.55 });
   return fixes.map(([text, ...place]) => {

@@ -34,11 +34,12 @@ function drawPick({ time, picked, partner, pickedPair }) {
   return [...labels, ...predictorsOf("trajectory").flatMap((each) => drawPredictedPaths(each, picked, time))];
 }
 
-function linesToKeepClear({ time, picked, partner }) {
+function linesToKeepClear({ time, picked, partner, pickedPair }) {
   const runways = replay.chart.airports.flatMap((airport) => airport.runways.map(({ threshold, end }) => [threshold, end]));
   if (!picked) return runways;
   const predicted = likeliestPaths(picked, time);
-  return [...runways, ...predicted, flownPath(picked), partner ? flownPath(partner) : []];
+  const link = pickedPair?.kind ? placesOf(pickedPair, time) : null;
+  return [...runways, ...predicted, flownPath(picked), partner ? flownPath(partner) : [], link ?? []];
 }
 
 function drawScope(now) {
@@ -48,6 +49,7 @@ function drawScope(now) {
   const marked = now.pairs.filter((pair) => pair.kind).sort(byGravity);
 
   clearScope();
+  drawSector();
   const areaLabels = drawAreas(time);
   const stormLabels = drawStorms(time);
   const fixLabels = drawRoutes();

@@ -27,7 +27,9 @@ function drawTimeline() {
   const times = roundTimes(0, replay.length_s, slider.clientWidth / PIXELS_A_TIME_LABEL);
   const labels = times.map((time) => {
     const percent = (100 * time) / replay.length_s;
-    return html("span", { style: `left: ${percent}%; translate: -${percent}%` }, minuteOf(time));
+    const isNewDay = minuteOf(time) === "00:00" && replay.length_s > 12 * 3600;
+    const text = isNewDay ? dateOf(time).slice(5) : minuteOf(time);
+    return html("span", { style: `left: ${percent}%; translate: -${percent}%` }, text);
   });
   element("timeline").replaceChildren(picture, ...labels);
 }

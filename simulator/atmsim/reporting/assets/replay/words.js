@@ -44,7 +44,7 @@ function clearanceText({ kind, level_m, speed_kt, heading_deg, fix, runway, turn
     case "level":
       return `Level ${levelText(level_m)}`;
     case "speed":
-      return speed_kt === null ? "No speed limit" : `Speed ${speed_kt} kt`;
+      return speed_kt === null ? "No speed limit" : `Airspeed ${speed_kt} kt`;
     case "heading":
       return `${turn ? `Turn ${turn}, heading` : "Heading"} ${threeDigits(heading_deg || 360)}`;
     case "direct":
@@ -69,7 +69,7 @@ function clearanceText({ kind, level_m, speed_kt, heading_deg, fix, runway, turn
 // A clearance in a word or two, for a data block.
 function briefClearance({ kind, level_m, speed_kt, heading_deg, fix }) {
   if (kind === "level") return `level ${threeDigits(Math.round(level_m / FT / 100))}`;
-  if (kind === "speed") return speed_kt === null ? "own speed" : `${speed_kt} kt`;
+  if (kind === "speed") return speed_kt === null ? "own speed" : `airspeed ${speed_kt}`;
   if (kind === "heading") return `heading ${threeDigits(heading_deg || 360)}`;
   if (kind === "direct" && fix) return `direct ${fix}`;
   return kind.replace("_", " ");
