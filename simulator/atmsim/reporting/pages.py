@@ -1,6 +1,7 @@
 """The page of a folder of results: which sections it has, and in which order."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,12 @@ def sections_with_figures(stored: StoredResults) -> list[Section]:
 
 def _write_dataset_page(data: ReportData, out: Path, flight: str | None) -> None:
     """The answers come first, then the replay, and then the figures that explain them."""
-    outcomes = [leaderboard_section(data), *_outcome_sections(data)]
-    details = [*_detail_sections(data), terms_section(data)]
-    replay = replay_of(data, flight)
+    # Both halves spend their time in Polars and NumPy, which let them run side by side.
+    with ThreadPoolExecutor(1) as pool:
+        pending_replay = pool.submit(replay_of, data, flight)
+        outcomes = [leaderboard_section(data), *_outcome_sections(data)]
+        details = [*_detail_sections(data), terms_section(data)]
+    replay = pending_replay.result()
     if data.flights.is_empty() and not data.scenario.encounters:
         data.notes.append(_why_no_traffic(data.manifest))
     sections = [summary_section(data), *outcomes]

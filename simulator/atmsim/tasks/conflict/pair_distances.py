@@ -118,7 +118,7 @@ class _Paths:
         self._latitude = positions["latitude"].to_numpy()[order]
         self._altitude_ft = positions["altitude"].to_numpy()[order].astype(float)
         self._longitude = positions["longitude"].to_numpy()[order]
-        if np.nanmax(self._longitude) - np.nanmin(self._longitude) > 180:  # Across the date line.
+        if (self._longitude > 170).any():  # Flights may cross the date line.
             self._longitude %= 360
 
     def at(self, flights: Array, times_s: Array) -> list[Array]:
@@ -127,11 +127,12 @@ class _Paths:
         columns = (self._latitude, self._longitude, self._altitude_ft)
         found = [np.interp(keys, self._keys, column) for column in columns]
 
-        bounds = np.searchsorted(self._keys, np.arange(flights.max(initial=0) + 2) * TIME_SPAN_S)
-        padded_keys = np.append(self._keys, np.nan)
-        first_keys = padded_keys[bounds[:-1]]
-        last_keys = padded_keys[bounds[1:] - 1]
-        is_seen = (first_keys[flights] <= keys) & (keys <= last_keys[flights])
+        numbers = np.arange(flights.max(initial=0) + 2)
+        bounds = np.searchsorted(self._keys, numbers * float(TIME_SPAN_S))
+        first_keys = self._keys.take(bounds[:-1], mode="clip")
+        last_keys = self._keys.take(bounds[1:] - 1, mode="clip")
+        has_rows = np.diff(bounds) > 0
+        is_seen = has_rows[flights] & (first_keys[flights] <= keys) & (keys <= last_keys[flights])
         found[0][~is_seen] = np.nan
         return found
 
