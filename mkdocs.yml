@@ -31,6 +31,7 @@ nav:
       - how-to/airports.md
       - how-to/datasets.md
       - how-to/report.md
+      - how-to/replay.md
       - how-to/real-data.md
       - how-to/twins.md
       - how-to/plugins.md

@@ -38,6 +38,7 @@ def blocks(page, language):
         "how-to/datasets.md",
         "how-to/plugins.md",
         "how-to/real-data.md",
+        "how-to/replay.md",
         "how-to/report.md",
         "reference/settings.md",
         "how-to/twins.md",

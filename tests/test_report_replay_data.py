@@ -44,7 +44,10 @@ def test_the_replay_has_the_entries_that_were_scored_and_the_true_closest_distan
         ends = both.select("longitude", "latitude", "longitude_right", "latitude_right")
         _, _, apart_m = Geod(ellps="WGS84").inv(*ends.to_numpy().T)
         above_ft = (both["pressure_altitude"] - both["pressure_altitude_right"]).abs().to_numpy()
-        closest = np.hypot(apart_m / 9260, above_ft / 2000).argmin()
+        is_inside = np.hypot(apart_m / 9260, above_ft / 2000) < 1
+        if not is_inside.any():
+            continue
+        closest = np.where(is_inside, apart_m, np.inf).argmin()
         assert entry["closest_s"] == (both["timestamp"][int(closest)] - first).total_seconds()
         assert entry["closest_m"] == pytest.approx(apart_m[closest], abs=1)
         assert entry["closest_ft"] == pytest.approx(above_ft[closest], abs=1)

@@ -40,7 +40,7 @@ from atmsim.runs.scoring import score_into_folder
 from atmsim.tasks import TASKS
 from atmsim.tasks.conflict.task import Conflict
 
-_TABLES_OF_THE_REPORT = ("flights", "tracks", "routes", "separation", "interventions")
+_TABLES_OF_THE_REPORT = ("flights", "tracks", "routes", "separation", "clearances", "interventions")
 
 
 @command

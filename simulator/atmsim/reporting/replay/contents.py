@@ -172,7 +172,7 @@ def _links(
     ids = stretch.flights["flight_id"]
     names = stretch.flights["name"]
     is_days_long = stretch.last_s - stretch.first_s > 1.1 * DAY
-    form = "%m-%d %H:%M" if is_days_long else "%H:%M"
+    form = "%d %b %H:%M" if is_days_long else "%H:%M"
     links = []
     for moment in moments:
         time = datetime.fromtimestamp(stretch.first_s + round(moment.time_s), data.zone)
@@ -193,7 +193,7 @@ def _events(
 ) -> list[LinkList]:
     interrupted = control.interrupted_arrivals(stretch)
     kinds = (
-        ("Losses of separation", len(losses), control.closest_losses(losses)),
+        ("Losses of separation", len(losses), control.closest_losses(losses, stretch)),
         ("Go-arounds and holds", len(interrupted), control.interruptions(interrupted, cleared)),
     )
     lists = []

@@ -8,6 +8,7 @@ from atmsim.units import FT, NM
 
 _MOST_LISTED = 50
 _LEAD_S = 60  # A link opens this long before a loss, to show how it came about.
+_FIRST_REPORT_S = 10  # By then a new flight is on the scope. The `other` of a pair is the newer.
 
 
 def clearances(data: ReportData, stretch: Stretch) -> pl.DataFrame:
@@ -33,15 +34,18 @@ def losses(data: ReportData, stretch: Stretch) -> pl.DataFrame:
     return rows.filter(is_within).sort("time_s", "flight", "other").collect()
 
 
-def closest_losses(rows: pl.DataFrame) -> list[Moment]:
+def closest_losses(rows: pl.DataFrame, stretch: Stretch) -> list[Moment]:
     """The rows of `losses` as links, the closest first."""
+    starts_s = stretch.flights.select(stretch.seconds("start_time")).to_series()
     moments = []
     for row in rows.sort("closest_m", "time_s").head(_MOST_LISTED).to_dicts():
         length = minutes_and_seconds(row["end_s"] - row["time_s"] + 1)
         text = (
             f"For {length}, down to {row['closest_m'] / NM:.2f} NM and {row['closest_ft']:,.0f} ft."
         )
-        moments.append(Moment(row["flight"], max(row["time_s"] - _LEAD_S, 0), text, row["other"]))
+        both_seen_s = min(starts_s[row["other"]] + _FIRST_REPORT_S, row["end_s"])
+        time_s = max(row["time_s"] - _LEAD_S, both_seen_s, 0)
+        moments.append(Moment(row["flight"], time_s, text, row["other"]))
     return moments
 
 

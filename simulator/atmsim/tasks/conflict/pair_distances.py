@@ -15,8 +15,7 @@ _MOST_FLIGHTS = 2**20
 
 
 def _pair_numbers(rows: pl.DataFrame) -> Array:
-    numbers: Array = rows["flight"].to_numpy().astype(np.int64) * _MOST_FLIGHTS
-    return np.add(numbers, rows["other"].to_numpy())
+    return (rows["flight"].cast(pl.Int64) * _MOST_FLIGHTS + rows["other"]).to_numpy()
 
 
 class PairDistances:
@@ -52,8 +51,8 @@ class PairDistances:
         up = self._vertical_ft * FT / zone.half_height_m
         in_zones = np.sqrt(across**2 + up**2)
         self._is_inside = (np.maximum(across, up) if zone.is_cylinder else in_zones) < 1
-        # A cylinder's corner is further from its centre than its side, but inside is closer.
-        nearness = np.where(self._is_inside, in_zones - 1, in_zones)
+        # Any second inside is closer than any outside, and there the horizontal distance decides.
+        nearness = np.where(self._is_inside, across - 1, in_zones)
         self._nearness = np.nan_to_num(nearness, nan=np.inf).astype(np.float32)
 
     def closest_rows(self, starts: pl.DataFrame, length_s: int) -> Array:
@@ -122,7 +121,7 @@ class _Paths:
             self._longitude %= 360
 
     def at(self, flights: Array, times_s: Array) -> list[Array]:
-        """Latitude, longitude and altitude. The latitude is NaN where the flight has no track."""
+        """Latitude, longitude and altitude. They are NaN where the flight has no track."""
         keys = timed_keys(flights, times_s).astype(float)
         columns = (self._latitude, self._longitude, self._altitude_ft)
         found = [np.interp(keys, self._keys, column) for column in columns]
@@ -133,8 +132,7 @@ class _Paths:
         last_keys = self._keys.take(bounds[1:] - 1, mode="clip")
         has_rows = np.diff(bounds) > 0
         is_seen = has_rows[flights] & (first_keys[flights] <= keys) & (keys <= last_keys[flights])
-        found[0][~is_seen] = np.nan
-        return found
+        return [np.where(is_seen, values, np.nan) for values in found]
 
 
 def _each_second(first_keys: Array, last_keys: Array) -> Array:

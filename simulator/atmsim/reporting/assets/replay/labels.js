@@ -7,6 +7,7 @@ const FONTS = {
 const PADDING = { x: 3, y: 1.5 };
 const SYMBOL_RADIUS = 7;
 const PATH_STEP = 10;
+const LONGEST_DETOUR = 46; // A label goes no further than this only to keep off a path.
 const LONGEST_TEXT = 26;
 // As steps to the right and down, in the order in which they are tried.
 const DIRECTIONS = [[1, -1], [1, 1], [-1, -1], [-1, 1], [1, 0], [-1, 0], [0, -1], [0, 1]];
@@ -79,10 +80,11 @@ function placeLabels(labels, obstacles, paths) {
     const choices = SPOTS[label.spots];
     const last = lastSpots.get(label.key);
     const tried = choices.includes(last) ? [last, ...choices] : choices;
-    const firstSpot = (test) => tried.find((each) => test(boxAt(point, each, width, height)));
-    const spot = firstSpot(isClear) ?? (label.spots === "beside" ? null : firstSpot(isFree));
+    const boxOf = (each) => boxAt(point, each, width, height);
+    const clearSpot = tried.find((each) => each.reach <= LONGEST_DETOUR && isClear(boxOf(each)));
+    const spot = clearSpot ?? (label.spots === "beside" ? null : tried.find((each) => isFree(boxOf(each))));
     if (!spot) continue;
-    const box = boxAt(point, spot, width, height);
+    const box = boxOf(spot);
     spots.set(label.key, spot);
     taken.push({ left: box.left - 2, top: box.top - 2, right: box.right + 2, bottom: box.bottom + 2 });
     placed.push({ ...label, lines, point, box });

@@ -16,7 +16,7 @@ function detectorLines({ question, entry }) {
   }
   if (!entry) return [];
   const warnings = warningsOf(entry);
-  if (!warnings.length) return [html("li", {}, "The replay has no question about this pair before the entry.")];
+  if (!warnings.length) return [html("li", {}, "The detectors were not asked, or not scored, before this entry.")];
   return warnings.map(({ detector, warning_s }) => {
     return predictorLine(detector, warning_s === null ? "never alerted" : `warned ${minutesAndSeconds(warning_s)} ahead`);
   });
@@ -34,7 +34,10 @@ function outcomeSentences(pair) {
   if (question?.label === null) sentences.push("Not scored: a controller stepped in, or the traffic ends too soon.");
   const closest = closestOf(pair);
   if (closest) sentences.push(`Closest: ${distances(closest)}, at ${clockOf(closest.closest_s)}.`);
-  if (loss) sentences.push(`Separation lost from ${clockOf(loss.time_s)} to ${clockOf(loss.end_s)}, down to ${distances(loss)}.`);
+  if (loss) {
+    const least = closest ? "" : `, down to ${distances(loss)}`;
+    sentences.push(`Separation lost from ${clockOf(loss.time_s)} to ${clockOf(loss.end_s)}${least}.`);
+  }
   return sentences.join(" ");
 }
 

@@ -28,7 +28,7 @@ function drawTimeline() {
   const labels = times.map((time) => {
     const percent = (100 * time) / replay.length_s;
     const isNewDay = minuteOf(time) === "00:00" && replay.length_s > 12 * 3600;
-    const text = isNewDay ? dateOf(time).slice(5) : minuteOf(time);
+    const text = isNewDay ? dayOf(time) : minuteOf(time);
     return html("span", { style: `left: ${percent}%; translate: -${percent}%` }, text);
   });
   element("timeline").replaceChildren(picture, ...labels);

@@ -1,6 +1,7 @@
 // The part of the map that the scope shows. A point is [x, y] in pixels from its top left corner.
 const LEAST_METRES_A_PIXEL = 4;
 const MOST_METRES_A_PIXEL = 30_000;
+const TOP_MARGIN = 50; // The clock and the buttons lie there.
 const view = { centre: [0, 0], metresAPixel: 200, width: 1, height: 1 };
 
 function pointOf([x, y]) {
@@ -32,8 +33,9 @@ function framePlaces(places, leastSpanM = 12 * NM) {
   const ys = places.map(([, y]) => y).sort((a, b) => a - b);
   view.centre = [(xs[0] + xs.at(-1)) / 2, (ys[0] + ys.at(-1)) / 2];
   const across = Math.max(xs.at(-1) - xs[0], leastSpanM) / view.width;
-  const up = Math.max(ys.at(-1) - ys[0], leastSpanM) / view.height;
-  view.metresAPixel = clamp(1.25 * Math.max(across, up), LEAST_METRES_A_PIXEL, MOST_METRES_A_PIXEL);
+  const up = Math.max(ys.at(-1) - ys[0], leastSpanM) / (view.height - TOP_MARGIN);
+  view.metresAPixel = clamp(1.15 * Math.max(across, up), LEAST_METRES_A_PIXEL, MOST_METRES_A_PIXEL);
+  panView(0, -TOP_MARGIN / 2);
 }
 
 // Shows the traffic without its outermost reports, or all of it if there are only a few flights.

@@ -15,6 +15,7 @@ const KIND_NAMES = {
 
 const localTime = (time) => new Date(FIRST_MS + 1000 * Math.floor(time)).toISOString().slice(0, 19);
 const dateOf = (time) => localTime(time).slice(0, 10);
+const dayOf = (time) => new Date(FIRST_MS + 1000 * time).toUTCString().slice(5, 11).replace(/^0/, "");
 const clockOf = (time) => localTime(time).slice(11);
 const minuteOf = (time) => localTime(time).slice(11, 16);
 const wholeNumber = (value) => Math.round(value).toLocaleString("en-GB");
