@@ -33,7 +33,7 @@ def test_the_replay_has_the_entries_that_were_scored_and_the_true_closest_distan
     scored = result.scores.filter(metric="zone_entries", predictor="conflict.cpa")["value"].item()
     assert scored > 30
     # The scores also draw touches between two seconds, and know of those only if they were asked.
-    assert len(entries) == pytest.approx(scored, abs=2)
+    assert entries["is_counted"].sum() == pytest.approx(scored, abs=2)
 
     truth = result.table("truth")
     ids = np.array(tables["flights"]["words"]["id"])[unpacked(tables["flights"])["id"]]

@@ -45,7 +45,7 @@ def _sector(data: ReportData) -> dict[str, Any] | None:
     return {"radius_m": free.side_nm * NM / 2, "is_round": free.crossings is not None}
 
 
-def _closed_spans(data: ReportData, stretch: Stretch) -> dict[str, list[tuple[float, float]]]:
+def _closed_spans(data: ReportData, stretch: Stretch) -> dict[str, list[tuple[int, int]]]:
     """By runway, the start and the end of each closure, in seconds since the stretch's start."""
     closures = data.scenario.runway_use.closures
     if not closures:

@@ -38,6 +38,5 @@ def packed(rows: pl.DataFrame) -> dict[str, Any]:
     # byte by byte, they then make long runs, which deflate quickly and to almost nothing.
     unsigned = (differences << 1) ^ (differences >> 31)
     planes = unsigned.reshape(-1, 1).view(np.uint8).T.tobytes()
-    deflater = zlib.compressobj(strategy=zlib.Z_RLE)
-    deflated = deflater.compress(planes) + deflater.flush()
+    deflated = zlib.compress(planes, 1)
     return {"names": rows.columns, "words": words, "bytes": base64.b64encode(deflated).decode()}

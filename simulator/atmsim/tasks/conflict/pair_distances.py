@@ -78,6 +78,7 @@ class PairDistances:
 
         `labelled_rows` are the closest seconds of the questions whose label says that the pair
         entered. Labels have the last word, since they also count a touch between two seconds.
+        A stay that began too low has such labels too, but `is_counted` by no score of entries.
         """
         is_labelled = np.zeros(len(self._keys), bool)
         is_labelled[labelled_rows] = True
@@ -87,10 +88,10 @@ class PairDistances:
         lasts = inside[gaps_s[1:] > SAME_ENTRY_S]
 
         before = np.maximum(firsts - 1, 0)
-        was_outside = (self._keys[firsts] - self._keys[before] == 1) & self._is_aloft[before]
+        is_counted = (self._keys[firsts] - self._keys[before] == 1) & self._is_aloft[before]
         labels_so_far = np.cumsum(is_labelled)
         has_label = is_labelled[firsts] | (labels_so_far[lasts] > labels_so_far[firsts])
-        is_entry = was_outside | has_label
+        is_entry = is_counted | has_label
         firsts = firsts[is_entry]
         lasts = lasts[is_entry]
         stays = {
@@ -98,6 +99,7 @@ class PairDistances:
             "other": self._others[firsts],
             "time_s": self._times_s[firsts],
             "end_s": self._times_s[lasts],
+            "is_counted": is_counted[is_entry],
         }
         return pl.DataFrame(stays).hstack(self.describe(self._closest(firsts, lasts + 1)))
 

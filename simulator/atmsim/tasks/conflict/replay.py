@@ -136,7 +136,7 @@ class ConflictReplay(TaskReplay):
         return (across**2 + up**2).sqrt()
 
     def _worst_misses(self, own: pl.DataFrame) -> list[Moment]:
-        """The entries with the least warning, and of those the closest."""
+        """The entries with the least warning, and of those the closest. Low ones come last."""
         entries = self._entries.rename({"time_s": "entry_s"})
         rows = own.filter(label=1).select(*_QUESTION, "answer", "percent").join(entries, on=_PAIR)
         ahead_s = pl.col("entry_s") - pl.col("time_s")
@@ -144,7 +144,9 @@ class ConflictReplay(TaskReplay):
         rows = rows.filter(ahead_s.is_between(0, self._settings.lookahead_s))
         warning_s = ahead_s.filter(is_alert).max().over(*_PAIR, "entry_s")
         misses = rows.with_columns(warning_s=warning_s).filter(~is_alert)
-        misses = misses.sort("warning_s", self._closest_in_zones(), "answer", *_QUESTION)
+        misses = misses.sort(
+            ~pl.col("is_counted"), "warning_s", self._closest_in_zones(), "answer", *_QUESTION
+        )
         moments = []
         for row in _first_of_each_pair(misses):
             before = minutes_and_seconds(row["entry_s"] - row["time_s"])

@@ -26,6 +26,10 @@ function outcomeSentences(pair) {
   const { question, entry, loss } = pair;
   const sentences = [];
   if (entry) sentences.push(`In the zone from ${clockOf(entry.time_s)} to ${clockOf(entry.end_s)}.`);
+  if (entry && !entry.is_counted && entry.time_s > 0) {
+    const lowest = wholeNumber(replay.tasks.conflict.above_ft);
+    sentences.push(`One was then under ${lowest} ft or not seen, so the leaderboard counts no entry.`);
+  }
   if (question?.label === 0) {
     const end_s = Math.min(flights[pair.flight].until, flights[pair.other].until);
     const endsFirst = end_s < question.time_s + LOOKAHEAD_S;
