@@ -177,13 +177,15 @@ def capacity_findings(comparison: Content, curve: Content) -> list[str]:
     capacity = comparison["capacity"]
     if curve["scale"]["value"] is None:
         return [_why_no_capacity(comparison, curve)]
-    scale = _bounded(curve["scale"], ".2f", comparison["runs"])
-    flights = _bounded(curve["flights_per_hour"], ".1f", comparison["runs"])
+    scale = _bounded(curve["scale"], ".2f")
+    flights = _bounded(curve["flights_per_hour"], ".1f")
     per_run = curve["flights_per_hour"]["value"] * comparison["duration_h"]
     sentences = [
         f"At a demand.scale of {scale}.",
         f"That is {per_run:,.0f} flights in a run, or a mean of {flights} an hour.",
     ]
+    if comparison["runs"] > 1 and None in curve["scale"].values():
+        sentences.append("The interval reaches past the scales flown. Add scales or runs.")
     first = capacity["curves"][0]
     difference = curve["scale_difference"]
     if curve is not first and difference["low"] is not None:
@@ -232,14 +234,15 @@ def _in_a_sentence(name: str) -> str:
     return title[0].lower() + title[1:]
 
 
-def _bounded(estimate: Content, form: str, runs: int) -> str:
-    """An end of the interval may lie outside the scales that were flown."""
-    value = f"{estimate['value']:{form}}"
-    if runs < 2:
-        return value
-    low = "below the lowest flown" if estimate["low"] is None else f"{estimate['low']:{form}}"
-    high = "above the highest flown" if estimate["high"] is None else f"{estimate['high']:{form}}"
-    return f"{value} ({low} to {high})"
+def _bounded(estimate: Content, form: str) -> str:
+    """A value with those ends of its interval that lie within the scales that were flown."""
+    low = estimate["low"]
+    high = estimate["high"]
+    if low is not None and high is None:
+        return f"{estimate['value']:{form}} (at least {low:{form}})"
+    if low is None and high is not None:
+        return f"{estimate['value']:{form}} (at most {high:{form}})"
+    return formatting.with_interval(estimate, form)
 
 
 def _why_no_capacity(comparison: Content, curve: Content) -> str:
