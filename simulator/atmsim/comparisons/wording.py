@@ -144,14 +144,16 @@ def findings(comparison: Content, option: Content) -> list[str]:
         if found == "unresolved":
             unresolved.append(_in_a_sentence(name))
         else:
-            resolved.append(change_in_words(comparison, option, name))
-    sentences = resolved or ["No difference is resolved."]
+            resolved.append(_change_in_words(comparison, option, name))
+    if not resolved:
+        among = " in the main metrics" if is_brief(comparison) else ""
+        return [f"No difference{among} is resolved by {comparison['runs']:,} runs."]
     if unresolved:
-        sentences.append(f"Not resolved by {comparison['runs']:,} runs: {', '.join(unresolved)}.")
-    return sentences
+        resolved.append(f"Not resolved by {comparison['runs']:,} runs: {', '.join(unresolved)}.")
+    return resolved
 
 
-def change_in_words(comparison: Content, option: Content, name: str) -> str:
+def _change_in_words(comparison: Content, option: Content, name: str) -> str:
     """A sentence about one resolved difference."""
     difference = option["differences"][name]
     described = describe_metric("compare", name)
