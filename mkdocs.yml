@@ -26,9 +26,11 @@ nav:
   - Home: index.md
   - Tutorials:
       - tutorial/first-hour.md
+      - tutorial/what-if.md
   - How-to guides:
       - how-to/scenarios.md
       - how-to/airports.md
+      - how-to/compare.md
       - how-to/datasets.md
       - how-to/report.md
       - how-to/replay.md
@@ -68,6 +70,7 @@ nav:
       - explanation/sensors.md
       - explanation/airports.md
       - explanation/twins.md
+      - explanation/comparisons.md
       - explanation/scoring.md
       - explanation/approach-time.md
       - explanation/trajectories.md

@@ -76,6 +76,8 @@ def dataset_jobs(name, size):
     yield "report", "report days"
     yield "calibrate", "calibrate days --out twin.yaml"
     yield "--demand", "run twin.yaml --demand days --predictor none --tables flights"
+    spacings = "--vary control.spacing_s=120,110"
+    yield "compare", f"compare eastflow {SEED} {spacings} --runs {8 * size:.0f} --out options"
 
 
 def sizeless_jobs(name, size):

@@ -34,6 +34,7 @@ def blocks(page, language):
     [
         "how-to/airports.md",
         "how-to/benchmarking.md",
+        pytest.param("how-to/compare.md", marks=pytest.mark.slow),
         "how-to/controllers.md",
         "how-to/datasets.md",
         "how-to/plugins.md",
@@ -68,6 +69,28 @@ def test_the_tutorial(command):
     assert names["most_delayed"]["delay_s"].min() > 120
     assert errors_s("second")["SteadySpeed"] > errors_s("second")["nominal"]
     assert errors_s("ranking")["LeastSquares"] < 0.6 * errors_s("ranking")["SteadySpeed"]
+
+
+@pytest.mark.slow
+def test_the_what_if_tutorial(command):
+    """Its five commands, and the answer that it draws from them."""
+    lines = "".join(blocks("tutorial/what-if.md", "sh")).splitlines()
+    assert [command(*shlex.split(line)[1:]).exit_code for line in lines] == [0] * 5
+    growth, spacing, order = (
+        json.loads(Path(folder, "comparison.json").read_bytes())
+        for folder in ("growth", "spacing", "order")
+    )
+    assert 1.2 < growth["capacity"]["curves"][0]["scale"]["value"] < 1.4
+    for remedy in (spacing, order):
+        today, improved = remedy["options"]
+        assert today["metrics"]["delay_s"]["value"] > 240
+        assert improved["differences"]["delay_s"]["high"] < 0
+
+
+def test_the_comparison_in_python():
+    names = {}
+    exec(blocks("how-to/compare.md", "python")[0], names)
+    assert names["found"].differences.filter(metric="delay_s")["value"].item() < 0
 
 
 def test_the_plug_in():
