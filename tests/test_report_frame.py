@@ -70,7 +70,7 @@ def test_the_page_says_who_is_best_and_whether_that_is_real(seven, visit):
 
     summary = page.inner_text("#section-1")
     assert leader["predictor"] in page.inner_text(".finding-answer")
-    for words in ("A run", "Simulated", "Runways 06", "1 Mar 2019, 09:", "UTC+8"):
+    for words in ("A run", "Simulated", "ZSNJ", "1 Mar 2019, 09:", "UTC+8"):
         assert words in summary
     assert {"Entry", "Inside", "Waiting outside"} < set(page.locator("dt").all_inner_texts())
 

@@ -1,4 +1,4 @@
-"""Where atmsim keeps what it can make again: kernels, OpenAP's figures and trained models."""
+"""Where atmsim keeps what it can make again: kernels, tables, templates and trained models."""
 
 import atexit
 import logging

@@ -160,7 +160,7 @@ def with_whiskers(trace: Trace, low: ArrayLike, high: ArrayLike, axis: str = "y"
     whiskers = {
         "array": _json_list(np.array(high, float) - values, digits=6),
         "arrayminus": _json_list(values - np.array(low, float), digits=6),
-        "color": trace.get("line", trace.get("marker"))["color"],
+        "color": trace["line" if "line" in trace else "marker"]["color"],
         "thickness": 1.2,
         "width": 3,
     }

@@ -3,21 +3,22 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from atmsim.caches import cache_folder
 from atmsim.compiled import Array
+from atmsim.datasets.files import write_then_rename
 from atmsim.datasets.recorded import RecordedAirport, RecordedRunway, Recording
 from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
 from atmsim.importing import cells
 from atmsim.importing.fields import plain
-from atmsim.importing.files import open_tables
-from atmsim.importing.reading import naming_file
 from atmsim.units import FT, KM
 
 SAME_AIRPORT_M = 4 * KM
@@ -113,9 +114,7 @@ def airport_with_code(code: str) -> Airport | None:
 
 def scheduled_airport_near(centre: Airport, place_m: complex) -> str | None:
     """The code of the airport with scheduled flights at this place in `centre`'s frame."""
-    near = _listed_airports().filter(
-        "is_scheduled", (pl.col("latitude_deg") - centre.frame.latitude).abs() < 6
-    )
+    near = _scheduled_airports().filter((pl.col("latitude_deg") - centre.frame.latitude).abs() < 6)
     away_m = abs(centre.places_m(near["latitude_deg"], near["longitude_deg"]) - place_m)
     codes = near["ident"].filter(away_m < SAME_AIRPORT_M)
     return codes[0] if len(codes) else None
@@ -253,6 +252,10 @@ def _with_runways(airport: Airport, strips: pl.DataFrame) -> Airport:
 def _read_runway_file(path: Path) -> pl.DataFrame:
     if not path.is_file():
         raise InputError(f"--runways {path}: there is no such file")
+    # These load PyArrow and every file format, which a report that names an airport does not need.
+    from atmsim.importing.files import open_tables
+    from atmsim.importing.reading import naming_file
+
     with naming_file(path):
         table = open_tables(path, "utf-8", lambda row: "airport_ident" in map(plain, row))[0]
         headers = [plain(header) for header in table.headers]
@@ -289,6 +292,18 @@ def _listed_airports() -> pl.DataFrame:
     airports = _packaged_table("airports", [*_AIRPORT_COLUMNS, "scheduled_service"])
     airports = airports.filter(~pl.col("type").is_in(["closed", "heliport"]))
     return airports.select(*_AIRPORT_COLUMNS, is_scheduled=pl.col("scheduled_service") == "yes")
+
+
+@cache
+def _scheduled_airports() -> pl.DataFrame:
+    """They are kept on disk, because each report looks one up, and the full list reads slowly."""
+    path = cache_folder(f"ourairports-{version('ourairports')}") / "scheduled.parquet"
+    if not path.exists():
+        airports = _listed_airports().filter("is_scheduled")
+        stored = BytesIO()
+        airports.select("ident", "latitude_deg", "longitude_deg").write_parquet(stored)
+        write_then_rename(path, stored.getvalue(), sync=True)
+    return pl.read_parquet(path.read_bytes())
 
 
 @cache

@@ -1,6 +1,7 @@
 """Ways to draw many values at once, with none of them left out in silence."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -43,11 +44,11 @@ def distribution(
             traces.append(bar | {"width": width, "showlegend": False, "hovertemplate": hover})
             label = f" for {name}" if name else ""
             overflows.append(f"{percent_each * beyond:.1f} %{label}")
-    labels = []
+    labels: list[dict[str, Any]] = []
     if overflows:
         tallest = max(trace["y"][0] for trace in traces if trace["type"] == "bar")
         place = {"x": edges[-1] + overflow_width, "y": tallest, "yanchor": "bottom"}
-        labels.append(place | {"text": f"&gt;{edges[-1]:,.0f}", "showarrow": False})
+        labels.append({**place, "text": f"&gt;{edges[-1]:,.0f}", "showarrow": False})
         limit = f"{edges[-1]:,.0f} {unit}"
         note = f"The bar at the right holds all that are over {limit}: {listed(overflows)}. {note}"
     x_title = f"{quantity} ({unit})"

@@ -5,9 +5,10 @@ from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from atmsim.caches import cache_folder
 from atmsim.datasets.files import write_atomically
 from atmsim.reporting.parts import Section
 from atmsim.reporting.replay.contents import Replay
@@ -33,7 +34,7 @@ def write_page(
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # That would cost more than it saves on a template that is used once.
+        bytecode_cache=_template_cache(),
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     page = environment.get_template("page.html").render(
@@ -46,6 +47,13 @@ def write_page(
         asset=_read_asset,
     )
     write_atomically(out, page.encode(errors="replace"))
+
+
+def _template_cache() -> FileSystemBytecodeCache:
+    """Compiling the templates takes longer than filling them in. Jinja notices when one changes."""
+    folder = cache_folder("templates")
+    folder.mkdir(exist_ok=True)
+    return FileSystemBytecodeCache(str(folder))
 
 
 def _plotly_script() -> Markup:

@@ -128,7 +128,7 @@ def _write_report(
 def _fly_twin(file: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The flights of some of the twin's own days, and the tracks of the first few."""
     runs = Runs(load_scenario(file), [{}] * _MOST_DAYS)
-    flights = []
+    flights: list[pl.DataFrame] = []
     tracks: list[pl.DataFrame] = []
     flown = 0
     for day in range(_MOST_DAYS):

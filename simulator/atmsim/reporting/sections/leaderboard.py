@@ -8,7 +8,7 @@ from typing import Any
 from atmsim.evaluation.leaderboard_tables import Row, name_marks
 from atmsim.metric_glossary import MetricDescription, describe_metric
 from atmsim.reporting.metric_text import ScoreFormat, metric_name_cell, p_text
-from atmsim.reporting.parts import Cell, Part, Section, Table, Text, Whisker
+from atmsim.reporting.parts import Cell, Part, Section, Table, Text, Tone, Whisker
 from atmsim.reporting.ranking import SIGNIFICANT_BELOW, Ranking, read_rankings, skill_text
 from atmsim.reporting.report_data import ReportData
 from atmsim.tasks import TASKS
@@ -139,7 +139,7 @@ def _skill_column(ranking: Ranking) -> Column:
         if row["skill"] is None or is_the_reference:
             cells.append(Cell(""))
         else:
-            tone = "good" if row["skill"] > 0 else "bad"
+            tone: Tone = "good" if row["skill"] > 0 else "bad"
             cells.append(Cell(f"{skill_text(row['skill'])} error", tone=tone))
     reference = "the best constant" if from_constant else ranking.baseline
     return Cell("Skill", f"against {reference}"), cells

@@ -30,7 +30,7 @@ def study_sections(manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> li
     def colour(name: str) -> str:
         return colours.get(name, GREY)
 
-    findings = []
+    findings: list[Finding] = []
     sections = []
     for case in dict.fromkeys(row["case"] for row in scores["comparison"]):
         rows = [row for row in scores["comparison"] if row["case"] == case]
@@ -61,7 +61,7 @@ def _by_metric(rows: Sequence[Row], records: Sequence[Row]) -> ByMetric:
     tasks = {record["predictor"]: record["task"] for record in records}
     found: dict[tuple[str, str], dict[str, Row]] = {}
     for row in rows:
-        task = tasks.get(row["predictor"], records[0]["task"])
+        task: str = tasks.get(row["predictor"], records[0]["task"])
         found.setdefault((task, row["metric"]), {})[row["predictor"]] = row
     return found
 

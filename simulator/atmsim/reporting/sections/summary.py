@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from atmsim import formatting
+from atmsim.reporting.airports import shown_airports
 from atmsim.reporting.metric_text import listed
 from atmsim.reporting.parts import Facts, Part, Section, Text
 from atmsim.reporting.ranking import read_rankings
@@ -81,10 +82,13 @@ def _place(data: ReportData) -> str:
         return "Another made-up airport in each run"
     north = f"{abs(data.frame.latitude):.2f}° {'S' if data.frame.latitude < 0 else 'N'}"
     east = f"{abs(data.frame.longitude):.2f}° {'W' if data.frame.longitude < 0 else 'E'}"
-    runways = data.scenario.airspace.runways
-    if runways:
-        return f"Runways {listed(runways)}, at {north}, {east}"
-    return f"Airspace with no airport, around {north}, {east}"
+    if imported:
+        return f"Around {north}, {east}; the import named no airport"
+    airports = []
+    for airport in shown_airports(data):
+        runways = listed(runway.name for runway in airport.runways)
+        airports.append(f"{airport.name or 'An unlisted airport'}, with runways {runways}")
+    return f"{'; '.join(airports) or 'Airspace with no airport'} ({north}, {east})"
 
 
 def _span(data: ReportData, rows: pl.LazyFrame, first_column: str, last_column: str) -> str:

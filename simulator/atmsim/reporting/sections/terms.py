@@ -37,7 +37,7 @@ _CONFLICTS = {
 def terms_section(data: ReportData) -> Section:
     """Only those that this page has a use for."""
     imported = data.manifest.get("import")
-    terms = {}
+    terms: dict[str, str] = {}
     if data.manifest["traffic"].get("arrivals"):
         entry = _recorded_entry(imported["ring_nm"]) if imported else _SIMULATED_ENTRY
         terms |= {"Entry": entry, "Inside": _INSIDE}

@@ -13,7 +13,7 @@ from atmsim.reporting.arrival_figures import (
     landing_gaps,
 )
 from atmsim.reporting.metric_text import ScoreFormat, listed
-from atmsim.reporting.parts import Cell, Facts, Finding, Section, Table
+from atmsim.reporting.parts import Cell, Facts, Finding, Part, Section, Table
 from atmsim.reporting.track_figures import SOURCE_COLOURS, map_figure, profiles, track_trace
 
 
@@ -60,7 +60,7 @@ def twin_sections(
         "Approach time": "From entry, which is where the data says an approach begins, to landing",
         "Inside": "Between entry and landing",
     }
-    summary = [_finding(compared, far), Facts("What was run", facts)]
+    summary: list[Part] = [_finding(compared, far), Facts("What was run", facts)]
     summary.append(_table(compared, far, real, twin))
     times = [approach_times(logs), landing_gaps(logs), approach_times_against_traffic(logs)]
     return [
@@ -85,7 +85,7 @@ def _finding(compared: list[str], far: list[str]) -> Finding:
 def _table(
     compared: list[str], far: list[str], real: Mapping[str, Any], twin: Mapping[str, Any]
 ) -> Table:
-    rows = []
+    rows: list[list[Cell | str]] = []
     for name in compared:
         metric = describe_metric("twin", name)
         form = ScoreFormat(metric, [real[name], twin[name]])

@@ -136,4 +136,4 @@ def _example(
 
 def _points_nm(results: StoredResults, rows: pl.DataFrame, prefix: str) -> Array:
     placed = results.with_local_xy(rows, prefix).select(f"{prefix}x_m", f"{prefix}y_m")
-    return placed.drop_nulls().to_numpy() / NM
+    return np.asarray(placed.drop_nulls().to_numpy() / NM)
