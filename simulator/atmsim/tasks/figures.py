@@ -21,8 +21,6 @@ class StoredResults(Protocol):
     zone_name: str
     records: list[dict[str, Any]]
     """Each predictor's entry in `scores.json`."""
-    notes: list[str]
-    """What the page sampled or left out."""
 
     @property
     def flights(self) -> pl.DataFrame: ...
@@ -82,11 +80,6 @@ class TaskFigures:
             if points:
                 lines.append(line(points[x], points[y], name, self.results.colour(name)))
         return lines
-
-    def note(self, text: str) -> None:
-        """Tell the page's reader, once, what was sampled or left out."""
-        if text not in self.results.notes:
-            self.results.notes.append(text)
 
     def with_baseline(self) -> list[dict[str, Any]]:
         """The records, and the metrics of the baseline if it is not among them."""

@@ -30,22 +30,23 @@ def fuel_section(data: ReportData) -> Section:
     by_kind = {name: flights.filter(kind=kind) for kind, name in KIND_NAMES.items()}
     by_kind = {name: own for name, own in by_kind.items() if len(own)}
     totals = by_kind | {"all": flights} if len(by_kind) > 1 else by_kind
-    rows = [[name.capitalize(), *_totals(own)] for name, own in totals.items()]
-    head = ["Flights", "Number", "Fuel", "Of that, before starting", "CO₂", "Fuel a flight"]
+    rows = [[name.capitalize(), *_totals(own).values()] for name, own in totals.items()]
+    head = ["Flights", *_totals(flights)]
     table = Table("Totals", head, rows, note=note)
     return Section("Fuel and CO₂", [table, _fuel_of_each(flights), *_fuel_by_delay(flights)])
 
 
-def _totals(flights: pl.DataFrame) -> list[str]:
-    sums = flights.select(pl.col("fuel_kg", "wait_fuel_kg", "co2_kg").sum())
-    fuel_kg, waiting_kg, co2_kg = sums.row(0)
-    return [
-        f"{len(flights):,}",
-        f"{fuel_kg / _KG_PER_TONNE:,.1f} t",
-        f"{waiting_kg / _KG_PER_TONNE:,.1f} t",
-        f"{co2_kg / _KG_PER_TONNE:,.1f} t",
-        f"{fuel_kg / len(flights):,.0f} kg",
-    ]
+def _totals(flights: pl.DataFrame) -> dict[str, str]:
+    """The cells of a row, by their titles. Recorded flights have no waits before their start."""
+
+    def tonnes(column: str) -> str:
+        return f"{float(flights[column].sum()) / _KG_PER_TONNE:,.1f} t"
+
+    cells = {"Number": f"{len(flights):,}", "Fuel": tonnes("fuel_kg")}
+    if flights["wait_fuel_kg"].count():
+        cells["Of that, before starting"] = tonnes("wait_fuel_kg")
+    mean_kg = float(flights["fuel_kg"].sum()) / len(flights)
+    return cells | {"CO₂": tonnes("co2_kg"), "Fuel a flight": f"{mean_kg:,.0f} kg"}
 
 
 def _fuel_of_each(flights: pl.DataFrame) -> Figure:
