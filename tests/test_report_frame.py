@@ -1,32 +1,30 @@
 """The leaderboard, the plots and the navigation of a report, as a reader uses them in a browser."""
 
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 
 import atmsim
+from atmsim_predictors.approach.nominal import Nominal
 
 PHONE = {"width": 390, "height": 800}
 
 
-class AtSpeed:
-    task = "approach"
-    stateless = True
-    columns = ("route_to_go_m", "arrivals_inside", "entry_hour")
-    speed_mps = 0
+class Early(Nominal):
+    early_s = 0
 
     def predict(self, questions):
-        return questions["route_to_go_m"] / self.speed_mps + 5 * questions["arrivals_inside"]
+        return super().predict(questions) - self.early_s
 
 
 @pytest.fixture(scope="module")
 def seven(tmp_path_factory):
-    """Seven predictors, of which each is a little worse than the last."""
-    speeds_mps = [122, 126, 130, 134, 138, 145, 160]
+    """The baseline is too early already. One predictor equals it, and six are earlier still."""
     predictors = [
-        type(f"SteadySpeedNumber{number}", (AtSpeed,), {"speed_mps": speed_mps})()
-        for number, speed_mps in enumerate(speeds_mps)
+        type(f"NominalLess{early_s}Seconds", (Early,), {"early_s": early_s})()
+        for early_s in (0, 30, 40, 60, 90, 130, 200)
     ]
     return atmsim.run(
         "eastflow",
@@ -63,7 +61,7 @@ def test_the_page_says_who_is_best_and_whether_that_is_real(seven, visit):
         assert ("worse p" in line) == (row["p_against_leader"] < 0.05)
         assert ("possible tie p" in line) == (row["p_against_leader"] >= 0.05)
         assert (row["difference_low"] > 0) == (row["p_against_leader"] < 0.05)
-        assert f"+{row['value'] - leader['value']:.0f} s" in line
+        assert float(re.search(r"\+([\d.]+) s", line)[1]) == pytest.approx(row["value"] - leader["value"], abs=0.5)  # fmt: skip
     # This is the case that the intervals alone would call a tie.
     assert any(row["low"] < leader["high"] and row["p_against_leader"] < 0.05 for row in others)
     assert any("possible tie" in line for line in lines)
@@ -97,7 +95,7 @@ def test_seven_predictors_on_a_phone(seven, visit):
     assert figure.locator(".plot-key button").count() == 7
     texts = figure.locator(".ytick text, .xtitle, .plot-key button, figcaption > :visible")
     assert not any(overlap(*pair) for pair in combinations(boxes(texts), 2))
-    assert all(0 <= box["left"] and box["right"] <= 390 for box in boxes(texts))
+    assert all(box["left"] >= 0 and box["right"] <= 390 for box in boxes(texts))
     assert min(box["height"] for box in boxes(figure.locator(".point"))) >= 6
 
     figure.scroll_into_view_if_needed()
@@ -141,7 +139,7 @@ def test_a_plot_is_zoomed_saved_themed_and_printed(seven, visit):
     assert drawing.get("width") == "800"
     texts = {"".join(each.itertext()): each for each in drawing.findall(".//{*}text")}
     assert dark_ink in texts["Cumulative error at entry"].get("style")
-    assert sum("SteadySpeed" in text for text in texts) == 6
+    assert sum("NominalLess" in text for text in texts) == 6
 
     page.set_viewport_size({"width": 703, "height": 1000})  # A4, less its margins.
     page.evaluate("dispatchEvent(new Event('beforeprint'))")

@@ -35,7 +35,7 @@ class MetricDescription:
 @cache
 def metric_groups() -> dict[str, dict[str, MetricDescription]]:
     """All metrics by their names. Each task is a group, and so are `control`, `twin` and `cost`."""
-    groups = yaml.safe_load((files("atmsim") / "metric_glossary.yaml").read_bytes())
+    groups = yaml.load((files("atmsim") / "metric_glossary.yaml").read_bytes(), yaml.CSafeLoader)
     return {
         group: {name: MetricDescription(*entry) for name, entry in entries.items()}
         for group, entries in groups.items()

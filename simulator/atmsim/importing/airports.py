@@ -19,7 +19,7 @@ from atmsim.errors import InputError
 from atmsim.geometry import LocalFrame
 from atmsim.importing import cells
 from atmsim.importing.fields import plain
-from atmsim.units import FT, KM
+from atmsim.units import EARTH_RADIUS_M, FT, KM
 
 SAME_AIRPORT_M = 4 * KM
 _SECTOR_DEG = 30
@@ -114,7 +114,8 @@ def airport_with_code(code: str) -> Airport | None:
 
 def scheduled_airport_near(centre: Airport, place_m: complex) -> str | None:
     """The code of the airport with scheduled flights at this place in `centre`'s frame."""
-    near = _scheduled_airports().filter((pl.col("latitude_deg") - centre.frame.latitude).abs() < 6)
+    latitude_deg = centre.frame.latitude + np.degrees(place_m.real / EARTH_RADIUS_M)
+    near = _scheduled_airports().filter((pl.col("latitude_deg") - latitude_deg).abs() < 6)
     away_m = abs(centre.places_m(near["latitude_deg"], near["longitude_deg"]) - place_m)
     codes = near["ident"].filter(away_m < SAME_AIRPORT_M)
     return codes[0] if len(codes) else None

@@ -59,9 +59,8 @@ def _simulated_airports(data: ReportData) -> list[ShownAirport]:
     airports = []
     for group in groups:
         x_m, y_m = np.mean([[each.threshold, each.end] for each in group], axis=(0, 1)).tolist()
-        latitude, longitude = data.frame.to_geographic(x_m, y_m)
-        centre = Airport("", LocalFrame(float(latitude), float(longitude)))
-        airports.append(ShownAirport(scheduled_airport_near(centre, 0j), [x_m, y_m], group))
+        code = scheduled_airport_near(Airport("", data.frame), complex(y_m, x_m))
+        airports.append(ShownAirport(code, [x_m, y_m], group))
     return airports
 
 

@@ -29,8 +29,8 @@ _SCORES = {
 _CONFLICTS = {
     "Conflict, or zone entry": "One aircraft enters the protection zone around another. The "
     "leaderboard gives the zone's size.",
-    "Alert": f"A predicted chance of a conflict of {100 * ALERT_AT:.0f} % or more. It is false if no "
-    "conflict follows within the look-ahead. A conflict with no alert before it is missed.",
+    "Alert": f"A predicted chance of a conflict of {100 * ALERT_AT:.0f} % or more. It is false if "
+    "no conflict follows within the look-ahead. A conflict with no alert before it is missed.",
 }
 
 
