@@ -72,10 +72,17 @@ def crossings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def rush(tmp_path_factory):
-    """More arrivals than the runway takes, so that some hold."""
+    """More arrivals than the runway takes, so that some hold; and later a storm and a closure."""
+    storm = {"latitude_deg": 32.2, "longitude_deg": 118.3, "start": "13:10", "speed_kt": 30}
+    changes = {
+        "start": "2019-03-01T12:00+08:00",
+        "demand.scale": 2,
+        "weather.storms": {"CB1": storm},
+        "runway_use.closures": [{"runway": "06", "start": "13:15", "end": "13:25"}],
+    }
     return atmsim.run(
         "eastflow",
-        overrides={"start": "2019-03-01T12:00+08:00", "demand.scale": 2},
+        overrides=changes,
         duration="90min",
         predictors=["approach.nominal", "phase.rules"],
         out=tmp_path_factory.mktemp("rush"),
@@ -115,7 +122,7 @@ def picture(page):
         const { aircraft, labels, metresAPixel } = document.getElementById("screen").picture;
         return {
             points: Object.fromEntries(aircraft.map(({ flight, point }) => [flight.name, point])),
-            labels: labels.map(({ lines, box }) => ({ text: lines.map((line) => line.text).join(" | "), ...box })),
+            labels: labels.map(({ lines, box, point }) => ({ text: lines.map((line) => line.text).join(" | "), point, ...box })),
             metresAPixel,
         };
     }""")
@@ -230,6 +237,17 @@ def test_labels_stay_on_the_scope_cover_nothing_and_pick_their_flight(terminal):
     label = next(each for each in shown["labels"] if each["text"].split()[0] in shown["points"])
     terminal.click("#screen", position={"x": label["right"] - 3, "y": label["top"] + 3})
     assert terminal.inner_text("#flight-name") == label["text"].split()[0]
+
+
+def test_a_storm_moves_and_a_runway_closes(terminal):
+    storm_points = []
+    for minute, is_closed in ((14, False), (24, True), (26, False)):
+        go_to(terminal, f"#time=2019-03-01T13:{minute}:00")
+        shown = picture(terminal)
+        assert ("ZSNJ | 06 24 07 25 | 06 24 closed" in texts(terminal)) == is_closed
+        storm_points += [each["point"] for each in shown["labels"] if "Storm CB1" in each["text"]]
+    moved_m = np.subtract(storm_points[1], storm_points[0]) * shown["metresAPixel"]
+    assert moved_m == pytest.approx([5 * 1852, 0], abs=200)
 
 
 def test_time_steps_plays_and_leaves_the_slider_as_it_is(terminal):

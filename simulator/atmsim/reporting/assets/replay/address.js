@@ -24,7 +24,9 @@ function keepAddress() {
 }
 
 function flightCalled(name) {
-  return flights.find((flight) => flight.id === name) ?? flights.find((flight) => flight.name === name);
+  return (
+    flights.find((flight) => flight.id === name) ?? flights.find((flight) => flight.name === name)
+  );
 }
 
 // Shows the moment that an address names, with the whole flight or both aircraft in view.
@@ -34,7 +36,8 @@ function openAddress(address) {
   choose(flightCalled(parts.get("flight")), flightCalled(parts.get("other")));
   const time = (Date.parse(`${parts.get("time")}Z`) - FIRST_MS) / 1000;
   now.time = clamp(Number.isNaN(time) ? (now.picked?.from ?? now.time) : time, 0, replay.length_s);
-  now.detector = predictorsOf("conflict").find(({ name }) => name === parts.get("alerts")) ?? now.detector;
+  now.detector =
+    predictorsOf("conflict").find(({ name }) => name === parts.get("alerts")) ?? now.detector;
   element("detector").selectedIndex = predictorsOf("conflict").indexOf(now.detector);
   setPlaying(false);
   if (now.pinned) framePair();

@@ -3,7 +3,8 @@ const TRAIL_S = 90;
 const FRESH_CLEARANCE_S = 20;
 const CLIMB_FOR_AN_ARROW = 2; // Hundreds of feet, over the reports around the present one.
 
-const inkOf = (flight) => (flight.kind === "arrival" || flight.kind === "departure" ? inks.ink : inks.muted);
+const inkOf = (flight) =>
+  flight.kind === "arrival" || flight.kind === "departure" ? inks.ink : inks.muted;
 
 // `detail` is "full", "names" or "none": how much the scope has room to say of each aircraft.
 function drawAircraft(states, time, detail) {
@@ -13,7 +14,10 @@ function drawAircraft(states, time, detail) {
   const symbol = isSmall ? SYMBOLS.smallAircraft : SYMBOLS.aircraft;
   for (const state of states) {
     const ink = inkOf(state.flight);
-    const style = state.flight.kind === "departure" ? { fill: inks.scope, stroke: ink, width: 1.3 } : { fill: ink };
+    const style =
+      state.flight.kind === "departure"
+        ? { fill: inks.scope, stroke: ink, width: 1.3 }
+        : { fill: ink };
     drawSymbols(symbol, [state.place], style, courseOf(state));
   }
 }
@@ -35,11 +39,21 @@ function dataBlock(state, time, { isBrief = false, isChosen = false }) {
   if (!isBrief) {
     const figures = figuresOf(state);
     if (figures) lines.push({ text: figures, font: "plain", ink: inks.muted });
-    const fresh = latestRecords(tables.clearances, flight, time).filter((each) => time - each.time_s < FRESH_CLEARANCE_S);
-    if (fresh.length) lines.push({ text: fresh.map(briefClearance).join(", "), font: "small", ink: inks.accent });
+    const fresh = latestRecords(tables.clearances, flight, time).filter(
+      (each) => time - each.time_s < FRESH_CLEARANCE_S,
+    );
+    if (fresh.length)
+      lines.push({ text: fresh.map(briefClearance).join(", "), font: "small", ink: inks.accent });
   }
   const spots = isChosen ? "anywhere" : "near";
-  return { key: `flight ${flight.number}`, flight, place, lines, spots, border: isChosen ? inks.ink : null };
+  return {
+    key: `flight ${flight.number}`,
+    flight,
+    place,
+    lines,
+    spots,
+    border: isChosen ? inks.ink : null,
+  };
 }
 
 // What has been flown is solid, and what is still to come is dotted.
@@ -60,7 +74,13 @@ function drawClearances(flight) {
     if (clearance.kind !== "hold" && clearance.kind !== "go_around") continue;
     const text = `${clearanceText(clearance)}, ${minuteOf(clearance.time_s)}`;
     const lines = [{ text, font: "plain", ink: inks.accent }];
-    labels.push({ key: `clearance ${clearance.row}`, place, spots: "anywhere", lines, border: inks.accent });
+    labels.push({
+      key: `clearance ${clearance.row}`,
+      place,
+      spots: "anywhere",
+      lines,
+      border: inks.accent,
+    });
   }
   return labels;
 }
@@ -72,13 +92,21 @@ function drawPredictedPaths(predictor, flight, time) {
     const places = points.map((point) => point.place);
     const line = [stateOf(flight, asked)?.place, ...places].filter(Boolean);
     if (rank === 0) {
-      const errors = points.map(({ place, horizon_s }) => [place, stateOf(flight, asked + horizon_s)?.place]);
+      const errors = points.map(({ place, horizon_s }) => [
+        place,
+        stateOf(flight, asked + horizon_s)?.place,
+      ]);
       const known = errors.filter(([, flown]) => flown);
       drawLines(known, { stroke: ink, width: 0.8, opacity: 0.6 });
       drawLines([line], { stroke: ink, width: 2, dashes: [6, 5] });
       drawSymbols(SYMBOLS.cross, places, { stroke: ink, width: 1.8 });
     } else {
-      drawLines([line], { stroke: ink, width: 1.3, dashes: [3, 4], opacity: Math.min(0.35 + percent / 60, 1) });
+      drawLines([line], {
+        stroke: ink,
+        width: 1.3,
+        dashes: [3, 4],
+        opacity: Math.min(0.35 + percent / 60, 1),
+      });
     }
     const words = rank === 0 ? [`+${minutesAndSeconds(points.at(-1).horizon_s)}`] : [];
     if (percent !== null) words.push(`${percent} %`);

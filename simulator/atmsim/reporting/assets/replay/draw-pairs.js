@@ -27,7 +27,14 @@ function drawPair(pair, time, detector) {
   if (width) drawLines([places], { stroke: ink, width, dashes });
   const text = band ? word : `${word} ${percentOf(detector, pair.question)} %`;
   const lines = [{ text, font: "strong", ink }];
-  return { key: `pair ${pairKey(pair)}`, pair, place: between(...places, 0.5), spots: "near", lines, border: ink };
+  return {
+    key: `pair ${pairKey(pair)}`,
+    pair,
+    place: between(...places, 0.5),
+    spots: "near",
+    lines,
+    border: ink,
+  };
 }
 
 function drawZone(place) {
@@ -42,10 +49,19 @@ function drawClosestApproach(pair) {
   const places = closest && placesOf(pair, closest.closest_s);
   if (!places) return [];
   drawLines([places], { stroke: inks.ink, width: 1.2 });
-  for (const place of places) drawCircle(place, 3, { fill: inks.scope, stroke: inks.ink, width: 1.4 });
+  for (const place of places)
+    drawCircle(place, 3, { fill: inks.scope, stroke: inks.ink, width: 1.4 });
   const lines = [
     { text: `Closest at ${clockOf(closest.closest_s)}`, font: "small", ink: inks.muted },
     { text: distances(closest), font: "plain", ink: inks.ink },
   ];
-  return [{ key: "closest", place: between(...places, 0.5), spots: "anywhere", lines, border: inks.muted }];
+  return [
+    {
+      key: "closest",
+      place: between(...places, 0.5),
+      spots: "anywhere",
+      lines,
+      border: inks.muted,
+    },
+  ];
 }

@@ -12,7 +12,8 @@ const flights = records(tables.flights).map((record) => {
   return { ...record, number: record.row, first, end, hasTrack, from, until };
 });
 
-const between = (here, there, share) => here.map((value, axis) => value + share * (there[axis] - value));
+const between = (here, there, share) =>
+  here.map((value, axis) => value + share * (there[axis] - value));
 
 // A flight's place, altitude in hundreds of feet and speed in knots. Null if it is not seen then.
 function stateOf(flight, time) {
@@ -87,6 +88,8 @@ function predictedPaths({ answers }, flight, time) {
 
 // The places of each trajectory predictor's likeliest path.
 function likeliestPaths(flight, time) {
-  const paths = predictorsOf("trajectory").flatMap((each) => predictedPaths(each, flight, time).slice(0, 1));
+  const paths = predictorsOf("trajectory").flatMap((each) =>
+    predictedPaths(each, flight, time).slice(0, 1),
+  );
   return paths.map((path) => path.points.map((point) => point.place));
 }

@@ -24,7 +24,10 @@ function pinch(before, after, still) {
   const middleBefore = between(before, still, 0.5);
   const middle = between(after, still, 0.5);
   if (!now.isFollowing) panView(middleBefore[0] - middle[0], middleBefore[1] - middle[1]);
-  zoom(Math.max(pixelsBetween(before, still), 1) / Math.max(pixelsBetween(after, still), 1), middle);
+  zoom(
+    Math.max(pixelsBetween(before, still), 1) / Math.max(pixelsBetween(after, still), 1),
+    middle,
+  );
 }
 
 canvas.onpointerdown = (event) => {

@@ -12,7 +12,8 @@ const LONGEST_TEXT = 26;
 // As steps to the right and down, in the order in which they are tried.
 const DIRECTIONS = [[1, -1], [1, 1], [-1, -1], [-1, 1], [1, 0], [-1, 0], [0, -1], [0, 1]];
 
-const spotsAt = (reaches) => reaches.flatMap((reach) => DIRECTIONS.map((direction) => ({ reach, direction })));
+const spotsAt = (reaches) =>
+  reaches.flatMap((reach) => DIRECTIONS.map((direction) => ({ reach, direction })));
 const SPOTS = {
   beside: spotsAt([4]),
   near: spotsAt([12, 26, 44]),
@@ -44,7 +45,8 @@ function boxesAlong(places) {
   let last = points[0];
   for (const point of points) {
     const steps = Math.min(Math.floor(pixelsBetween(last, point) / PATH_STEP), 100);
-    for (let step = 1; step <= steps; step++) boxes.push(boxAround(between(last, point, step / steps), 2));
+    for (let step = 1; step <= steps; step++)
+      boxes.push(boxAround(between(last, point, step / steps), 2));
     if (steps) last = point;
   }
   return boxes.filter(fitsScope);
@@ -56,9 +58,11 @@ function boxAt([x, y], { reach, direction }, width, height) {
   return { left, top, right: left + width, bottom: top + height };
 }
 
-const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+const overlap = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 const fitsScope = (box) => isOnScope([box.left, box.top]) && isOnScope([box.right, box.bottom]);
-const shortened = (text) => (text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT - 1)}…` : text);
+const shortened = (text) =>
+  text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT - 1)}…` : text;
 
 // Gives a `box` to each label that has room, the first ones first, and returns those labels.
 // A label has a `key`, a `place`, the name of its `spots`, and `lines` of { text, font, ink }.
@@ -82,11 +86,17 @@ function placeLabels(labels, obstacles, paths) {
     const tried = choices.includes(last) ? [last, ...choices] : choices;
     const boxOf = (each) => boxAt(point, each, width, height);
     const clearSpot = tried.find((each) => each.reach <= LONGEST_DETOUR && isClear(boxOf(each)));
-    const spot = clearSpot ?? (label.spots === "beside" ? null : tried.find((each) => isFree(boxOf(each))));
+    const spot =
+      clearSpot ?? (label.spots === "beside" ? null : tried.find((each) => isFree(boxOf(each))));
     if (!spot) continue;
     const box = boxOf(spot);
     spots.set(label.key, spot);
-    taken.push({ left: box.left - 2, top: box.top - 2, right: box.right + 2, bottom: box.bottom + 2 });
+    taken.push({
+      left: box.left - 2,
+      top: box.top - 2,
+      right: box.right + 2,
+      bottom: box.bottom + 2,
+    });
     placed.push({ ...label, lines, point, box });
   }
   lastSpots = spots;

@@ -4,7 +4,8 @@ const LINGER_S = 10; // A touch of a second would otherwise fall between two fra
 
 const pairKey = ({ flight, other }) => flight * flights.length + other;
 const isAbout = (pair, flight) => pair.flight === flight?.number || pair.other === flight?.number;
-const partnerIn = (pair, flight) => flights[pair.flight === flight.number ? pair.other : pair.flight];
+const partnerIn = (pair, flight) =>
+  flights[pair.flight === flight.number ? pair.other : pair.flight];
 
 const entries = tables.entries ? records(tables.entries) : [];
 const losses = records(tables.losses);
@@ -33,7 +34,9 @@ function questionsBetween(from, until) {
 // The entry that a question's label is about.
 function entryAfter(question) {
   if (question.label !== 1) return null;
-  return entriesByPair.get(pairKey(question))?.find((entry) => entry.end_s >= question.time_s) ?? null;
+  return (
+    entriesByPair.get(pairKey(question))?.find((entry) => entry.end_s >= question.time_s) ?? null
+  );
 }
 
 // For each detector: how long before an entry it first alerted, or null. Empty if none was asked.
@@ -48,7 +51,7 @@ function warningsOf(entry) {
   });
 }
 
-// Each pair that has a fresh `question`, is inside the zone (`entry`) or has a `loss` of separation.
+// Each pair that has a fresh `question`, is inside the zone (`entry`) or has a `loss`.
 // Its `kind` is the gravest of these: "loss", "entry", or the detector's verdict.
 function pairsAt(time, detector) {
   const pairs = new Map();
@@ -61,7 +64,8 @@ function pairsAt(time, detector) {
     const isOver = entry && time > entry.end_s;
     if (!isOver) add(question, { question, entry, kind: verdictOf(detector, question) });
   }
-  const isNow = (span) => span.time_s <= time && time <= Math.max(span.end_s, span.time_s + LINGER_S);
+  const isNow = (span) =>
+    span.time_s <= time && time <= Math.max(span.end_s, span.time_s + LINGER_S);
   for (const entry of entries.filter(isNow)) add(entry, { entry, question: null, kind: "entry" });
   for (const loss of losses.filter(isNow)) add(loss, { loss, kind: "loss" });
   return [...pairs.values()];
@@ -69,9 +73,13 @@ function pairsAt(time, detector) {
 
 // What happened last, or will happen next, to two flights of which nothing is said at this time.
 function nearestEncounter(one, another, time) {
-  const pair = { flight: Math.min(one.number, another.number), other: Math.max(one.number, another.number) };
+  const pair = {
+    flight: Math.min(one.number, another.number),
+    other: Math.max(one.number, another.number),
+  };
   const away = (span) => Math.abs(clamp(time, span.time_s, span.end_s) - time);
-  const nearest = (spans) => spans.filter((span) => pairKey(span) === pairKey(pair)).sort((a, b) => away(a) - away(b))[0];
+  const nearest = (spans) =>
+    spans.filter((span) => pairKey(span) === pairKey(pair)).sort((a, b) => away(a) - away(b))[0];
   return { ...pair, kind: null, entry: nearest(entries), loss: nearest(losses) };
 }
 

@@ -11,7 +11,8 @@ function roundTicks(low, high) {
 
 function multiplesBetween(low, high, step) {
   const multiples = [];
-  for (let value = Math.ceil(low / step) * step; value <= high; value += step) multiples.push(value);
+  for (let value = Math.ceil(low / step) * step; value <= high; value += step)
+    multiples.push(value);
   return multiples;
 }
 
@@ -19,32 +20,48 @@ function multiplesBetween(low, high, step) {
 function roundTimes(from, until, mostTicks) {
   const minutes = TICK_MINUTES.find((each) => (until - from) / (60 * each) <= mostTicks) ?? 1440;
   const first_s = FIRST_MS / 1000;
-  return multiplesBetween(first_s + from, first_s + until, 60 * minutes).map((time) => time - first_s);
+  return multiplesBetween(first_s + from, first_s + until, 60 * minutes).map(
+    (time) => time - first_s,
+  );
 }
 
 function timeAxisOf(flight) {
   const length = Math.max(flight.until - flight.from, 1);
-  return (time) => PLOT.left + (PLOT.right - PLOT.left) * clamp((time - flight.from) / length, 0, 1);
+  return (time) =>
+    PLOT.left + (PLOT.right - PLOT.left) * clamp((time - flight.from) / length, 0, 1);
 }
 
 // Each series has a `colour`, `points` of [time, value], and perhaps the outline of a `band`.
 // The axis of values reaches at least over `leastRange`.
 function timePlot(id, title, flight, series, leastRange) {
-  const values = series.flatMap(({ points, band = [] }) => [...points, ...band].map(([, value]) => value));
+  const values = series.flatMap(({ points, band = [] }) =>
+    [...points, ...band].map(([, value]) => value),
+  );
   const low = Math.min(...values, ...leastRange);
   const high = Math.max(...values, ...leastRange);
   const x = timeAxisOf(flight);
   const y = (value) => PLOT.bottom - ((PLOT.bottom - PLOT.top) * (value - low)) / (high - low);
-  const outline = (points) => points.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`).join(" ");
+  const outline = (points) =>
+    points.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`).join(" ");
 
   const parts = [];
   for (const value of roundTicks(low, high)) {
-    parts.push(svg("path", { class: value ? "rule" : "zero", d: `M${PLOT.left} ${y(value)}H${PLOT.right}` }));
-    parts.push(svg("text", { x: PLOT.left - 4, y: y(value) + 3, "text-anchor": "end" }, wholeNumber(value || 0)));
+    parts.push(
+      svg("path", { class: value ? "rule" : "zero", d: `M${PLOT.left} ${y(value)}H${PLOT.right}` }),
+    );
+    parts.push(
+      svg(
+        "text",
+        { x: PLOT.left - 4, y: y(value) + 3, "text-anchor": "end" },
+        wholeNumber(value || 0),
+      ),
+    );
   }
   for (const time of roundTimes(flight.from, flight.until, 4)) {
     const anchor = x(time) > PLOT.right - 15 ? "end" : "middle";
-    parts.push(svg("text", { x: x(time), y: PLOT.height - 4, "text-anchor": anchor }, minuteOf(time)));
+    parts.push(
+      svg("text", { x: x(time), y: PLOT.height - 4, "text-anchor": anchor }, minuteOf(time)),
+    );
   }
   for (const { colour, points, band = [] } of series) {
     const style = `color: ${colour}`;
@@ -54,7 +71,11 @@ function timePlot(id, title, flight, series, leastRange) {
     if (points.length === 1) parts.push(svg("circle", { style, cx: x(time), cy: y(value), r: 3 }));
   }
   parts.push(svg("path", { class: "cursor", d: `M0 ${PLOT.top}V${PLOT.bottom}` }));
-  const attributes = { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": title };
+  const attributes = {
+    viewBox: `0 0 ${PLOT.width} ${PLOT.height}`,
+    role: "img",
+    "aria-label": title,
+  };
   return html("div", { id }, html("h4", {}, title), svg("svg", attributes, parts));
 }
 
@@ -82,7 +103,10 @@ function landingSeries(predictor, flight) {
   return {
     colour: predictor.colour,
     points: answers.map((answer) => point(answer, "answer")),
-    band: [...bounded.map((each) => point(each, "low")), ...bounded.map((each) => point(each, "high")).reverse()],
+    band: [
+      ...bounded.map((each) => point(each, "low")),
+      ...bounded.map((each) => point(each, "high")).reverse(),
+    ],
   };
 }
 
@@ -90,10 +114,13 @@ function landingPlot(flight) {
   if (flight.landing_s === null) return null;
   const series = predictorsOf("approach").map((predictor) => landingSeries(predictor, flight));
   const drawn = series.filter(({ points }) => points.length);
-  return drawn.length ? timePlot("landing", "Predicted landing minus true (s)", flight, drawn, [-10, 10]) : null;
+  return drawn.length
+    ? timePlot("landing", "Predicted landing minus true (s)", flight, drawn, [-10, 10])
+    : null;
 }
 
 function movePlotCursors(flight, time) {
   const x = timeAxisOf(flight)(time).toFixed(1);
-  for (const cursor of element("flight-plots").querySelectorAll(".cursor")) cursor.setAttribute("transform", `translate(${x})`);
+  for (const cursor of element("flight-plots").querySelectorAll(".cursor"))
+    cursor.setAttribute("transform", `translate(${x})`);
 }

@@ -7,7 +7,8 @@ const shown = { flight: undefined, partner: undefined, moment: "" };
 function flightStory(flight) {
   const on = (runway) => (runway ? ` on runway ${runway}` : "");
   const sentences = [];
-  if (flight.takeoff_s !== null) sentences.push(`Take-off at ${clockOf(flight.takeoff_s)}${on(flight.takeoff_runway)}.`);
+  if (flight.takeoff_s !== null)
+    sentences.push(`Take-off at ${clockOf(flight.takeoff_s)}${on(flight.takeoff_runway)}.`);
   if (flight.entry_s !== null) sentences.push(`Entry at ${clockOf(flight.entry_s)}.`);
   if (flight.events) sentences.push(`It ${flight.events}.`);
   if (flight.landing_s !== null) {
@@ -18,7 +19,8 @@ function flightStory(flight) {
 }
 
 function statusOf(flight, time) {
-  if (flight.landing_s !== null && time >= flight.landing_s) return `Landed at ${clockOf(flight.landing_s)}`;
+  if (flight.landing_s !== null && time >= flight.landing_s)
+    return `Landed at ${clockOf(flight.landing_s)}`;
   if (time < flight.from) return `First seen at ${clockOf(flight.from)}`;
   if (time > flight.until) return `Last seen at ${clockOf(flight.until)}`;
   const state = stateOf(flight, time);
@@ -55,7 +57,9 @@ function phaseAnswer(predictor, flight, time) {
   const [latest] = latestRecords(predictor.answers, flight, time);
   if (!latest) return null;
   const said = replay.phases[latest.answer];
-  return latest.answer === latest.label ? said : `${said}, but truly ${replay.phases[latest.label]}`;
+  return latest.answer === latest.label
+    ? said
+    : `${said}, but truly ${replay.phases[latest.label]}`;
 }
 
 // After a flight has ended, its last answers stay.
@@ -66,15 +70,25 @@ function answerList(flight, time) {
     return text && predictorLine(predictor, text);
   });
   if (!lines.some(Boolean)) return [];
-  return [html("h4", {}, time > flight.until ? "Last predictions" : "Predictions"), html("ul", {}, lines)];
+  return [
+    html("h4", {}, time > flight.until ? "Last predictions" : "Predictions"),
+    html("ul", {}, lines),
+  ];
 }
 
 function clearanceList(flight) {
   const items = recordsOf(tables.clearances, flight).map((clearance) => {
     const link = linkButton(clockOf(clearance.time_s), () => setTime(clearance.time_s));
-    return html("li", { "data-time": clearance.time_s, "data-kind": clearance.kind }, link, clearanceText(clearance));
+    return html(
+      "li",
+      { "data-time": clearance.time_s, "data-kind": clearance.kind },
+      link,
+      clearanceText(clearance),
+    );
   });
-  return items.length ? [html("h4", {}, `Clearances (${items.length})`), html("ol", {}, items)] : [];
+  return items.length
+    ? [html("h4", {}, `Clearances (${items.length})`), html("ol", {}, items)]
+    : [];
 }
 
 // Clearances that are still to come are faint, and the list scrolls to the latest that was given.
@@ -87,7 +101,8 @@ function markClearances(time) {
     item.classList.toggle("is-to-come", at >= given.length);
     item.classList.toggle("is-latest", item === latest);
   }
-  if (hasMoved) latest.parentElement.scrollTop = latest.offsetTop - latest.parentElement.clientHeight / 2;
+  if (hasMoved)
+    latest.parentElement.scrollTop = latest.offsetTop - latest.parentElement.clientHeight / 2;
 }
 
 function showFlight(flight) {
@@ -98,7 +113,10 @@ function showFlight(flight) {
   element("details").scrollTop = 0;
   if (!flight) return;
   setText(element("flight-name"), flight.name);
-  setText(element("flight-kind"), [flight.type, FLIGHT_KINDS[flight.kind]].filter(Boolean).join(", "));
+  setText(
+    element("flight-kind"),
+    [flight.type, FLIGHT_KINDS[flight.kind]].filter(Boolean).join(", "),
+  );
   setText(element("flight-story"), flightStory(flight));
   element("clearances").replaceChildren(...clearanceList(flight));
 }
@@ -108,7 +126,9 @@ function showPanel() {
   const isNewFlight = picked !== shown.flight;
   if (isNewFlight) showFlight(picked);
   if (picked && (isNewFlight || partner !== shown.partner)) {
-    element("flight-plots").replaceChildren(...[landingPlot(picked), altitudePlot(picked, partner)].filter(Boolean));
+    element("flight-plots").replaceChildren(
+      ...[landingPlot(picked), altitudePlot(picked, partner)].filter(Boolean),
+    );
   }
   element("follow").ariaPressed = String(now.isFollowing);
 

@@ -2,7 +2,19 @@
 const element = (id) => document.getElementById(id);
 const canvas = element("screen");
 const pen = canvas.getContext("2d");
-const INK_NAMES = ["ink", "muted", "accent", "scope", "route", "area", "storm", "true", "false", "miss", "entry"];
+const INK_NAMES = [
+  "ink",
+  "muted",
+  "accent",
+  "scope",
+  "route",
+  "area",
+  "storm",
+  "true",
+  "false",
+  "miss",
+  "entry",
+];
 const inks = {};
 
 // The style sheet has the colours, so that they follow the system's dark mode.
@@ -64,11 +76,22 @@ function drawCircle(place, pixels, style) {
 
 // Lines in pixels around a symbol's centre.
 const SYMBOLS = {
-  aircraft: [[[0, -7], [5, 5], [0, 2.5], [-5, 5], [0, -7]]],
-  smallAircraft: [[[0, -3.5], [2.5, 2.5], [-2.5, 2.5], [0, -3.5]]],
-  cross: [[[-3.5, -3.5], [3.5, 3.5]], [[-3.5, 3.5], [3.5, -3.5]]],
-  diamond: [[[0, -3.5], [3.5, 0], [0, 3.5], [-3.5, 0], [0, -3.5]]],
-  fix: [[[0, -3], [2.8, 2], [-2.8, 2], [0, -3]]],
+  aircraft: [
+    [[0, -7], [5, 5], [0, 2.5], [-5, 5], [0, -7]],
+  ],
+  smallAircraft: [
+    [[0, -3.5], [2.5, 2.5], [-2.5, 2.5], [0, -3.5]],
+  ],
+  cross: [
+    [[-3.5, -3.5], [3.5, 3.5]],
+    [[-3.5, 3.5], [3.5, -3.5]],
+  ],
+  diamond: [
+    [[0, -3.5], [3.5, 0], [0, 3.5], [-3.5, 0], [0, -3.5]],
+  ],
+  fix: [
+    [[0, -3], [2.8, 2], [-2.8, 2], [0, -3]],
+  ],
 };
 
 // Draws a symbol at each place, turned clockwise by an angle in radians.
@@ -76,7 +99,10 @@ function drawSymbols(symbol, places, style, angle = 0) {
   const sine = Math.sin(angle);
   const cosine = Math.cos(angle);
   const lines = places.map(pointOf).flatMap(([x, y]) => {
-    const placed = ([right, down]) => [x + right * cosine - down * sine, y + right * sine + down * cosine];
+    const placed = ([right, down]) => [
+      x + right * cosine - down * sine,
+      y + right * sine + down * cosine,
+    ];
     return symbol.map((line) => line.map(placed));
   });
   drawPointLines(lines, style);

@@ -12,7 +12,12 @@ function measureScope() {
   view.height = scope.height;
   buttonBoxes = [...canvas.parentElement.querySelectorAll(".over-scope")].map((buttons) => {
     const { left, top, right, bottom } = buttons.getBoundingClientRect();
-    return { left: left - scope.left, top: top - scope.top, right: right - scope.left, bottom: bottom - scope.top };
+    return {
+      left: left - scope.left,
+      top: top - scope.top,
+      right: right - scope.left,
+      bottom: bottom - scope.top,
+    };
   });
 }
 
@@ -29,17 +34,31 @@ function drawPick({ time, picked, partner, pickedPair }) {
   if (state && partner && tables.questions) drawZone(state.place);
   if (partner) drawWholePath(partner, time, inks.muted);
   drawWholePath(picked, time, inks.ink);
-  const labels = [...(pickedPair ? drawClosestApproach(pickedPair) : []), ...drawClearances(picked)];
+  const labels = [
+    ...(pickedPair ? drawClosestApproach(pickedPair) : []),
+    ...drawClearances(picked),
+  ];
   if (!state) return labels;
-  return [...labels, ...predictorsOf("trajectory").flatMap((each) => drawPredictedPaths(each, picked, time))];
+  return [
+    ...labels,
+    ...predictorsOf("trajectory").flatMap((each) => drawPredictedPaths(each, picked, time)),
+  ];
 }
 
 function linesToKeepClear({ time, picked, partner, pickedPair }) {
-  const runways = replay.chart.airports.flatMap((airport) => airport.runways.map(({ threshold, end }) => [threshold, end]));
+  const runways = replay.chart.airports.flatMap((airport) =>
+    airport.runways.map(({ threshold, end }) => [threshold, end]),
+  );
   if (!picked) return runways;
   const predicted = likeliestPaths(picked, time);
   const link = pickedPair?.kind ? placesOf(pickedPair, time) : null;
-  return [...runways, ...predicted, flownPath(picked), partner ? flownPath(partner) : [], link ?? []];
+  return [
+    ...runways,
+    ...predicted,
+    flownPath(picked),
+    partner ? flownPath(partner) : [],
+    link ?? [],
+  ];
 }
 
 function drawScope(now) {
@@ -53,7 +72,9 @@ function drawScope(now) {
   const areaLabels = drawAreas(time);
   const stormLabels = drawStorms(time);
   const fixLabels = drawRoutes();
-  const airportLabels = replay.chart.airports.flatMap((airport, number) => drawAirport(airport, number, time));
+  const airportLabels = replay.chart.airports.flatMap((airport, number) =>
+    drawAirport(airport, number, time),
+  );
   const pickLabels = drawPick(now);
   const pairLabels = marked.map((pair) => drawPair(pair, time, detector)).filter(Boolean);
   drawAircraft(visible, time, detail);
@@ -74,7 +95,9 @@ function drawScope(now) {
     ...(detail === "full" ? fixLabels : []),
   ];
   const aircraft = visible.map(({ flight, place }) => ({ flight, point: pointOf(place) }));
-  const symbolBoxes = aircraft.map(({ point }) => boxAround(point, detail === "none" ? 3 : SYMBOL_RADIUS));
+  const symbolBoxes = aircraft.map(({ point }) =>
+    boxAround(point, detail === "none" ? 3 : SYMBOL_RADIUS),
+  );
   const pathBoxes = linesToKeepClear(now).flatMap(boxesAlong);
   const labels = placeLabels(wanted, [...buttonBoxes, scaleBox, ...symbolBoxes], pathBoxes);
   drawLabels(labels);
@@ -84,7 +107,9 @@ function drawScope(now) {
 // The `flight` whose label is at a point or whose symbol is within `reach`, with a pair's `other`.
 function whatIsAt(point, reach) {
   const { aircraft, labels } = canvas.picture;
-  const label = labels.find(({ box, flight, pair }) => (flight || pair) && overlap(box, boxAround(point, 1)));
+  const label = labels.find(
+    ({ box, flight, pair }) => (flight || pair) && overlap(box, boxAround(point, 1)),
+  );
   if (label?.pair) return { flight: flights[label.pair.flight], other: flights[label.pair.other] };
   if (label) return { flight: label.flight };
   const away = (each) => pixelsBetween(each.point, point);

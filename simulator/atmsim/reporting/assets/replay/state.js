@@ -13,7 +13,7 @@ const now = {
   // These follow from the rest.
   states: [],
   pairs: [],
-  partner: null, // The pinned flight, or else the one with which the picked flight has its gravest mark.
+  partner: null, // The pinned flight, or else the other one of the picked flight's gravest mark.
   pickedPair: null,
 };
 
@@ -22,7 +22,9 @@ function refresh() {
   now.pairs = pairsAt(now.time, now.detector).filter((pair) => placesOf(pair, now.time));
   const own = now.pairs.filter((pair) => isAbout(pair, now.picked));
   if (now.pinned) {
-    now.pickedPair = own.find((pair) => isAbout(pair, now.pinned)) ?? nearestEncounter(now.picked, now.pinned, now.time);
+    now.pickedPair =
+      own.find((pair) => isAbout(pair, now.pinned)) ??
+      nearestEncounter(now.picked, now.pinned, now.time);
   } else {
     now.pickedPair = own.filter((pair) => pair.kind).sort(byGravity)[0] ?? null;
   }
@@ -43,7 +45,8 @@ function lastKnownPlace(flight, time) {
 function setTime(time) {
   const before = now.time;
   now.time = clamp(time, 0, replay.length_s);
-  if (now.isFollowing) moveViewWith(lastKnownPlace(now.picked, before), lastKnownPlace(now.picked, now.time));
+  if (now.isFollowing)
+    moveViewWith(lastKnownPlace(now.picked, before), lastKnownPlace(now.picked, now.time));
   refresh();
 }
 
@@ -70,7 +73,10 @@ function findFlight(flight) {
 function follow() {
   now.isFollowing = true;
   view.centre = lastKnownPlace(now.picked, now.time);
-  view.metresAPixel = Math.min(view.metresAPixel, FOLLOWING_SPAN_M / Math.min(view.width, view.height));
+  view.metresAPixel = Math.min(
+    view.metresAPixel,
+    FOLLOWING_SPAN_M / Math.min(view.width, view.height),
+  );
   refresh();
 }
 

@@ -16,13 +16,21 @@ function showClock() {
 function drawTimeline() {
   const step_s = replay.length_s / TIMELINE_STEPS;
   const counts = Array.from({ length: TIMELINE_STEPS + 1 }, (_, step) => {
-    return flights.filter((flight) => flight.from <= step * step_s && step * step_s <= flight.until).length;
+    return flights.filter((flight) => flight.from <= step * step_s && step * step_s <= flight.until)
+      .length;
   });
   const most = Math.max(...counts, 1);
   const tops = counts.map((count, step) => `${step},${1 - (0.9 * count) / most}`);
   const area = svg("polygon", { points: `0,1 ${tops.join(" ")} ${TIMELINE_STEPS},1` });
-  const ticks = svg("path", { d: losses.map((loss) => `M${loss.time_s / step_s} 1v-0.25`).join("") });
-  const picture = svg("svg", { viewBox: `0 0 ${TIMELINE_STEPS} 1`, preserveAspectRatio: "none" }, area, ticks);
+  const ticks = svg("path", {
+    d: losses.map((loss) => `M${loss.time_s / step_s} 1v-0.25`).join(""),
+  });
+  const picture = svg(
+    "svg",
+    { viewBox: `0 0 ${TIMELINE_STEPS} 1`, preserveAspectRatio: "none" },
+    area,
+    ticks,
+  );
 
   const times = roundTimes(0, replay.length_s, slider.clientWidth / PIXELS_A_TIME_LABEL);
   const labels = times.map((time) => {

@@ -16,7 +16,10 @@ const pixelsBetween = (one, another) => Math.hypot(one[0] - another[0], one[1] -
 
 // Moves the view by this many pixels.
 function panView(right, down) {
-  view.centre = [view.centre[0] + right * view.metresAPixel, view.centre[1] - down * view.metresAPixel];
+  view.centre = [
+    view.centre[0] + right * view.metresAPixel,
+    view.centre[1] - down * view.metresAPixel,
+  ];
 }
 
 // A factor above 1 zooms out. What lies under the point stays there.
@@ -41,7 +44,9 @@ function framePlaces(places, leastSpanM = 12 * NM) {
 // Shows the traffic without its outermost reports, or all of it if there are only a few flights.
 function frameTraffic() {
   const outerShare = flights.length > 20 ? 0.04 : 0;
-  const [xs, ys] = [tracks.x, tracks.y].map((column) => column.filter((_, row) => row % 7 === 0).sort());
+  const [xs, ys] = [tracks.x, tracks.y].map((column) =>
+    column.filter((_, row) => row % 7 === 0).sort(),
+  );
   const outer = Math.floor(outerShare * xs.length);
   const corners = [outer, xs.length - 1 - outer].map((row) => placeAt({ x: xs, y: ys }, row));
   framePlaces(corners);

@@ -15,13 +15,15 @@ const KIND_NAMES = {
 
 const localTime = (time) => new Date(FIRST_MS + 1000 * Math.floor(time)).toISOString().slice(0, 19);
 const dateOf = (time) => localTime(time).slice(0, 10);
-const dayOf = (time) => new Date(FIRST_MS + 1000 * time).toUTCString().slice(5, 11).replace(/^0/, "");
+const dayOf = (time) =>
+  new Date(FIRST_MS + 1000 * time).toUTCString().slice(5, 11).replace(/^0/, "");
 const clockOf = (time) => localTime(time).slice(11);
 const minuteOf = (time) => localTime(time).slice(11, 16);
 const wholeNumber = (value) => Math.round(value).toLocaleString("en-GB");
 const threeDigits = (value) => String(Math.max(value, 0)).padStart(3, "0");
 const miles = (metres) => `${(metres / NM).toFixed(2)} NM`;
-const distances = ({ closest_m, closest_ft }) => `${miles(closest_m)} and ${wholeNumber(closest_ft)} ft`;
+const distances = ({ closest_m, closest_ft }) =>
+  `${miles(closest_m)} and ${wholeNumber(closest_ft)} ft`;
 
 function minutesAndSeconds(length) {
   const minutes = Math.floor(Math.round(length) / 60);
@@ -34,7 +36,9 @@ function minutesAndSeconds(length) {
 function levelText(level_m) {
   const feet = 100 * Math.round(level_m / FT / 100);
   const isInMetres = level_m % 100 === 0;
-  return isInMetres ? `${wholeNumber(level_m)} m (${wholeNumber(feet)} ft)` : `${wholeNumber(feet)} ft`;
+  return isInMetres
+    ? `${wholeNumber(level_m)} m (${wholeNumber(feet)} ft)`
+    : `${wholeNumber(feet)} ft`;
 }
 
 // A clearance in full, for the panel.
