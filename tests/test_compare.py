@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import distributed
 import numpy as np
 import polars as pl
 import pytest
@@ -164,8 +165,26 @@ def test_a_stopped_comparison_flies_only_what_is_missing(monkeypatch):
 
 
 @pytest.mark.slow
-def test_two_processes_give_the_same_result():
-    assert compare(vary=SPACINGS, jobs=2).comparison_json == compare(vary=SPACINGS).comparison_json
+def test_two_processes_and_a_cluster_give_the_same_result():
+    expected = compare(vary=SPACINGS).comparison_json
+    assert compare(vary=SPACINGS, jobs=2).comparison_json == expected
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        found = compare(vary=SPACINGS, jobs=None, scheduler=cluster.scheduler_address)
+    assert found.comparison_json == expected
+
+
+def test_real_entries_are_flown_in_every_run_and_can_be_thinned():
+    atmsim.generate("eastflow", out="real", overrides=BUSY, tables="flights,tracks,routes")
+    vary = {"demand.scale": [1, 0.5]}
+    found = compare(demand="real", vary=vary, overrides={"demand.flows.departures": None}, runs=2)
+    arrivals = json.loads(Path("real/manifest.json").read_text())["traffic"]["arrivals"]
+    whole, half = (option["by_run"]["flights"] for option in found.options)
+    assert whole == [arrivals] * 2
+    assert 0 < half[0] < arrivals
+    with pytest.raises(atmsim.InputError, match="--demand fixes"):
+        compare(demand="real", vary={"weather.surface_wind.speed_mps": [2, 9]})
 
 
 def test_a_controller_that_fails_is_named(command):

@@ -1,5 +1,7 @@
 """The sections of a comparison's page. The answers come first, and then the evidence."""
 
+from collections.abc import Sequence
+
 from atmsim.comparisons import wording
 from atmsim.comparisons.wording import Content
 from atmsim.metric_glossary import describe_metric
@@ -16,7 +18,7 @@ def comparison_sections(comparison: Content) -> list[Section]:
     return [
         _summary(comparison),
         Section("Capacity", list(capacity_figures(comparison))),
-        Section("Metrics", _metric_tables(comparison)),
+        _metrics(comparison),
         Section("Differences", list(difference_figures(comparison))),
         Section("Delay", list(delay_figures(comparison))),
         _terms(comparison),
@@ -67,19 +69,28 @@ def _badge(comparison: Content, option: Content) -> tuple[str, Tone]:
 
 
 def _capacity_findings(comparison: Content) -> list[Finding]:
-    title = wording.capacity_title(comparison)
-    return [
-        Finding(
-            title, each["label"], wording.capacity_findings(comparison, each), nth_colour(number)
-        )
-        for number, each in enumerate(comparison["capacity"]["curves"])
-    ]
+    cards = []
+    for number, curve in enumerate(comparison["capacity"]["curves"]):
+        subject = f"{wording.capacity_title(comparison)}: {curve['label']}"
+        scale = curve["scale"]["value"]
+        answer = "Not found" if scale is None else f"{scale:.2f} times the scenario's demand"
+        sentences = wording.capacity_findings(comparison, curve)
+        cards.append(Finding(subject, answer, sentences, nth_colour(number)))
+    return cards
 
 
-def _metric_tables(comparison: Content) -> list[Part]:
+def _metrics(comparison: Content) -> Section:
+    """The totals stand apart, because their many digits would widen every column."""
+    names = [name for name in wording.shown_metrics(comparison) if name not in wording.TOTALS]
+    parts: list[Part] = [Text("The small figures are 95 % intervals.")]
+    parts += _metric_tables(comparison, names, "Means")
+    parts += _metric_tables(comparison, wording.TOTALS, "Totals")
+    return Section("Metrics", parts)
+
+
+def _metric_tables(comparison: Content, names: Sequence[str], title: str) -> list[Table]:
     """A table has a column for each of a few options, or a row for each of many."""
     first, *others = comparison["options"]
-    names = wording.shown_metrics(comparison)
     titles = [
         Cell(wording.title_with_unit(name), hint=describe_metric("compare", name).meaning)
         for name in names
@@ -99,11 +110,11 @@ def _metric_tables(comparison: Content) -> list[Part]:
                 label
             ]
         rows = list(zip(titles, *columns.values(), strict=True))
-        return [Table("", ["", *columns], rows, note="The small figures are 95 % intervals.")]
-    tables = {"Each option": means, f"Differences from {first['label']}": differences}
+        return [Table(title, ["", *columns], rows)]
+    tables = {title: means, f"{title}: differences from {first['label']}": differences}
     return [
-        Table(title, ["", *titles], [[label, *cells] for label, cells in by_option.items()])
-        for title, by_option in tables.items()
+        Table(heading, ["", *titles], [[label, *cells] for label, cells in by_option.items()])
+        for heading, by_option in tables.items()
     ]
 
 
