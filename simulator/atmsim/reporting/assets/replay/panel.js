@@ -102,7 +102,7 @@ function markClearances(time) {
     item.classList.toggle("is-latest", item === latest);
   }
   if (hasMoved)
-    latest.parentElement.scrollTop = latest.offsetTop - latest.parentElement.clientHeight / 2;
+    latest.parentElement.scrollTop = latest.offsetTop - 2 * latest.offsetHeight;
 }
 
 function showFlight(flight) {
