@@ -13,7 +13,7 @@ from atmsim.control.slots import SlotRules, under_pressure_s
 
 LEAST_SPACING_S = 54.0  # The radar minimum and the planner stretch any shorter spacing to this.
 _REPEATS = 2
-_BLOCKED_SHARE = 0.13
+_BLOCKED_SHARE = 0.11
 
 
 @dataclass
