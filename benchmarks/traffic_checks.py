@@ -23,6 +23,7 @@ from atmsim.world.world import World
 
 GEOD = pyproj.Geod(ellps="WGS84")
 PROFILE_NM = (40, 30, 20, 10, 5, 2)
+CROSSING_SINE = 0.25  # Runways at a smaller angle are parallel.
 STALL_SHARE = 1 / 1.23  # Approach speed is 1.23 times the stall speed.
 
 
@@ -131,26 +132,21 @@ class Traffic:
         return shapely.LineString([self.project(*start), self.project(*end)])
 
     def on_runway(self, name):
-        """The rows of the truth in which an aircraft is on a runway, or under 60 ft above it."""
-        ceiling_ft = self.scenario.airspace.runways[name].elevation_m / FT + 60
-        low = self.truth.filter(pl.col("altitude") < ceiling_ft)
+        """The rows of the truth in which an aircraft is on a runway, or under 60 ft above it.
+
+        One that only rolls across it on another runway counts in `crossing_seconds` instead.
+        """
+        runway = self.scenario.airspace.runways[name]
+        low = self.truth.filter(pl.col("altitude") < runway.elevation_m / FT + 60)
         strip = self.centre_line(name).buffer(35)
-        return low.filter(shapely.contains_xy(strip, low.select("x", "y").to_numpy()))
+        rows = low.filter(shapely.contains_xy(strip, low.select("x", "y").to_numpy()))
+        is_along = (pl.col("track") - runway.heading_deg).radians().sin().abs() < CROSSING_SINE
+        return rows.filter(is_along.any().over("n"))
 
     def shared_runway_seconds(self):
-        """Seconds in which two aircraft are on one runway.
-
-        One that is only passing through a crossing counts in `crossing_seconds` instead.
-        """
-        total = 0
-        for name in self.scenario.airspace.runways:
-            rows = self.on_runway(name)
-            off_line = (
-                pl.col("track") - self.scenario.airspace.runways[name].heading_deg
-            ).radians()
-            is_user = (off_line.sin().abs() < 0.25).any().over("n")
-            total += rows.filter(is_user)["t"].is_duplicated().sum() // 2
-        return total
+        """Seconds in which two aircraft are on one runway."""
+        runways = self.scenario.airspace.runways
+        return sum(self.on_runway(name)["t"].is_duplicated().sum() // 2 for name in runways)
 
     def crossing_seconds(self):
         """Seconds in which aircraft on two runways both have yet to get through their crossing.
@@ -161,7 +157,7 @@ class Traffic:
         for one, other in combinations(self.scenario.airspace.runways, 2):
             crossing = self.centre_line(one).intersection(self.centre_line(other))
             headings = [self.scenario.airspace.runways[name].heading_deg for name in (one, other)]
-            if not crossing.is_empty and abs(np.sin(np.radians(np.ptp(headings)))) > 0.25:
+            if not crossing.is_empty and abs(np.sin(np.radians(np.ptp(headings)))) > CROSSING_SINE:
                 total += len(self._bound_for(one, crossing) & self._bound_for(other, crossing))
         return total
 

@@ -14,7 +14,7 @@ _LEAST_APART_M = 210  # Closer parallels are not used at once.
 _TWO_FINALS_APART_M = 3000
 _DEPENDENT_M = Separation().dependent_runways_m
 
-# Landings an hour that the simulated controllers keep up without a growing queue.
+# Landings an hour that the simulated controllers keep up with short queues, in most weather.
 _SHARED_RUNWAY_PER_HOUR = 22
 _OWN_RUNWAY_PER_HOUR = 30
 _SECOND_FINAL_GAIN = 1.25  # The finals are not independent, so it is far from 2.
@@ -125,15 +125,14 @@ def _share_out(parallels: Sequence[PlacedRunway]) -> Configuration:
 
 
 def _ties_together(main: Configuration, configurations: Sequence[Configuration]) -> bool:
-    """Whether crossing runways link the main landing runway to a take-off runway apart from it.
+    """Whether crossing runways link the two landing runways of the main configuration.
 
-    The simulator works all linked runways as one, whichever of them are in use.
+    Landings on linked runways form one sequence, whichever of them are in use.
     """
     linked = [main.land[0]]
-    others = {runway for each in configurations for runway in each.runways} - {main.land[0]}
+    others = {runway for each in configurations for runway in each.land} - {main.land[0]}
     for runway in linked:  # It grows as they are found.
         touching = {other for other in others if _are_dependent(runway, other)}
         linked += touching
         others -= touching
-    apart = [runway for runway in main.runways if not _are_dependent(runway, main.land[0])]
-    return any(runway in linked for runway in apart)
+    return any(runway in linked for runway in main.land[1:])
