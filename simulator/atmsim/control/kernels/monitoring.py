@@ -18,7 +18,7 @@ from atmsim.control.kernels.records import (
 )
 from atmsim.units import KT, NM
 from atmsim.world.kernels import profile
-from atmsim.world.kernels.air import length
+from atmsim.world.kernels.air import clamp, length
 from atmsim.world.kernels.records import (
     APPROACH,
     ENDED,
@@ -38,6 +38,7 @@ _CORRECTION_MPS = 10 * KT
 _TOLERATED_S = 2.5
 _LARGE_ERROR_S = 5.5
 _CORRECTED_S = 0.7  # It makes up this much more while its speed comes back.
+_MOST_HELD_BACK_S = 7.0  # Behind a late leader. The buffers between plans allow for this much.
 _RETRY_STEPS = 8
 _SPEED_CHANGE_STEPS = 4
 _TURN_ENDS_STEPS = 3
@@ -165,11 +166,10 @@ def _watch_in_flight(
         plan.has_reported_final = True
         return SHORT_FINAL
 
-    error_s = abs(plan.late_s)
     straying = max(
         beside_m / (_OFF_PLAN_M + now.margin_m / 2),
         abs(above_m) / _OFF_PLAN_HEIGHT_M,
-        error_s / _OFF_PLAN_S,
+        abs(plan.late_s) / _OFF_PLAN_S,
     )
     is_retry = time_s // STEP_S % _RETRY_STEPS == 0
     was_off = plan.is_off
@@ -177,11 +177,13 @@ def _watch_in_flight(
     plan.is_off = straying > 1 or plan.is_lost
     if plan.is_lost or (plan.is_off and (is_retry or not was_off)):
         return OFF_PLAN
-    direction = 1 if plan.late_s > 0 else -1
+    wanted_late_s = _behind_late_leader_s(arrays, plan) if now.frozen else 0.0
+    error_s = abs(plan.late_s - wanted_late_s)
+    direction = 1 if plan.late_s > wanted_late_s else -1
     if plan.correction * direction < 0 or error_s < _CORRECTED_S:
         plan.correction = 0
     if error_s > _TOLERATED_S:
-        is_worth_trying = plan.correction == 0 or is_retry
+        is_worth_trying = (plan.correction == 0 or is_retry) and wanted_late_s == 0
         if is_worth_trying and _move_in_time(arrays, draft, slot, direction, above_m):
             plan.correction = 0
         elif error_s > _LARGE_ERROR_S:
@@ -189,6 +191,17 @@ def _watch_in_flight(
         elif plan.correction == 0:
             plan.correction = direction
     return NONE
+
+
+@subroutine
+def _behind_late_leader_s(arrays: PlanArrays, plan: Record) -> float:
+    """How late an arrival on its final has to be, to keep its interval behind a late leader."""
+    for slot in range(len(arrays.plans)):
+        leader = arrays.plans[slot]
+        if leader.size > 0 and leader.flight == plan.leader and not leader.has_landed:
+            turn_s = arrays.end_s[leader.flight] + leader.late_s + plan.interval_s
+            return clamp(turn_s - arrays.end_s[plan.flight], 0.0, _MOST_HELD_BACK_S)
+    return 0.0
 
 
 @subroutine
