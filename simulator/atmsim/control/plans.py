@@ -29,6 +29,8 @@ from atmsim.world.kernels.records import AIRCRAFT, CLEARANCE, NONE, WAYPOINT
 from atmsim.world.world import World
 
 _SLOWEST_MPS = 45.0  # With the longest route and hold, this bounds the length of a plan.
+# With time-based spacing, the whole radar buffer on final would undo much of the gain.
+_TIME_BASED_BUFFER_SHARE = 0.3
 _SPARE_POINTS = 64  # For detours.
 _SPARE_CLEARANCES = 64 + 2 * MOST_LAPS
 
@@ -262,8 +264,12 @@ class Plans:
 def _rules(scenario: Scenario) -> Array:
     """The scenario's RULES record."""
     control = scenario.control
+    final_buffer_km = control.radar_buffer_km
+    if scenario.separation.time_based:
+        final_buffer_km *= _TIME_BASED_BUFFER_SHARE
     return one_record(
         records.RULES,
+        final_separation_m=(scenario.separation.radar_km + final_buffer_km) * KM,
         separation_m=(scenario.separation.radar_km + control.radar_buffer_km) * KM,
         vertical_m=scenario.level_step_m(),
         lowest_high_mps=control.lowest_speeds.high_kt * KT,

@@ -56,6 +56,10 @@ def first_conflict(
             if gap_m > 0:
                 index += 1 + int(gap_m * (1 / (_FASTEST_CLOSING_MPS * STEP_S)))
                 continue
+            is_on_final = sample.frozen and other.frozen
+            if is_on_final and _apart_m(sample, other) > rules.final_separation_m:
+                index += 1
+                continue
             own_low_m, own_high_m = _altitude_range_m(own, index)
             if len(floor_m):
                 own_low_m = clamp(own_low_m, floor_m[index], ceiling_m[index])

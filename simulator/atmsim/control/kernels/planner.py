@@ -42,7 +42,7 @@ from atmsim.world.kernels.autopilot import holding_leg_s
 from atmsim.world.kernels.navigation import is_bound_for
 from atmsim.world.kernels.records import FLYING, NONE, Environment, StateArrays
 
-_SLACKS_S = (0.0, 20.0, 45.0, 80.0, 130.0, 200.0, 300.0, 450.0, 700.0, 1000.0)
+_SLACKS_S = (0.0, 10.0, 20.0, 45.0, 80.0, 130.0, 200.0, 300.0, 450.0, 700.0, 1000.0)
 _UNAVOIDABLE_STEPS = 5
 _JUST_ENTERED_STEPS = 15
 _SHORTEST_HOLD_S = 60.0

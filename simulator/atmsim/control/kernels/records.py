@@ -60,6 +60,7 @@ REQUEST = record_type(**Request.__annotations__)
 
 RULES = record_type(
     separation_m=float,  # With the buffer.
+    final_separation_m=float,  # Between two frozen samples, where the buffer may be smaller.
     vertical_m=float,
     lowest_high_mps=float,  # The scenario's `lowest_speeds`.
     lowest_far_mps=float,
