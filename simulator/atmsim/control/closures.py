@@ -4,9 +4,11 @@ import math
 from typing import NamedTuple
 
 from atmsim.scenario import Scenario
+from atmsim.scenario.fields import BadValueError
 from atmsim.units import DAY
 from atmsim.world.airspace import Airspace
 from atmsim.world.clock import Clock
+from atmsim.world.kernels.records import NONE
 
 _SHORTEST_OPENING_S = 180  # A runway that would open for less stays closed.
 
@@ -28,11 +30,16 @@ class Closures:
         self._clock = clock
         self._daily: list[list[Period]] = [[] for _ in airspace.runway_names]
         """For each runway, in seconds since local midnight."""
-        for closure in scenario.runway_use.closures:
-            closed = airspace.runway_names.index(closure.runway)
-            for runway, periods in enumerate(self._daily):
-                if airspace.layout.are_same_strip(runway, closed):
-                    periods.append(Period(*closure.span_s()))
+        routes = airspace.routes_in_use()
+        used = {runway for route in routes for runway in (route.departs, route.lands)} - {NONE}
+        for index, closure in enumerate(scenario.runway_use.closures):
+            named = airspace.runway_names.index(closure.runway)
+            closed = [runway for runway in used if airspace.layout.are_same_strip(runway, named)]
+            if not closed:
+                key = ("runway_use", "closures", index, "runway")
+                raise BadValueError(key, f"no route in use lands on {closure.runway} or leaves it")
+            for runway in closed:
+                self._daily[runway].append(Period(*closure.span_s()))
 
     def next_after(self, runway: int, time_s: float) -> Period:
         """The runway's first closure that is not over at a time, or NEVER."""
