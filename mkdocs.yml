@@ -31,6 +31,9 @@ nav:
       - how-to/scenarios.md
       - how-to/airports.md
       - how-to/compare.md
+      - how-to/mixed-mode.md
+      - how-to/wake.md
+      - how-to/closures.md
       - how-to/datasets.md
       - how-to/report.md
       - how-to/replay.md
@@ -67,6 +70,7 @@ nav:
       - explanation/flight.md
       - explanation/fuel.md
       - explanation/control.md
+      - explanation/runways.md
       - explanation/sensors.md
       - explanation/airports.md
       - explanation/twins.md

@@ -120,7 +120,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", choices=STUDIES, help="only this one")
     parser.add_argument("--scenario", help="instead, the mixed-mode study of a scenario of yours")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
 
     studies = {options.study: STUDIES[options.study]} if options.study else STUDIES

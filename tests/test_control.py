@@ -200,7 +200,8 @@ def test_an_area_that_never_opens_the_final_ends_the_run_with_its_cause(fly, tmp
 )  # fmt: skip
 def test_each_of_the_papers_factors_has_a_cause(fly, faster, slower):
     def mean_approach_s(changes):
-        common = NOON | {"control.go_arounds_per_1000": 0}
+        # One go-around, also for lost spacing, would hide the smaller effects.
+        common = NOON | {"control.go_arounds_per_1000": 0, "control.final_buffer_km": 1.2}
         result = fly("eastflow", common | changes, duration="12h", tables="none")
         return result.manifest["traffic"]["approach_mean_s"]
 

@@ -37,12 +37,14 @@ def blocks(page, language):
         pytest.param("how-to/compare.md", marks=pytest.mark.slow),
         "how-to/controllers.md",
         "how-to/datasets.md",
+        "how-to/mixed-mode.md",
         "how-to/plugins.md",
         "how-to/real-data.md",
         "how-to/replay.md",
         "how-to/report.md",
         "reference/settings.md",
         "how-to/twins.md",
+        "how-to/wake.md",
     ],
 )
 def test_commands(command, page):
@@ -156,6 +158,13 @@ def test_scenarios_and_the_demand_table(fly):
     Path("demand.csv").write_text(blocks("how-to/scenarios.md", "csv")[0])
     flights = fly("eastflow", {"demand.table": "demand.csv", "demand.scale": 0}).flights
     assert flights["callsign"].to_list() == ["CES2345", "CSN6001"]
+
+
+@pytest.mark.parametrize("page", ["how-to/mixed-mode.md", "how-to/wake.md", "how-to/closures.md"])
+def test_the_scenarios_about_runways(fly, page):
+    for text in blocks(page, "yaml"):
+        Path("mine.yaml").write_text(text, encoding="utf-8")
+        assert fly("mine.yaml", tables="none").manifest["traffic"]["arrivals"] > 10
 
 
 def test_the_list_of_flights_for_a_controller(fly):

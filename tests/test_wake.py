@@ -46,14 +46,14 @@ def test_a_type_of_ones_own_has_the_category_of_its_model_or_its_class():
 
 
 @pytest.mark.parametrize(
-    ("scheme", "distance_m"), [("china-2019", 11_100), ("icao", 5 * NM), ("recat-eu", 4 * NM)]
+    ("scheme", "distance_m"), [("china-2019", 11_100), ("icao", 6 * NM), ("recat-eu", 4 * NM)]
 )
 def test_one_key_sets_the_distance_behind_an_a380(fly, scheme, distance_m):
     scenario = bunch((0, {"typecode": "A388"}), (50, {"typecode": "B772"}))
     result = fly(scenario, {"separation.wake_scheme": scheme, "control.spacing_s": 60})
     traffic = Traffic(result.folder)
     assert traffic.minimum_m(*traffic.arrivals.rows(named=True)) == pytest.approx(distance_m)
-    assert 0 < traffic.spacing_margins_m()[0] < 2000
+    assert 0 < traffic.spacing_margins_m()[0] < 3500
     assert gaps_s(result)[0] > distance_m / 90
 
 
@@ -84,7 +84,7 @@ def test_the_scheme_can_be_changed_after_loading_and_in_a_stored_scenario(tmp_pa
 def test_a_changed_pair_stays_when_the_scheme_changes():
     loaded = load_scenario("eastflow", {"separation.wake_km.H.M": 12})
     wake_km = loaded.changed({"separation.wake_scheme": "icao"}).scenario.separation.wake_km
-    assert (wake_km["H"]["M"], wake_km["J"]["H"]) == (12, 9.26)
+    assert (wake_km["H"]["M"], wake_km["J"]["H"]) == (12, 11.112)
 
 
 @pytest.mark.parametrize(

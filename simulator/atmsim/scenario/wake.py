@@ -114,7 +114,7 @@ WAKE_SCHEMES = {
     "icao": WakeScheme(
         categories=_BY_CLASS,
         wake_km=_in_km(
-            {"J": {"H": 5, "M": 7, "L": 8}, "H": {"H": 4, "M": 5, "L": 6}, "M": {"L": 5}}
+            {"J": {"H": 6, "M": 7, "L": 8}, "H": {"H": 4, "M": 5, "L": 6}, "M": {"L": 5}}
         ),
         departure_wake_s=_BY_CLASS_DEPARTURES_S,
     ),
