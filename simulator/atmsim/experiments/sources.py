@@ -37,6 +37,7 @@ class Purpose(Enum):
     VALIDATION = "validation"
     DATASET = "dataset"
     WARM_UP = "warm-up"
+    SUITE = "suite"
 
     def seed(self, scenario_seed: int, day: int) -> int:
         """The seed of a day's traffic, weather and crews."""

@@ -1,0 +1,1 @@
+"""The suite: fixed, versioned cases on which predictors and controllers are compared."""
