@@ -10,15 +10,15 @@ groups:
     source: eastflow
     set:
       start: 2019-03-01T10:00:00+08:00
-      duration_h: 4
+      duration_h: 3
       controllers: []
       tasks.trajectory.period_s: 60
-      training: {runs: 12, duration_h: 6}
+      training: {runs: 12, duration_h: 4}
     cases:
       - name: days
         description: Unseen days at Nanjing, under the conditions of the training
         seed: 101
-        runs: 16
+        runs: 12
       - name: busy
         description: Nanjing with 40 % more traffic than in the training
         seed: 102
@@ -65,16 +65,16 @@ groups:
     tasks: [approach, trajectory, phase, conflict]
     source: airports
     set:
-      duration_h: 3
+      duration_h: 2
       controllers: []
       sensors.recorder: {}
       tasks.trajectory.period_s: 60
-      training: {runs: 16, duration_h: 2}
+      training: {runs: 20, duration_h: 2}
     cases:
       - name: airports
         description: Made-up airports, none of which is among those of the training
         seed: 301
-        runs: 12
+        runs: 16
 
   - name: sectors
     tasks: [resolution]
@@ -82,6 +82,8 @@ groups:
     set:
       duration_h: 0.5
       controllers: []
+      tasks.conflict.zone_shape: ellipsoid  # As in the cases of the conflict task.
+      tasks.conflict.zone_half_height_ft: 2000
       training: {runs: 12, duration_h: 1}
     cases:
       - name: sector
@@ -89,7 +91,6 @@ groups:
         source: sector
         seed: 401
         runs: 8
-        set: {duration_h: 0.5}
       - name: sector-busy
         description: The same sector with twice the traffic
         source: sector
@@ -101,7 +102,6 @@ groups:
         source: sector-noisy
         seed: 403
         runs: 8
-        set: {duration_h: 0.5}
       - name: levels
         description: Free flight on many levels, with wind, undeclared turns and a radar
         seed: 404

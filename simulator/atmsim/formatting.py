@@ -238,6 +238,9 @@ def failures(scores: Mapping[str, Any]) -> dict[str, str]:
     for record in scores.get("scores", ()):
         if record["error"]:
             errors[record["predictor"]] = record["error"]
+    for row in scores.get("cases", ()):  # A manifest's cases have no errors.
+        for label, error in row.get("errors", {}).items():
+            errors.setdefault(label, f"in the case {row['case']}, {error}")
     return errors
 
 

@@ -60,6 +60,19 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
         _LISTENER.reset(token)
 
 
+@contextmanager
+def within_stage(name: str) -> Iterator[None]:
+    """While this is open, the name is put before each stage that is reported."""
+    listener = _LISTENER.get()
+
+    def with_name(stage: str, share_done: float, scores: RunningScores) -> None:
+        if listener:
+            listener(f"{name}: {stage}", share_done, scores)
+
+    with reporting_to(with_name):
+        yield
+
+
 def report_stage(stage: str, share_done: float = 0, scores: RunningScores | None = None) -> None:
     """Report the stage that the work is in, and the share of that stage that is done."""
     listener = _LISTENER.get()

@@ -9,6 +9,8 @@ from atmsim.evaluation.controllers import load_controller
 from atmsim.evaluation.registry import CONTROLLER, load, registered
 from atmsim.scenario import bundled_scenarios, load_scenario
 from atmsim.scenario.study import bundled_studies, load_study
+from atmsim.suite.definition import NAME as SUITE
+from atmsim.suite.definition import load_suite
 
 _EXTRAS = {
     "torch": "predictors that are torch modules",
@@ -23,6 +25,7 @@ def show_catalogue() -> None:
         scenarios.add_row(name, load_scenario(path).scenario.description)
     for name, path in bundled_studies().items():
         scenarios.add_row(name, load_study(path)[2].title)
+    scenarios.add_row(SUITE, f"The benchmark of `atmsim bench`, version {load_suite().version}")
     for name in sorted(registered()):
         try:
             predictor = load(name, {}).predictor

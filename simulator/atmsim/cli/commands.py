@@ -160,9 +160,15 @@ def train(
 
 @app.command()
 def bench(
-    source: Annotated[str, Argument(help="A scenario, a dataset folder, or a study file.")],
+    source: Annotated[
+        str, Argument(help="A scenario, a dataset folder, a study file, or `suite`.")
+    ],
     task: Annotated[
-        str | None, Option(metavar="T", help="Score only approach, trajectory, phase or conflict.")
+        str | None,
+        Option(
+            metavar="T",
+            help="Score only approach, trajectory, phase or conflict, or in the suite resolution.",
+        ),
     ] = None,
     predictors: arguments.Predictors = None,
     controllers: arguments.Controllers = None,
@@ -201,6 +207,7 @@ def bench(
 ) -> None:
     """Train predictors, score them on the same questions, and rank them."""
     from atmsim.cli.rankings import show_bench, show_study
+    from atmsim.cli.suite_display import show_suite
     from atmsim.scenario.study import is_study
 
     with working():
@@ -248,6 +255,8 @@ def bench(
             )
     if "study" in result.scores_json:
         show_study(result, verbose)
+    elif "suite" in result.scores_json:
+        show_suite(result, verbose)
     else:
         show_bench(result, verbose)
     raise typer.Exit(int(bool(result.failures)))

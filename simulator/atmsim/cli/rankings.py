@@ -30,17 +30,17 @@ def show_scores(result: "Result", verbose: bool) -> None:
             _show_all_metrics(record)
     if scores["leaderboard"]:
         console.print()
-        _show_leaderboard(scores["leaderboard"], verbose)
+        show_leaderboard(scores["leaderboard"], verbose)
         for shift, rows in scores.get("shifts", {}).items():
             console.print(f"\nWith {shift}", style="bold underline")
-            _show_leaderboard(rows, verbose)
+            show_leaderboard(rows, verbose)
         hint = "" if verbose else " --verbose shows every metric, and the time taken."
         console.print(f"\n{SKILL_LEGEND}\n{P_LEGEND}{hint}", style="dim")
     for title, cells in (curve_tables(scores) | detector_tables(scores)).items():
         console.print(f"\n{title}", style="bold")
         show_cells(cells)
     show_importance(result.records)
-    _show_remarks(scores)
+    show_remarks(scores)
 
 
 def show_bench(result: "Result", verbose: bool) -> None:
@@ -62,22 +62,22 @@ def show_study(result: "Result", verbose: bool) -> None:
         console.print(f"\n{title}", style="bold")
         show_cells(cells)
         limits = dict.fromkeys(limit for each in records for limit in each["limits"])
-        _show_limits(list(limits))
+        show_limits(list(limits))
         if verbose:
             for record in records:
                 _show_all_metrics(record)
         show_importance(records)
-    _show_remarks(scores)
+    show_remarks(scores)
     show_written(result)
 
 
-def _show_remarks(scores: Mapping[str, Any]) -> None:
+def show_remarks(scores: Mapping[str, Any]) -> None:
     for remark in remarks(scores):
         style = "red" if remark.startswith("FAILED") else None
         plain_console().print(remark, style=style)
 
 
-def _show_leaderboard(rows: Sequence[Mapping[str, Any]], with_costs: bool) -> None:
+def show_leaderboard(rows: Sequence[Mapping[str, Any]], with_costs: bool) -> None:
     """Boards that have the same columns line up under one head, which saves lines."""
     console = plain_console()
     all_boards = boards(rows, with_costs)
@@ -91,10 +91,10 @@ def _show_leaderboard(rows: Sequence[Mapping[str, Any]], with_costs: bool) -> No
             last_head = board.head
         for cells in board.rows.values():
             console.print(_aligned(cells, widths), soft_wrap=True)
-        _show_limits(board.limits)
+        show_limits(board.limits)
 
 
-def _show_limits(limits: Sequence[str]) -> None:
+def show_limits(limits: Sequence[str]) -> None:
     for line in textwrap.wrap(" ".join(limits), _TEXT_WIDTH - len(_GAP)):
         plain_console().print(_GAP + line)
 

@@ -47,6 +47,11 @@ def sum_by_group(counts: Mapping[str, Array]) -> dict[str, list[float]]:
 
 def control_estimates(runs: Sequence[RunSums], days: Sequence[int]) -> dict[str, Estimate]:
     """Each score over all runs. `days` has each run's; those of one day share their traffic."""
+    return control_accumulator(runs, days).estimates()
+
+
+def control_accumulator(runs: Sequence[RunSums], days: Sequence[int]) -> MetricAccumulator:
+    """The sums of all runs, in the blocks that are resampled."""
     accumulator = MetricAccumulator(_ControlMetrics())
     distinct_days = sorted(set(days))
     for sums, day in zip(runs, days, strict=True):
@@ -54,7 +59,7 @@ def control_estimates(runs: Sequence[RunSums], days: Sequence[int]) -> dict[str,
         shares = (np.arange(group_count) + 0.5) / max(group_count, 1)
         blocks = blocks_of_day(shares, distinct_days.index(day), len(distinct_days))
         accumulator.add(blocks, {name: np.array(values, float) for name, values in sums.items()})
-    return accumulator.estimates()
+    return accumulator
 
 
 def take_control_scores(runs: Sequence[dict[str, Any]], days: Sequence[int]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from atmsim.compiled import Array
 from atmsim.evaluation.accumulator import Estimate
 from atmsim.evaluation.answers import FAILED
 from atmsim.evaluation.pending_answers import PredictorTotals
@@ -15,7 +16,7 @@ from atmsim.tasks.base import Task
 Row = dict[str, Any]
 
 _SKILL_DIGITS = 9  # Beyond them, rounding could give the best constant a trace of skill.
-_NOT_TESTED = dict.fromkeys(("p_against_leader", "difference_low", "difference_high"))
+NOT_TESTED = dict.fromkeys(("p_against_leader", "difference_low", "difference_high"))
 
 
 def leaderboard(scorer: Scorer) -> list[Row]:
@@ -50,6 +51,23 @@ def leaderboard(scorer: Scorer) -> list[Row]:
                 row["own_metrics"] = {each: estimates[each] for each in names}
             rows.append(row)
     return rows
+
+
+def resampled_skills(scorer: Scorer) -> dict[str, Array]:
+    """Each predictor's skill in each resample of its baseline's blocks, by its label."""
+    skills = {}
+    for name, baseline in scorer.baselines.items():
+        headline = baseline.host.task.headline
+        of_baseline = baseline.metrics.resampled(like=baseline.metrics)
+        if not of_baseline:
+            continue
+        marks = [headline.metric, headline.constant_metric or headline.metric]
+        loss_to_beat = np.minimum(*(headline.loss(of_baseline[mark]) for mark in marks))
+        for totals in scorer.of_task(name):
+            values = totals.metrics.resampled(like=baseline.metrics)[headline.metric]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                skills[totals.plug_in.label] = 1 - headline.loss(values) / loss_to_beat
+    return skills
 
 
 def _ranking(
@@ -92,7 +110,7 @@ def _ranking(
         standing["best_possible"] = value_of(leader, headline.floor_metric)
         standing["skill"] = _skill(losses[totals], loss_to_beat)
         is_tested = is_ranked and totals is not leader
-        standing |= _paired_test(totals, leader, metric) if is_tested else _NOT_TESTED
+        standing |= _paired_test(totals, leader, metric) if is_tested else NOT_TESTED
         for figure in task.leading_figures:
             standing[figure.metric] = value_of(totals, figure.metric)
         ranking[totals] = standing
@@ -121,11 +139,15 @@ def _paired_test(totals: PredictorTotals, leader: PredictorTotals, metric: str) 
     """
     own = totals.metrics.resampled(like=leader.metrics)
     if not own:
-        return _NOT_TESTED
-    difference = own[metric] - leader.metrics.resampled(like=leader.metrics)[metric]
+        return NOT_TESTED
+    return judge_difference(own[metric] - leader.metrics.resampled(like=leader.metrics)[metric])
+
+
+def judge_difference(difference: Array) -> Row:
+    """The paired test, from the difference between two scores in each resample."""
     difference = difference[np.isfinite(difference)]
     if not len(difference):
-        return _NOT_TESTED
+        return NOT_TESTED
     rarer_side = min((difference <= 0).sum(), (difference >= 0).sum())
     low, high = np.quantile(difference, [0.025, 0.975])
     return {

@@ -58,7 +58,9 @@ class ControlledRun(Simulation):
             records.append(
                 {
                     "controller": host.label,
-                    "params": {key: _as_json(value) for key, value in controller.params.items()},
+                    "params": {
+                        key: parameter_as_json(value) for key, value in controller.params.items()
+                    },
                     **host.counts(),
                     "errors": {label: error for label, error in errors.items() if error},
                 }
@@ -92,10 +94,10 @@ def _own_predictor(controller: ControllerPlugIn, name: str) -> PlugIn:
         ) from None
 
 
-def _as_json(value: object) -> object:
+def parameter_as_json(value: object) -> object:
     """A parameter from Python may be any object, such as a trained network."""
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, list | tuple):
-        return [_as_json(each) for each in value]
+        return [parameter_as_json(each) for each in value]
     return type(value).__name__

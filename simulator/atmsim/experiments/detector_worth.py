@@ -18,7 +18,7 @@ DEFAULT = "its default"
 
 
 @dataclass(frozen=True)
-class _Flown:
+class Flown:
     """All runs under one choice of controllers."""
 
     counts: list[dict[str, Array]]
@@ -42,7 +42,7 @@ def rank_detectors(runs: Runs, detectors: Sequence[PlugIn]) -> list[dict[str, An
     flown = {}
     for position, (name, controllers) in enumerate(choices.items()):
         with step_of(f"Flying with {name}", position, len(choices)):
-            flown[name] = _fly(replace(runs, controllers=controllers))
+            flown[name] = fly_under_control(replace(runs, controllers=controllers))
     uncontrolled = flown[NO_CONTROL]
     orders = {each.label: _order(flown[each.label], uncontrolled) for each in detectors}
     ranked = sorted(orders, key=orders.__getitem__)
@@ -62,7 +62,8 @@ def rank_detectors(runs: Runs, detectors: Sequence[PlugIn]) -> list[dict[str, An
     return rows
 
 
-def _fly(runs: Runs) -> _Flown:
+def fly_under_control(runs: Runs) -> Flown:
+    """Fly the runs with no questions, and count what their controllers did."""
     counts = []
     errors: dict[str, str] = {}
     rejected = 0
@@ -76,10 +77,10 @@ def _fly(runs: Runs) -> _Flown:
             errors = record["errors"] | errors
             if "clearances" in record:
                 rejected += sum(record["rejected"].values())
-    return _Flown(counts, errors, rejected)
+    return Flown(counts, errors, rejected)
 
 
-def _needless(flown: _Flown, uncontrolled: _Flown) -> list[Array]:
+def _needless(flown: Flown, uncontrolled: Flown) -> list[Array]:
     """A clearance is needless if its flight loses separation with nobody when left alone."""
     return [
         counts["clearances"] * (1 - left_alone["has_loss"])
@@ -87,14 +88,14 @@ def _needless(flown: _Flown, uncontrolled: _Flown) -> list[Array]:
     ]
 
 
-def _order(flown: _Flown, uncontrolled: _Flown) -> tuple[bool, float, float]:
+def _order(flown: Flown, uncontrolled: Flown) -> tuple[bool, float, float]:
     """One that failed comes last."""
     losses = sum(counts["losses"].sum() for counts in flown.counts)
     return bool(flown.errors), losses, sum(each.sum() for each in _needless(flown, uncontrolled))
 
 
 def _estimates(
-    flown: _Flown, uncontrolled: _Flown, leader: _Flown, days: Sequence[int]
+    flown: Flown, uncontrolled: Flown, leader: Flown, days: Sequence[int]
 ) -> dict[str, Estimate]:
     """The difference from the leader is paired, so its interval is narrower than the others."""
     sums = []

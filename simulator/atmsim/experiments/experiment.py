@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 
 from atmsim.background import background_thread
+from atmsim.compiled import Array
 from atmsim.datasets.parts import PartWriter, StoreFile
 from atmsim.datasets.splits import TEST_ONLY, SampleSplitter
 from atmsim.errors import InputError, describe_error
 from atmsim.evaluation.control_scores import take_control_scores
-from atmsim.evaluation.leaderboard import leaderboard
+from atmsim.evaluation.leaderboard import leaderboard, resampled_skills
 from atmsim.evaluation.own_metrics import OwnMetric
 from atmsim.evaluation.registry import PlugIn, load
 from atmsim.evaluation.scorer import Scorer
@@ -43,6 +44,8 @@ class Outcome:
     records: list[dict[str, Any]]
     """Each predictor's entry in `scores.json`."""
     leaderboard: list[dict[str, Any]]
+    resampled_skills: dict[str, Array]
+    """From these, a mean of several tests' skills gets its interval."""
     seconds_per_question: dict[str, float | None]
     runs: list[dict[str, Any]]
     """Each tested run's entry in the manifest."""
@@ -82,7 +85,7 @@ class Experiment:
     def train(self) -> None:
         """Train the predictors that need it. Bad input is refused before any of that work."""
         if self.test:
-            self._check_against(self.test)
+            self.check_against(self.test)
         if not any(plug_in.needs_training for plug_in in self.predictors):
             # A saved model must meet the same baseline as one that is trained here.
             if isinstance(self.training, Split) and self._learned_baselines(self.training):
@@ -135,21 +138,23 @@ class Experiment:
         return Outcome(
             records=scorer.records(),
             leaderboard=leaderboard(scorer),
+            resampled_skills=resampled_skills(scorer),
             seconds_per_question=scorer.seconds_per_question(),
             runs=entries,
             flights=pl.concat(flights),
             control=take_control_scores(entries, runs.days),
         )
 
-    def with_other_test(self, test: Split) -> "Experiment":
+    def with_other_test(self, test: Split, needed_by: str = "--shift") -> "Experiment":
         """The same experiment on another test, with copies of the predictors as they are now.
 
         What an online learner picks up in one test then does not help it in the other.
         """
-        predictors = [copy_of(plug_in, "--shift") for plug_in in self.predictors]
+        predictors = [copy_of(plug_in, needed_by) for plug_in in self.predictors]
         return replace(self, predictors=predictors, test=test, importance=False)
 
-    def _check_against(self, test: Split) -> None:
+    def check_against(self, test: Split) -> None:
+        """Refuse, or leave out, the predictors that cannot be scored on a test or have seen it."""
         self.notes += test.caveats
         check_unseen(self.predictors, test)
         served = []

@@ -10,6 +10,7 @@ from atmsim.comparisons import wording
 from atmsim.comparisons.tables import text_tables
 from atmsim.evaluation.curve_tables import curve_tables
 from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, boards
+from atmsim.suite import tables as suite_tables
 
 # Notebooks hand these to MathJax, which would read a user's text between two $ as a formula.
 _CLASSES = "atmsim-result tex2jax_ignore mathjax_ignore"
@@ -17,7 +18,12 @@ _CLASSES = "atmsim-result tex2jax_ignore mathjax_ignore"
 
 def result_html(folder: Path, manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> str:
     """What the command prints: the traffic, the scores and the remarks. All text is escaped."""
-    parts = _study(scores) if "study" in scores else _dataset(manifest, scores)
+    if "study" in scores:
+        parts = _study(scores)
+    elif "suite" in scores:
+        parts = _suite(scores)
+    else:
+        parts = _dataset(manifest, scores)
     return _fragment(parts, formatting.remarks(scores), folder)
 
 
@@ -41,6 +47,16 @@ def _study(scores: Mapping[str, Any]) -> Iterator[str]:
     yield _element("h4", scores["study"]["title"])
     for title, (head, rows) in formatting.study_tables(scores).items():
         yield _table(title, head, rows)
+
+
+def _suite(scores: Mapping[str, Any]) -> Iterator[str]:
+    yield _element("h4", suite_tables.title(scores))
+    yield _element("p", suite_tables.verdict(scores))
+    for of_task in suite_tables.scores_by_task(scores):
+        for title, (head, rows) in suite_tables.text_tables(of_task).items():
+            yield _table(title, head, rows)
+        yield from (_element("p", limit) for limit in of_task.limits)
+    yield _element("p", suite_tables.LEGEND)
 
 
 def _dataset(manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> Iterator[str]:

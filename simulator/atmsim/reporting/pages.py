@@ -18,19 +18,24 @@ from atmsim.reporting.sections.fuel import fuel_section
 from atmsim.reporting.sections.leaderboard import leaderboard_section
 from atmsim.reporting.sections.learning_curves import learning_curve_section
 from atmsim.reporting.sections.study import study_sections
+from atmsim.reporting.sections.suite import suite_sections
 from atmsim.reporting.sections.summary import summary_section
 from atmsim.reporting.sections.terms import terms_section
 from atmsim.reporting.sections.traffic import traffic_section
+from atmsim.suite.tables import title as suite_title
 from atmsim.tasks import TASKS
 
 
 def write_report(stored: StoredResults, out: Path, flight: str | None = None) -> None:
     """Write the page that suits the folder. Its replay opens on `flight`, if that is given."""
-    if flight is not None and ("study" in stored.scores or stored.comparison):
+    if flight is not None and (stored.scores.keys() & {"study", "suite"} or stored.comparison):
         raise InputError(f"--flight can have no effect: the page of {stored.folder} has no replay")
     if "study" in stored.scores:
         sections = study_sections(stored.manifest, stored.scores)
         write_page(out, stored.manifest["name"], stored.scores["study"]["title"], sections)
+    elif "suite" in stored.scores:
+        sections = suite_sections(stored.manifest, stored.scores)
+        write_page(out, stored.manifest["name"], suite_title(stored.scores), sections)
     elif stored.comparison:
         sections = comparison_sections(stored.comparison)
         write_page(out, stored.manifest["name"], extent(stored.comparison), sections)
@@ -42,6 +47,8 @@ def sections_with_figures(stored: StoredResults) -> list[Section]:
     """Those of the folder's page that may hold figures."""
     if "study" in stored.scores:
         return study_sections(stored.manifest, stored.scores)
+    if "suite" in stored.scores:
+        return suite_sections(stored.manifest, stored.scores)
     if stored.comparison:
         return comparison_sections(stored.comparison)
     data = ReportData(stored)

@@ -8,9 +8,8 @@ from typing import Any
 
 from atmsim.datasets.splits import TEST, VALIDATION
 from atmsim.errors import InputError, unknown
-from atmsim.evaluation.choices import Choice, group_params, resolve_predictors
+from atmsim.evaluation.choices import Choice
 from atmsim.evaluation.own_metrics import MetricChoice, load_metrics
-from atmsim.evaluation.registry import PlugIn, load, registered
 from atmsim.experiments.detector_worth import rank_detectors
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.learning_curve import ALL, FlightCount, LearningCurve
@@ -19,6 +18,8 @@ from atmsim.experiments.split import Split
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.progress import Listener
 from atmsim.runs import bench_data
+from atmsim.runs.bench_predictors import check_any_are_left, chosen_predictors, installed_predictors
+from atmsim.runs.bench_suite import bench_suite, refuse_changes
 from atmsim.runs.command import command
 from atmsim.runs.controlling import Controllers, choose_control
 from atmsim.runs.effects import (
@@ -37,6 +38,7 @@ from atmsim.runs.outputs import dataset_destination
 from atmsim.runs.reporting import add_report
 from atmsim.runs.result import Result
 from atmsim.runs.scoring import score_into_folder
+from atmsim.suite.definition import NAME as SUITE
 from atmsim.tasks import TASKS
 from atmsim.tasks.conflict.task import Conflict
 
@@ -72,10 +74,11 @@ def bench(
     """Train, score and rank predictors. See `Result.leaderboard`.
 
     On a scenario they train on its warm-up runs, and are tested on `runs` runs of it. On a dataset
-    they train on its training part, and are tested on its test part.
+    they train on its training part, and are tested on its test part. The source `"suite"` is the
+    fixed, versioned benchmark, which also ranks controllers; see `Result.cases`.
 
     Args:
-        task: Score only this task's predictors.
+        task: Score only this task's predictors. The suite also has the task `"resolution"`.
         predictors: Those to rank. By default every installed one that the source can serve.
         controllers: They steer the test runs. But if one takes a `detector` and all predictors are
             of conflicts, the runs are also flown on each one's alerts; see `Result.detectors`.
@@ -95,6 +98,34 @@ def bench(
     >>> result.leaderboard.select("task", "rank", "metric").row(0)
     ('approach', 1, 'mae_s')
     """
+    if split not in (TEST, VALIDATION):
+        raise InputError(f"--split {split}: choose {VALIDATION} or {TEST}")
+    if source == SUITE:
+        given = {
+            "--runs": runs,
+            "--seed": seed,
+            "--duration": duration,
+            "--set": overrides or None,
+            "--shift": shifts or None,
+            "--test": test,
+            "--test-from": test_from,
+            "--leave-one-flight-out": leave_one_flight_out or None,
+            "--pretrain": pretrain,
+            "--train-flights": train_flights,
+            "--importance": importance or None,
+        }
+        refuse_changes([option for option, value in given.items() if value is not None])
+        destination = dataset_destination(out, overwrite, ())
+        return bench_suite(
+            task,
+            predictors,
+            controllers,
+            params or {},
+            as_list(metrics),
+            split,
+            destination,
+            report,
+        )
     _check_options(task, split, test, test_from, leave_one_flight_out)
     flight_counts = parse_flight_counts(train_flights)
     _check_flight_counts(flight_counts, pretrain, leave_one_flight_out)
@@ -119,9 +150,9 @@ def bench(
     control = choose_control(tested.runs, controllers, params or {}, changes)
     skipped: dict[str, str] = {}
     if predictors is None:
-        plug_ins = _installed_predictors(task, params or {}, control.owners, skipped)
+        plug_ins = installed_predictors(task, params or {}, control.owners, skipped)
     else:
-        plug_ins = _chosen_predictors(as_list(predictors), task, params or {}, control.owners)
+        plug_ins = chosen_predictors(as_list(predictors), task, params or {}, control.owners)
     check_tasks_are_scored(changes, plug_ins)
     if importance:
         check_importance_can_act(plug_ins)
@@ -145,7 +176,7 @@ def bench(
     )
     curve = LearningCurve(untrained, pretraining, flight_counts)
     experiment = curve.train_largest()
-    _check_any_are_left(experiment, source, params or {})
+    check_any_are_left(experiment, source, params or {})
     if split == VALIDATION:
         experiment.notes.append("These scores are on the validation split, and are for tuning.")
 
@@ -169,8 +200,6 @@ def _check_options(
 ) -> None:
     if task is not None and task not in TASKS:
         raise InputError(f"--task: {unknown('task', task, TASKS)}")
-    if split not in (TEST, VALIDATION):
-        raise InputError(f"--split {split}: choose {VALIDATION} or {TEST}")
     if leave_one_flight_out and (test or test_from):
         raise InputError("--leave-one-flight-out does not go with --test or --test-from")
     if test and test_from:
@@ -189,60 +218,3 @@ def _check_flight_counts(
             "--leave-one-flight-out trains on all other flights, so --train-flights can only be "
             f"0 or {ALL} with it"
         )
-
-
-def _chosen_predictors(
-    choices: Sequence[Choice],
-    task: str | None,
-    params: Mapping[str, Any],
-    other_owners: Sequence[str],
-) -> list[PlugIn]:
-    plug_ins = resolve_predictors(choices, params, other_owners)
-    for plug_in in plug_ins:
-        if task not in (None, plug_in.task):
-            raise InputError(
-                f"{plug_in.label} is a predictor of {plug_in.task}, which --task {task} leaves out"
-            )
-    return plug_ins
-
-
-def _installed_predictors(
-    task: str | None,
-    params: Mapping[str, Any],
-    other_owners: Sequence[str],
-    skipped: dict[str, str],
-) -> list[PlugIn]:
-    """Those of the task, or of all tasks. Any that cannot be loaded are noted in `skipped`."""
-    params_by_name = group_params(params)
-    for name in params_by_name:
-        if name not in (*registered(), *other_owners):
-            raise InputError(
-                f"--param: {unknown('predictor', name, [*registered(), *other_owners])}"
-            )
-    other_tasks = TASKS.keys() - {task} if task else set()
-    plug_ins = []
-    for name in sorted(registered()):
-        if name.partition(".")[0] in other_tasks:  # Loading it might import torch for nothing.
-            continue
-        try:
-            plug_in = load(name, params_by_name.get(name, {}))
-        except InputError as error:
-            if name in params_by_name:
-                raise
-            skipped[name] = str(error)
-            continue
-        if plug_in.task not in other_tasks:
-            plug_ins.append(plug_in)
-    for name in params_by_name.keys() - {*other_owners, *(plug_in.label for plug_in in plug_ins)}:
-        raise InputError(f"--param has no effect on {name}, which --task {task} leaves out")
-    return plug_ins
-
-
-def _check_any_are_left(experiment: Experiment, source: object, params: Mapping[str, Any]) -> None:
-    """A predictor that was given a parameter is wanted, and so may not be skipped."""
-    for name in group_params(params):
-        if name in experiment.skipped:
-            raise InputError(experiment.skipped[name])
-    if not experiment.predictors:
-        reasons = "; ".join(list(experiment.skipped.values())[:3]) or "none was named"
-        raise InputError(f"no predictor can be scored on {source}: {reasons}")

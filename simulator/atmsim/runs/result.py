@@ -15,6 +15,10 @@ _SCORES_SCHEMA = {
     **dict.fromkeys(("predictor", "task", "metric"), pl.String),
     **dict.fromkeys(("value", "low", "high", "baseline"), pl.Float64),
 }
+_CASE_SCHEMA = {
+    **dict.fromkeys(("task", "case", "predictor", "metric"), pl.String),
+    **dict.fromkeys(("value", "low", "high", "skill"), pl.Float64),
+}
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,20 @@ class Result:
         for shift, rows in boards.items():
             for row in rows:
                 flat = {"shift": shift} | row | {"limits": " ".join(row["limits"])}
-                del flat["subsets"]  # They stay in `scores_json`.
+                flat.pop("subsets", None)  # They stay in `scores_json`.
+                flat.pop("params", None)
                 flat.pop("own_metrics", None)
                 flat_rows.append(flat)
         return pl.DataFrame(flat_rows, infer_schema_length=None)
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        """From the suite: a row for each case and plug-in, with its headline score and its skill.
+
+        The suite's `leaderboard` has the mean of these skills.
+        """
+        rows = self.scores_json.get("cases", [])
+        return pl.DataFrame([{key: row[key] for key in _CASE_SCHEMA} for row in rows], _CASE_SCHEMA)
 
     @cached_property
     def learning_curve(self) -> pl.DataFrame:
@@ -90,10 +104,11 @@ class Result:
             baseline = record["baseline"]
             for metric, estimate in record["metrics"].items():
                 row = {"predictor": record["predictor"], "task": record["task"], "metric": metric}
-                row |= estimate
+                row |= estimate | {"case": record.get("case")}
                 row["baseline"] = baseline["metrics"][metric]["value"] if baseline else None
                 rows.append(row)
-        return pl.DataFrame(rows, _SCORES_SCHEMA)
+        has_cases = any(row["case"] for row in rows)  # A study and the suite have them.
+        return pl.DataFrame(rows, _SCORES_SCHEMA | ({"case": pl.String} if has_cases else {}))
 
     @property
     def failures(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ class Case(Section):
     """The runs' own seeds are derived from it."""
     runs: int
     source: str | None = None
-    """A bundled scenario that takes the place of the group's, and of the group's values."""
+    """A bundled scenario that takes the place of the group's."""
     set: dict[str, JsonValue] = {}  # noqa: RUF012
     """Values that change the scenario for the test alone, by dotted keys as in `--set`."""
 
@@ -49,8 +49,7 @@ class Group(Section):
 
     def test_runs(self, case: Case, purpose: Purpose = Purpose.SUITE) -> Runs:
         """The runs of a case. For another purpose they are alike, but have other seeds."""
-        shared = {} if case.source else self.set
-        changes = shared | case.set | {"seed": case.seed}
+        changes = self.set | case.set | {"seed": case.seed}
         runs = open_source(_bundled_file(case.source or self.source), changes, case.runs)
         return replace(runs, purpose=purpose, controllers=())
 

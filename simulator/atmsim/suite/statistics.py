@@ -12,10 +12,10 @@ import polars as pl
 import polars.selectors as cs
 
 from atmsim.evaluation.open_questions import samples_table
+from atmsim.evaluation.selection import EVERYTHING
 from atmsim.experiments.experiment import Experiment
 from atmsim.experiments.sources import Runs
 from atmsim.experiments.split import Split
-from atmsim.evaluation.selection import EVERYTHING
 from atmsim.tasks import TASKS
 from atmsim.tasks.phase.task import Phase
 
@@ -28,7 +28,6 @@ _MEASURED = {
     "recorder": ("altitude", "pitch"),
 }
 """The columns that sensors measure. Noise hardly moves their means, but it makes them rough."""
-_OF_FLIGHTS = ("outside_wait_s", "delay_s")
 _OF_QUESTIONS = ("x_m", "y_m", "east_mps", "route_to_go_m", "wind_speed_mps", "turn_time_s")
 
 
@@ -102,7 +101,7 @@ def _of_flights() -> list[pl.Expr]:
     return [
         since_first.dt.total_seconds().mean().alias("start_s"),
         duration.dt.total_seconds().mean().alias("duration_s"),
-        *map(_mean_size, _OF_FLIGHTS),
+        _mean_size("delay_s"),
     ]
 
 

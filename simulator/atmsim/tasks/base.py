@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +35,8 @@ class Histogram:
         self.weights = weights
 
 
+_Score = TypeVar("_Score", float, Array)
+
 Counts = Mapping[str, Array | Histogram]
 """Numbers with a row for each question, whose sums over the questions give the metrics."""
 
@@ -59,7 +61,7 @@ class Headline:
     floor_metric: str | None = None
     """The metric that has the best possible score, where that is known."""
 
-    def loss(self, value: float) -> float:
+    def loss(self, value: _Score) -> _Score:
         """How far a value is from a perfect score."""
         return 1 - value if self.higher_is_better else value
 

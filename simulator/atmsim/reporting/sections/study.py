@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from atmsim import formatting
 from atmsim.metric_glossary import describe_metric
-from atmsim.plots import GREY, Figure, figure, markers, named_ticks, with_whiskers
+from atmsim.plots import GREY, Figure
 from atmsim.reporting.colours import predictor_colours
 from atmsim.reporting.metric_text import ScoreFormat, metric_name_cell
 from atmsim.reporting.parts import Cell, Facts, Finding, Part, Section, Table, Text
+from atmsim.reporting.score_figures import score_figure
 from atmsim.reporting.sections.summary import remark_texts
 from atmsim.tasks.importance_figures import importance_figures
 
@@ -124,21 +123,4 @@ def _score_figures(by_metric: ByMetric, colour: Callable[[str], str]) -> Iterato
     """The study's first metrics. The table has them all."""
     for (task, code), rows in list(by_metric.items())[:_MOST_FIGURES]:
         metric = describe_metric(task, code)
-        traces = []
-        for position, (name, row) in enumerate(rows.items()):
-            trace = markers(np.array([row["value"]], float), [position], "", colour(name), 9)
-            traces.append(with_whiskers(trace, [row["low"]], [row["high"]], "x"))
-        published = np.array([row["published"] for row in rows.values()], float)
-        if np.isfinite(published).any():
-            positions = np.arange(len(rows))
-            traces.append(markers(published, positions, "in the paper", GREY, 9, symbol="diamond"))
-        direction = f"{metric.better.capitalize()} is better." if metric.better else ""
-        yield figure(
-            metric.title,
-            traces,
-            metric.axis_title,
-            "",
-            note=f"{direction} Lines are 95 % intervals.",
-            rows=len(rows),
-            yaxis=named_ticks(range(len(rows)), list(rows)) | {"range": [len(rows) - 0.5, -0.5]},
-        )
+        yield score_figure(metric.title, metric, rows, colour)

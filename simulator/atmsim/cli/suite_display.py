@@ -1,0 +1,48 @@
+"""What `atmsim bench suite` prints."""
+
+from typing import TYPE_CHECKING
+
+from atmsim.cli.console import new_table, plain_console, show_cells, show_written
+from atmsim.cli.rankings import show_leaderboard, show_limits, show_remarks
+from atmsim.suite import tables
+from atmsim.suite.definition import RESOLUTION
+
+if TYPE_CHECKING:
+    from atmsim import Result
+
+_WIDTH_FOR_ONE_LINE = 190
+
+
+def show_suite(result: "Result", verbose: bool) -> None:
+    """The cases, each task's table, and last the verdict on the data, where it stays in view.
+
+    `verbose` adds each case's own leaderboard, with the times taken.
+    """
+    console = plain_console()
+    scores = result.scores_json
+    console.print(tables.title(scores), style="bold")
+    cases = new_table("", "", left=2)
+    for case in scores["suite"]["cases"]:
+        cases.add_row(case["name"], f"{case['description']}: {case['flights']:,} flights")
+    console.print(cases)
+    gap = " " if console.width >= _WIDTH_FOR_ONE_LINE else "\n"
+    for of_task in tables.scores_by_task(scores):
+        if verbose and of_task.task != RESOLUTION:
+            _show_each_case(of_task)
+        for title, cells in tables.text_tables(of_task, gap).items():
+            console.print(f"\n{title}", style="bold")
+            show_cells(cells)
+        show_limits(of_task.limits)
+    console.print()
+    show_limits([tables.LEGEND])
+    show_remarks(scores)
+    style = "bold" if tables.is_comparable(scores) else "bold red"
+    console.print(f"\n{tables.verdict(scores)}", style=style, soft_wrap=True)
+    show_written(result)
+
+
+def _show_each_case(of_task: tables.TaskScores) -> None:
+    for case, rows in of_task.by_case.items():
+        plain_console().print(f"\nThe case {case}", style="bold underline")
+        ranked = sorted(rows.values(), key=lambda row: row["rank"] or len(rows) + 1)
+        show_leaderboard(ranked, with_costs=True)
