@@ -64,7 +64,13 @@ const placeAt = (table, row) => [table.x[row] * replay.unit_m, table.y[row] * re
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 const tables = {};
-for (const [name, table] of Object.entries(replay.tables)) tables[name] = await unpacked(table);
-for (const predictor of replay.predictors) predictor.answers = await unpacked(predictor.answers);
+// All are begun at once. One after another, each would wait for a figure to be drawn.
+const unpackingTables = Object.entries(replay.tables).map(async ([name, table]) => {
+  tables[name] = await unpacked(table);
+});
+const unpackingAnswers = replay.predictors.map(async (predictor) => {
+  predictor.answers = await unpacked(predictor.answers);
+});
+await Promise.all([...unpackingTables, ...unpackingAnswers]);
 
 const predictorsOf = (task) => replay.predictors.filter((each) => each.task === task);
