@@ -30,6 +30,7 @@ nav:
   - How-to guides:
       - how-to/scenarios.md
       - how-to/airports.md
+      - how-to/storms.md
       - how-to/compare.md
       - how-to/mixed-mode.md
       - how-to/wake.md
@@ -46,6 +47,7 @@ nav:
       - how-to/own-metrics.md
       - how-to/studies.md
       - how-to/controllers.md
+      - how-to/sequence.md
       - how-to/environments.md
       - how-to/extending.md
       - how-to/developing.md
@@ -70,6 +72,8 @@ nav:
       - explanation/flight.md
       - explanation/fuel.md
       - explanation/control.md
+      - explanation/sequence.md
+      - explanation/storms.md
       - explanation/runways.md
       - explanation/sensors.md
       - explanation/airports.md
