@@ -4,7 +4,6 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import polars as pl
 from scipy import stats
@@ -14,10 +13,11 @@ from traffic_checks import Traffic
 
 MIXED_FLEET = Path(__file__).parents[1] / "examples/mixed-fleet.yaml"
 FIRST_SEED = 5001  # The controller's defaults were chosen on seeds 100 to 119.
+# Each has a scenario, its changes and a number of runs.
 CASES = {
-    "mixed": (MIXED_FLEET, {}),
-    "mixed, spacing 120 s": (MIXED_FLEET, {"control.spacing_s": 120, "demand.scale": 0.92}),
-    "eastflow": ("eastflow", {"free_flight": None}),
+    "mixed": (MIXED_FLEET, {}, 24),
+    "spacing": (MIXED_FLEET, {"control.spacing_s": 120, "demand.flows.arrivals.per_hour": 23}, 8),
+    "eastflow": ("eastflow", {"free_flight": None}, 6),
 }
 
 
@@ -53,22 +53,24 @@ def compare(scenario, overrides, seeds):
         runs = pd.DataFrame([fly(scenario, overrides, seed, controller) for seed in seeds])
         delays_s[controller] = runs.pop("delay_s")
         rows[controller] = {"mean delay, s": delays_s[controller].mean(), **runs.sum()}
-    shares = (delays_s["sequence.fcfs"] - delays_s["sequence.optimal"]) / np.mean(
-        delays_s["sequence.fcfs"]
-    )
-    rows["sequence.optimal"]["saved, %"] = 100 * shares.mean()
-    rows["sequence.optimal"]["±"] = 100 * stats.sem(shares) * stats.t.ppf(0.975, len(seeds) - 1)
+    first_come_s, optimal_s = delays_s.values()
+    left = optimal_s.sum() / first_come_s.sum()
+    standard_error = stats.sem(optimal_s - left * first_come_s) / first_come_s.mean()  # Of a ratio.
+    rows["sequence.optimal"] |= {
+        "saved, %": 100 * (1 - left),
+        "±": 100 * standard_error * stats.t.ppf(0.975, len(seeds) - 1),
+        "worse runs": (optimal_s > first_come_s).sum(),
+    }
     return pd.DataFrame(rows).T
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=16)
     parser.add_argument("--case", choices=CASES, action="append")
     arguments = parser.parse_args()
-    seeds = range(FIRST_SEED, FIRST_SEED + arguments.runs)
     for name in arguments.case or CASES:
-        table = compare(*CASES[name], seeds)
+        scenario, overrides, runs = CASES[name]
+        table = compare(scenario, overrides, range(FIRST_SEED, FIRST_SEED + runs))
         print(f"\n{name}\n{table.to_string(float_format='{:,.1f}'.format, na_rep='')}", flush=True)
 
 

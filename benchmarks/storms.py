@@ -12,7 +12,7 @@ from atmsim.scenario import load_scenario
 from atmsim.units import KT, MINUTE
 from traffic_checks import GEOD, seconds
 
-FIRST_SEED = 5001
+FIRST_SEED = 6001
 AFTERNOON = {"start": "2019-03-01T12:00+08:00", "duration_h": 2, "free_flight": None}
 
 
@@ -82,7 +82,7 @@ def fly(scenario, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=15)
     arguments = parser.parse_args()
     seeds = range(FIRST_SEED, FIRST_SEED + arguments.runs)
     rows = {}

@@ -14,7 +14,8 @@ from atmsim.units import MINUTE
 
 _HORIZON_S = 40 * MINUTE  # Nobody knows when a cell will die, so it is taken to last this long.
 _SLICE_S = 60
-_GROWS_FOR_S = 4 * MINUTE  # A cell that grew since the last scan is taken to go on this long.
+# A cell that grew since the last scan is taken to go on for as long as a final approach can take.
+_GROWS_FOR_S = 7 * MINUTE
 _FULL_MARGIN_AFTER_S = 4 * MINUTE  # A flight that is near the cell needs time to draw away.
 _LEAST_MARGIN_M = 500.0
 _STRAYING_SHARE = 0.1  # Of the way that a cell is expected to move. It is added to the margin.
