@@ -107,6 +107,12 @@ def test_the_controller():
     assert names["result"].controllers[0]["clearances"] > 10
 
 
+def test_the_controller_of_the_sequence():
+    names = {}
+    exec(blocks("how-to/sequence.md", "python")[0], names)
+    assert names["result"].controllers[0]["new_orders"] > 0
+
+
 def test_the_plug_in_with_several_paths():
     names = {}
     exec(next(each for each in blocks("how-to/plugins.md", "python") if "paths=" in each), names)
