@@ -52,7 +52,7 @@ def study_sections(manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> li
         "Kind": "A study: a paper's experiments are repeated, and its figures set beside ours",
         "The paper": scores["study"]["paper"],
     }
-    summary = [*findings, Facts("What was run", facts), *remark_texts(scores)]
+    summary: list[Part] = [*findings, Facts("What was run", facts), *remark_texts(scores)]
     return [Section("Summary", summary), *sections]
 
 
@@ -60,7 +60,7 @@ def _by_metric(rows: Sequence[Row], records: Sequence[Row]) -> ByMetric:
     tasks = {record["predictor"]: record["task"] for record in records}
     found: dict[tuple[str, str], dict[str, Row]] = {}
     for row in rows:
-        task: str = tasks.get(row["predictor"], records[0]["task"])
+        task = str(tasks.get(row["predictor"], records[0]["task"]))
         found.setdefault((task, row["metric"]), {})[row["predictor"]] = row
     return found
 
