@@ -41,7 +41,7 @@ def distribution(
             middle = edges[-1] + overflow_width / 2 + (position + 0.5) * width
             bar = bars([middle], [percent_each * beyond], name, colours[position])
             hover = f"%{{y:.1f}} % over {edges[-1]:,.0f} {unit}<extra></extra>"
-            traces.append(bar | {"width": width, "showlegend": False, "hovertemplate": hover})
+            traces.append({**bar, "width": width, "showlegend": False, "hovertemplate": hover})
             label = f" for {name}" if name else ""
             overflows.append(f"{percent_each * beyond:.1f} %{label}")
     labels: list[dict[str, Any]] = []
