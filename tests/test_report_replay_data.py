@@ -77,3 +77,8 @@ def test_a_long_run_is_cut_around_the_flight_that_is_asked_for(fly, command, mon
     assert left_out[0] in moved.data["tables"]["flights"]["words"]["name"]
     refused = command("report", result.folder, "--flight", "NOBODY")
     assert "has no flight with that callsign" in " ".join(refused.stderr.split())
+
+
+def test_no_worst_errors_are_claimed_if_the_answers_were_not_kept(fly):
+    result = fly("six-aircraft", predictors="conflict.cpa", tables="flights,tracks")
+    assert replay(result.folder).worst_errors == []

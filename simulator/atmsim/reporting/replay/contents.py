@@ -116,6 +116,8 @@ def _replay_around(data: ReportData, focus: Focus) -> Replay | None:
 
 
 def _task_replays(data: ReportData, stretch: Stretch, tracks: pl.DataFrame) -> Iterator[TaskReplay]:
+    if data.table("answers").select("run").head(1).collect().is_empty():
+        return
     for name, task in TASKS.items():
         figures = task.figures(name, data)
         if figures.predictors:

@@ -46,11 +46,10 @@ function pathAnswer(predictor, flight, time) {
   const ranked_s = horizons_s[Math.floor(horizons_s.length / 2)];
   const point = paths[0].points.find(({ horizon_s }) => horizon_s === ranked_s);
   const flown = stateOf(flight, paths[0].asked + ranked_s);
-  const count = paths.length > 1 ? `${paths.length} paths` : "1 path";
-  if (!point || !flown) return count;
+  if (!point || !flown) return `no track at +${minutesAndSeconds(ranked_s)}`;
   const error_m = Math.hypot(point.place[0] - flown.place[0], point.place[1] - flown.place[1]);
   const error = `${(error_m / NM).toFixed(1)} NM off at +${minutesAndSeconds(ranked_s)}`;
-  return paths.length > 1 ? `${count}; the likeliest is ${error}` : error;
+  return paths.length > 1 ? `${paths.length} paths; the likeliest is ${error}` : error;
 }
 
 function phaseAnswer(predictor, flight, time) {

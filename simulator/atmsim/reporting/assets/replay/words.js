@@ -45,7 +45,7 @@ function levelText(level_m) {
 function clearanceText({ kind, level_m, speed_kt, heading_deg, fix, runway, turn }) {
   switch (kind) {
     case "takeoff":
-      return `Take off from ${runway}`;
+      return runway ? `Take off from ${runway}` : "Take off";
     case "level":
       return `Level ${levelText(level_m)}`;
     case "speed":
@@ -57,15 +57,15 @@ function clearanceText({ kind, level_m, speed_kt, heading_deg, fix, runway, turn
     case "hold":
       return fix ? `Hold at ${fix}` : "Hold";
     case "resume":
-      return fix ? `Leave the hold at ${fix}` : "Resume own navigation";
+      return fix ? "Leave the hold" : "Resume own navigation";
     case "approach":
-      return `Cleared for the approach to ${runway}`;
+      return runway ? `Cleared for the approach to ${runway}` : "Cleared for the approach";
     case "land":
-      return `Cleared to land on ${runway}`;
+      return runway ? `Cleared to land on ${runway}` : "Cleared to land";
     case "go_around":
       return "Go around";
     case "runway":
-      return `Change to runway ${runway}`;
+      return runway ? `Change to runway ${runway}` : "Change runway";
     default:
       return kind;
   }
