@@ -69,6 +69,17 @@ def test_a_full_disk_in_the_writing_thread_stops_the_run(fly, monkeypatch):
     assert not own_threads()
 
 
+def test_an_interruption_in_flight_leaves_no_thread(fly):
+    def interrupt(stage, share, scores):
+        if scores:
+            assert own_threads()
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fly("eastflow", SHORT_TRAINING, duration="1h", predictors="phase.tree", progress=interrupt)
+    assert not own_threads()
+
+
 def test_the_run_that_fills_the_cache_works(command):
     done = command(*precompiling._SHORT_RUN.split(), "--out", "out")
     assert done.exit_code == 0, done.stderr

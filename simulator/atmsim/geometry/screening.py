@@ -33,9 +33,9 @@ def near_pairs(
     >>> near_pairs(Zone(9260, 300), np.zeros(3), position_m)
     (array([0]), array([2]))
     """
-    position_m = np.require(position_m, np.float64, "CW")
+    position_m = np.require(position_m, np.float64, ["C", "W"])
     travel_m = np.zeros_like(position_m) if travel_m is None else travel_m
-    travel_m = np.require(travel_m, np.float64, "CW")
+    travel_m = np.require(travel_m, np.float64, ["C", "W"])
     # The first row of each instant, and then the number of rows.
     bounds = np.flatnonzero(np.diff(instants, prepend=np.nan, append=np.nan))
     per_m = 1 / zone.semi_axes_m
