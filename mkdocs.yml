@@ -56,6 +56,7 @@ nav:
       - reference/python.md
       - reference/scenario-keys.md
       - reference/bundled-scenarios.md
+      - reference/wake-schemes.md
       - reference/study-keys.md
       - reference/datasets.md
       - reference/tables.md

@@ -146,7 +146,7 @@ def test_the_environments():
 
 def test_the_fuel_of_ones_own_arrays():
     names = {}
-    exec(blocks("explanation/fuel.md", "python")[0], names)
+    exec(blocks("how-to/real-data.md", "python")[0], names)
     assert 200 < names["descent"].fuel_kg < 300
 
 

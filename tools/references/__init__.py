@@ -8,7 +8,16 @@ from pathlib import Path
 
 import jinja2
 
-from tools.references import columns, commands, docstrings, keys, metrics, plug_ins, python_api
+from tools.references import (
+    columns,
+    commands,
+    docstrings,
+    keys,
+    metrics,
+    plug_ins,
+    python_api,
+    wake,
+)
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs/reference"
 _NOTICE = "<!-- Do not edit. `python -m tools.references` writes this page from the code. -->"
@@ -28,6 +37,7 @@ def pages() -> dict[Path, str]:
         metrics=metrics,
         plug_ins=plug_ins,
         python_api=python_api,
+        wake=wake,
     )
     texts = {}
     for name in templates.list_templates():

@@ -30,8 +30,10 @@ def _function_blocks(name: str, function: Any) -> list[str]:
 
 
 def _class_blocks(class_name: str, owner: type) -> list[str]:
-    """Members without a docstring are left out, since they are not for users."""
+    """A record's fields must all be described. Other members without a docstring are left out."""
     attributes = docstrings.attribute_docstrings(owner)
+    for name in getattr(owner, "__match_args__", ()):
+        attributes[name] = attributes[name] or markdown.NO_DESCRIPTION
     methods = []
     for name, member in vars(owner).items():
         if name.startswith("_"):

@@ -35,13 +35,21 @@ class Clearance(NamedTuple):
     """One instruction to one flight. The functions of `atmsim.api.clearances` make each kind."""
 
     flight: int
+    """The flight's number."""
     kind: int
+    """The index of its kind in `CLEARANCE_KINDS`."""
     level_m: float = math.nan
+    """The level to fly."""
     speed_mps: float = math.nan
+    """The calibrated airspeed to fly."""
     heading_deg: float = math.nan
+    """The heading to fly, or a hold's inbound course."""
     distance_m: float = math.nan
+    """The distance within which to reach the level, or the length of a hold's legs."""
     x_m: float = math.nan
+    """The x of the place to fly to, or to hold at."""
     y_m: float = math.nan
+    """The y of that place."""
     fix: int = NONE
     """The fix at `x_m` and `y_m`, if that place has a name."""
     turn: int = 0
@@ -49,8 +57,9 @@ class Clearance(NamedTuple):
     is_steady: bool = False
     """A descent is to be flown at one gradient, and not as the crew likes."""
     route: int = NONE
+    """The number of a new route. Only the built-in controllers give one."""
     runway: int = NONE
-    """The world fills this in, for the record."""
+    """The runway's number. The world fills this in, for the record."""
     time_s: int = 0
     """When it is given; a time that has passed means now. The crew acts after its reaction time."""
 
@@ -87,8 +96,11 @@ class Place(NamedTuple):
     """A point in the local frame, and the number of the fix there, if there is one."""
 
     x_m: float
+    """How far east of the reference point it lies."""
     y_m: float
+    """How far north of the reference point it lies."""
     fix: int = NONE
+    """The number of the fix there. A plug-in leaves it out."""
 
 
 def level(flight: int, level_m: float, over_m: float = math.nan) -> Clearance:

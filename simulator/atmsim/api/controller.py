@@ -125,12 +125,17 @@ class StormCell(NamedTuple):
     """A storm cell as one scan of the weather radar shows it: a circle, from the ground up."""
 
     name: str
+    """The cell's name in the scenario."""
     time_s: int
     """The time of the scan."""
     x_m: float
+    """How far east of the reference point its centre lies."""
     y_m: float
+    """How far north of the reference point its centre lies."""
     radius_m: float
+    """The radius of the circle."""
     top_m: float
+    """The altitude of its top."""
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,15 @@ class Arrival(NamedTuple):
     is_fixed: bool = False
     """It, or a flight behind it, is too near the runway to change places."""
     typecode: str = ""
+    """Its ICAO aircraft type."""
     airline: str = ""
+    """Its airline's ICAO code."""
     stream: str = ""
+    """The stream of demand to which it belongs."""
     waited_s: float = 0.0
     """How long it waited outside, or on the ground, before it started."""
     go_arounds: int = 0
+    """How often it has gone around."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class LandingQueue:
     """The arrivals for one runway, or for runways that are worked as one. It is a copy."""
 
     time_s: int
+    """The present, in seconds on the run's clock."""
     runways: tuple[str, ...]
     """The names of the runways that share this queue."""
     arrivals: Sequence[Arrival]

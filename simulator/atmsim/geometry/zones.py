@@ -33,8 +33,11 @@ class Zone:
     """
 
     radius_m: float
+    """How far the zone reaches horizontally."""
     half_height_m: float
+    """How far it reaches above and below the aircraft."""
     is_cylinder: bool = False
+    """Whether it is a cylinder, and not an ellipsoid."""
 
     def distance(self, offset_m: Floats) -> Floats:
         """The length of each offset in zone units. Under 1 is inside the zone."""

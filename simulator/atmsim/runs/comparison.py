@@ -24,7 +24,9 @@ class Comparison:
     """
 
     folder: Path
+    """The folder that the comparison wrote."""
     manifest: dict[str, Any] = field(repr=False)
+    """The content of its `manifest.json`."""
     comparison_json: dict[str, Any] = field(repr=False)
     """The content of `comparison.json`."""
     was_already_complete: bool = field(default=False, repr=False)

@@ -1,6 +1,6 @@
 """Wake schemes: the categories into which aircraft fall, and the minima between them.
 
-docs/how-to/wake.md names the sources of the built-in schemes.
+docs/reference/wake-schemes.md names the sources of the built-in schemes.
 """
 
 from typing import Annotated, Self, get_args
