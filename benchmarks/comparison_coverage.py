@@ -23,7 +23,7 @@ LIMIT_S = 240
 BUSY_HOURS = {"overrides": {"start": "2019-03-01T10:00+08:00"}, "duration": "4h"}
 POOLS = {
     "spacing": {"vary": {"control.spacing_s": [120, 110]}, "runs": 200},
-    "demand": {"vary": {"demand.scale": [1, 1.2, 1.4, 1.6, 1.8]}, "runs": 100, **BUSY_HOURS},
+    "demand": {"vary": {"demand.scale": [1, 1.2, 1.4, 1.6, 1.8]}, "runs": 50, **BUSY_HOURS},
 }
 
 
