@@ -42,6 +42,7 @@ nav:
       - how-to/twins.md
       - how-to/plugins.md
       - how-to/benchmarking.md
+      - how-to/suite.md
       - how-to/samples.md
       - how-to/pretraining.md
       - how-to/own-metrics.md
@@ -81,6 +82,7 @@ nav:
       - explanation/twins.md
       - explanation/comparisons.md
       - explanation/scoring.md
+      - explanation/suite.md
       - explanation/approach-time.md
       - explanation/trajectories.md
       - explanation/phases.md

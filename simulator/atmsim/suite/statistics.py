@@ -24,10 +24,20 @@ Statistics = dict[str, float]
 
 _DIGITS = 7
 _MEASURED = {
-    "tracks": ("latitude", "longitude", "altitude", "groundspeed", "track", "vertical_rate"),
-    "recorder": ("altitude", "pitch"),
+    "tracks": {
+        "latitude": 1e-6,
+        "longitude": 1e-6,
+        "altitude": 0.1,
+        "groundspeed": 0.01,
+        "track": 0.01,
+        "vertical_rate": 1.0,
+    },
+    "recorder": {"altitude": 0.1, "pitch": 0.01},
 }
-"""The columns that sensors measure. Noise hardly moves their means, but it makes them rough."""
+"""The columns that sensors measure, each with the least roughness that is more than rounding.
+
+Noise hardly moves their means, but it makes them rough.
+"""
 _OF_QUESTIONS = ("x_m", "y_m", "east_mps", "route_to_go_m", "wind_speed_mps", "turn_time_s")
 
 
@@ -89,7 +99,7 @@ def _of_table(table: str, rows: pl.DataFrame) -> dict[str, float | None]:
         statistics = _of_flights()
     elif table in _MEASURED:
         rows = rows.sort("flight_id", "timestamp")
-        statistics = [_roughness(column) for column in _MEASURED[table]]
+        statistics = [_roughness(column, least) for column, least in _MEASURED[table].items()]
     else:
         statistics = _of_samples(rows)
     return rows.select(pl.len().alias("rows"), *statistics).row(0, named=True)
@@ -120,8 +130,9 @@ def _mean_size(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Float64).fill_nan(None).abs().mean()
 
 
-def _roughness(column: str) -> pl.Expr:
+def _roughness(column: str, least: float) -> pl.Expr:
     """The mean size of the second differences along each flight."""
     bends = pl.col(column).cast(pl.Float64).fill_nan(None).diff().diff()
     is_one_flight = pl.col("flight_id") == pl.col("flight_id").shift(2)
-    return bends.filter(is_one_flight).abs().mean().alias(f"{column}_roughness")
+    sizes = bends.filter(is_one_flight).abs().clip(lower_bound=least)
+    return sizes.mean().alias(f"{column}_roughness")

@@ -125,7 +125,7 @@ def _own_metric(scores: TaskScores, name: str, colours: Colours) -> Table:
 
 
 def _cases(scores: Row) -> Table:
-    rows = []
+    rows: list[list[Cell | str]] = []
     for case in scores["suite"]["cases"]:
         training = case["training"]
         rows.append(
