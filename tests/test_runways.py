@@ -184,3 +184,15 @@ def test_closures_join_up_pass_midnight_and_close_both_directions():
 def test_a_closure_that_cannot_work_is_refused(fly, changes, message):
     with pytest.raises(atmsim.InputError, match=message):
         fly("crossing-runways", changes)
+
+
+def test_a_flight_that_descends_through_14_000_ft_is_told_the_length_of_its_holding_legs(fly):
+    """Its crew could otherwise fly legs of 90 s where its plan has 60 s, and lose separation."""
+    result = fly("single-runway", LANDINGS_ONLY, seed=2, tables="flights,truth,clearances")
+    standard = result.table("clearances").filter(pl.col("distance_nm").is_null(), kind="hold")
+    soon_after = standard.select("flight_id", pl.col("timestamp") + pl.duration(seconds=8))
+    states = soon_after.join(result.truth, on=["flight_id", "timestamp"])
+    descending = states.filter(pl.col("vertical_rate") < -500)
+    assert len(descending) > 10
+    assert (descending["altitude"] - 14_050).abs().min() > 150
+    assert result.manifest["traffic"]["separation_losses"] == []

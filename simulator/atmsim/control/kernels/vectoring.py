@@ -14,7 +14,7 @@ from atmsim.world.kernels.air import (
     turn_radius_m,
     unit,
 )
-from atmsim.world.kernels.autopilot import accept
+from atmsim.world.kernels.autopilot import accept, holding_leg_s
 from atmsim.world.kernels.records import (
     ALONG_ROUTE,
     APPROACH,
@@ -37,6 +37,7 @@ _SAME_HEADING_COSINE = math.cos(math.radians(3.5))
 _NEW_VECTOR_COSINE = math.cos(math.radians(12))
 _UNCLEAR_TURN_COSINE = math.cos(math.radians(150))
 _TIMED_LEG_SHARES = (0.6, 1.5)  # Of a standard leg.
+_LEG_DOUBT_M = 150.0  # A descending flight can be this far above or below its plan.
 _LAST_MOMENT_S = 4.0  # Nothing is changed at a fix that is nearer than this.
 
 
@@ -187,6 +188,14 @@ def _manage_hold(
 
 
 @subroutine
+def _is_leg_in_doubt(aircraft: Record) -> bool:
+    """Whether an aircraft is climbing or descending through the level at which legs lengthen."""
+    lower_s = holding_leg_s(aircraft.intended_m - _LEG_DOUBT_M)
+    higher_s = holding_leg_s(aircraft.intended_m + _LEG_DOUBT_M)
+    return bool(lower_s != higher_s and aircraft.intended_climb_mps != 0)
+
+
+@subroutine
 def _describe_hold(clearance: Record, model: Model, point: Record, waypoint: Record) -> int:
     """Give the published hold, and return the number of laps that add the point's track.
 
@@ -202,6 +211,9 @@ def _describe_hold(clearance: Record, model: Model, point: Record, waypoint: Rec
         shortest, longest = _TIMED_LEG_SHARES
         timed_m = (point.hold_m / laps - turns_m) / 2
         clearance.distance_m = clamp(timed_m, shortest * leg_m, longest * leg_m)
+    elif _is_leg_in_doubt(aircraft):
+        # A crew that chose the other length than its plan would stray through the whole stack.
+        _, clearance.distance_m = paths.holding_lap_m(waypoint, model.flight, aircraft.intended_m)
     clearance.heading_deg = (round(waypoint.hold_inbound_deg) - 1) % 360 + 1
     clearance.x_m = point.x_m
     clearance.y_m = point.y_m
