@@ -106,6 +106,14 @@ def test_a_scheme_that_does_not_fit_is_refused(fly, changes, message):
         fly("single-runway", changes)
 
 
+@pytest.mark.parametrize("member", ["b738", "A380", "Heavy"])
+def test_a_member_that_is_no_type_or_class_is_refused(member):
+    scheme = {"categories": {"big": ["J", "H", "A124", "NEW1", member], "small": ["M", "L"]}}
+    changes = {"separation.wake_schemes.own": scheme, "fleet.types.NEW1": {"like": "A320"}}
+    with pytest.raises(InputError, match=f"^option .*big.4: unknown aircraft type .* '{member}'"):
+        load_scenario("single-runway", changes)
+
+
 @pytest.mark.parametrize(
     ("from_deg", "speed_kt", "behind_heavy_nm", "radar_nm"),
     [(270, 16, 4.5, 2.7), (270, 32, 4, 2.5), (90, 16, 5, 3), (0, 32, 5, 3)],

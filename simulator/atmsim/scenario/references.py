@@ -1,11 +1,14 @@
 """Checks across sections: every name refers to something, and the pieces fit together."""
 
+from itertools import chain
+
 from atmsim.scenario.airspace import Position, Route
 from atmsim.scenario.airspace_checks import check_airspace, check_distances
 from atmsim.scenario.fields import Key
 from atmsim.scenario.findings import Findings
-from atmsim.scenario.known_types import completed_type, type_mentions
+from atmsim.scenario.known_types import completed_type, known_types, type_mentions
 from atmsim.scenario.schema import Scenario
+from atmsim.scenario.wake import WAKE_SCHEMES
 from atmsim.units import DAY, HOUR
 
 MOST_FLIGHTS = 500_000
@@ -24,6 +27,7 @@ def check_references(scenario: Scenario, found: Findings) -> None:
         _check_runway_use,
         _check_closures,
         _check_types,
+        _check_wake_members,
         _check_flows,
         _check_flight_count,
         _check_supplied_flights,
@@ -48,6 +52,18 @@ def _check_types(scenario: Scenario, found: Findings) -> None:
             checked.add(name)
             with found.check():
                 completed_type(key, name, scenario.fleet.types)
+
+
+def _check_wake_members(scenario: Scenario, found: Findings) -> None:
+    """A misspelt type would fall into the category of its class, and nobody would notice."""
+    for name, scheme in scenario.separation.wake_schemes.items():
+        # RECAT-EU lists the four classes, and some real types of which no figures are known.
+        listed = chain.from_iterable(WAKE_SCHEMES["recat-eu"].categories.values())
+        valid = sorted({*listed, *known_types(), *scenario.fleet.types})
+        for category, members in scheme.categories.items():
+            key = ("separation", "wake_schemes", name, "categories", category)
+            for index, member in enumerate(members):
+                found.require((*key, index), "aircraft type or wake class", member, valid)
 
 
 def _check_closures(scenario: Scenario, found: Findings) -> None:
