@@ -1,6 +1,7 @@
 """`atmsim compare`: its options, what it measures, and how it resumes."""
 
 import json
+import re
 from pathlib import Path
 
 import distributed
@@ -133,6 +134,38 @@ def test_files_fly_on_the_first_ones_seed_and_say_how_they_differ():
     assert "closer.yaml differs from eastflow in control.spacing_s." in notes
 
 
+def test_closures_are_labelled_as_typed_beside_the_hours_that_were_flown(command):
+    closures = "[{runway: 27, start: 06:00, end: 07:30}]"
+    arguments = ["--vary", f"runway_use.closures=[],{closures}", "--set", "demand.scale=0.2"]
+    arguments += ["--set", "start=2024-06-01T06:05+02:00", "--duration", "30min", "--runs", 3]
+    printed = command("compare", "single-runway", *arguments, "--jobs", 1, "--no-report").output
+    assert "3 runs of 30 min from 06:05 local time" in printed
+    assert f"closures = {closures} against closures = []" in printed
+    assert re.search(r"Delay per flight: higher by [^%]*\)\.\n", printed)  # Not "or 9000 %".
+
+
+def test_runways_of_different_lengths_come_with_a_caveat():
+    vary = {"airspace.runways.27.length_ft": [10_000, 5000]}
+    found = compare("single-runway", vary=vary, overrides={"duration_h": 0.1}, runs=1)
+    assert "a shorter runway can seem better" in found.comparison_json["notes"][0]
+
+
+def test_a_value_that_a_varied_section_would_replace_is_refused():
+    winds = {"weather.surface_wind": [{"speed_mps": 0}, {"speed_mps": 10}]}
+    with pytest.raises(atmsim.InputError, match="sd_mps has no effect, because"):
+        compare(vary=winds, overrides={"weather.surface_wind.sd_mps": 0})
+    with pytest.raises(atmsim.InputError, match="from_deg has no effect before"):
+        compare(vary={"weather.surface_wind.from_deg": [70, 250]} | winds)
+
+
+@pytest.mark.parametrize("demand", [{"scale": 2}, "{scale: 2}"])
+def test_an_override_of_a_whole_section_warns_that_the_rest_is_gone(caplog, demand):
+    quiet = {"duration_h": 0.1, "weather": {}, "control.mixed_mode": {"margin_s": 20}}
+    compare("single-runway", vary=SPACINGS, overrides=quiet | {"demand": demand}, runs=1)
+    (warning,) = caplog.messages
+    assert warning.startswith("setting demand replaces all that the scenario has")
+
+
 def test_one_run_has_no_interval_and_says_so(command):
     arguments = ["--vary", "demand.scale=0,2", "--duration", "1h", "--runs", 1, "--jobs", 1]
     printed = command("compare", "eastflow", *arguments, "--out", "out")
@@ -142,7 +175,7 @@ def test_one_run_has_no_interval_and_says_so(command):
     assert "One run gives no interval" in printed.output
 
 
-def test_a_stopped_comparison_flies_only_what_is_missing(monkeypatch):
+def test_a_stopped_comparison_flies_only_what_is_missing(monkeypatch, caplog):
     def stop(stage, share, scores):
         if share >= 0.5:
             raise KeyboardInterrupt
@@ -150,6 +183,7 @@ def test_a_stopped_comparison_flies_only_what_is_missing(monkeypatch):
     whole = compare(vary=SPACINGS)
     with pytest.raises(KeyboardInterrupt):
         compare(vary=SPACINGS, out="out", progress=stop)
+    assert f"of 6 runs; to go on, repeat the command with --out {Path.cwd() / 'out'}" in caplog.text
     with pytest.raises(atmsim.InputError, match="incomplete"):
         atmsim.report("out")
     with pytest.raises(atmsim.InputError, match="different command"):

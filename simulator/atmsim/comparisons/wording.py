@@ -18,6 +18,7 @@ TOTALS = ("total_fuel_kg", "total_co2_kg")
 
 _FEW_RUNS = 5
 _MOST_OPTIONS_IN_FULL = 4
+_LARGEST_SHARE_IN_WORDS = 10  # A larger one says only that the first option had next to none.
 _NOT_IN_WORDS = ("co2_kg", *TOTALS)  # They follow from the fuel.
 
 
@@ -29,7 +30,8 @@ def extent(comparison: Content) -> str:
     if option_count > 1:
         flown = f"{option_count} options, each with the same {flown}"
     duration = formatting.duration(comparison["duration_h"] * HOUR)
-    return f"{flown} of {duration}, seed {comparison['seed']}"
+    start = comparison["local_start"]
+    return f"{flown} of {duration} from {start} local time, seed {comparison['seed']}"
 
 
 def settings(comparison: Content) -> dict[str, str]:
@@ -162,7 +164,7 @@ def _change_in_words(comparison: Content, option: Content, name: str) -> str:
     side = "higher" if difference["value"] > 0 else "lower"
     text = f"{described.title}: {side} by {in_one_text(size, unit=described.unit)}"
     first_value = comparison["options"][0]["metrics"][name]["value"]
-    if first_value > 0:
+    if size["value"] < _LARGEST_SHARE_IN_WORDS * first_value:
         share = size["value"] / first_value
         text += f", or {formatting.percent(share, digits=int(share < 0.1))}"
     return f"{text}."

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from atmsim.evaluation.controllers import is_controller
 from atmsim.experiments.sources import Purpose, Runs, is_dataset
 from atmsim.experiments.warm_up import WarmUp
 from atmsim.runs.controlling import Control, Controllers, choose_control
-from atmsim.runs.effects import check_changes_can_act, check_changes_can_steer
+from atmsim.runs.effects import check_changes_can_act, check_changes_can_steer, is_within
 from atmsim.runs.options import as_list, with_real_entries
 from atmsim.runs.outputs import AnyPath
 from atmsim.runs.variation import check_variable
@@ -111,10 +111,14 @@ def _check_varied(
             raise InputError(f"--vary {key}: give a list of values, as in {SCALE}=1,1.2")
         if key in (_SCENARIO, _CONTROLLER):
             raise InputError(f"--vary {key}: name each {key} by itself, without --vary")
-        if schema_key(key) in map(schema_key, fixed_keys):
-            raise InputError(f"setting {key} has no effect, because that value is also varied")
+        for fixed in fixed_keys:
+            if is_within(fixed, key):
+                raise InputError(f"setting {fixed} has no effect, because {key} is also varied")
         if demand and key.startswith(_FIXED_BY_REAL_DEMAND):
             raise InputError(f"--vary {key}: --demand fixes the entries, the runways and the wind")
+    for earlier, later in combinations(vary, 2):
+        if schema_key(earlier).startswith(f"{schema_key(later)}."):
+            raise InputError(f"--vary {earlier} has no effect before --vary {later}; swap them")
 
 
 def _scenario_choices(scenarios: Sequence[AnyPath]) -> list[_Choice]:
@@ -160,10 +164,24 @@ def _short_name(key: str, keys: Iterable[str]) -> str:
 
 def _value_choices(key: str, name: str, values: Sequence[Any]) -> list[_Choice]:
     shown = [json.loads(json.dumps(value, default=_as_plain)) for value in values]
-    texts = [each if isinstance(each, str) else json.dumps(each) for each in shown]
+    texts = [_as_typed(each) for each in shown]
     # A NumPy number would reach the scenario as text.
     plain = [value.item() if hasattr(value, "item") else value for value in values]
     return _choices(key, plain, shown, [f"{name} = {text}" for text in texts], is_always_shown=True)
+
+
+def _as_typed(value: Any) -> str:
+    """A value for a label, without the quotes that would make a list or a section hard to read.
+
+    >>> _as_typed([{"runway": "07", "start": "23:00"}, True, None])
+    '[{runway: 07, start: 23:00}, true, null]'
+    """
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{key}: {_as_typed(each)}" for key, each in value.items())
+        return f"{{{pairs}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_typed, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _as_plain(value: Any) -> Any:

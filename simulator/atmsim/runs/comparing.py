@@ -1,6 +1,7 @@
 """`atmsim compare`: fly several options on the same days, and say how they differ."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
@@ -26,6 +27,7 @@ from atmsim.runs.resuming import FlownRun, fly_missing_runs, job_hash
 from atmsim.runs.workers import check_jobs, open_pool
 from atmsim.scenario import Scenario
 from atmsim.units import HOUR, MINUTE
+from atmsim.world.clock import Clock
 
 _USUAL_DELAY_LIMIT_S = 4 * MINUTE
 
@@ -167,11 +169,19 @@ def _content(
     about = {
         "name": first.name,
         "description": first.scenario.description,
+        "local_start": _local_start(first.scenario),
         "duration_h": first.scenario.duration_h,
         "seed": first.scenario.seed,
         "notes": [*_notes_on_files(options), *_caveats(options)],
     }
     return about | summarise(results, limit_s)
+
+
+def _local_start(scenario: Scenario) -> str:
+    """The time of day at which every run starts, in the zone of closures, storms and demand."""
+    clock = Clock(scenario)
+    minutes = round(clock.local_day(clock.start_s)[1] / MINUTE)
+    return f"{minutes // 60:02}:{minutes % 60:02}"
 
 
 def _notes_on_files(options: Sequence[Option]) -> Iterator[str]:
@@ -190,6 +200,15 @@ def _caveats(options: Sequence[Option]) -> Iterator[str]:
         yield "Every run has the same supplied flights, so the intervals hold only for those."
     if len({(each.separation.radar_km, each.separation.vertical_m) for each in scenarios}) > 1:
         yield "The minima differ, and each option's losses of separation are against its own."
+    lengths_m = defaultdict(set)
+    for scenario in scenarios:
+        for name, runway in scenario.airspace.runways.items():
+            lengths_m[name].add(runway.length_m)
+    if any(len(each) > 1 for each in lengths_m.values()):
+        yield (
+            "A runway's length differs. No aircraft is too large for a runway here: on a short one "
+            "it speeds up and brakes harder, so a shorter runway can seem better."
+        )
 
 
 def _as_text(

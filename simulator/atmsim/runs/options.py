@@ -1,5 +1,6 @@
 """Read the options that commands share."""
 
+import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from atmsim.units import DAY, HOUR, MINUTE
 
 MOST_RUNS = 50_000
 
+_SECTIONS_OF_THE_TRAFFIC = ("demand", "fleet", "separation", "control", "runway_use", "weather")
 _SECONDS_PER_UNIT = {"d": DAY, "h": HOUR, "min": MINUTE, "m": MINUTE, "s": 1}
 _AMOUNT_AND_UNIT = r"(\d+(?:\.\d+)?)\s*(d|h|min|m|s)\s*"
 
@@ -48,7 +50,24 @@ def scenario_changes(
     for option, key, value in (("--seed", "seed", seed), ("--duration", "duration_h", hours)):
         if value is not None and changes.setdefault(key, value) != value:
             raise InputError(f"{option} and --set {key} differ; give only one of them")
+    _warn_of_whole_sections(changes)
     return changes
+
+
+def _warn_of_whole_sections(changes: Mapping[str, Any]) -> None:
+    """A file's mapping is merged with its base's, so it is easy to expect that of an override."""
+    for section in _SECTIONS_OF_THE_TRAFFIC:
+        value = changes.get(section)
+        if isinstance(value, str):
+            is_filled_mapping = ":" in value
+        else:
+            is_filled_mapping = isinstance(value, Mapping) and bool(value)
+        if is_filled_mapping:
+            logging.getLogger("atmsim").warning(
+                "setting %s replaces all that the scenario has in that section; "
+                "to keep the rest, name each key in full, as in demand.scale",
+                section,
+            )
 
 
 def with_real_entries(

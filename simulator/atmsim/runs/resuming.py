@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -40,10 +41,20 @@ def fly_missing_runs(
     finished = folder.finished_runs()
     missing = [run for run in range(count) if run not in finished]
     work = partial(fly_with_same_code, code_version(), fly)
-    for facts, files in pool(work, map(job_of, missing)):
-        folder.store_run(facts, files)
-        finished[facts["run"]] = facts
-        report_stage(stage, len(finished) / count)
+    try:
+        for facts, files in pool(work, map(job_of, missing)):
+            folder.store_run(facts, files)
+            finished[facts["run"]] = facts
+            report_stage(stage, len(finished) / count)
+    except KeyboardInterrupt:
+        if folder.target == folder.path:  # Runs that were to replace an old dataset are not kept.
+            logging.getLogger("atmsim").warning(
+                "stopped after %d of %d runs; to go on, repeat the command with --out %s",
+                len(finished),
+                count,
+                folder.path,
+            )
+        raise
     return [dict(finished[run]) for run in range(count)]
 
 

@@ -103,14 +103,12 @@ def _metric_tables(comparison: Content, names: Sequence[str], title: str) -> lis
         option["label"]: [_difference_cell(name, option) for name in names] for option in others
     }
     if not wording.is_brief(comparison):
-        columns = {first["label"]: means[first["label"]]}
+        head = ["", first["label"]]
+        columns = [means[first["label"]]]
         for label in differences:
-            columns[label] = means[label]
-            columns[f"Difference of {label}" if len(others) > 1 else "Difference"] = differences[
-                label
-            ]
-        rows = list(zip(titles, *columns.values(), strict=True))
-        return [Table(title, ["", *columns], rows)]
+            head += [label, "Difference from the first" if len(others) > 1 else "Difference"]
+            columns += [means[label], differences[label]]
+        return [Table(title, head, list(zip(titles, *columns, strict=True)))]
     tables = {title: means, f"{title}: differences from {first['label']}": differences}
     return [
         Table(heading, ["", *titles], [[label, *cells] for label, cells in by_option.items()])
