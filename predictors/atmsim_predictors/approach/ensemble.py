@@ -48,7 +48,7 @@ def fit(inputs: Floats, targets_s: Floats, seed: int, stride: int = 1) -> Model:
     model["line"] = np.append(weights, bias)
     line_s = _predict_line_s(model, standard)
 
-    settings = {
+    settings: dict[str, Any] = {
         "loss": "absolute_error",
         "min_samples_leaf": 20,
         "max_features": 0.15,

@@ -253,7 +253,7 @@ def _traffic_by_side(questions: Questions, arrivals: _Arrivals) -> Features:
     bearing_rad = bearing_rad[is_counted]
     weights = weights[is_counted]
     row_count = len(is_counted)
-    features = {}
+    features: dict[str, NDArray[Any]] = {}
     for side in range(6):
         nearness = np.exp(4 * np.cos(bearing_rad - side * np.pi / 3) - 4)
         features[f"side_{side}"] = np.bincount(rows, nearness, row_count)
