@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba on its first call, and keep the result for later processes.
 
+    >>> import numpy as np
     >>> @kernel
     ... def total(values):
     ...     result = 0.0
