@@ -12,9 +12,11 @@ from atmsim.scenario import bundled_scenarios, load_scenario
 from atmsim.suite.definition import load_suite
 from atmsim.suite.fingerprint import Fingerprint, fingerprinted_runs
 from atmsim.suite.statistics import take_statistics
-from tools import suite_fingerprint
+from tools import suite_fingerprint, suite_leaderboard
 
 SUITE = load_suite()
+# Stricter than a user's run, so that a rule which acts in only one run is noticed too.
+STRICT = Fingerprint(SUITE, single_tolerance=0.005)
 DATA = {
     name: (runs, group.tasks)
     for group in SUITE.groups
@@ -28,7 +30,7 @@ NEW_VERSION = (
 def difference(name, runs, tasks):
     """Of three runs, so that one in which a last bit has tipped a decision is outvoted."""
     numbers = [0, len(runs) // 2, len(runs) - 1]
-    return Fingerprint(SUITE).difference(name, len(runs), take_statistics(runs, tasks, numbers))
+    return STRICT.difference(name, len(runs), take_statistics(runs, tasks, numbers))
 
 
 @pytest.mark.parametrize("name", DATA)
@@ -36,11 +38,17 @@ def test_the_data_is_that_of_its_version(name):
     assert difference(name, *DATA[name]) == "", NEW_VERSION
 
 
+def test_all_of_the_busiest_traffic_is_that_of_its_version():
+    """Many rules of control act only in a long queue, and so only in a few runs."""
+    runs, _ = DATA["busy"]
+    assert STRICT.difference("busy", len(runs), take_statistics(runs, ())) == "", NEW_VERSION
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", DATA)
 def test_every_run_is_that_of_its_version(name):
     runs, tasks = DATA[name]
-    found = Fingerprint(SUITE).difference(name, len(runs), take_statistics(runs, tasks))
+    found = STRICT.difference(name, len(runs), take_statistics(runs, tasks))
     assert found == "", NEW_VERSION
 
 
@@ -114,3 +122,8 @@ def test_no_other_command_flies_a_seed_of_the_suite():
     purposes = [each for each in Purpose if each is not Purpose.SUITE]
     others = {each.seed(seed, day) for each in purposes for seed in given for day in range(200)}
     assert others.isdisjoint(seeds)
+
+
+def test_the_manuals_leaderboard_is_of_this_data():
+    """If this fails, run the suite again, and then `python -m tools.suite_leaderboard`."""
+    assert Fingerprint(SUITE).name in suite_leaderboard.PAGE.read_text(encoding="utf-8")

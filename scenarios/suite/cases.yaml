@@ -13,7 +13,8 @@ groups:
       duration_h: 3
       controllers: []
       tasks.trajectory.period_s: 60
-      training: {runs: 12, duration_h: 4}
+      training.runs: 12
+      training.duration_h: 4
     cases:
       - name: days
         description: Unseen days at Nanjing, under the conditions of the training
@@ -29,9 +30,12 @@ groups:
         seed: 103
         runs: 8
         set:
-          sensors:
-            preset: radar
-            recorder: {altitude_sd_ft: 9, pitch_sd_deg: 0.45, speed_sd_kt: 2.1, acceleration_sd_g: 0.012, vertical_rate_sd_fpm: 120}
+          sensors.preset: radar
+          sensors.recorder.altitude_sd_ft: 9
+          sensors.recorder.pitch_sd_deg: 0.45
+          sensors.recorder.speed_sd_kt: 2.1
+          sensors.recorder.acceleration_sd_g: 0.012
+          sensors.recorder.vertical_rate_sd_fpm: 120
 
   - name: free flight
     tasks: [conflict]
@@ -39,7 +43,8 @@ groups:
     set:
       duration_h: 1
       controllers: []
-      training: {runs: 12, duration_h: 1}
+      training.runs: 12
+      training.duration_h: 1
     cases:
       - name: free-days
         description: Unseen days of free flight, under the conditions of the training
@@ -69,7 +74,9 @@ groups:
       controllers: []
       sensors.recorder: {}
       tasks.trajectory.period_s: 60
-      training: {runs: 20, duration_h: 2}
+      training.runs: 20
+      training.duration_h: 2
+      training.by_task: {}  # All tasks learn from the same runs.
     cases:
       - name: airports
         description: Made-up airports, none of which is among those of the training
@@ -84,7 +91,8 @@ groups:
       controllers: []
       tasks.conflict.zone_shape: ellipsoid  # As in the cases of the conflict task.
       tasks.conflict.zone_half_height_ft: 2000
-      training: {runs: 12, duration_h: 1}
+      training.runs: 12
+      training.duration_h: 1
     cases:
       - name: sector
         description: About 25 flights at once on one level, with exact reports

@@ -32,7 +32,8 @@ def show_suite(result: "Result", verbose: bool) -> None:
         for title, cells in tables.text_tables(of_task, gap).items():
             console.print(f"\n{title}", style="bold")
             show_cells(cells)
-        show_limits(of_task.limits)
+        for of_case in of_task.limits:
+            show_limits([of_case])
     console.print()
     show_limits([tables.LEGEND])
     show_remarks(scores)

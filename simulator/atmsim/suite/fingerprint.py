@@ -34,7 +34,8 @@ _NAME_LENGTH = 12
 class Fingerprint:
     """The stored statistics of one version: of each case, and of each group's training."""
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: Suite, single_tolerance: float = SINGLE_TOLERANCE) -> None:
+        self._single_tolerance = single_tolerance
         self._by_case: dict[str, Columns] = json.loads(suite.fingerprint_file.read_bytes())
 
     @property
@@ -57,7 +58,7 @@ class Fingerprint:
             stored = np.array(self._by_case[case][statistic])
             deviations = np.abs(values - stored[list(measured)]) / (stored.mean() or 1)
             excesses[statistic, np.median(deviations)] = np.median(deviations) / MEDIAN_TOLERANCE
-            excesses[statistic, deviations.max()] = deviations.max() / SINGLE_TOLERANCE
+            excesses[statistic, deviations.max()] = deviations.max() / self._single_tolerance
         statistic, deviation = max(excesses, key=excesses.__getitem__)
         if excesses[statistic, deviation] <= 1:
             return ""

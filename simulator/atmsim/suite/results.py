@@ -114,12 +114,12 @@ def _standing(entrant: Entrant, leader: Entrant) -> Row:
 def _marks(entrant: Entrant) -> Row:
     """What a reader must know in order to judge the summary."""
     first = entrant.rows[0]
-    limits = [f"{row['case']}: {limit}" for row in entrant.rows for limit in row["limits"]]
+    limited = [row for row in entrant.rows if row["limits"]]
     return {
         "is_baseline": first["is_baseline"],
         "learns_online": first["learns_online"],
         "unanswered": sum(row["unanswered"] for row in entrant.rows),
         "is_trained_elsewhere": entrant.is_trained_elsewhere,
         "params": {key: parameter_as_json(value) for key, value in entrant.params.items()},
-        "limits": limits,
+        "limits": [f"The case {row['case']}. {' '.join(row['limits'])}" for row in limited],
     }

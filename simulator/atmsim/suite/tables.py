@@ -151,7 +151,11 @@ def _own_metric(scores: TaskScores, metric: str, gap: str) -> Cells:
 
 def _score_text(estimate: Row, task: str, gap: str) -> str:
     def text(key: str) -> str:
-        return f"{estimate[key]:,.0f}" if task == RESOLUTION else number(estimate[key])
+        value = estimate[key]
+        if task == RESOLUTION:
+            return f"{value:,.0f}"
+        is_near_one = value is not None and 0.9 < value < 1  # Shares there differ in late digits.
+        return f"{value:.4f}" if is_near_one else number(value)
 
     if estimate["low"] is None:
         return text("value")
