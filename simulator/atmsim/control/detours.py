@@ -110,7 +110,8 @@ def _detoured(
     follows_a_gap = np.append(False, ~is_kept[:-1]) & (points["reached_by"] != BY_VECTORS)
     points["reached_by"][follows_a_gap] = BY_DIRECT
     kept = points[is_kept]
-    if not kept["is_final"][-1] and shapely.dwithin(obstacle, fixes[-1], _EXIT_ROOM_M):
+    end = shapely.Point(waypoints.positions(kept[-1]))
+    if not kept["is_final"][-1] and shapely.dwithin(obstacle, end, _EXIT_ROOM_M):
         kept = _with_exit_aside(kept, obstacle, distance_m)
     places = waypoints.positions(kept)
     parts = [kept[:first]]

@@ -124,7 +124,7 @@ class StormForecast:
         hulls = []
         for cell in np.unique(chosen["cell"]):
             corners = _outlines(chosen[chosen["cell"] == cell]).reshape(-1, 2)
-            hulls.append(shapely.convex_hull(shapely.linestrings(corners)))
+            hulls.append(shapely.LineString(corners).convex_hull)
         return shapely.union_all(hulls)
 
 
