@@ -25,7 +25,7 @@ groups:
   - name: sectors
     tasks: [resolution]
     source: sector
-    set: {duration_h: 0.25}
+    set: {duration_h: 0.25, training.duration_h: 1}
     cases:
       - {name: sector, description: One level, seed: 3, runs: 1}
 """
@@ -65,6 +65,17 @@ class Memoriser:
         return np.full(len(questions), np.median(self.labels))
 
 
+class Untrainable:
+    task = "approach"
+    name = "untrainable"
+
+    def fit(self, questions, labels):
+        raise ValueError("no model")
+
+    def predict(self, questions):
+        return np.zeros(len(questions))
+
+
 class Broken:
     period_s = 60
 
@@ -76,7 +87,7 @@ class Broken:
 def result(tmp_path_factory):
     return atmsim.bench(
         "suite",
-        predictors=["approach.ridge", Memoriser],
+        predictors=["approach.ridge", Memoriser, Untrainable],
         controllers=["enroute.mvp", Broken],
         out=tmp_path_factory.mktemp("result"),
     )
@@ -107,6 +118,8 @@ def test_the_result_has_its_version_and_fingerprint(result):
         assert stored["fingerprint"]["name"] in text
         assert "&lt;i&gt;memoriser" in text
     assert "Approach time: The case busy" in atmsim.figures(result.folder)
+    with pytest.raises(InputError, match="holds the suite's scores, and no traffic"):
+        atmsim.run(result.folder)
 
 
 def test_a_learner_starts_each_case_as_it_was_trained(result):
@@ -115,9 +128,18 @@ def test_a_learner_starts_each_case_as_it_was_trained(result):
     assert summary(result, Memoriser.name)["learns_online"]
 
 
-def test_a_controller_that_fails_has_no_rank(result):
+def test_a_plug_in_that_fails_has_no_rank(result):
     assert summary(result, "Broken")["rank"] is None
     assert "no plan" in result.failures["Broken"]
+    assert summary(result, "untrainable")["value"] is None
+    assert "no model" in result.failures["untrainable"]
+
+
+def test_a_controller_may_consult_a_predictor_that_is_trained_for_it():
+    params = {"enroute.planner.detector": "conflict.naive-bayes"}
+    found = atmsim.bench("suite", controllers="enroute.planner", params=params, report=False)
+    assert summary(found, "enroute.planner")["value"] > 0.5
+    assert "detector=conflict.naive-bayes" in found._repr_html_()
 
 
 def test_a_score_does_not_depend_on_the_others(result):

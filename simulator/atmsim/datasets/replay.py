@@ -30,6 +30,8 @@ class Dataset:
         manifest = manifest or read_complete_manifest(folder)
         if "cases" in manifest:
             raise InputError(f"{folder}: holds a study's scores, and no traffic")
+        if "suite" in manifest:
+            raise InputError(f"{folder}: holds the suite's scores, and no traffic")
         if "options" in manifest:
             raise InputError(f"{folder}: holds a comparison, and no traffic")
         self.recording: Recording | None = None

@@ -102,7 +102,8 @@ def bench_suite(
 
     scores = _scores(suite, split, results)
     with DatasetFolder(destination, manifest_header(NAME)) as folder:
-        manifest = folder.finish({"tables": {}, "timing": {"wall_s": elapsed_s()}}, scores)
+        entries = {"suite": suite.version, "tables": {}, "timing": {"wall_s": elapsed_s()}}
+        manifest = folder.finish(entries, scores)
     result = Result(folder.path, manifest, scores)
     if report:
         add_report(result)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from atmsim.evaluation.leaderboard_tables import name_marks
+from atmsim.evaluation.leaderboard_tables import P_LEGEND, SKILL_LEGEND, name_marks
 from atmsim.formatting import Cells, number, with_interval
 from atmsim.metric_glossary import SHARE, MetricDescription, describe_metric
 from atmsim.suite.definition import RESOLUTION
@@ -14,9 +14,9 @@ from atmsim.tasks import TASKS
 Row = Mapping[str, Any]
 
 LEGEND = (
-    "Skill is the share of error removed from the better of the baseline and the best constant, as "
-    "a mean over the cases. Brackets hold 95 % intervals, and p is from a paired test of the "
-    "skill against the leader's."
+    SKILL_LEGEND,
+    "A controller's is the share of losses removed. Both are means over the task's cases.",
+    f"Brackets hold 95 % intervals, and {P_LEGEND}",
 )
 
 
@@ -107,24 +107,24 @@ def marks(summary: Row) -> str:
     return ", ".join(found)
 
 
-def text_tables(scores: TaskScores, gap: str = " ") -> dict[str, Cells]:
-    """A task's tables by their titles. `gap` stands between each score and its interval."""
+def text_tables(scores: TaskScores) -> dict[str, Cells]:
+    """A task's tables by their titles."""
     head = ["", "skill", "p", *scores.by_case]
     rows = []
     for summary in scores.summaries:
         label = summary["predictor"]
         name = f"{summary['rank'] or '-'}  {label}"
         if marks(summary):
-            name += f"{gap}({marks(summary)})".replace("\n", "\n   ")
-        skill = with_interval(summary, ".1f", 100, " %").replace(" (", f"{gap}(")
+            name += f" ({marks(summary)})"
+        skill = with_interval(summary, ".1f", 100, " %")
         p = summary["p_against_leader"]
-        of_cases = [_score_text(each[label], scores.task, gap) for each in scores.by_case.values()]
+        of_cases = [_score_text(each[label], scores.task) for each in scores.by_case.values()]
         rows.append([name, skill, "-" if p is None else f"{p:.3f}", *of_cases])
     tables = {f"{scores.title}: {scores.headline_words}": (head, rows)}
     if scores.costs:
         tables[f"{scores.title}: what it costs, over all cases"] = _costs(scores)
     for metric in scores.own_metrics:
-        tables[f"{scores.title}: your own metric {metric}"] = _own_metric(scores, metric, gap)
+        tables[f"{scores.title}: your own metric {metric}"] = _own_metric(scores, metric)
     return tables
 
 
@@ -140,16 +140,16 @@ def _costs(scores: TaskScores) -> Cells:
     return ["", *(metric.title.lower() for metric in metrics.values())], rows
 
 
-def _own_metric(scores: TaskScores, metric: str, gap: str) -> Cells:
+def _own_metric(scores: TaskScores, metric: str) -> Cells:
     rows = []
     for summary in scores.summaries:
         label = summary["predictor"]
         estimates = [each[label]["own_metrics"][metric] for each in scores.by_case.values()]
-        rows.append([label, *(_score_text(each, scores.task, gap) for each in estimates)])
+        rows.append([label, *(_score_text(each, scores.task) for each in estimates)])
     return ["", *scores.by_case], rows
 
 
-def _score_text(estimate: Row, task: str, gap: str) -> str:
+def _score_text(estimate: Row, task: str) -> str:
     def text(key: str) -> str:
         value = estimate[key]
         if task == RESOLUTION:
@@ -159,4 +159,4 @@ def _score_text(estimate: Row, task: str, gap: str) -> str:
 
     if estimate["low"] is None:
         return text("value")
-    return f"{text('value')}{gap}({text('low')} to {text('high')})"
+    return f"{text('value')} ({text('low')} to {text('high')})"

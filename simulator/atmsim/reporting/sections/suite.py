@@ -21,11 +21,6 @@ Colours = Mapping[str, str]
 _SKILL = MetricDescription("Mean skill", SHARE, "higher")
 _SIGNIFICANT_P = 0.05
 _HOW_TO_READ = "The best is in bold. Small figures are 95 % intervals."
-_WHAT_SKILL_IS = (
-    "Skill is the share of the error that is removed from the better of the baseline and the best "
-    "constant answer. For a controller, it is the share of the losses of separation that it "
-    "removes. A task's summary is the mean over its cases."
-)
 
 
 def suite_sections(manifest: Row, scores: Row) -> list[Section]:
@@ -35,7 +30,7 @@ def suite_sections(manifest: Row, scores: Row) -> list[Section]:
     facts = {
         "Benchmark": tables.title(scores),
         "Software": f"atmsim {manifest['versions']['atmsim']}",
-        "Skill": _WHAT_SKILL_IS,
+        "How to read it": " ".join(tables.LEGEND),
     }
     summary: list[Part] = [
         Text(tables.verdict(scores), "good" if tables.is_comparable(scores) else "bad"),
