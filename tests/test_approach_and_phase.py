@@ -65,6 +65,7 @@ def queue_log(flights=1800, spacing_s=lambda n: 100):
     })  # fmt: skip
 
 
+@pytest.mark.slow
 def test_the_queue_beats_the_paper_where_there_is_a_queue(load):
     result = atmsim.bench(load(queue_log()).folder, task="approach", importance=True, report=False)
     errors_s = scores(result, "mae_s")
@@ -88,6 +89,7 @@ def test_the_queue_beats_the_paper_where_there_is_a_queue(load):
     )
 
 
+@pytest.mark.slow
 def test_the_queue_learns_on(load):
     folder = load(queue_log(2400, lambda n: 70 if n < 900 else 115)).folder
     errors_s = [
@@ -183,6 +185,7 @@ def test_a_study_splits_rows_and_searches(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_simulation_alone_finds_the_phases_of_real_flights(real, load):
     frames = load(real("recorder")).folder
     result = atmsim.bench("airports", predictors="phase.sequence", test=frames, report=False)
@@ -222,6 +225,7 @@ def test_the_more_flights_fine_tune_the_more_they_count():
     assert answers == pytest.approx([0.5, 0.9])
 
 
+@pytest.mark.slow
 def test_real_recorder_flights(real, load):
     result = atmsim.bench(
         load(real("recorder")).folder, task="phase", leave_one_flight_out=True, report=False

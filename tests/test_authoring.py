@@ -135,6 +135,7 @@ def test_an_estimator_serves_any_task_and_a_new_category_is_no_error(
     assert result.records[0]["metrics"][metric]["value"] < bound
 
 
+@pytest.mark.slow
 def test_the_torch_example_beats_constant_velocity_far_ahead(fly):
     pytest.importorskip("torch")
     predictors = [f"{ROOT}/examples/with_torch.py:SmallNet", "trajectory.constant-velocity"]
@@ -149,6 +150,7 @@ def test_a_new_plug_in_keeps_the_contract(task):
     assert problems(f"{folder}/atmsim_{task}_my_model.py:MyModel{task.title()}") == set()
 
 
+@pytest.mark.slow
 def test_a_new_plug_in_installs_passes_its_test_and_appears_in_list_and_bench(command, tmp_path):
     assert command("new", "approach", "mine").exit_code == 0
     assert command("new", "approach", "mine").exit_code == 2

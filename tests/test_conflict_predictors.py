@@ -21,6 +21,7 @@ def metrics(result):
 
 
 @pytest.mark.parametrize("name", ["encounters-straight", "encounters-turning"])
+@pytest.mark.slow
 def test_detectors_come_near_the_best_possible(fly, name):
     names = ["analytic", "monte-carlo", "knn", "naive-bayes", "mlp", "svm", "stacking"]
     found = metrics(fly(name, QUICK, predictors=[f"conflict.{each}" for each in names], seed=5))
@@ -51,6 +52,7 @@ def test_the_fitted_sigma_is_near_the_worlds(fly):
     assert np.hypot(*analytic.sigma[:2]) == pytest.approx(np.hypot(59.8, 47.8), rel=0.12)
 
 
+@pytest.mark.slow
 def test_with_hidden_intent_boosting_beats_the_closed_form(fly):
     result = fly(
         "freeflight",

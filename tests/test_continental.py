@@ -138,4 +138,5 @@ def test_reports_beyond_the_frames_reach_are_owned_up_to_with_the_score(load, co
     done = command("run", imported.folder, "--predictor=trajectory.imm", "--out=out")
     assert "25.0 % of the airborne reports lie over 5,000 km east or west" in done.stdout
     for name in ("scores.json", "report.html"):
-        assert "25.0 % of the airborne reports" in Path("out", name).read_text(encoding="utf-8")
+        text = Path("out", name).read_text(encoding="utf-8").replace("\N{NO-BREAK SPACE}", " ")
+        assert "25.0 % of the airborne reports" in text

@@ -32,10 +32,10 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page",
     [
-        "how-to/airports.md",
-        "how-to/benchmarking.md",
+        pytest.param("how-to/airports.md", marks=pytest.mark.slow),
+        pytest.param("how-to/benchmarking.md", marks=pytest.mark.slow),
         pytest.param("how-to/compare.md", marks=pytest.mark.slow),
-        "how-to/controllers.md",
+        pytest.param("how-to/controllers.md", marks=pytest.mark.slow),
         "how-to/datasets.md",
         "how-to/mixed-mode.md",
         "how-to/plugins.md",
@@ -43,7 +43,7 @@ def blocks(page, language):
         "how-to/replay.md",
         "how-to/report.md",
         "reference/settings.md",
-        "how-to/twins.md",
+        pytest.param("how-to/twins.md", marks=pytest.mark.slow),
         "how-to/wake.md",
     ],
 )
@@ -120,6 +120,7 @@ def test_the_plug_in_with_several_paths():
     assert scores["min_fde_m"] < scores["horizontal_m@120s"]
 
 
+@pytest.mark.slow
 def test_the_hook_for_fine_tuning():
     names = {}
     exec(blocks("how-to/pretraining.md", "python")[0], names)
@@ -152,7 +153,7 @@ def test_the_fuel_of_ones_own_arrays():
 
 def test_the_figures():
     exec(blocks("how-to/report.md", "python")[0], {})
-    assert "Gap behind the last landing" in Path("spacing.html").read_text(encoding="utf-8")
+    assert "Gap between landings on a runway" in Path("spacing.html").read_text(encoding="utf-8")
 
 
 def test_scenarios_and_the_demand_table(fly):

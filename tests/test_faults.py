@@ -4,6 +4,7 @@ import copy
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -197,6 +198,10 @@ WHOLE = Scenario.model_validate(straight_in() | {"free_flight": {"present": 3}})
 ODD_VALUES = [0, 1, -1, 3, 45, 900, 1e-9, 1e9, 1e308, None, "", [], {}, [[]], [0, 0], "南", "\0", "nan", "24:00", "9999-12-31T23:59Z", True]  # fmt: skip
 
 
+def assert_names_the_file(error):
+    assert re.match(r"(\d+ problems:\n)?odd\.yaml", str(error))
+
+
 @settings(FUZZ, max_examples=250)
 @given(st.sampled_from([way for way in ways_into(WHOLE) if way != ("duration_h",)]), st.sampled_from(ODD_VALUES))  # fmt: skip
 def test_any_value_anywhere_is_refused_or_flown(way, value):
@@ -209,7 +214,7 @@ def test_any_value_anywhere_is_refused_or_flown(way, value):
         result = atmsim.run("odd.yaml", tables="tracks", report=False, out="out", overwrite=True)
         assert result.flights["end_time"].null_count() == 0
     except InputError as error:
-        assert str(error).startswith("odd.yaml")  # noqa: PT017
+        assert_names_the_file(error)
 
 
 EASTFLOW = (ROOT / "scenarios/eastflow.yaml").read_bytes()
@@ -226,4 +231,4 @@ def test_damaged_text_is_refused_or_loaded(edits):
     try:
         assert load_scenario("odd.yaml").scenario.airspace.routes
     except InputError as error:
-        assert str(error).startswith("odd.yaml")  # noqa: PT017
+        assert_names_the_file(error)

@@ -148,6 +148,7 @@ def assert_routes_are_followed(traffic):
 
 @settings(max_examples=30, deadline=None, derandomize=True, database=None)
 @given(seed=st.integers(0, 2**32))
+@pytest.mark.slow
 def test_random_awkward_airspaces(tmp_path_factory, seed):
     folder = tmp_path_factory.mktemp("awkward")
     traffic = Traffic(atmsim.run(save(folder, awkward(seed)), out=folder / "out").folder)

@@ -67,6 +67,7 @@ def test_no_constant_has_skill(fly, scenario):
         assert best["best_constant"] == pytest.approx(best["value"], rel=0.01)
 
 
+@pytest.mark.slow
 def test_no_lookup_on_one_column_ties_a_learned_predictor():
     # The paper's approach models are left out: they hardly beat the untrained baseline either.
     learned = {

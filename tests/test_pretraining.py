@@ -196,7 +196,7 @@ def test_a_predictor_without_the_hook_is_refused_by_name_but_can_be_trained_on_s
 
 def test_of_all_installed_predictors_those_without_the_hook_train_on_the_source(logs, monkeypatch):
     monkeypatch.setattr(
-        "atmsim.runs.benching.registered", lambda: ["mine.py:Mean", "mine.py:Tunable"]
+        "atmsim.runs.bench_predictors.registered", lambda: ["mine.py:Mean", "mine.py:Tunable"]
     )
     result = atmsim.bench(logs[1], pretrain=logs[0], train_flights=[0, 5], report=False)
     without_hook = result.learning_curve.filter(predictor="approach.Mean")

@@ -57,6 +57,7 @@ def test_no_button_or_link_leads_out_of_the_page(fly, visit):
     assert popups == []
 
 
+@pytest.mark.slow
 def test_every_kind_of_folder_has_a_report(fly, load, visit, command):
     flown = fly("hongkong-taipei", {"start": "2021-03-01T08:00+08:00"}, duration="2h")
     assert not (flown.folder / "report.html").exists()

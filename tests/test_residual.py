@@ -51,13 +51,20 @@ def error_m(model, questions, labels):
 
 def test_a_track_is_rebuilt_from_a_third_of_its_questions(east):
     questions, labels = east
-    own = np.flatnonzero(questions["flight_id"] == questions["flight_id"][len(labels) // 2])
-    facts, points = Tracks.of(questions.take(own[::3]), labels[own[::3]])
-    times_s = facts[0, START_S] + STEP_S * np.arange(len(points))
-    left_out = own[1:-3:3]
-    for axis in range(3):
-        rebuilt_m = np.interp(questions["time_s"][left_out] + 30, times_s, points[:, axis])
-        assert abs(rebuilt_m - labels[left_out, 0, axis]).max() < 100
+    errors_m = []
+    for flight_id in np.unique(questions["flight_id"]):
+        own = np.flatnonzero(questions["flight_id"] == flight_id)
+        if len(own) < 12:
+            continue
+        facts, points = Tracks.of(questions.take(own[::3]), labels[own[::3]])
+        times_s = facts[0, START_S] + STEP_S * np.arange(len(points))
+        left_out = own[1:-3:3]
+        for axis in range(3):
+            rebuilt_m = np.interp(questions["time_s"][left_out] + 30, times_s, points[:, axis])
+            errors_m.extend(abs(rebuilt_m - labels[left_out, 0, axis]))
+    assert len(errors_m) > 1000
+    assert np.median(errors_m) < 10
+    assert np.quantile(errors_m, 0.99) < 100
 
 
 def test_it_looks_up_other_flights_and_none_from_a_run_that_is_repeated(east):

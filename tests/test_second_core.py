@@ -80,6 +80,7 @@ def test_an_interruption_in_flight_leaves_no_thread(fly):
     assert not own_threads()
 
 
+@pytest.mark.slow
 def test_the_run_that_fills_the_cache_works(command):
     done = command(*precompiling._SHORT_RUN.split(), "--out", "out")
     assert done.exit_code == 0, done.stderr

@@ -103,6 +103,7 @@ def test_questions_hold_copies_of_the_past_one_instant_at_a_time(fly):
         assert not (np.diff(away_m, prepend=0) <= 0).any()
 
 
+@pytest.mark.slow
 def test_batched_and_instant_by_instant_calls_give_the_same_scores(fly):
     options = {"predictors": None, "duration": "3h"}
     batched = fly("eastflow", NOON, **options)

@@ -54,6 +54,7 @@ def as_log(result, days=2):
     return flights.join(entries.select("flight_id", state), on="flight_id").sort("entry_time")
 
 
+@pytest.mark.slow
 def test_a_round_trip_recovers_nanjing(twin):
     fitted, true = load_scenario(twin.scenario).scenario, load_scenario("eastflow").scenario
     flow = fitted.demand.flows["arrivals"]
@@ -74,6 +75,7 @@ def test_a_round_trip_recovers_nanjing(twin):
     assert "Altitude of arrivals" in twin.report.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_real_entries_are_flown_without_their_landing_times(nanjing, twin, load, fly):
     log = as_log(nanjing)
     late = log.with_columns(pl.col("landing_time") + timedelta(minutes=7))
@@ -268,6 +270,7 @@ def test_a_curfew_holds_early_arrivals_and_is_found_again(fly):
     assert (start_s / 60, end_s / 60) == pytest.approx((705, 720), abs=3)
 
 
+@pytest.mark.slow
 def test_an_airport_without_a_curfew_gets_none(twin):
     assert load_scenario(twin.scenario).scenario.control.curfews == []
 

@@ -51,6 +51,6 @@ def _signature(name: str, function: Any) -> str:
     """The call with its defaults, and without types."""
     parameters = inspect.signature(function).parameters.values()
     shown = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
-    call = f"{name}{inspect.Signature(shown)}"
+    call = f"{name}{inspect.Signature(shown)}".replace("'", '"')
     lines = textwrap.fill(call, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
     return f"```py\n{lines}\n```"

@@ -11,7 +11,6 @@ A model is a dictionary of plain arrays:
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,7 +55,10 @@ def fit(inputs: Floats, targets_s: Floats, seed: int, stride: int = 1) -> Model:
         "max_iter": int(np.clip(2 * np.sqrt(len(inputs)), 30, 200)) // stride,
         "random_state": seed,
     }
-    fit_trees = partial(trees.fit_boosting, **settings)
+
+    def fit_trees(columns: Floats, targets: Floats, **own_settings: Any) -> trees.Arrays:
+        return trees.fit_boosting(columns, targets, **settings, **own_settings)
+
     with_line = np.column_stack([inputs, line_s])
     left_s = targets_s - line_s
     with ThreadPoolExecutor(1) as thread:  # Most of a fit leaves Python's lock free.

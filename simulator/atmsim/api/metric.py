@@ -18,9 +18,8 @@ class Metric(Protocol):
     ...
     ...     def measure(self, questions, answers, labels):
     ...         return answers["value"] < labels - 60
-    >>> result = atmsim.run(
-    ...     "eastflow", predictors="approach.nominal", metrics=TooEarly, duration="2h"
-    ... )
+    >>> options = {"predictors": "approach.nominal", "duration": "2h"}
+    >>> result = atmsim.run("eastflow", metrics=TooEarly, **options)
     >>> value, low, high = result.scores.filter(metric="too_early")["value", "low", "high"].row(0)
     >>> 0 <= low < value < high <= 1
     True

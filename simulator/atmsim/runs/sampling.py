@@ -125,9 +125,8 @@ def samples(
         duration: The duration of each run of a scenario, as `"6h"`.
         overrides: Scenario values, as `{"demand.scale": 1.5}`.
 
-    >>> batches = samples(
-    ...     "eastflow", "trajectory", duration="2h", history_length=8, traffic_count=3
-    ... )
+    >>> sizes = {"history_length": 8, "traffic_count": 3}
+    >>> batches = samples("eastflow", "trajectory", duration="2h", **sizes)
     >>> questions, labels = next(iter(batches))
     >>> questions.history["x_m"].shape, questions.traffic["typecode"].shape, labels.shape
     ((1024, 8), (1024, 3), (1024, 5, 3))
