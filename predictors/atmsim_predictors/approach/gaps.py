@@ -16,6 +16,7 @@ from atmsim.api import Questions
 from atmsim.units import DAY, MINUTE
 from atmsim_predictors.approach.queue_features import (
     Floats,
+    known_or,
     latest_landings,
     recency,
     weighted_mean,
@@ -37,9 +38,10 @@ _ALL_DAYS = _DAY_LIMIT - 1
 def fit(questions: Questions) -> Tables:
     """Tables for the `leader` and the `follower`, from the landings that the questions list."""
     others = questions.arrivals
-    landing_s = latest_landings(questions, others["landing_time_s"])
-    flight_s = landing_s - latest_landings(questions, others["entry_time_s"])
-    callsigns = latest_landings(questions, others["callsign"])
+    latest = latest_landings(questions)
+    landing_s = others["landing_time_s"][latest]
+    flight_s = landing_s - others["entry_time_s"][latest]
+    callsigns = others["callsign"][latest]
 
     # Only a follower that had to wait was as close as it could be.
     known_s = flight_s[~np.isnan(flight_s)]
@@ -66,7 +68,7 @@ def gap_inputs(tables: Tables, questions: Questions) -> Floats:
     others = questions.arrivals
     now_s = questions["time_s"][:, None]
     is_inside = ~np.isnan(others["report_age_s"])
-    just_entered = np.nan_to_num(recency(now_s - others["entry_time_s"], 10 * MINUTE))
+    just_entered = known_or(recency(now_s - others["entry_time_s"], 10 * MINUTE))
     just_landed = recency(now_s - others["landing_time_s"], 40 * MINUTE)
     groups = _groups(np.column_stack([questions["callsign"], others["callsign"]]))
     columns = []

@@ -107,7 +107,7 @@ def local_inputs(model: Model, questions: Questions) -> Floats:
 
 def _runway_codes(model: Model, questions: Questions) -> Floats:
     """The runways of the latest landings, as indices into the known ones, or NaN."""
-    names = latest_landings(questions, questions.arrivals["runway"])
+    names = questions.arrivals["runway"][latest_landings(questions)]
     codes = np.full(names.shape, np.nan)
     for code, name in enumerate(model["runways"].tolist()):
         codes[names == name] = code

@@ -18,6 +18,7 @@ from atmsim_predictors.approach.queue_features import (
     Features,
     Floats,
     fit_entry_speeds,
+    known_or,
     latest_landings,
     queue_features,
     recency,
@@ -53,7 +54,7 @@ class _Replay(NamedTuple):
 def portable_inputs(questions: Questions) -> Floats:
     """A matrix whose first column is the undelayed time."""
     headings_deg = runway_frame.headings_deg(questions.arrivals["runway"])
-    latest_deg = latest_landings(questions, headings_deg)
+    latest_deg = headings_deg[latest_landings(questions)]
     planned_deg = runway_frame.headings_deg(questions["planned_runway"])
     in_use_deg = np.where(np.isnan(latest_deg[:, 0]), planned_deg, latest_deg[:, 0])
     latest_deg[:, 0] = in_use_deg
@@ -174,7 +175,7 @@ def _queue_against_replay(replay: _Replay, own_s: Floats, spacing_s: Floats) -> 
     features = {
         "expected_wait_s": _expected_wait_s(ahead, spacing_s, own_s),
         "others_expected_wait_s": weighted_mean(replay.expected_wait_s, replay.inside, 1),
-        "others_late_s": weighted_mean(late_s, 1, 1),
+        "others_late_s": weighted_mean(late_s, prior_weight=1),
         "runway_changed": weighted_mean(1 - replay.same_direction, lately, 0.1),
     }
     surprises_s = _surprises_s(replay)
@@ -182,7 +183,7 @@ def _queue_against_replay(replay: _Replay, own_s: Floats, spacing_s: Floats) -> 
         weights = _landing_weights(replay, minutes * MINUTE)
         features[f"surprise_{minutes}"] = weighted_mean(surprises_s, weights, 0.5)
 
-    soonest_s = np.nan_to_num(np.sort(due_in_s, axis=1)[:, :4], nan=15 * MINUTE)
+    soonest_s = known_or(np.sort(due_in_s, axis=1)[:, :4], 15 * MINUTE)
     for place in (0, 1, 3):
         features[f"due_{place}"] = np.clip(soonest_s[:, place], -25 * MINUTE, 15 * MINUTE)
     gaps_s = np.fmin(np.diff(np.sort(replay.landed_ago_s, axis=1), axis=1), _LONGEST_GAP_S)

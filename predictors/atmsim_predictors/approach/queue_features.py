@@ -21,6 +21,7 @@ UndelayedModel = Callable[[Floats], Floats]
 STATE = ("x_m", "y_m", "altitude_m", "groundspeed_mps", "track_deg")
 
 _LANDINGS_USED = 30
+_FEWEST_TO_SEARCH_FOR_REPEATS = 64
 _SAME_STREAM_M = 20 * KM
 _USUAL_SPACING_S = 100
 _LONGEST_GAP_S = 5 * MINUTE  # A longer one was for want of traffic, and says nothing of capacity.
@@ -54,7 +55,7 @@ def state_inputs(state: Mapping[str, Any], runway: Floats) -> Floats:
     y_m = state["y_m"]
     bearing_rad = np.arctan2(x_m, y_m)
     track_rad = np.radians(state["track_deg"])
-    columns = np.broadcast_arrays(
+    columns = (
         x_m,
         y_m,
         state["altitude_m"],
@@ -66,22 +67,50 @@ def state_inputs(state: Mapping[str, Any], runway: Floats) -> Floats:
         np.cos(track_rad - bearing_rad),
         runway,
     )
-    return np.stack(columns, axis=-1)
+    inputs = np.empty((*x_m.shape, len(columns)))
+    for place, values in enumerate(columns):
+        inputs[..., place] = values
+    return inputs
 
 
-def latest_landings(questions: Questions, values: NDArray[Any]) -> NDArray[Any]:
-    """Reorder values about the recent arrivals, so that the last to have landed comes first."""
+def latest_landings(questions: Questions) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """An index into arrays about the recent arrivals, which puts the last to have landed first."""
     order = np.argsort(-questions.arrivals["landing_time_s"], axis=1, kind="stable")
-    return np.take_along_axis(values, order[:, :_LANDINGS_USED], axis=1)
+    return np.arange(len(order))[:, None], order[:, :_LANDINGS_USED]
 
 
-def weighted_mean(values: NDArray[Any], weights: Any = 1.0, prior_weight: float = 1e-9) -> Floats:
-    """The mean of each row's known values, and of a 0 that has `prior_weight`."""
-    products = values * weights
-    is_unknown = np.isnan(products)
-    products[is_unknown] = 0
-    total_weights = np.where(is_unknown, 0, weights).sum(axis=1)
-    return np.asarray(products.sum(axis=1) / (total_weights + prior_weight))
+def weighted_mean(
+    values: NDArray[Any], weights: Floats | None = None, prior_weight: float = 1e-9
+) -> Floats:
+    """The mean of each row's known values, and of a 0 that has `prior_weight`.
+
+    >>> weighted_mean(np.array([[2, np.nan, 8]]), np.array([[3.0, 5.0, 1.0]]), 3).tolist()
+    [2.0]
+    """
+    values = np.ascontiguousarray(values, float)
+    weights = np.ones_like(values) if weights is None else np.ascontiguousarray(weights, float)
+    assert weights.shape == values.shape
+    return _weighted_means(values, weights, float(prior_weight))
+
+
+@kernel
+def _weighted_means(values: Floats, weights: Floats, prior_weight: float) -> Floats:
+    means = np.empty(len(values))
+    for row in range(len(values)):
+        total = 0.0
+        total_weight = prior_weight
+        for column in range(values.shape[1]):
+            product = values[row, column] * weights[row, column]
+            if not np.isnan(product):
+                total += product
+                total_weight += weights[row, column]
+        means[row] = total / total_weight
+    return means
+
+
+def known_or(values: NDArray[Any], default: float = 0) -> Floats:
+    """The values, with a default for NaN. On a few rows, `np.nan_to_num` takes ten times longer."""
+    return np.where(np.isnan(values), default, values)
 
 
 def queue_features(questions: Questions, runways: Floats, undelayed: UndelayedModel) -> Features:
@@ -113,7 +142,7 @@ def _recent_arrivals(
     states = {name: others[name][is_inside] for name in STATE}
     runway = np.broadcast_to(last_runway[:, None], is_inside.shape)[is_inside]
     due_in_s = np.full(is_inside.shape, np.nan)
-    due_in_s[is_inside] = undelayed(state_inputs(states, runway))
+    due_in_s[is_inside] = _once_each(undelayed, state_inputs(states, runway))
     due_in_s -= others["report_age_s"]
 
     east_m = others["entry_x_m"] - questions["entry_x_m"][:, None]
@@ -132,10 +161,10 @@ def _recent_landings(
     questions: Questions, arrivals: _Arrivals, runways: Floats, undelayed: UndelayedModel
 ) -> _Landings:
     others = questions.arrivals
-    landing_s = latest_landings(questions, others["landing_time_s"])
-    landed_ago_s = questions["time_s"][:, None] - landing_s
-    flight_s = latest_landings(questions, arrivals.entered_ago_s) - landed_ago_s
-    entry_states = {name: latest_landings(questions, others[f"entry_{name}"]) for name in STATE}
+    latest = latest_landings(questions)
+    landed_ago_s = questions["time_s"][:, None] - others["landing_time_s"][latest]
+    flight_s = arrivals.entered_ago_s[latest] - landed_ago_s
+    entry_states = {name: others[f"entry_{name}"][latest] for name in STATE}
     has_landed = ~np.isnan(landed_ago_s)
     undelayed_s = np.full(landed_ago_s.shape, np.nan)
     undelayed_s[has_landed] = _once_each(undelayed, state_inputs(entry_states, runways)[has_landed])
@@ -144,12 +173,14 @@ def _recent_landings(
         flight_s=flight_s,
         delay_s=flight_s - undelayed_s,
         runway=runways,
-        is_same_stream=latest_landings(questions, arrivals.is_same_stream),
+        is_same_stream=arrivals.is_same_stream[latest],
     )
 
 
 def _once_each(undelayed: UndelayedModel, states: Floats) -> Floats:
-    """The undelayed time of each state. Many questions list the same landing, so rows repeat."""
+    """The undelayed time of each state. Many questions list the same flight, so rows repeat."""
+    if len(states) < _FEWEST_TO_SEARCH_FOR_REPEATS:
+        return undelayed(states)
     as_bytes = states.view(f"V{states.shape[1] * states.itemsize}")[:, 0]
     _, firsts, places = np.unique(as_bytes, return_index=True, return_inverse=True)
     return undelayed(states[firsts])[places]
@@ -206,7 +237,7 @@ def _landing_slots_s(
 
 def _traffic_inside(own_s: Floats, arrivals: _Arrivals) -> Features:
     """How many are in the air and how overdue they are, in all and in the flight's own stream."""
-    overdue_s = np.nan_to_num(np.maximum(-arrivals.due_in_s, 0))
+    overdue_s = known_or(np.maximum(-arrivals.due_in_s, 0))
     in_stream = arrivals.is_inside & arrivals.is_same_stream
     leads_s = own_s[:, None] - arrivals.due_in_s
     return {
@@ -239,7 +270,7 @@ def _recent_delays(own_s: Floats, arrivals: _Arrivals, landings: _Landings) -> F
     return features | {
         "stream_delay_s": weighted_mean(extra_delay_s, stream_weights, 0.3),
         "stream_flown_s": weighted_mean(extra_flight_s, stream_weights, 0.1),
-        "least_delay_s": np.nan_to_num(np.fmin.reduce(landings.delay_s[:, :8], axis=1)),
+        "least_delay_s": known_or(np.fmin.reduce(landings.delay_s[:, :8], axis=1)),
         "same_runway": weighted_mean(landings.runway == landings.runway[:, :1], weights),
     }
 
@@ -272,15 +303,15 @@ def fit_entry_speeds(questions: Questions) -> tuple[Floats, Floats]:
     usual_mps = _USUAL_AIRSPEED_MPS * (1 + _TRUE_SPEED_GAIN_PER_M * others["entry_altitude_m"])
     extra_mps = others["entry_groundspeed_mps"] - usual_mps
     entered_ago_s = questions["time_s"][:, None] - others["entry_time_s"]
-    weights = np.nan_to_num(recency(entered_ago_s, 3 * HOUR))
+    weights = known_or(recency(entered_ago_s, 3 * HOUR))
     weights[np.isnan(extra_mps) | np.isnan(track_rad)] = 0
 
     # A ridge regression for each question, on a constant and the track's two components.
     design = np.stack([np.ones_like(track_rad), np.sin(track_rad), np.cos(track_rad)], axis=1)
-    design = np.nan_to_num(design)
+    design = known_or(design)
     weighted = design * weights[:, None]
     gram = weighted @ design.transpose(0, 2, 1) + np.eye(3)
-    moments = weighted @ np.nan_to_num(extra_mps)[..., None]
+    moments = weighted @ known_or(extra_mps)[..., None]
     fitted_mps = np.linalg.solve(gram, moments)
     return fitted_mps[..., 0], extra_mps - (fitted_mps * design).sum(axis=1)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from atmsim.units import KM, NM
 from atmsim_predictors.approach.nominal import TO_GO_M, USUAL_MPS
-from atmsim_predictors.approach.queue_features import Features, Floats
+from atmsim_predictors.approach.queue_features import Features, Floats, known_or
 
 _FINAL_M = 20 * KM
 _USUAL_ENTRY_M = 40 * NM
@@ -67,11 +67,11 @@ def undelayed_s(states: Floats) -> Floats:
     has_turned_in = (place["along_runway"] > -0.5) & (before_m > aside_m)
     final_m = np.where(has_turned_in, np.minimum(before_m, _FINAL_M), _FINAL_M)
     path_m = np.hypot(before_m - final_m, aside_m) + final_m
-    guessed_m = np.nan_to_num(place["distance_m"], nan=_USUAL_ENTRY_M) + _USUAL_DETOUR_M
+    guessed_m = known_or(place["distance_m"], _USUAL_ENTRY_M) + _USUAL_DETOUR_M
     path_m = np.where(np.isnan(path_m), guessed_m, path_m)
 
     usual_mps = np.interp(place["distance_m"], TO_GO_M, USUAL_MPS)
     groundspeed_mps = states[..., 3]
-    speed_ratio = np.clip(np.nan_to_num(groundspeed_mps / usual_mps, nan=1), 0.5, 2)
+    speed_ratio = np.clip(known_or(groundspeed_mps / usual_mps, 1), 0.5, 2)
     usual_s = np.interp(path_m, _DISTANCES_M, _USUAL_TIMES_S)
     return np.asarray(usual_s / speed_ratio**_SPEED_EXPONENT)

@@ -44,8 +44,10 @@ class Boosted(StoredArrays):
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         require_both_outcomes(labels, _FEWEST_OF_AN_OUTCOME)
-        batches = in_batches(np.arange(len(labels)))
-        inputs = np.vstack([pair_features(questions.take(rows)) for rows in batches])
+        feature_count = pair_features(questions.take([0])).shape[1]
+        inputs = np.empty((len(labels), feature_count))
+        for rows in in_batches(np.arange(len(labels))):
+            inputs[rows] = pair_features(questions.take(rows))
         inputs[:, np.isnan(inputs).all(axis=0)] = 0  # A feature that is never known has no bins.
         model = HistGradientBoostingClassifier(
             learning_rate=0.04,

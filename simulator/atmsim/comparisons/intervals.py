@@ -9,7 +9,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincinv, stdtrit
 
 from atmsim.compiled import Array
 from atmsim.evaluation.accumulator import Estimate
@@ -92,6 +91,8 @@ def paired_difference(sample: Sample, first: Sample, flew_alike: bool = False) -
 
 def mean_interval(mean: float, deviations: Array) -> Interval:
     """Student's interval, lengthened on the side of the long tail."""
+    from scipy.special import stdtrit
+
     count = len(deviations)
     error = float(deviations.std(ddof=1)) / math.sqrt(count)
     if error == 0:
@@ -124,6 +125,8 @@ def _size_of_rare_events(totals: Array, event_size: float | None) -> float | Non
 
 def _poisson_interval(events: float) -> Interval:
     """Garwood's exact interval of the expected number of events."""
+    from scipy.special import gammaincinv
+
     fewest = gammaincinv(events, _TAIL) if events > 0 else 0.0
     return float(fewest), float(gammaincinv(events + 1, 1 - _TAIL))
 

@@ -149,8 +149,7 @@ def each_second(reports: pl.DataFrame, longest_gap_s: float) -> pl.DataFrame:
     seconds = seconds[order]
     share_of_step = (seconds - times_s[rows]) / np.maximum(steps_s[rows], 1e-3)
 
-    # Only the direction of the truth's velocity is used, so any ground speed will do.
-    columns: dict[str, object] = {"run": 0, "timestamp": timestamps(seconds), "groundspeed": 1}
+    columns: dict[str, object] = {"run": 0, "timestamp": timestamps(seconds)}
     for name in ("flight_id", "track", "phase"):
         if name in reports:
             columns[name] = reports[name].gather(rows)

@@ -89,6 +89,14 @@ class LocalFrame:
         frame_speed_mps = stretch * np.asarray(speed_mps)
         return frame_speed_mps * np.sin(bearing_rad), frame_speed_mps * np.cos(bearing_rad)
 
+    def to_local_bearing_rad(
+        self, latitude: ArrayLike, longitude: ArrayLike, track_deg: ArrayLike
+    ) -> Floats:
+        """True track as the angle from the y axis, clockwise, from -pi to pi."""
+        north_rad, _ = self._distortion(latitude, longitude)
+        bearing_rad = np.radians(track_deg, dtype=float) + north_rad
+        return np.asarray(bearing_rad - 2 * np.pi * np.rint(bearing_rad / (2 * np.pi)))
+
     def to_true_velocity(
         self, latitude: ArrayLike, longitude: ArrayLike, east_mps: Floats, north_mps: Floats
     ) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import polars as pl
 
 from atmsim.api import PHASES
 from atmsim.compiled import Array
-from atmsim.tasks.columns import FlightSeries, Table
+from atmsim.tasks.columns import FlightSeries, Table, floats
 from atmsim.tasks.track_store import TrackStore
 from atmsim.units import MINUTE
 
@@ -36,10 +36,10 @@ class Truth:
             return
         if self._states.rows:
             self._states.keep(self._states.rows["time_s"] >= store.start_s - self._memory_s)
-        velocity = store.velocities_of(rows)
+        place = floats(rows["latitude"]), floats(rows["longitude"])
         states = {
             "phase": rows["phase"].cast(pl.Enum(PHASES)).to_physical().to_numpy(),
-            "track_rad": np.arctan2(velocity["east_mps"], velocity["north_mps"]),
+            "track_rad": store.frame.to_local_bearing_rad(*place, floats(rows["track"])),
         }
         self._states.add(self.latest_positions | states)
 
