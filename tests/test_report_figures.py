@@ -68,6 +68,14 @@ def log_of(landings_s, flight_s=900.0):
     return pl.DataFrame({"runway": "07", "entry_s": entry_s, "flight_s": flight_s})
 
 
+def test_a_baseline_that_is_not_listed_has_its_curves(fly):
+    result = fly("freeflight", duration="20min", predictors="conflict.analytic")
+    listed = fly("freeflight", duration="20min", predictors="conflict.cpa")
+    assert result.records[0]["baseline"]["curves"] == listed.records[0]["curves"]
+    drawn = {trace.name for trace in atmsim.figures(result.folder)["Conflict: ROC"].data}
+    assert {"conflict.analytic", "conflict.cpa"} <= drawn
+
+
 def test_a_histogram_accounts_for_every_value():
     gaps_s = [95] * 22 + [500, 4000, 30_000]
     figure = landing_gaps({"": log_of(np.cumsum([0, *gaps_s]))})

@@ -126,7 +126,7 @@ def test_a_thin_log_gets_constructed_routes(nanjing, load, command):
         "07=31.7135,118.8481,58,43",
         "--no-report",
     )
-    assert "wasserstein_s" in result.stdout
+    assert "Distance from the real approach times (s)" in result.stdout
     assert all(
         name.endswith("(constructed)")
         for name in load_scenario("thin.yaml").scenario.airspace.routes

@@ -7,6 +7,7 @@ from rich.table import Table
 
 from atmsim.cli.console import new_table, plain_console, show_cells, show_written
 from atmsim.formatting import by_column, extent, traffic
+from atmsim.metric_glossary import describe_metric
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,11 @@ def show_run(result: "Result", verbose: bool) -> None:
 def show_twin(twin: "Calibration") -> None:
     console = plain_console()
     console.print(twin.description, style="bold")
-    show_cells(by_column(twin.figures))
+    titled = {
+        source: {describe_metric("twin", name).axis_title: value for name, value in figures.items()}
+        for source, figures in twin.figures.items()
+    }
+    show_cells(by_column(titled))
     console.print(f"\nWritten to {twin.scenario}", soft_wrap=True)
     if twin.report:
         console.print(f"Report: {twin.report}", soft_wrap=True)

@@ -17,7 +17,7 @@ from atmsim.evaluation.own_metrics import MetricQuestions
 from atmsim.evaluation.registry import PlugIn
 from atmsim.evaluation.selection import Selection
 from atmsim.evaluation.stored_answers import AnswerKeeper
-from atmsim.tasks.base import Task
+from atmsim.tasks.base import Curves, Task
 from atmsim.tasks.columns import Table, concat, take
 from atmsim.tasks.inputs import Inputs
 
@@ -55,6 +55,10 @@ class PredictorTotals:
             withheld = Estimate(value=None, low=None, high=None)
             return dict.fromkeys(self.metrics.values(), withheld)
         return self.metrics.estimates()
+
+    def curves(self) -> Curves:
+        """What its figures are drawn from. There is nothing if it is disqualified."""
+        return {} if self.host.disqualified else self.metrics.curves()
 
 
 class PendingAnswers:

@@ -130,7 +130,11 @@ class Scorer:
     def records(self) -> list[dict[str, Any]]:
         """The entries of `scores.json`, one for each listed predictor."""
         baselines = {
-            task: {"predictor": each.plug_in.label, "metrics": each.estimates()}
+            task: {
+                "predictor": each.plug_in.label,
+                "metrics": each.estimates(),
+                "curves": each.curves(),
+            }
             for task, each in self.baselines.items()
         }
         records = []
@@ -145,7 +149,7 @@ class Scorer:
                 record["changed"] = each.changed
             record["error"] = each.host.error
             record["metrics"] = each.estimates()
-            record["curves"] = {} if each.host.disqualified else each.metrics.curves()
+            record["curves"] = each.curves()
             record["importance"] = _importance(each)
             record["baseline"] = baselines.get(each.plug_in.task)
             record["limits"] = self.limits(each.plug_in.task)

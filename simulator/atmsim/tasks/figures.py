@@ -72,9 +72,9 @@ class TaskFigures:
             yield from self._score_so_far()
 
     def curves(self, curve: str, x: str, y: str) -> list[Trace]:
-        """A line for each predictor that has this curve in `scores.json`."""
+        """A line for each predictor, and the baseline, that has this curve in `scores.json`."""
         lines = []
-        for record in self.records:
+        for record in self.with_baseline():
             name = record["predictor"]
             points = record["curves"].get(curve)
             if points:
@@ -82,10 +82,10 @@ class TaskFigures:
         return lines
 
     def with_baseline(self) -> list[dict[str, Any]]:
-        """The records, and the metrics of the baseline if it is not among them."""
+        """The records, and the baseline's metrics and curves if it is not among them."""
         baseline = self.records[0]["baseline"]
         if baseline and baseline["predictor"] not in self.predictors:
-            return [*self.records, baseline]
+            return [*self.records, {"curves": {}} | baseline]  # Version 0.1 stored none.
         return self.records
 
     def _score_so_far(self) -> Iterator[Figure]:

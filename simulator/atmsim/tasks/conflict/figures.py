@@ -58,7 +58,7 @@ class ConflictFigures(TaskFigures):
         if not lines:
             return
         marks = []
-        for record in self.records:
+        for record in self.with_baseline():
             if "roc" in record["curves"]:
                 name = record["predictor"]
                 false_alarm_rate, hit_rate = _rates_of_alerts(record["curves"]["reliability"])
