@@ -84,7 +84,9 @@ def sizeless_jobs(name, size):
     """These have no input to scale, so they run only once."""
     if size < 1:
         yield "new", "new approach mine"
+        yield "new airport", "new airport EGKK"
         yield "check", "check approach.nominal"
+        yield "suite", "bench suite --predictor approach.forest"
 
 
 SUBJECTS = {

@@ -1,7 +1,7 @@
 """Time what a user waits for, in this checkout and in that of an earlier commit, turn by turn.
 
 Both run with this interpreter and its libraries, and each has a cache of its own that starts empty.
-It takes about eight minutes on two cores, which should have nothing else to do.
+It takes about ten minutes on two cores, which should have nothing else to do.
 """
 
 import argparse
@@ -18,10 +18,13 @@ from pathlib import Path
 
 import pandas as pd
 
+import real_data
+
 ROOT = Path(__file__).resolve().parents[1]
 EARLIER_COMMIT = "dfd9406"
 RUN = "run eastflow"
 GENERATE = "generate eastflow --runs 20"
+BENCH = "bench log --predictor approach.queue --test-from 2019-03-22"
 
 
 def earlier_checkout():
@@ -36,18 +39,24 @@ def earlier_checkout():
     return folder
 
 
-def measure(checkout, cache, arguments):
-    """The seconds from the start of `atmsim ARGUMENTS` to its exit, and the work that it did."""
+def run_atmsim(checkout, home, arguments):
+    """Run a checkout's command in the folder `home`, with a cache there. Return the seconds."""
     packages = os.pathsep.join(str(checkout / name) for name in ("simulator", "predictors"))
-    environment = os.environ | {"PYTHONPATH": packages, "ATMSIM_CACHE": str(cache)}
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "atmsim", *arguments.split(), "--out", "out"]
-        started_s = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        seconds = time.perf_counter() - started_s
-        if done.returncode:
-            raise SystemExit(f"{checkout}: atmsim {arguments}\n{done.stderr}")
-        return seconds, work_in(Path(folder, "out"))
+    environment = os.environ | {"PYTHONPATH": packages, "ATMSIM_CACHE": str(home / "cache")}
+    command = [sys.executable, "-m", "atmsim", *arguments]
+    home.mkdir(exist_ok=True)
+    started_s = time.perf_counter()
+    done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{checkout}: atmsim {' '.join(arguments)}\n{done.stderr}")
+    return time.perf_counter() - started_s
+
+
+def measure(checkout, home, arguments):
+    """The seconds from the start of `atmsim ARGUMENTS` to its exit, and the work that it did."""
+    with tempfile.TemporaryDirectory() as out:
+        seconds = run_atmsim(checkout, home, [*arguments.split(), "--out", out])
+        return seconds, work_in(Path(out))
 
 
 def work_in(dataset):
@@ -61,13 +70,13 @@ def work_in(dataset):
     }
 
 
-def compare(checkouts, caches, arguments, repeats):
+def compare(checkouts, homes, arguments, repeats):
     """A row of the table: the median seconds in each checkout, their ratio, and the work."""
     seconds = {name: [] for name in checkouts}
     work = {}
     for _ in range(repeats):
         for name, checkout in checkouts.items():
-            taken_s, work[name] = measure(checkout, caches / name, arguments)
+            taken_s, work[name] = measure(checkout, homes / name, arguments)
             seconds[name].append(taken_s)
     then_s = statistics.median(seconds["then"])
     now_s = statistics.median(seconds["now"])
@@ -83,10 +92,15 @@ def main():
     repeats = parser.parse_args().repeats
     checkouts = {"then": earlier_checkout(), "now": ROOT}
     with tempfile.TemporaryDirectory() as folder:
-        caches = Path(folder)
-        rows = {f"{RUN}, empty cache": compare(checkouts, caches, RUN, 1)}
-        rows[RUN] = compare(checkouts, caches, RUN, repeats)
-        rows[GENERATE] = compare(checkouts, caches, GENERATE, repeats)
+        homes = Path(folder)
+        rows = {f"{RUN}, empty cache": compare(checkouts, homes, RUN, 1)}
+        rows[RUN] = compare(checkouts, homes, RUN, repeats)
+        rows[GENERATE] = compare(checkouts, homes, GENERATE, repeats)
+        if real_data.folder():
+            importing = ["import", str(real_data.path("zurich").resolve()), "--out", "log"]
+            for name, checkout in checkouts.items():
+                run_atmsim(checkout, homes / name, importing)
+            rows["bench of approach.queue on Zurich"] = compare(checkouts, homes, BENCH, 1)
     print(f"Then is commit {EARLIER_COMMIT}.")
     print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="{:.2f}".format))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from atmsim.metric_glossary import MetricDescription
+from atmsim.metric_glossary import SHARE, MetricDescription
 from atmsim.plots import GREY, Figure, figure, markers, named_ticks, with_whiskers
 
 
@@ -32,5 +32,6 @@ def score_figure(
         "",
         note=f"{direction} Lines are 95 % intervals.",
         rows=len(rows),
+        xaxis={"tickformat": "~%"} if metric.unit == SHARE else {},
         yaxis=named_ticks(range(len(rows)), list(rows)) | {"range": [len(rows) - 0.5, -0.5]},
     )

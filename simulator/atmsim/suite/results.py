@@ -121,5 +121,5 @@ def _marks(entrant: Entrant) -> Row:
         "unanswered": sum(row["unanswered"] for row in entrant.rows),
         "is_trained_elsewhere": entrant.is_trained_elsewhere,
         "params": {key: parameter_as_json(value) for key, value in entrant.params.items()},
-        "limits": [f"The case {row['case']}. {' '.join(row['limits'])}" for row in limited],
+        "limits": [f"Case {row['case']}: {' '.join(row['limits'])}" for row in limited],
     }

@@ -13,11 +13,11 @@ from atmsim.tasks import TASKS
 
 Row = Mapping[str, Any]
 
-LEGEND = (
+SKILL_MEANING = (
     SKILL_LEGEND,
-    "A controller's is the share of losses removed. Both are means over the task's cases.",
-    f"Brackets hold 95 % intervals, and {P_LEGEND}",
+    "A controller's skill is the share of losses removed. Each is a mean over the task's cases.",
 )
+LEGEND = (*SKILL_MEANING, f"Brackets hold 95 % intervals, and {P_LEGEND}")
 
 
 @dataclass(frozen=True)

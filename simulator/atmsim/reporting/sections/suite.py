@@ -30,7 +30,7 @@ def suite_sections(manifest: Row, scores: Row) -> list[Section]:
     facts = {
         "Benchmark": tables.title(scores),
         "Software": f"atmsim {manifest['versions']['atmsim']}",
-        "How to read it": " ".join(tables.LEGEND),
+        "Skill": " ".join(tables.SKILL_MEANING),
     }
     summary: list[Part] = [
         Text(tables.verdict(scores), "good" if tables.is_comparable(scores) else "bad"),
@@ -62,6 +62,7 @@ def _finding(scores: TaskScores, colours: Colours) -> Finding:
 
 def _task_parts(scores: TaskScores, colours: Colours) -> Iterator[Part]:
     yield _ranking(scores, colours)
+    yield from map(Text, scores.limits)
     for metric in scores.own_metrics:
         yield _own_metric(scores, metric, colours)
     summaries = {each["predictor"]: each for each in scores.summaries}
@@ -106,7 +107,7 @@ def _ranking(scores: TaskScores, colours: Colours) -> Table:
         head,
         list(zip(*columns, strict=True)),
         introduction=f"Each case's column has the {scores.headline_words}.",
-        note=" ".join([_HOW_TO_READ, *scores.limits]),
+        note=_HOW_TO_READ,
     )
 
 
