@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import atmsim
 from atmsim import InputError
 
+ROOT = Path(__file__).parents[1]
 SHORT = ("run", "eastflow", "--duration", "30min")
 
 
@@ -41,6 +43,11 @@ def test_arrivals_follow_the_hourly_profile_in_local_time(day):
     per_hour = dict(starts.dt.hour().value_counts().rows())
     profile = day.manifest["scenario"]["demand"]["flows"]["arrivals"]["per_hour"]
     assert [per_hour.get(hour, 0) for hour in range(24)] == pytest.approx(profile, abs=2.5)
+
+
+def test_the_version_is_the_one_that_is_cited(command):
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_bytes())
+    assert command("--version").stdout == f"atmsim {citation['version']}\n"
 
 
 def test_a_run_ends_on_one_screen(command):

@@ -50,15 +50,11 @@ def leaderboard_text(scores: dict[str, Any]) -> str:
         lines += ["", f"### {of_task.title}"]
         for title, (head, rows) in tables.text_tables(of_task).items():
             shown = [index for index, name in enumerate(head) if name != "p"]
-            lines += ["", f"The table shows {_subject(title)}.", ""]
+            _, _, subject = title.partition(": ")
+            lines += ["", f"{subject[0].upper()}{subject[1:]}.", ""]
             for cells in (head, ["---", *["--:"] * len(head)], *rows):
                 lines.append("| " + " | ".join(cells[index] for index in shown) + " |")
     return "\n".join(lines) + "\n"
-
-
-def _subject(title: str) -> str:
-    words = title.partition(": ")[2]
-    return words if words.startswith("what") else f"for each case the {words}"
 
 
 if __name__ == "__main__":

@@ -24,9 +24,21 @@ app = typer.Typer(
 )
 
 
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"atmsim {version('atmsim')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _escape_what_cannot_be_printed() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
+def _before_any_command(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Print the version, and exit.")
+    ] = False,
+) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Escape what cannot be printed.
         sys.stdout.reconfigure(errors="backslashreplace")
 
 

@@ -22,7 +22,8 @@ def show_suite(result: "Result", verbose: bool) -> None:
     """
     console = plain_console()
     scores = result.scores_json
-    console.print(tables.title(scores), style="bold")
+    software = result.manifest["versions"]["atmsim"]
+    console.print(f"{tables.title(scores)}, run by atmsim {software}", style="bold")
     cases = new_table("", "", left=2)
     for case in scores["suite"]["cases"]:
         cases.add_row(case["name"], f"{case['description']}: {case['flights']:,} flights")
@@ -36,7 +37,7 @@ def show_suite(result: "Result", verbose: bool) -> None:
                 show_cells(part)
         for of_case in of_task.limits:
             show_limits([of_case])
-    console.print("", *tables.LEGEND, sep="\n", style="dim")
+    console.print("", *tables.skill_legend(scores), tables.INTERVAL_LEGEND, sep="\n", style="dim")
     show_remarks(scores)
     style = "bold" if tables.is_comparable(scores) else "bold red"
     console.print(f"\n{tables.verdict(scores)}", style=style, soft_wrap=True)

@@ -50,7 +50,7 @@ flights:
     end_time: [UTC, "Last second in the simulation, or last report", when it happens]
     outside_wait_s: [s, "Wait before starting in the air, which is not approach time"]
     runway_wait_s: [s, Wait at the holding point]
-    delay_s: [s, "Landing after the undelayed time on the planned route, or 0", at landing_time]
+    delay_s: [s, "How much later an arrival landed than it would have alone on its planned route. It is never below 0, and leaves out the wait outside", at landing_time]
     holding_s: [s, Time in a hold, at landing_time]
     go_arounds: [null, Number of go-arounds, at landing_time]
     mass_kg: [kg, "Mass at start_time: drawn in a simulation, and else recorded or assumed", never; predictors do not see it]

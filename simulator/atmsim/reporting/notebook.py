@@ -56,7 +56,9 @@ def _suite(scores: Mapping[str, Any]) -> Iterator[str]:
         for title, (head, rows) in suite_tables.text_tables(of_task).items():
             yield _table(title, head, rows)
         yield from (_element("p", limit) for limit in of_task.limits)
-    yield _element("p", " ".join(suite_tables.LEGEND))
+    yield _element(
+        "p", " ".join([*suite_tables.skill_legend(scores), suite_tables.INTERVAL_LEGEND])
+    )
 
 
 def _dataset(manifest: Mapping[str, Any], scores: Mapping[str, Any]) -> Iterator[str]:

@@ -13,11 +13,7 @@ from atmsim.tasks import TASKS
 
 Row = Mapping[str, Any]
 
-SKILL_MEANING = (
-    SKILL_LEGEND,
-    "A controller's skill is the share of losses removed. Each is a mean over the task's cases.",
-)
-LEGEND = (*SKILL_MEANING, f"Brackets hold 95 % intervals, and {P_LEGEND}")
+INTERVAL_LEGEND = f"Brackets hold 95 % intervals, and {P_LEGEND}"
 
 
 @dataclass(frozen=True)
@@ -78,6 +74,17 @@ def title(scores: Row) -> str:
     return f"The atmsim suite, version {scores['suite']['version']}"
 
 
+def skill_legend(scores: Row) -> list[str]:
+    """Sentences that say what the mean skill is, for the kinds of plug-in that were scored."""
+    tasks = {row["task"] for row in scores["leaderboard"]}
+    sentences = []
+    if tasks - {RESOLUTION}:
+        sentences.append(SKILL_LEGEND)
+    if RESOLUTION in tasks:
+        sentences.append("A controller's skill is the share of losses of separation removed.")
+    return [*sentences, "The mean skill is over a task's cases, and higher is better."]
+
+
 def is_comparable(scores: Row) -> bool:
     """Whether the scores can stand beside others of the same version."""
     fingerprint = scores["suite"]["fingerprint"]
@@ -109,7 +116,7 @@ def marks(summary: Row) -> str:
 
 def text_tables(scores: TaskScores) -> dict[str, Cells]:
     """A task's tables by their titles."""
-    head = ["", "skill", "p", *scores.by_case]
+    head = ["", "mean skill", "p", *scores.by_case]
     rows = []
     for summary in scores.summaries:
         label = summary["predictor"]
@@ -120,9 +127,9 @@ def text_tables(scores: TaskScores) -> dict[str, Cells]:
         p = summary["p_against_leader"]
         of_cases = [_score_text(each[label], scores.task) for each in scores.by_case.values()]
         rows.append([name, skill, "-" if p is None else f"{p:.3f}", *of_cases])
-    tables = {f"{scores.title}: {scores.headline_words}": (head, rows)}
+    tables = {f"{scores.title}: each case has the {scores.headline_words}": (head, rows)}
     if scores.costs:
-        tables[f"{scores.title}: what it costs, over all cases"] = _costs(scores)
+        tables[f"{scores.title}: these are its costs, over all cases"] = _costs(scores)
     for metric in scores.own_metrics:
         tables[f"{scores.title}: your own metric {metric}"] = _own_metric(scores, metric)
     return tables

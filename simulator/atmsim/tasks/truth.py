@@ -1,6 +1,5 @@
 """The true states of the flights, from which labels come. The question builder never sees them."""
 
-import numpy as np
 import polars as pl
 
 from atmsim.api import PHASES

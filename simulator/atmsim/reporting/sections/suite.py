@@ -30,7 +30,7 @@ def suite_sections(manifest: Row, scores: Row) -> list[Section]:
     facts = {
         "Benchmark": tables.title(scores),
         "Software": f"atmsim {manifest['versions']['atmsim']}",
-        "Skill": " ".join(tables.SKILL_MEANING),
+        "Skill": " ".join(tables.skill_legend(scores)),
     }
     summary: list[Part] = [
         Text(tables.verdict(scores), "good" if tables.is_comparable(scores) else "bad"),
