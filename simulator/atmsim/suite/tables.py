@@ -129,7 +129,7 @@ def text_tables(scores: TaskScores) -> dict[str, Cells]:
         rows.append([name, skill, "-" if p is None else f"{p:.3f}", *of_cases])
     tables = {f"{scores.title}: each case has the {scores.headline_words}": (head, rows)}
     if scores.costs:
-        tables[f"{scores.title}: these are its costs, over all cases"] = _costs(scores)
+        tables[f"{scores.title}: each controller has these costs, over all cases"] = _costs(scores)
     for metric in scores.own_metrics:
         tables[f"{scores.title}: your own metric {metric}"] = _own_metric(scores, metric)
     return tables
