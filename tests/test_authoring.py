@@ -37,6 +37,7 @@ def problems(predictor, **options):
         "my_predictors.py:RecentVelocity",
     ],
 )
+@pytest.mark.slow
 def test_built_ins_and_examples_keep_the_contract(predictor):
     is_network = predictor.endswith(("lstm", ".artp", ".bp", ".residual"))
     if is_network or "torch" in predictor:

@@ -46,6 +46,7 @@ class Notes:
         return np.full(len(questions), 500.0)
 
 
+@pytest.mark.slow
 def test_a_dataset_without_truth_scores_as_the_live_run_did(day, fly):
     tables = [path.relative_to(day.folder).as_posix() for path in day.folder.glob("samples/*")]
     tables += [
@@ -141,6 +142,7 @@ def test_by_default_it_takes_all_that_the_source_can_serve_and_says_why_not(comm
     assert "best possible" in done.stdout
 
 
+@pytest.mark.slow
 def test_shifts_and_another_flow_are_scored_without_retraining():
     options = {
         "predictors": [BOOSTING],

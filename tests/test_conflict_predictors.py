@@ -119,6 +119,7 @@ def test_too_few_conflicts_says_what_to_change_and_writes_nothing(fly, tmp_path)
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_training_is_cached_on_what_affects_it(fly, monkeypatch, tmp_path):
     monkeypatch.setenv("ATMSIM_CACHE", str(tmp_path / "cache"))
     fits, fit = [], Analytic.fit

@@ -142,6 +142,7 @@ def test_a_phase_that_training_lacks_is_only_answered_wrongly(fly):
     assert result.scores.filter(metric="recall_landing")["value"].to_list() == [0, 0]
 
 
+@pytest.mark.slow
 def test_two_commands_at_once_in_a_folder_with_spaces_and_chinese(monkeypatch, tmp_path):
     (folder := tmp_path / "南京 机场").mkdir()
     monkeypatch.chdir(folder)
@@ -223,6 +224,7 @@ PIECES = st.binary(max_size=3) | st.sampled_from([*(bytes([each]) for each in b"
 
 @settings(FUZZ, max_examples=300)
 @given(st.lists(st.tuples(st.sampled_from(range(len(EASTFLOW))), st.integers(0, 40), PIECES), min_size=1, max_size=3))  # fmt: skip
+@pytest.mark.slow
 def test_damaged_text_is_refused_or_loaded(edits):
     text = EASTFLOW
     for at, length, piece in edits:

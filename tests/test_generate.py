@@ -209,6 +209,7 @@ def test_two_jobs_give_the_same_tables(dataset):
 
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_a_stopped_job_resumes_to_the_same_data_and_shuts_others_out(dataset, stop):
     with subprocess.Popen(
         [*COMMAND, "--out", "out", "--jobs", "2"], start_new_session=True, stderr=subprocess.DEVNULL
@@ -250,6 +251,7 @@ def test_a_full_disk_leaves_no_part_cut_short(dataset, monkeypatch, command):
     assert_same(atmsim.generate("eastflow", out="out", jobs=1, **JOB).folder, dataset)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_tables(dataset, tmp_path):
     distributed = pytest.importorskip("distributed")
     with ExitStack() as stack:

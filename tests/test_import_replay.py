@@ -255,6 +255,7 @@ def test_real_arrivals(real, load, name, airport, arrivals, median_s):
     assert traffic["approach_median_s"] == pytest.approx(median_s, abs=15)
 
 
+@pytest.mark.slow
 def test_real_faults_and_baselines(real, load, fly):
     dirty = load(real("dirty"), airport="EGLL")
     assert dirty.manifest["import"]["mended"]["impossible groundspeed"] > 500

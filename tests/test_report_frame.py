@@ -118,7 +118,9 @@ def test_a_plot_is_zoomed_saved_themed_and_printed(seven, visit):
     page = visit(seven.folder / "report.html")
     figure = page.locator("figure", has_text="Cumulative error at entry")
     figure.locator(".plot-key button").last.click()
-    assert figure.locator(".scatterlayer .trace").count() == 6
+    assert (
+        figure.locator(".scatterlayer .trace").count() == 7
+    )  # Of seven predictors and the baseline.
     figure.locator(".nsewdrag").drag_to(figure.locator(".nsewdrag"), target_position={"x": 20, "y": 20}, force=True)  # fmt: skip
     figure.locator(".reset-plot").click()
     assert figure.locator(".plot").evaluate("plot => plot.layout.xaxis.range[0]") == 0

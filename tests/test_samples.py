@@ -159,6 +159,7 @@ def test_a_shuffle_keeps_each_question_once_with_its_label(dataset):
     assert list(first) != list(second)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_length_of_a_run():
     def peak_and_total(duration):
         batches = atmsim.samples("eastflow", "trajectory", duration=duration, history_length=100)
@@ -191,6 +192,7 @@ if __name__ == "__main__":
 
 
 @pytest.mark.parametrize("start", ["spawn"] if sys.platform == "win32" else ["fork", "spawn"])
+@pytest.mark.slow
 def test_the_workers_of_a_data_loader_give_each_batch_once(dataset, start):
     pytest.importorskip("torch")
     Path("load.py").write_text(WITH_WORKERS)

@@ -140,6 +140,7 @@ def test_a_study_takes_other_predictors_and_keeps_the_published_figures(study):
     assert "conflict.cpa" not in rows["predictor"]
 
 
+@pytest.mark.slow
 def test_a_listed_predictor_keeps_its_parameters_unless_they_are_replaced(study):
     def brier(**options):
         return study(**options).filter(predictor="conflict.knn", metric="brier")["value"][0]

@@ -144,6 +144,7 @@ def test_a_region_is_scored_by_what_it_holds(fly):
 @pytest.mark.parametrize(("name", "share"), [
     ("artp", 0.7), ("bp", 0.8), ("lstm", 0.7), ("ss-dlstm", 0.7), ("cnn-lstm", 0.7), ("residual", 0.45), ("cluster", 0.7),
 ])  # fmt: skip
+@pytest.mark.slow
 def test_each_learns_and_works_in_another_frame(fly, load, name, share):
     name = f"trajectory.{name}"
     params = {} if "cluster" in name else {f"{name}.steps": 300, f"{name}.width": 32}

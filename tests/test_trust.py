@@ -44,6 +44,7 @@ def spy_on(fly, overrides=None, **options):
     return spies
 
 
+@pytest.mark.slow
 def test_predictors_and_tables_do_not_change_the_truth_in_separate_processes(tmp_path):
     options = {"with": [], "without": ["--predictor", "none", "--tables", "truth,flights"]}
     for number, (name, extra) in enumerate(options.items()):

@@ -106,6 +106,7 @@ def test_real_entries_are_flown_without_their_landing_times(nanjing, twin, load,
     )
 
 
+@pytest.mark.slow
 def test_a_thin_log_gets_constructed_routes(nanjing, load, command):
     log = (
         as_log(nanjing, days=8)
@@ -134,6 +135,7 @@ def test_a_thin_log_gets_constructed_routes(nanjing, load, command):
     assert "exists" in command("calibrate", folder, "--out", "thin.yaml").stderr
 
 
+@pytest.mark.slow
 def test_a_log_of_named_fixes_needs_only_their_places(nanjing, load, command, fly):
     columns = ["callsign", "entry_fix", "runway", "entry_time", "landing_time"]
     log = nanjing.flights.filter(pl.col("entry_fix").is_in(["OF", "TAPEN"])).select(columns)
