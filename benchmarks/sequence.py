@@ -36,11 +36,13 @@ def fly(scenario, overrides, seed, controller):
         )
         arrivals = result.flights.filter(kind="arrival")
         waits_s = pl.col("delay_s") + pl.col("outside_wait_s") + pl.col("runway_wait_s")
+        margins_m = Traffic(folder).spacing_margins_m()
         return {
             "delay_s": arrivals.select(waits_s.mean()).item(),
             "arrivals": len(arrivals),
             "go-arounds": arrivals["go_arounds"].sum(),
-            "inside the minimum": (Traffic(folder).spacing_margins_m() < 0).sum(),
+            "inside the minimum": (margins_m < 0).sum(),
+            "by, m": -margins_m[margins_m < 0].sum(),
             "losses": result.manifest["traffic"]["controlled_separation_losses"],
         }
 

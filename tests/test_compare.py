@@ -275,4 +275,4 @@ def test_the_page_gives_the_findings_and_fits_a_phone(visit):
     assert "Against <b>one" in page.inner_text(".finding")
     assert "Delay per flight: higher by" in page.inner_text(".finding")
     assert "<img src=x>" in page.inner_text("body")
-    page.wait_for_function("document.documentElement.scrollWidth <= 390")
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
