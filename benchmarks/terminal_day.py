@@ -1,15 +1,11 @@
-"""Time a terminal day beside BlueSky, and the whole command."""
+"""Time a terminal day beside BlueSky."""
 
 import argparse
-import contextlib
-import os
-import tempfile
-from unittest import mock
 
 import numpy as np
 
 from peers import run_peer
-from timing import command_cost, cpu_seconds, rate_table
+from timing import cpu_seconds, rate_table
 
 CASES = {
     "east flow": ("eastflow", {}),
@@ -28,24 +24,11 @@ def simulate(scenario, overrides, seed):
     )
 
 
-def main_job():
-    """`atmsim run eastflow`, with an empty cache and then three times more."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        mock.patch.dict(os.environ, ATMSIM_CACHE=folder),
-    ):
-        first, *warm = (command_cost("run", "eastflow") for _ in range(4))
-    for name, cost in {"first": first, "warm, the median": sorted(warm)[1]}.items():
-        print(f"atmsim run eastflow, {name}: {cost.command_s:.1f} s, {cost.peak_mb:.0f} MB")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-hours", type=float, default=24, help="how much of BlueSky's day")
     hours = parser.parse_args().peer_hours
 
-    main_job()
     days = {
         "BlueSky, motion only": np.array(run_peer("bluesky", "peer_day.py", hours)) * 24 / hours
     }

@@ -141,7 +141,7 @@ def test_a_plot_is_zoomed_saved_themed_and_printed(seven, visit):
     assert drawing.get("width") == "800"
     texts = {"".join(each.itertext()): each for each in drawing.findall(".//{*}text")}
     assert dark_ink in texts["Cumulative error at entry"].get("style")
-    assert sum("NominalLess" in text for text in texts) == 6
+    assert sum("NominalLess" in text for text in texts) == 7
 
     page.set_viewport_size({"width": 703, "height": 1000})  # A4, less its margins.
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
