@@ -312,7 +312,7 @@ def fit_entry_speeds(questions: Questions) -> tuple[Floats, Floats]:
     weighted = design * weights[:, None]
     gram = weighted @ design.transpose(0, 2, 1) + np.eye(3)
     moments = weighted @ known_or(extra_mps)[..., None]
-    fitted_mps = np.linalg.solve(gram, moments)
+    fitted_mps = np.asarray(np.linalg.solve(gram, moments), float)
     return fitted_mps[..., 0], extra_mps - (fitted_mps * design).sum(axis=1)
 
 

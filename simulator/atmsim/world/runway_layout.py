@@ -27,7 +27,7 @@ class RunwayLayout:
         self._lines = np.array([shapely.LineString(each) for each in ends], object)
         directions = runways["east"] + 1j * runways["north"]
         turns = directions[:, None] / directions
-        apart_m = shapely.distance(*np.meshgrid(self._lines, self._lines))
+        apart_m = np.asarray(shapely.distance(*np.meshgrid(self._lines, self._lines)))
         is_parallel = abs(turns.imag) < _PARALLEL_SINE
         is_crossing = (apart_m == 0) & ~is_parallel
         is_opposed = turns.real < _OPPOSED_COSINE
