@@ -109,7 +109,7 @@ def _weighted_means(values: Floats, weights: Floats, prior_weight: float) -> Flo
 
 
 def known_or(values: NDArray[Any], default: float = 0) -> Floats:
-    """The values, with a default for NaN. On a few rows, `np.nan_to_num` takes ten times longer."""
+    """The values, with a default for NaN. On a few rows, `np.nan_to_num` is slower."""
     return np.where(np.isnan(values), default, values)
 
 

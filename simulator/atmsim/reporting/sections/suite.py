@@ -8,6 +8,7 @@ from atmsim.metric_glossary import SHARE, MetricDescription
 from atmsim.reporting.colours import predictor_colours
 from atmsim.reporting.metric_text import ScoreFormat, listed, p_text
 from atmsim.reporting.parts import Cell, Facts, Finding, Part, Section, Table, Text
+from atmsim.reporting.ranking import SIGNIFICANT_BELOW
 from atmsim.reporting.score_figures import score_figure
 from atmsim.reporting.sections.summary import remark_texts
 from atmsim.suite import tables
@@ -19,7 +20,6 @@ Row = Mapping[str, Any]
 Colours = Mapping[str, str]
 
 _SKILL = MetricDescription("Mean skill", SHARE, "higher")
-_SIGNIFICANT_P = 0.05
 _HOW_TO_READ = "The best is in bold. Small figures are 95 % intervals."
 
 
@@ -48,7 +48,7 @@ def _finding(scores: TaskScores, colours: Colours) -> Finding:
     interval = form.interval(leader["low"], leader["high"])
     sentences = [f"Its mean skill is {form.value(leader['value'])} ({interval})."]
     tested = [each for each in others if each["p_against_leader"] is not None]
-    close = [each["predictor"] for each in tested if each["p_against_leader"] >= _SIGNIFICANT_P]
+    close = [each["predictor"] for each in tested if each["p_against_leader"] >= SIGNIFICANT_BELOW]
     if close:
         sentences.append(f"These cases do not tell it apart from {listed(close)}.")
     elif tested:
